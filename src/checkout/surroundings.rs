@@ -1,13 +1,14 @@
 //! Finds what a build reaches outside the repository by relative paths.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use toml::{Table, Value};
 
 use super::repo::resolved;
 use super::tree::Entries;
+use crate::source::normalize;
 
 const MANIFEST: &str = "Cargo.toml";
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
@@ -83,7 +84,7 @@ impl Search<'_> {
     }
 
     fn mention(&mut self, dir: &Path, relative: &Path) {
-        let path = joined(dir, relative);
+        let path = normalize(&dir.join(relative));
         if relative.has_root() || !self.need(&path) {
             return;
         }
@@ -107,19 +108,6 @@ impl Search<'_> {
         self.needed.extend(beside.map(Path::to_owned));
         beside.is_some()
     }
-}
-
-/// Resolves `..` by the spelling alone, as cargo does.
-fn joined(dir: &Path, relative: &Path) -> PathBuf {
-    let mut path = dir.to_owned();
-    for part in relative.components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            Component::CurDir => {}
-            _ => path.push(part),
-        }
-    }
-    path
 }
 
 fn cargo_home() -> Option<PathBuf> {

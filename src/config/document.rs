@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 
 use super::ConfigError;
+use crate::text::trim_bom;
 
 pub(super) struct Document {
     path: PathBuf,
@@ -22,7 +23,7 @@ impl Document {
                 None => (String::new(), true),
             },
         };
-        let text = text.trim_start_matches('\u{feff}');
+        let text = trim_bom(&text);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let document = Self { path, text };
         if !is_whole {

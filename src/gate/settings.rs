@@ -8,6 +8,7 @@ use toml::{Table, Value};
 
 use super::{Rule, Versions};
 use crate::model::{Excerpt, Files, GateFinding};
+use crate::text::trim_bom;
 
 const VARIABLES: &[&str] = &[
     "TEST",
@@ -128,8 +129,7 @@ impl Versions<'_> {
 /// Each value of a TOML file, by its keys.
 fn entries(files: &dyn Files, path: &Path) -> Result<BTreeMap<Vec<String>, Value>> {
     let text = files.text(path).unwrap_or_default();
-    let table: Table = text
-        .trim_start_matches('\u{feff}')
+    let table: Table = trim_bom(&text)
         .parse()
         .with_context(|| format!("cannot parse {}", path.display()))?;
     let mut found = BTreeMap::new();

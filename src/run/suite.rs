@@ -17,6 +17,7 @@ use crate::model::{Failure, Location};
 use crate::parse::split_doctest_name;
 use crate::process::{Invocation, shell_line};
 use crate::source::TestIndex;
+use crate::text::trim_bom;
 
 /// Options that do not belong in a command that reruns one test.
 const NOT_FOR_RERUNS: &[&str] = &[
@@ -85,7 +86,7 @@ impl Suite {
     pub fn is_libtest(&self) -> bool {
         let has_own_harness = || {
             let manifest = std::fs::read_to_string(self.directory().join("Cargo.toml")).ok()?;
-            let manifest: toml::Table = manifest.trim_start_matches('\u{feff}').parse().ok()?;
+            let manifest: toml::Table = trim_bom(&manifest).parse().ok()?;
             let harness = |target: &toml::Value| target.get("harness")?.as_bool();
             let harness = match &self.selector[..] {
                 [_] => manifest.get("lib").and_then(harness),

@@ -3,6 +3,17 @@
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{Attribute, Expr, Lit, Meta};
 
+use super::syntax::is_sign;
+
+const TEST_ATTRIBUTES: [&str; 6] = [
+    "test",
+    "rstest",
+    "test_case",
+    "test_matrix",
+    "proptest",
+    "quickcheck",
+];
+
 /// An attribute, with the conditions of the `cfg_attr`s around it.
 pub struct Conditional {
     pub conditions: Vec<TokenStream>,
@@ -53,6 +64,11 @@ fn expand_into(meta: Meta, mut conditions: Vec<TokenStream>, expanded: &mut Vec<
     }
 }
 
+/// Whether an attribute whose path ends in this name turns a function into tests.
+pub fn makes_a_test(name: &str) -> bool {
+    TEST_ATTRIBUTES.contains(&name) || name.ends_with("_test")
+}
+
 /// Whether the attribute is a `#[cfg(…)]` that only a test build can meet.
 pub fn is_cfg_test(attribute: &Attribute) -> bool {
     matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("cfg") && needs_test(list.tokens.clone()))
@@ -83,7 +99,7 @@ pub fn last_segment(path: &syn::Path) -> String {
 fn split_at_commas(tokens: TokenStream) -> Vec<TokenStream> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     tokens
-        .split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','))
+        .split(|token| is_sign(token, ','))
         .filter(|part| !part.is_empty())
         .map(|part| part.iter().cloned().collect())
         .collect()

@@ -4,17 +4,15 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::paths::belongs_to_a_tool;
 use crate::model::Files;
 
 pub struct Folder<'a>(pub &'a Path);
 
 impl Files for Folder<'_> {
     fn paths(&self) -> Vec<PathBuf> {
-        let is_source = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0
-                || !(name.starts_with('.') || name == "target" || name == "node_modules")
-        };
+        let is_source =
+            |entry: &DirEntry| entry.depth() == 0 || !belongs_to_a_tool(entry.file_name());
         let entries = WalkDir::new(self.0)
             .sort_by_file_name()
             .into_iter()

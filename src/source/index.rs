@@ -13,6 +13,7 @@ use super::items::visit_items;
 use super::modules::{self, Module, SourceFile};
 use super::spec::linked_ids;
 use super::spelling::spell;
+use super::syntax::lines_of;
 
 /// Attributes that make tests without having `test` in their name.
 const OTHER_TEST_ATTRIBUTES: &[&str] = &["quickcheck", "parameterized", "apply", "bench"];
@@ -50,7 +51,7 @@ impl TestIndex {
 
     pub(super) fn read_with(root: &Path, read: impl FnMut(&Path) -> Option<String> + Send) -> Self {
         let mut index = Self::default();
-        modules::walk(root, read, |file| index.add_file(file));
+        let _ = modules::walk(root, read, |file| index.add_file(file));
         index
     }
 
@@ -91,7 +92,7 @@ impl TestIndex {
         let makers: Vec<String> = own
             .iter()
             .map(Conditional::name)
-            .filter(|name| makes_tests(name))
+            .filter(|name| may_make_tests(name))
             .collect();
         if makers.is_empty() && !is_implied {
             return;
@@ -110,7 +111,7 @@ impl TestIndex {
         markers.extend(guards(&function.block));
         let test = TestSource {
             file: file.to_owned(),
-            line: ident.span().start().line.try_into().unwrap_or(u32::MAX),
+            line: lines_of(ident.span()).0,
             markers,
             spec_ids: spec_ids(&own),
         };
@@ -148,7 +149,8 @@ fn spec_ids(attributes: &[Conditional]) -> Vec<String> {
     linked_ids(&lines.join("\n"))
 }
 
-fn makes_tests(attribute: &str) -> bool {
+/// Wider than [`attributes::makes_a_test`], since only names that a runner printed are looked up.
+fn may_make_tests(attribute: &str) -> bool {
     attribute.contains("test") || OTHER_TEST_ATTRIBUTES.contains(&attribute)
 }
 

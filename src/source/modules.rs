@@ -1,12 +1,14 @@
 //! Follows a crate's module tree from its root file, as rustc does, but under every `cfg` at once.
 
 use std::collections::VecDeque;
-use std::path::{Component, Path, PathBuf};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use syn::ext::IdentExt;
 use syn::{Attribute, Item, ItemMod};
 
 use super::items::{Surroundings, visit_items};
+use super::paths::normalize;
 use super::{attributes, syntax};
 
 /// Files that name one another several times over multiply without ever forming a cycle.
@@ -59,12 +61,12 @@ impl Module {
 ///
 /// Files come from `read`, so they need not be on disk. One that cannot be read or parsed is
 /// left out, with the modules that it declares. Both closures run on another thread, which syntax
-/// trees cannot leave.
+/// trees cannot leave. It is an error if that thread cannot be started, or does not finish.
 pub fn walk(
     root: &Path,
     mut read: impl FnMut(&Path) -> Option<String> + Send,
     mut visit: impl FnMut(&SourceFile) + Send,
-) {
+) -> io::Result<()> {
     syntax::on_deep_stack(|| {
         let mut pending = VecDeque::from([Mount::of_file(root, Module::default(), Vec::new())]);
         let mut budget = MAX_FILES;
@@ -93,7 +95,7 @@ pub fn walk(
                 syntax,
             });
         }
-    });
+    })
 }
 
 /// A file that may exist, and its place in the tree if it does.
@@ -200,19 +202,4 @@ impl Paths {
 
 fn folder_of(file: &Path) -> PathBuf {
     file.parent().map(Path::to_owned).unwrap_or_default()
-}
-
-/// Resolves `.` and `..` without asking the disk, so that one file has one name.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => {
-                normal.pop();
-            }
-            other => normal.push(other),
-        }
-    }
-    normal
 }

@@ -89,7 +89,8 @@ fn tells_which_files_are_for_tests_alone() {
         if file.module.is_test_only() {
             test_only.push(file.module.path.join("::"));
         }
-    });
+    })
+    .unwrap();
     assert_eq!(test_only, ["a", "c", "a::d"]);
 }
 

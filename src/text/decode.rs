@@ -51,3 +51,8 @@ fn refusal(problem: &str) -> io::Error {
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
+
+/// [`without_bom`], for text.
+pub fn trim_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}

@@ -11,7 +11,7 @@ mod prefix;
 mod saved;
 
 pub use bounded::BoundedText;
-pub use decode::{decode, without_bom};
+pub use decode::{decode, trim_bom, without_bom};
 pub use digest::digest;
 pub use lines::{LINE_CUT, LineSplitter};
 pub use mask::{LineMasker, Masker};

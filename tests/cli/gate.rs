@@ -203,3 +203,17 @@ fn an_inventory_of_version_1_is_read() {
         .exits(1)
         .says("planes.toml:4");
 }
+
+/// The parser's stack alone needs more address space than this.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_patch_that_could_not_be_read_is_not_accepted() {
+    use crate::support::{Answer, PROGRAM};
+
+    let project = committed(&[]);
+    project.edit("src/lib.rs", "(3), 6", "(3), 5");
+    let script = "ulimit -v 260000; \"$0\" gate check --base HEAD --static";
+    Answer::of(project.program("sh").args(["-c", script, PROGRAM]))
+        .exits(1)
+        .says("cannot run the parser on src/lib.rs");
+}

@@ -1,11 +1,15 @@
 //! Every test of a workspace at one commit, and the code that supports it, read without cargo.
 
-mod examples;
+mod doc_examples;
 mod expand;
 mod normal;
+mod product;
 mod reader;
+mod resolve;
 mod scope;
 mod targets;
+#[cfg(test)]
+mod tests;
 pub mod token;
 
 use std::collections::{BTreeSet, HashMap};
@@ -13,14 +17,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 pub use normal::WAYS_OUT;
+pub use product::ProductItem;
 use quote::ToTokens;
 use reader::Reader;
+pub use resolve::Usage;
 use scope::Scope;
-use targets::{Package, Target};
+use targets::Target;
 use token::{Tok, lex};
 
 use super::change::Layout;
-use super::modules;
+use super::paths::{below, is_manifest, is_rust};
+use super::{manifest, modules};
 use crate::model::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,21 +94,11 @@ impl Unit {
     }
 }
 
-/// A function, type or constant of the product.
-pub struct ProductItem {
-    pub name: String,
-    pub implements_for: Option<String>,
-    pub file: PathBuf,
-    pub lines: (u32, u32),
-    /// The names in its code.
-    pub mentions: BTreeSet<String>,
-}
-
 #[derive(Default)]
 pub struct Catalog {
     pub product: Vec<ProductItem>,
     pub tests: Vec<Unit>,
-    pub support: Vec<Unit>,
+    support: Vec<Unit>,
     /// How often the product defines each name.
     pub definitions: HashMap<String, u32>,
     /// The names of the product's methods that take `&mut self`.
@@ -123,32 +120,23 @@ impl Catalog {
     pub fn read(files: &dyn Files, workspace: &Path) -> Result<Self> {
         let paths: BTreeSet<_> = files.paths().into_iter().collect();
         let layout = Layout::of(files, &paths);
+        let workspace_manifest = manifest::read_or_empty(files, &workspace.join("Cargo.toml"));
         let mut catalog = Self::default();
-        for path in paths
-            .iter()
-            .filter(|path| path.starts_with(workspace) && path.ends_with("Cargo.toml"))
-        {
+        for path in below(workspace, &paths).filter(|path| is_manifest(path)) {
             let folder = path.parent().unwrap_or(workspace);
-            let conditions = targets::membership(files, workspace, folder.strip_prefix(workspace)?);
             let is_helper = layout.helper_manifest(path).is_some();
-            if !conditions.is_empty() && !is_helper && layout.is_test_file(files, path) {
+            let is_fixture = !is_helper && layout.is_in_fixture_package(path);
+            let member = folder.strip_prefix(workspace)?;
+            let conditions = targets::membership(&workspace_manifest, member, is_fixture);
+            if is_fixture && !conditions.is_empty() {
                 continue;
             }
-            let text = files.text(path).unwrap_or_default();
-            let manifest = text
-                .trim_start_matches('\u{feff}')
-                .parse()
+            let manifest = manifest::parse(&files.text(path).unwrap_or_default())
                 .with_context(|| format!("cannot parse {}", path.display()))?;
-            for target in (Package {
-                folder,
-                manifest: &manifest,
-                paths: &paths,
-            })
-            .targets(&conditions)
-            {
-                catalog
-                    .helper_suites
-                    .extend(is_helper.then(|| target.suite.clone()));
+            for target in targets::of_package(&manifest, folder, &paths, &conditions) {
+                if is_helper {
+                    catalog.helper_suites.insert(target.suite.clone());
+                }
                 catalog.read_target(files, workspace, &target, is_helper)?;
             }
             catalog.manifests.push(path.clone());
@@ -171,28 +159,14 @@ impl Catalog {
             String::from_utf8(bytes).ok()
         };
         modules::walk(&target.root, read, |file| {
-            let attributes: Vec<_> = file
-                .module
-                .attributes
-                .iter()
-                .map(|it| lex(it.meta.to_token_stream()))
-                .collect();
-            let is_test_code = target.is_test || is_helper || file.module.is_test_only();
-            let scope = Scope::of_file(
-                &file.path,
-                file.module.path.clone(),
-                &attributes,
-                is_test_code,
-            );
+            let scope = Scope::of_file(file, target.is_test || is_helper);
             parsed.push((lex(file.syntax.to_token_stream()), scope));
-        });
+        })
+        .with_context(|| format!("cannot run the parser on {}", target.root.display()))?;
         self.sources
             .extend(parsed.iter().map(|(_, scope)| scope.file.clone()));
         // An `include!` may hold an expression, and no items.
-        let is_unparsed = |path: &&PathBuf| {
-            !self.sources.contains(*path) && path.extension().is_some_and(|it| it == "rs")
-        };
-        if let Some(path) = opened.iter().find(is_unparsed) {
+        if let Some(path) = opened.difference(&self.sources).find(|path| is_rust(path)) {
             bail!(
                 "cannot parse {}, so its tests cannot be checked; `cargo check --tests` says why",
                 path.display()
@@ -206,12 +180,12 @@ impl Catalog {
             macros: HashMap::new(),
             expansions: 0,
         };
-        parsed
-            .iter()
-            .for_each(|(toks, _)| reader.learn_macros(toks));
-        parsed
-            .iter()
-            .for_each(|(toks, scope)| reader.items(toks, scope));
+        for (toks, _) in &parsed {
+            reader.learn_macros(toks);
+        }
+        for (toks, scope) in &parsed {
+            reader.items(toks, scope);
+        }
         Ok(())
     }
 
@@ -226,70 +200,5 @@ impl Catalog {
                 .push(self.support.len());
         }
         self.support.push(unit);
-    }
-
-    /// Whether a `use` in the user's module names the item and its module.
-    fn is_imported(&self, user: &Unit, item: &Unit) -> bool {
-        let imports = self.imports.get(&(user.suite.clone(), user.module.clone()));
-        let names_it = |words: &Vec<String>| {
-            words.contains(&item.name)
-                && item
-                    .module
-                    .last()
-                    .is_some_and(|module| words.contains(module))
-        };
-        imports.into_iter().flatten().any(names_it)
-    }
-
-    /// The supporting items that a name in `user` can mean: the nearest ones, by module.
-    pub fn resolve(&self, user: &Unit, name: &str, usage: Usage) -> Vec<&Unit> {
-        let named = self
-            .by_name
-            .get(name)
-            .into_iter()
-            .flatten()
-            .map(|&index| &self.support[index]);
-        let fits = |unit: &&Unit| {
-            let is_reachable = unit.suite == user.suite || self.helper_suites.contains(&unit.suite);
-            is_reachable
-                && unit.is_visible_to(user)
-                && match usage {
-                    Usage::Method => unit.role == Role::Method && unit.name == name,
-                    Usage::Macro => matches!(unit.role, Role::Macro | Role::Other),
-                    Usage::Plain => {
-                        unit.role != Role::Macro && (unit.role != Role::Method || unit.name != name)
-                    }
-                }
-        };
-        let nearness = |unit: &Unit| match usage {
-            Usage::Method => 0,
-            _ if user.module.starts_with(&unit.module) => 2 + unit.module.len(),
-            _ => usize::from(self.is_imported(user, unit)),
-        };
-        let mut found: Vec<_> = named.filter(fits).collect();
-        let nearest = found.iter().map(|unit| nearness(unit)).max();
-        found.retain(|unit| Some(nearness(unit)) == nearest);
-        found
-    }
-}
-
-/// How a name is used, which decides what it can mean.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Usage {
-    Plain,
-    Method,
-    Macro,
-}
-
-impl Usage {
-    pub fn at(toks: &[Tok], index: usize) -> Self {
-        match (
-            index.checked_sub(1).map(|before| &toks[before]),
-            toks.get(index + 1),
-        ) {
-            (Some(dot), _) if dot.is(".") => Self::Method,
-            (_, Some(bang)) if bang.is("!") => Self::Macro,
-            _ => Self::Plain,
-        }
     }
 }

@@ -7,14 +7,23 @@ use super::expand::expand;
 use super::normal::{block, normalise};
 use super::scope::{Scope, is_test_attribute};
 use super::targets::Target;
-use super::token::{
-    Kind, Tok, arguments, flatten, mentions, render, statements, without_attributes,
-};
-use super::{Catalog, ProductItem, Role, Unit};
+use super::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
+use super::{Catalog, Role, Unit};
 use crate::model::Files;
 
 const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
+/// A macro that doubles its input each time that it calls itself would fill the memory.
+const MAX_TOKENS_PASSED_ON: usize = 50_000;
+/// Attributes that change nothing about what a test checks.
+const HARMLESS_ATTRIBUTES: [&str; 6] = [
+    "doc",
+    "allow",
+    "expect",
+    "track_caller",
+    "inline",
+    "must_use",
+];
 const ITEM_WORDS: [&str; 11] = [
     "fn",
     "mod",
@@ -124,25 +133,25 @@ impl Reader<'_> {
             "macro_rules" if name.contains("assert") || name == "panic" => {
                 self.add(Role::Macro, name, code, &[], scope)
             }
-            _ if !scope.is_test_code => self.product(code, &code[at], name, scope),
+            _ if !scope.is_test_code => self.catalog.add_product(code, &code[at], name, scope),
             "fn" if scope.owner.is_some() => self.add(Role::Method, name, code, attributes, scope),
             "fn" => self.add(Role::Function, name, code, attributes, scope),
             "const" | "static" => self.add(Role::Constant, name, code, &[], scope),
             "macro_rules" => self.add(Role::Macro, name, code, &[], scope),
-            "use" => {
-                let all: Vec<_> = flatten(rest).collect();
-                let importer = (self.target.suite.clone(), scope.module.clone());
-                self.catalog
-                    .imports
-                    .entry(importer)
-                    .or_default()
-                    .push(all.iter().map(|tok| tok.text.clone()).collect());
-                for alias in all.windows(3).filter(|it| it[1].is("as") && !it[2].is("_")) {
-                    self.add(Role::Other, &alias[2].text, &[alias[0].clone()], &[], scope);
-                }
-            }
+            "use" => self.import(rest, scope),
             "mod" => {}
             _ => self.add(Role::Other, name, code, &[], scope),
+        }
+    }
+
+    /// `tree` is what follows `use`. An alias is an item, since it gives a name a new meaning.
+    fn import(&mut self, tree: &[Tok], scope: &Scope) {
+        let all: Vec<_> = flatten(tree).collect();
+        let importer = (self.target.suite.clone(), scope.module.clone());
+        let imports = self.catalog.imports.entry(importer).or_default();
+        imports.push(all.iter().map(|tok| tok.text.clone()).collect());
+        for alias in all.windows(3).filter(|it| it[1].is("as") && !it[2].is("_")) {
+            self.add(Role::Other, &alias[2].text, &[alias[0].clone()], &[], scope);
         }
     }
 
@@ -166,7 +175,9 @@ impl Reader<'_> {
             ..scope.clone()
         };
         self.expansions += 1;
-        let may_expand = scope.depth < MAX_EXPANSION_DEPTH && self.expansions < MAX_EXPANSIONS;
+        let may_expand = scope.depth < MAX_EXPANSION_DEPTH
+            && self.expansions < MAX_EXPANSIONS
+            && (scope.depth == 0 || flatten(&group.inner).count() < MAX_TOKENS_PASSED_ON);
         let rules = self.macros.get(&name.text).filter(|_| may_expand);
         if let Some(expanded) = rules.and_then(|rules| expand(rules, &group.inner)) {
             let lines = (name.lines.0, group.lines.1);
@@ -196,107 +207,15 @@ impl Reader<'_> {
         }
     }
 
-    fn product(&mut self, code: &[Tok], keyword: &Tok, name: &str, scope: &Scope) {
-        let members = code
-            .last()
-            .filter(|_| keyword.is_any(&["struct", "enum"]))
-            .map_or(&[][..], |body| &body.inner);
-        let members = arguments(members).into_iter().filter_map(|member| {
-            without_attributes(member)
-                .iter()
-                .find(|tok| tok.kind == Kind::Name && !tok.is("pub"))
-        });
-        for name in members
-            .map(|tok| tok.text.as_str())
-            .chain([name])
-            .filter(|_| !keyword.is("use"))
-        {
-            *self.catalog.definitions.entry(name.to_owned()).or_default() += 1;
-        }
-        let takes_mut_self =
-            |group: &Tok| group.is("(") && render(&group.inner).starts_with("&mut self");
-        if keyword.is("fn") && code.iter().any(takes_mut_self) {
-            self.catalog.mutating_methods.insert(name.to_owned());
-        }
-        let all: Vec<_> = flatten(code).collect();
-        if !keyword.is_any(&["use", "mod"]) {
-            self.catalog.product.push(ProductItem {
-                name: name.to_owned(),
-                implements_for: scope.implements_for(),
-                file: scope.file.clone(),
-                lines: (keyword.lines.0, code.last().unwrap_or(keyword).lines.1),
-                mentions: all
-                    .iter()
-                    .filter(|tok| tok.kind == Kind::Name)
-                    .map(|tok| tok.text.clone())
-                    .collect(),
-            });
-        }
-        for (at, tok) in all.iter().enumerate().filter(|(_, tok)| tok.is("cfg")) {
-            if all[at..]
-                .iter()
-                .take(3)
-                .any(|it| it.is("(") && mentions(&it.inner, &["test", "doctest"]))
-            {
-                self.catalog
-                    .test_switches
-                    .push((scope.file.clone(), tok.lines));
-            }
-        }
-        if scope
-            .conditions
-            .iter()
-            .any(|condition| condition.contains("not(test)"))
-        {
-            self.catalog
-                .test_switches
-                .push((scope.file.clone(), keyword.lines));
-        }
-    }
-
     fn add(&mut self, role: Role, name: &str, code: &[Tok], attributes: &[&[Tok]], scope: &Scope) {
         let (Some(first), Some(last)) = (code.first(), code.last()) else {
             return;
         };
-        let after_name = code.iter().skip_while(|tok| !tok.is(name));
-        let parameters = after_name
-            .clone()
-            .find(|tok| tok.is("("))
-            .map(|group| normalise(&group.inner));
-        let (parameters, body) = match role {
-            Role::Test if code.iter().any(|tok| tok.is("->")) => (
-                parameters.unwrap_or_default(),
-                with_checked_result(block(&last.inner)),
-            ),
-            Role::Test | Role::Function | Role::Method => {
-                (parameters.unwrap_or_default(), block(&last.inner))
-            }
-            Role::Constant => (
-                Vec::new(),
-                normalise(code.splitn(2, |tok| tok.is("=")).nth(1).unwrap_or(code)),
-            ),
-            Role::Macro => (Vec::new(), normalise(&last.inner)),
-            _ => (
-                Vec::new(),
-                normalise(
-                    &code[code
-                        .iter()
-                        .position(|tok| tok.is(name))
-                        .map_or(0, |at| at + 1)..],
-                ),
-            ),
-        };
+        let (parameters, body) = parameters_and_body(role, name, code, last);
         let own = attributes.iter().filter(|attribute| {
-            !attribute.first().is_some_and(|first| {
-                first.is_any(&[
-                    "doc",
-                    "allow",
-                    "expect",
-                    "track_caller",
-                    "inline",
-                    "must_use",
-                ])
-            })
+            !attribute
+                .first()
+                .is_some_and(|first| first.is_any(&HARMLESS_ATTRIBUTES))
         });
         let start = own
             .clone()
@@ -325,6 +244,28 @@ impl Reader<'_> {
             body,
         };
         self.catalog.add(unit);
+    }
+}
+
+/// An item's normalised code. `last` is the last token of `code`.
+fn parameters_and_body(role: Role, name: &str, code: &[Tok], last: &Tok) -> (Vec<Tok>, Vec<Tok>) {
+    let at_name = code.iter().position(|tok| tok.is(name));
+    let after_name = &code[at_name.map_or(0, |at| at + 1)..];
+    let parameters = || {
+        let group = after_name.iter().find(|tok| tok.is("("));
+        group.map_or_else(Vec::new, |group| normalise(&group.inner))
+    };
+    match role {
+        Role::Test if code.iter().any(|tok| tok.is("->")) => {
+            (parameters(), with_checked_result(block(&last.inner)))
+        }
+        Role::Test | Role::Function | Role::Method => (parameters(), block(&last.inner)),
+        Role::Constant => {
+            let value = code.splitn(2, |tok| tok.is("=")).nth(1);
+            (Vec::new(), normalise(value.unwrap_or(code)))
+        }
+        Role::Macro => (Vec::new(), normalise(&last.inner)),
+        _ => (Vec::new(), normalise(after_name)),
     }
 }
 

@@ -1,19 +1,14 @@
 //! The module, conditions and macro that an item stands in.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use quote::ToTokens;
 
 use super::normal::normalise;
-use super::token::{Kind, Tok, arguments, mentions, render};
-
-const TEST_ATTRIBUTES: [&str; 6] = [
-    "test",
-    "rstest",
-    "test_case",
-    "test_matrix",
-    "proptest",
-    "quickcheck",
-];
+use super::token::{Kind, Tok, arguments, lex, mentions, render};
+use crate::source::attributes::makes_a_test;
+use crate::source::modules::SourceFile;
 
 /// What surrounds an item.
 #[derive(Clone, Default)]
@@ -26,23 +21,21 @@ pub struct Scope {
     pub owner: Option<(String, bool)>,
     /// The macro around it, and that macro's inner attributes.
     pub wrapper: Vec<Vec<Tok>>,
+    /// How many macro calls it is inside.
     pub depth: usize,
 }
 
 impl Scope {
-    pub fn of_file(
-        file: &Path,
-        module: Vec<String>,
-        attributes: &[Vec<Tok>],
-        is_test_code: bool,
-    ) -> Self {
+    pub fn of_file(file: &SourceFile, is_test_code: bool) -> Self {
         let scope = Self {
-            file: file.to_owned(),
-            module,
+            file: file.path.clone(),
+            module: file.module.path.clone(),
             is_test_code,
             ..Self::default()
         };
-        scope.under(&attributes.iter().map(Vec::as_slice).collect::<Vec<_>>())
+        let attributes = file.module.attributes.iter();
+        let attributes = Vec::from_iter(attributes.map(|it| lex(it.meta.to_token_stream())));
+        scope.under(&Vec::from_iter(attributes.iter().map(Vec::as_slice)))
     }
 
     /// A trait's methods are called without being named, so they go with their type.
@@ -56,9 +49,7 @@ impl Scope {
         for attribute in attributes {
             let text = render(&normalise(attribute));
             let is_cfg = text.starts_with("cfg(");
-            let for_tests =
-                mentions(attribute, &["test", "doctest"]) && !mentions(attribute, &["not", "any"]);
-            scope.is_test_code |= is_cfg && (for_tests || text.starts_with("cfg(all(test"));
+            scope.is_test_code |= is_cfg && needs_test(attribute);
             let is_conditional = text.starts_with("cfg_attr(")
                 && mentions(attribute, &["ignore", "should_panic", "cfg"]);
             let only_sometimes_a_test =
@@ -77,6 +68,22 @@ impl Scope {
     }
 }
 
+/// Whether a `cfg`, or a condition in one, holds only when tests or doctests are built.
+fn needs_test(condition: &[Tok]) -> bool {
+    match condition {
+        [name] => name.is_any(&["test", "doctest"]),
+        [name, group] => {
+            let mut parts = arguments(&group.inner).into_iter();
+            match name.text.as_str() {
+                "cfg" | "all" => parts.any(needs_test),
+                "any" => parts.len() > 0 && parts.all(needs_test),
+                _ => false,
+            }
+        }
+        _ => false,
+    }
+}
+
 pub fn is_test_attribute(attribute: &[Tok]) -> bool {
     if let [first, group] = attribute
         && first.is("cfg_attr")
@@ -90,5 +97,5 @@ pub fn is_test_attribute(attribute: &[Tok]) -> bool {
         .iter()
         .take_while(|tok| tok.kind == Kind::Name || tok.is("::"))
         .last();
-    name.is_some_and(|name| name.is_any(&TEST_ATTRIBUTES) || name.text.ends_with("_test"))
+    name.is_some_and(|name| makes_a_test(&name.text))
 }

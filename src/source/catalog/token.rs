@@ -2,6 +2,8 @@
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
+use crate::source::syntax::lines_of;
+
 /// Anything nested deeper is kept as one literal, so that no walk over tokens overflows the stack.
 const MAX_DEPTH: usize = 100;
 const OPERATORS: [&str; 15] = [
@@ -98,11 +100,7 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
     let mut toks: Vec<Tok> = Vec::new();
     let mut is_joined = false;
     for token in tokens {
-        let line = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
-        let lines = (
-            line(token.span().start().line),
-            line(token.span().end().line),
-        );
+        let lines = lines_of(token.span());
         let follows_sign = std::mem::replace(
             &mut is_joined,
             matches!(&token, TokenTree::Punct(sign) if sign.spacing() == Spacing::Joint),

@@ -6,9 +6,11 @@ use std::path::Path;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::doctests::{self, Doctest};
+use super::Change;
+use super::lines::words;
 use super::outline::{Node, Outline};
-use super::{Change, is_rust};
+use crate::source::doctests::{self, Doctest};
+use crate::source::paths::is_rust;
 
 /// What a change did to one test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +47,7 @@ impl History {
             return Self::of_doctest(old.iter().collect(), new.iter().collect(), line);
         }
         let new = change.new.outline(file)?;
-        let old = match change.former_path(file) {
-            Some(former) => change.base.outline(&former)?,
-            None => Outline::parse("")?.into(),
-        };
+        let old = change.former_outline(file)?;
         let twin = |node: &Node| {
             let namesakes = || old.nodes.iter().filter(|old| old.key.path == node.key.path);
             (namesakes().find(|old| old.key == node.key)).or_else(|| namesakes().next())
@@ -75,7 +74,6 @@ impl History {
     fn of_doctest(old: Vec<&Doctest>, new: Vec<&Doctest>, line: u32) -> Option<Self> {
         let index = new.iter().position(|one| one.lines.contains(&line))?;
         let code = |doctest: &&Doctest| -> Vec<Words> {
-            let words = |text: &str| text.split_whitespace().map(str::to_owned).collect();
             doctest.code.iter().map(|(_, text)| words(text)).collect()
         };
         let flat = |all: &[&Doctest]| Vec::from_iter(all.iter().map(|one| code(one).concat()));

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::halves::Split;
-use super::outline::{Docs, Key, Node, Outline, Role};
+use super::outline::{Docs, INNER, Key, Node, OUTER, Outline, Role};
+use crate::text::trim_bom;
 
 pub fn split(base: &Outline, new: &Outline) -> Option<Split> {
     let (old_side, new_side) = (Side::of(base, new), Side::of(new, base));
@@ -27,7 +28,7 @@ pub fn graft(host: &Outline, donor: &Outline) -> Option<String> {
     let (ours, theirs) = (Side::of(host, donor), Side::of(donor, host));
     let mut splices = Vec::new();
     // Splices at one place keep this order: inner docs, new items, outer docs.
-    ours.replace_docs(&theirs, 0, &mut splices);
+    ours.replace_docs(&theirs, INNER, &mut splices);
     for node in &theirs.items {
         if !ours.nodes.contains_key(&node.key)
             && let Some(offset) = ours.place_for(node, donor)
@@ -35,7 +36,7 @@ pub fn graft(host: &Outline, donor: &Outline) -> Option<String> {
             splices.push((offset..offset, format!("\n{}", donor.slice(&node.bytes))));
         }
     }
-    ours.replace_docs(&theirs, 1, &mut splices);
+    ours.replace_docs(&theirs, OUTER, &mut splices);
     for node in &ours.items {
         let twin = theirs.nodes.get(&node.key);
         let text = twin.map_or("", |twin| donor.slice(&twin.bytes));
@@ -52,7 +53,7 @@ struct Side<'a> {
     outline: &'a Outline,
     nodes: HashMap<&'a Key, &'a Node>,
     items: Vec<&'a Node>,
-    /// The inner (0) or outer (1) docs of items in both versions, where either has a doctest.
+    /// The inner or outer docs of items in both versions, where either has a doctest.
     docs: Vec<(&'a Node, usize)>,
 }
 
@@ -80,7 +81,7 @@ impl<'a> Side<'a> {
                     && both.iter().any(|docs| !docs.doctests.is_empty())
             })
         };
-        let docs = product(outline).flat_map(|node| [(node, 0), (node, 1)]);
+        let docs = product(outline).flat_map(|node| [(node, INNER), (node, OUTER)]);
         Self {
             outline,
             nodes: by_key(outline),
@@ -118,7 +119,7 @@ impl<'a> Side<'a> {
             let kept = start..hole.start;
             let kept_tokens = self.outline.tokens_in(&kept).iter();
             tokens.extend(kept_tokens.map(|token| token.text.as_str()));
-            let kept_text = self.outline.slice(&kept).trim_start_matches('\u{feff}');
+            let kept_text = trim_bom(self.outline.slice(&kept));
             text.extend(kept_text.split_whitespace());
             start = hole.end.max(start);
         }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::outline::Outline;
-use super::{Change, graft, is_manifest, manifest};
+use super::{Change, graft, manifest_halves};
 use crate::model::Edits;
+use crate::source::paths::is_manifest;
 
 /// How one file's change divides.
 pub enum Split {
@@ -74,16 +74,13 @@ fn split(change: &Change, path: &Path) -> Option<Split> {
         return Some(split_test_file(change, path));
     }
     if is_manifest(path) {
-        return manifest::split(&base.files.text(path)?, &new.files.text(path)?);
+        return manifest_halves::split(&base.files.text(path)?, &new.files.text(path)?);
     }
     let outline = new.outline(path)?;
     if base.has(path) {
         return graft::split(&*base.outline(path)?, &outline);
     }
-    let former = match change.former_path(path) {
-        Some(former) => base.outline(&former)?,
-        None => Outline::parse("")?.into(),
-    };
+    let former = change.former_outline(path)?;
     let old_tests_on_new_code = match graft::split(&former, &outline)? {
         Split::Test | Split::Both { .. } => graft::graft(&outline, &former)?,
         _ => return Some(Split::Product),

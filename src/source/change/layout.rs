@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::is_rust;
 use super::outline::Outline;
-use super::packages::{self, Package, TEST_FOLDERS};
+use super::packages::{self, Package};
 use super::tokens::Token;
 use crate::model::Files;
 use crate::source::attributes::is_cfg_test;
-use crate::source::modules::{self, SourceFile, normalize};
+use crate::source::manifest::TargetKind;
+use crate::source::modules::{self, SourceFile};
+use crate::source::paths::{is_rust, normalize};
 
 const FIXTURE_FOLDERS: [&str; 12] = [
     "testdata",
@@ -31,8 +32,9 @@ const FIXTURE_ENDINGS: [&str; 4] = [".snap", ".snap.new", ".golden", ".proptest-
 pub struct Layout {
     packages: Vec<Package>,
     helpers: BTreeSet<PathBuf>,
-    /// For each package: what its product's targets reach, and what its test targets do.
-    reaches: Vec<[OnceLock<Reach>; 2]>,
+    /// For each package, what its product's targets reach.
+    product_reaches: Vec<OnceLock<Reach>>,
+    test_reaches: Vec<OnceLock<Reach>>,
 }
 
 /// The files that some targets mount or include.
@@ -49,7 +51,8 @@ impl Layout {
         let packages = Package::all(files, paths);
         Self {
             helpers: packages::helpers(files, &packages),
-            reaches: packages.iter().map(|_| Default::default()).collect(),
+            product_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
+            test_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
             packages,
         }
     }
@@ -70,7 +73,10 @@ impl Layout {
         let is_in = |folder| relative.starts_with(folder);
         if reach.test.contains(path)
             || package.test_roots.iter().any(|root| root == path)
-            || TEST_FOLDERS.into_iter().any(is_in)
+            || TargetKind::OF_TESTS
+                .map(TargetKind::folder)
+                .into_iter()
+                .any(is_in)
         {
             return true;
         }
@@ -79,7 +85,7 @@ impl Layout {
             return false;
         }
         let of_tests = || Reach::of(files, package, &package.test_roots);
-        is_fixture(relative) || self.reaches[owner][1].get_or_init(of_tests).has(path)
+        is_fixture(relative) || self.test_reaches[owner].get_or_init(of_tests).has(path)
     }
 
     pub fn is_named_by_product(&self, files: &dyn Files, path: &Path) -> bool {
@@ -87,6 +93,10 @@ impl Layout {
             let reach = self.product_reach(files, owner);
             reach.named_by_product.contains(path)
         })
+    }
+
+    pub fn is_in_fixture_package(&self, path: &Path) -> bool {
+        (self.owner(path)).is_some_and(|owner| self.is_fixture_package(&self.packages[owner]))
     }
 
     /// The manifest of the test helper that the file is part of.
@@ -97,7 +107,8 @@ impl Layout {
 
     fn product_reach(&self, files: &dyn Files, owner: usize) -> &Reach {
         let package = &self.packages[owner];
-        self.reaches[owner][0].get_or_init(|| Reach::of(files, package, &package.product_roots))
+        self.product_reaches[owner]
+            .get_or_init(|| Reach::of(files, package, &package.product_roots))
     }
 
     fn owner(&self, path: &Path) -> Option<usize> {
@@ -124,7 +135,8 @@ impl Reach {
         let mut reach = Self::default();
         for root in roots {
             let read = |path: &Path| files.text(path);
-            modules::walk(root, read, |file| reach.add(file, &package.folder));
+            // Like a file that does not parse, what is not reached is left to its name and folder.
+            let _ = modules::walk(root, read, |file| reach.add(file, &package.folder));
         }
         reach
     }

@@ -8,7 +8,9 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::outline::{Node, Outline};
 use super::version::Version;
-use super::{Change, Half, is_manifest, manifest};
+use super::{Change, Half, manifest_halves};
+use crate::source::paths::is_manifest;
+use crate::text::trim_bom;
 
 /// The words of each line that has any.
 type Lines = BTreeMap<u32, Vec<String>>;
@@ -32,12 +34,8 @@ pub fn changed(change: &Change, path: &Path, half: Half) -> Vec<RangeInclusive<u
     let (Some(old_text), Some(new_text)) = (old_text, text_in(&change.new, path)) else {
         return Vec::from_iter((half == whole).then_some(1..=1));
     };
-    let old_outline = match &former {
-        Some(former) => change.base.outline(former),
-        None => Outline::parse("").map(Into::into),
-    };
     let only = (!is_test_file).then_some(half);
-    let [old, new] = match (old_outline, change.new.outline(path)) {
+    let [old, new] = match (change.former_outline(path), change.new.outline(path)) {
         (Some(old), Some(new)) => [&old, &new].map(|outline| of_rust(outline, only)),
         _ if is_manifest(path) => [&old_text, &new_text].map(|text| of_manifest(text, only)),
         _ if half == whole => [&old_text, &new_text].map(|text| of_text(text)),
@@ -73,7 +71,7 @@ fn of_rust(outline: &Outline, only: Option<Half>) -> Lines {
 }
 
 fn of_manifest(text: &str, only: Option<Half>) -> Lines {
-    let tests = manifest::test_lines(text);
+    let tests = manifest_halves::test_lines(text);
     let mut lines = of_text(text);
     lines.retain(|line, words| {
         let comment = words.iter().position(|word| word.starts_with('#'));
@@ -84,12 +82,12 @@ fn of_manifest(text: &str, only: Option<Half>) -> Lines {
 }
 
 fn of_text(text: &str) -> Lines {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(words);
+    let lines = trim_bom(text).lines().map(words);
     let numbered = (1..=u32::MAX).zip(lines);
     numbered.filter(|(_, words)| !words.is_empty()).collect()
 }
 
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
 }
 

@@ -3,26 +3,15 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::{Attribute, Meta, parse::Parser};
 
-use crate::source::attributes::{is_cfg_test, last_segment};
+use crate::source::attributes::{is_cfg_test, last_segment, makes_a_test};
+use crate::source::syntax::is_sign;
 
-const TEST_ATTRIBUTES: [&str; 7] = [
-    "test",
-    "bench",
-    "rstest",
-    "test_case",
-    "test_matrix",
-    "proptest",
-    "quickcheck",
-];
 const TEST_MACROS: [&str; 4] = ["proptest", "quickcheck", "rusty_fork_test", "doctest"];
 
 pub fn marks_test(attribute: &Attribute) -> bool {
     let name = last_segment(attribute.path());
     let is_for_doctests = matches!(&attribute.meta, Meta::List(list) if name == "cfg" && list.tokens.to_string() == "doctest");
-    is_cfg_test(attribute)
-        || is_for_doctests
-        || TEST_ATTRIBUTES.contains(&name.as_str())
-        || name.ends_with("_test")
+    is_cfg_test(attribute) || is_for_doctests || makes_a_test(&name) || name == "bench"
 }
 
 /// Whether a call expands to tests and nothing else.
@@ -45,8 +34,7 @@ pub fn is_test_template(rules: &TokenStream) -> bool {
 /// How many test items the tokens hold, or `None` if they hold any other item but `use`.
 fn count_tests(tokens: TokenStream) -> Option<usize> {
     let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
-    let is_semicolon =
-        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ';');
+    let is_semicolon = |token: &TokenTree| is_sign(token, ';');
     let mut count = 0;
     let mut tokens = tokens.into_iter();
     while let Some(token) = tokens.next() {

@@ -1,12 +1,11 @@
 //! Splits the change between two versions of a repository into a test half and a product half.
 
 mod checks;
-pub(super) mod doctests;
 mod graft;
 mod halves;
 mod layout;
 mod lines;
-mod manifest;
+mod manifest_halves;
 mod markers;
 mod outline;
 mod packages;
@@ -18,14 +17,15 @@ mod version;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use checks::TestEdit;
 use halves::Undoings;
 pub(super) use layout::Layout;
+use outline::Outline;
 use version::Version;
 
-use super::modules::normalize;
+use super::paths::{is_rust, normalize};
 use crate::model::{Edits, Files};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -142,6 +142,14 @@ impl<'a> Change<'a> {
             .all(|version| !version.has(path) || version.is_test_file(path))
     }
 
+    /// The file as it was at the base, or an empty one if it is new. `None` if it does not parse.
+    fn former_outline(&self, path: &Path) -> Option<Arc<Outline>> {
+        match self.former_path(path) {
+            Some(former) => self.base.outline(&former),
+            None => Outline::parse("").map(Arc::new),
+        }
+    }
+
     /// The file's name at the base: `x.rs` and `x/mod.rs` are one module.
     fn former_path(&self, path: &Path) -> Option<PathBuf> {
         if self.base.has(path) {
@@ -154,12 +162,4 @@ impl<'a> Change<'a> {
         };
         (is_rust(path) && self.base.has(&twin) && !self.new.has(&twin)).then_some(twin)
     }
-}
-
-fn is_rust(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "rs")
-}
-
-fn is_manifest(path: &Path) -> bool {
-    path.ends_with("Cargo.toml")
 }

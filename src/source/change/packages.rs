@@ -1,16 +1,14 @@
-//! Finds a repository's packages, their targets, and those that only serve tests.
+//! Finds a repository's packages, and those that only serve tests.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::manifest::{self, DEV_DEPENDENCIES, TEST_TARGETS};
-use super::{is_manifest, is_rust};
 use crate::model::Files;
-use crate::source::modules::normalize;
+use crate::source::manifest::{self, DEV_DEPENDENCIES, TargetKind, package_field, target_roots};
+use crate::source::paths::{below, is_manifest, is_rust, normalize};
 
-pub const TEST_FOLDERS: [&str; 3] = ["tests", "benches", "examples"];
 const DEPENDENCIES: [&str; 3] = ["dependencies", "build-dependencies", "build_dependencies"];
 const HELPER_WORDS: [&str; 12] = [
     "test",
@@ -42,10 +40,9 @@ impl Package {
         let manifests = paths.iter().filter(|path| is_manifest(path));
         manifests
             .filter_map(|path| {
-                let manifest = files.text(path).and_then(|text| manifest::parse(&text));
                 Some(Self::at(
                     path.parent()?,
-                    manifest.unwrap_or_default(),
+                    manifest::read_or_empty(files, path),
                     paths,
                 ))
             })
@@ -53,51 +50,25 @@ impl Package {
     }
 
     fn at(folder: &Path, manifest: Table, paths: &BTreeSet<PathBuf>) -> Self {
-        let within = paths.range(folder.to_owned()..);
-        let within = within.take_while(|path| path.starts_with(folder));
-        let mut package = Self {
-            folder: folder.to_owned(),
-            product_roots: Vec::new(),
-            test_roots: Vec::new(),
-            name: String::new(),
-            files: within.filter(|path| is_rust(path)).cloned().collect(),
-            manifest,
+        let text = |key| package_field(&manifest, key).and_then(Value::as_str);
+        let roots = |kinds: &[TargetKind]| -> Vec<_> {
+            let roots = target_roots(&manifest, folder, paths, kinds);
+            roots.into_iter().map(|root| root.path).collect()
         };
-        let text = |key| package.field(key).and_then(Value::as_str);
-        let name = text("name").unwrap_or_default().to_owned();
-        let build = text("build").unwrap_or("build.rs");
-        let usual = ["src/lib.rs", "src/main.rs", build].map(|root| normalize(&folder.join(root)));
-        package.product_roots = package.roots(&["lib", "bin"], &["src/bin"]);
-        let usual = usual.into_iter().filter(|root| paths.contains(root));
-        package.product_roots.extend(usual);
-        package.product_roots.sort();
-        package.product_roots.dedup();
-        package.test_roots = package.roots(&TEST_TARGETS, &TEST_FOLDERS);
-        package.name = name;
-        package
-    }
-
-    fn field(&self, key: &str) -> Option<&Value> {
-        self.manifest.get("package")?.get(key)
-    }
-
-    /// The targets that the manifest's tables name, and those that cargo finds in the folders.
-    fn roots(&self, tables: &[&str], folders: &[&str]) -> Vec<PathBuf> {
-        let named = (tables.iter().filter_map(|&table| self.manifest.get(table)))
-            .flat_map(|value| {
-                value
-                    .as_array()
-                    .map_or(std::slice::from_ref(value), |all| all)
-            })
-            .filter_map(|target| target.get("path")?.as_str())
-            .map(|path| normalize(&self.folder.join(path)));
-        let folders: Vec<PathBuf> = folders.iter().map(|name| self.folder.join(name)).collect();
-        let found = self.files.iter().filter(|path| {
-            let depth = if path.ends_with("main.rs") { 2 } else { 1 };
-            let mut above = path.ancestors().skip(1).take(depth);
-            above.any(|above| folders.iter().any(|folder| folder == above))
-        });
-        named.chain(found.cloned()).collect()
+        let build_script = normalize(&folder.join(text("build").unwrap_or("build.rs")));
+        let mut product_roots = roots(&TargetKind::OF_PRODUCT);
+        product_roots.extend(paths.get(&build_script).cloned());
+        Self {
+            folder: folder.to_owned(),
+            product_roots,
+            test_roots: roots(&TargetKind::OF_TESTS),
+            name: text("name").unwrap_or_default().to_owned(),
+            files: below(folder, paths)
+                .filter(|path| is_rust(path))
+                .cloned()
+                .collect(),
+            manifest,
+        }
     }
 
     /// Whether its library, programs or build script use `other`.
@@ -126,8 +97,9 @@ impl Package {
 
     /// A library whose suite is another package is only a dev-dependency too, yet is the product.
     fn could_be_helper(&self, files: &dyn Files, users: &[&Self]) -> bool {
-        let is_private = self.field("publish") == Some(&Value::Boolean(false));
-        let is_published = self.field("description").is_some() && !is_private;
+        let field = |key| package_field(&self.manifest, key);
+        let is_private = field("publish") == Some(&Value::Boolean(false));
+        let is_published = field("description").is_some() && !is_private;
         let has_program = self.manifest.contains_key("bin")
             || (self.product_roots.iter()).any(|root| root.ends_with("main.rs"));
         let is_named_so = |package: &Self| {

@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use super::outline::Outline;
-use super::{Change, TestEdit, manifest};
+use super::{Change, TestEdit};
 use crate::model::{Edits, Files};
+use crate::source::manifest;
 
 type Tree<'a> = Vec<(&'a str, &'a str)>;
 
@@ -155,8 +156,8 @@ fn a_manifest_is_split_by_table() {
     ] {
         assert_eq!(paths(&edits), ["Cargo.toml"]);
         assert_eq!(
-            manifest::parse(&text(&edits, "Cargo.toml")),
-            manifest::parse(&expected)
+            manifest::parse(&text(&edits, "Cargo.toml")).unwrap(),
+            manifest::parse(&expected).unwrap()
         );
     }
     assert_eq!(change.changed_test_lines(), [("Cargo.toml".into(), 4..=4)]);

@@ -2,15 +2,13 @@
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 
+use crate::source::syntax::lines_of;
+
 pub struct Token {
     pub offset: usize,
     pub line: u32,
     /// A literal of several lines is a token for each.
     pub text: String,
-}
-
-pub fn line_of(span: Span) -> u32 {
-    span.start().line.try_into().unwrap_or(u32::MAX)
 }
 
 /// The tokens in source order. Trailing commas are left out, since formatters move them.
@@ -48,7 +46,7 @@ fn flatten_into(tokens: TokenStream, source: &str, flat: &mut Vec<Token>) {
 
 fn push(text: &str, span: Span, flat: &mut Vec<Token>) {
     let offset = span.byte_range().start;
-    let lines = text.lines().zip(line_of(span)..=u32::MAX);
+    let lines = text.lines().zip(lines_of(span).0..=u32::MAX);
     flat.extend(lines.map(|(text, line)| Token {
         offset,
         line,

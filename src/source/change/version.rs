@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::layout::Layout;
+use super::manifest_halves;
 use super::outline::Outline;
-use super::{is_manifest, is_rust, manifest};
 use crate::model::Files;
+use crate::source::paths::{is_manifest, is_rust};
 
 pub struct Version<'a> {
     pub files: &'a dyn Files,
@@ -52,7 +53,7 @@ impl<'a> Version<'a> {
             true
         } else if is_manifest(path) {
             let text = self.files.text(path).unwrap_or_default();
-            manifest::test_lines(&text).contains(&line)
+            manifest_halves::test_lines(&text).contains(&line)
         } else {
             self.outline(path)
                 .is_some_and(|outline| outline.is_test_line(line))

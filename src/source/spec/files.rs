@@ -1,13 +1,12 @@
 //! Which files hold the specification.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use crate::source::modules::normalize;
+use crate::source::paths::{belongs_to_a_tool, normalize};
 
 /// The patterns of `[spec] files`.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +60,9 @@ impl SpecPattern {
         if folder.is_dir() {
             let walk = WalkDir::new(&folder).max_depth(self.depth).into_iter();
             for entry in walk.filter_entry(|entry| {
-                entry.depth() == 0 || !entry.path().is_dir() || !is_skipped(entry.file_name())
+                entry.depth() == 0
+                    || !entry.path().is_dir()
+                    || !belongs_to_a_tool(entry.file_name())
             }) {
                 let entry = entry.with_context(|| format!("cannot search `{}`", self.source))?;
                 if entry.path().is_file() {
@@ -93,12 +94,8 @@ impl SpecPattern {
 
     fn name(&self, path: &Path, folder: &Path) -> Option<String> {
         let below = path.strip_prefix(folder).ok()?;
-        let is_match = self.rest.is_match(below) && !below.parent()?.iter().any(is_skipped);
+        // A tool's folders hold copies, which would define every id twice.
+        let is_match = self.rest.is_match(below) && !below.parent()?.iter().any(belongs_to_a_tool);
         is_match.then(|| self.folder.join(below).to_string_lossy().replace('\\', "/"))
     }
-}
-
-/// Such folders hold copies, which would define every id twice.
-fn is_skipped(folder: &OsStr) -> bool {
-    folder == "target" || folder == "node_modules" || folder.as_encoded_bytes().starts_with(b".")
 }

@@ -15,7 +15,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::model::{Files, Location, SpecLink, SpecStatus};
-use crate::text::decode;
+use crate::text::{decode, trim_bom};
 use clauses::Candidate;
 pub use files::{SpecFiles, SpecPattern};
 pub(super) use id::linked_ids;
@@ -102,6 +102,5 @@ fn clean_text(saved: &[u8]) -> io::Result<String> {
     let mut bytes = Vec::new();
     decode(saved)?.read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(trim_bom(&text).replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -10,11 +10,14 @@ use syn::{AttrStyle, Attribute, ForeignItem, ImplItem, Item, TraitItem, token::B
 
 use super::{Docs, Key, Node, Role};
 use crate::source::attributes::{self, last_segment};
-use crate::source::change::{doctests, markers, tokens::line_of};
+use crate::source::change::markers;
+use crate::source::doctests;
 use crate::source::items::{bodies, items_in};
+use crate::source::syntax::lines_of;
+use crate::text::trim_bom;
 
 pub fn build(text: &str, file: &syn::File) -> (Vec<Node>, Vec<Range<usize>>) {
-    let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
+    let mut start = text.len() - trim_bom(text).len();
     if text.starts_with("#!/") {
         start = text.find('\n').map_or(text.len(), |end| end + 1);
     }
@@ -89,6 +92,7 @@ impl Builder<'_> {
         let seen = self.occurrences.entry((path.clone(), role)).or_default();
         *seen += 1;
         let span = syntax.span();
+        let (first_line, last_line) = lines_of(span);
         let mut node = Node {
             key: Key {
                 path: path.clone(),
@@ -98,8 +102,8 @@ impl Builder<'_> {
             parent: self.parent,
             is_function: head.is_function,
             bytes: span.byte_range(),
-            first_line: line_of(span),
-            last_line: span.end().line.try_into().unwrap_or(u32::MAX),
+            first_line,
+            last_line,
             ..Node::default()
         };
         let body = (head.braces).map(|braces| braces.span.open().byte_range().end);
@@ -240,14 +244,10 @@ fn docs_in(text: &str, attributes: &[&Attribute], vacancy: Option<usize>) -> Doc
         };
         let span = attribute.span();
         let bytes = span.byte_range();
-        let is_block = (text.get(bytes.clone())).is_some_and(|written| written.starts_with("/*"));
-        let lines = prose
-            .split('\n')
-            .map(|line| match line.trim_start().strip_prefix('*') {
-                Some(starred) if is_block => starred.to_owned(),
-                _ => line.to_owned(),
-            });
-        docs.lines.extend((line_of(span)..=u32::MAX).zip(lines));
+        let lines = doctests::lines_of_comment(&prose)
+            .into_iter()
+            .map(str::to_owned);
+        docs.lines.extend((lines_of(span).0..=u32::MAX).zip(lines));
         let is_blank = |gap| {
             text.get::<Range<usize>>(gap)
                 .is_some_and(|gap| gap.trim().is_empty())

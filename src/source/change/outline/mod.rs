@@ -6,9 +6,13 @@ use std::ops::{Range, RangeInclusive};
 
 use quote::ToTokens;
 
-use super::doctests::Doctest;
 use super::tokens::{self, Token};
+use crate::source::doctests::Doctest;
 use crate::source::syntax;
+
+/// Where `//!` and `///` comments are in [`Node::docs`].
+pub const INNER: usize = 0;
+pub const OUTER: usize = 1;
 
 pub struct Outline {
     pub text: String,
@@ -49,7 +53,6 @@ pub struct Node {
     pub last_line: u32,
     /// Where a first item could be put inside it.
     pub body: Option<usize>,
-    /// Its inner docs, then its outer ones.
     pub docs: [Docs; 2],
 }
 
@@ -73,7 +76,7 @@ impl Node {
 
 impl Outline {
     pub fn parse(text: &str) -> Option<Self> {
-        syntax::on_deep_stack(|| Some(Self::of(text, &syntax::parse(text)?)))?
+        syntax::on_deep_stack(|| Some(Self::of(text, &syntax::parse(text)?))).ok()?
     }
 
     pub fn of(text: &str, file: &syn::File) -> Self {

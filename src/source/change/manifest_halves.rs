@@ -5,17 +5,11 @@ use std::collections::BTreeSet;
 use toml::{Table, Value};
 
 use super::halves::Split;
-
-pub const DEV_DEPENDENCIES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];
-pub const TEST_TARGETS: [&str; 3] = ["test", "bench", "example"];
-const DISCOVERY: [&str; 3] = ["autotests", "autobenches", "autoexamples"];
-
-pub fn parse(text: &str) -> Option<Table> {
-    text.trim_start_matches('\u{feff}').parse().ok()
-}
+use crate::source::manifest::{DEV_DEPENDENCIES, TargetKind, parse};
+use crate::text::trim_bom;
 
 pub fn split(base: &str, new: &str) -> Option<Split> {
-    let (mut old_code, mut new_code) = (parse(base)?, parse(new)?);
+    let (mut old_code, mut new_code) = (parse(base).ok()?, parse(new).ok()?);
     let (old_tests, new_tests) = (take_tests(&mut old_code), take_tests(&mut new_code));
     let is_shared = share_added_dependencies(&mut old_code, &new_code);
     Some(match (old_tests != new_tests, old_code != new_code) {
@@ -34,9 +28,9 @@ pub fn split(base: &str, new: &str) -> Option<Split> {
 pub fn test_lines(text: &str) -> BTreeSet<u32> {
     let mut lines = BTreeSet::new();
     let mut in_tests = false;
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+    for (number, line) in (1..).zip(trim_bom(text).lines()) {
         if line.trim_start().starts_with('[')
-            && let Some(mut header) = parse(line)
+            && let Ok(mut header) = parse(line)
         {
             in_tests = !take_tests(&mut header).is_empty();
         }
@@ -49,9 +43,12 @@ pub fn test_lines(text: &str) -> BTreeSet<u32> {
 
 fn take_tests(manifest: &mut Table) -> Table {
     let mut tests = take(manifest, &DEV_DEPENDENCIES);
-    tests.extend(take(manifest, &TEST_TARGETS));
+    tests.extend(take(manifest, &TargetKind::OF_TESTS.map(TargetKind::table)));
     tests.extend(take_within(manifest, "package", |package| {
-        take(package, &DISCOVERY)
+        take(
+            package,
+            &TargetKind::OF_TESTS.map(TargetKind::discovery_switch),
+        )
     }));
     tests.extend(take_within(manifest, "target", |targets| {
         let platforms: Vec<String> = targets.keys().cloned().collect();

@@ -1,18 +1,22 @@
 //! Reads the examples in documentation as tests.
 
+use std::path::PathBuf;
+
 use super::normal::block;
 use super::reader::Reader;
 use super::scope::Scope;
 use super::token::{Kind, Tok, flatten, lex, mentions};
 use super::{Role, Unit};
-use crate::source::change::doctests;
-use crate::source::modules::normalize;
+use crate::source::doctests;
+use crate::source::paths::normalize;
 
 impl Reader<'_> {
-    pub fn doctests(&mut self, attributes: &[&[Tok]], item: Option<&str>, scope: &Scope) {
-        let Some((suite, conditions)) = &self.target.doctests else {
-            return;
-        };
+    /// The numbered lines of an item's documentation, and the file that they are in.
+    fn documentation(
+        &mut self,
+        attributes: &[&[Tok]],
+        scope: &Scope,
+    ) -> (PathBuf, Vec<(u32, String)>) {
         let mut lines = Vec::new();
         let mut file = scope.file.clone();
         for attribute in attributes
@@ -30,24 +34,23 @@ impl Reader<'_> {
                 (text, first_line) = (self.files.text(&file).unwrap_or_default(), 1);
                 self.catalog.sources.insert(file.clone());
             }
-            lines.extend(
-                (first_line..).zip(text.split('\n').map(|line| line.trim_end().to_owned())),
-            );
+            let own = doctests::lines_of_comment(&text).into_iter();
+            lines.extend((first_line..).zip(own.map(|line| line.trim_end().to_owned())));
         }
+        (file, lines)
+    }
+
+    /// `item` is `None` for the documentation of the scope itself.
+    pub fn doctests(&mut self, attributes: &[&[Tok]], item: Option<&str>, scope: &Scope) {
+        let Some((suite, conditions)) = &self.target.doctests else {
+            return;
+        };
+        let (file, lines) = self.documentation(attributes, scope);
         let owner = scope.owner.iter().map(|(owner, _)| owner.as_str());
-        let path: Vec<_> = scope
-            .module
-            .iter()
-            .map(String::as_str)
-            .chain(owner)
-            .chain(item)
-            .collect();
-        let shown = scope
-            .file
-            .strip_prefix(self.workspace)
-            .unwrap_or(&scope.file)
-            .display();
-        let item = format!("{shown} - {}", path.join("::"));
+        let modules = scope.module.iter().map(String::as_str);
+        let path = Vec::from_iter(modules.chain(owner).chain(item)).join("::");
+        let shown = scope.file.strip_prefix(self.workspace);
+        let item = format!("{} - {path}", shown.unwrap_or(&scope.file).display());
         for (doctest, number) in doctests::find(&lines).into_iter().zip(1..) {
             let (fence, code): (Vec<_>, Vec<_>) = doctest
                 .code

@@ -34,6 +34,20 @@ impl Doctest {
     }
 }
 
+/// The lines of one doc comment, without the stars that may run down the side of a block comment.
+pub fn lines_of_comment(comment: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = comment.split('\n').collect();
+    let unstarred = (lines.iter().skip(1)).map(|line| match line.trim_start() {
+        "" => Some(""),
+        line => line.strip_prefix('*'),
+    });
+    if let Some(unstarred) = unstarred.collect::<Option<Vec<_>>>() {
+        lines.splice(1.., unstarred);
+    }
+    lines
+}
+
+/// `lines` come with their numbers.
 pub fn find(lines: &[(u32, String)]) -> Vec<Doctest> {
     let indent = |text: &str| {
         text.replace('\t', "    ")

@@ -1,0 +1,74 @@
+//! Notes what the gate and `repro` need to know of the product's own items.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::Catalog;
+use super::scope::Scope;
+use super::token::{Kind, Tok, arguments, flatten, mentions, render, without_attributes};
+
+/// A function, type or constant of the product.
+pub struct ProductItem {
+    pub name: String,
+    pub implements_for: Option<String>,
+    pub file: PathBuf,
+    pub lines: (u32, u32),
+    /// The names in its code.
+    pub mentions: BTreeSet<String>,
+}
+
+impl Catalog {
+    /// `keyword` is the `fn`, `struct` or the like in `code`.
+    pub(super) fn add_product(&mut self, code: &[Tok], keyword: &Tok, name: &str, scope: &Scope) {
+        let last = code.last().unwrap_or(keyword);
+        if !keyword.is("use") {
+            for name in members(keyword, last).chain([name]) {
+                *self.definitions.entry(name.to_owned()).or_default() += 1;
+            }
+        }
+        let takes_mut_self =
+            |group: &Tok| group.is("(") && render(&group.inner).starts_with("&mut self");
+        if keyword.is("fn") && code.iter().any(takes_mut_self) {
+            self.mutating_methods.insert(name.to_owned());
+        }
+        if !keyword.is_any(&["use", "mod"]) {
+            let names = flatten(code).filter(|tok| tok.kind == Kind::Name);
+            self.product.push(ProductItem {
+                name: name.to_owned(),
+                implements_for: scope.implements_for(),
+                file: scope.file.clone(),
+                lines: (keyword.lines.0, last.lines.1),
+                mentions: names.map(|tok| tok.text.clone()).collect(),
+            });
+        }
+        let mut switches = test_switches(code);
+        if scope.conditions.iter().any(|it| it.contains("not(test)")) {
+            switches.push(keyword.lines);
+        }
+        let switches = switches
+            .into_iter()
+            .map(|lines| (scope.file.clone(), lines));
+        self.test_switches.extend(switches);
+    }
+}
+
+/// The names of a type's fields or variants.
+fn members<'a>(keyword: &Tok, body: &'a Tok) -> impl Iterator<Item = &'a str> {
+    let has_members = keyword.is_any(&["struct", "enum"]);
+    let members = arguments(if has_members { &body.inner } else { &[] });
+    members.into_iter().filter_map(|member| {
+        let mut words = without_attributes(member).iter();
+        let name = words.find(|tok| tok.kind == Kind::Name && !tok.is("pub"))?;
+        Some(name.text.as_str())
+    })
+}
+
+/// The lines of each `cfg!(…)` and `#[cfg(…)]` that asks about tests.
+fn test_switches(code: &[Tok]) -> Vec<(u32, u32)> {
+    let all: Vec<_> = flatten(code).collect();
+    let is_about_tests = |tok: &&Tok| tok.is("(") && mentions(&tok.inner, &["test", "doctest"]);
+    (0..all.len())
+        .filter(|&at| all[at].is("cfg") && all[at..].iter().take(3).any(is_about_tests))
+        .map(|at| all[at].lines)
+        .collect()
+}
