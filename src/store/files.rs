@@ -7,11 +7,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::versioned::{self, AnyFile, Unreadable, Versioned};
 use crate::model::{CommandRecord, Report, SCHEMA_VERSION};
-use crate::text::{decode, without_bom};
+use crate::text::decode;
 
 pub const STORE_LOCK: &str = "store.lock";
 pub const RUN_LOCK: &str = "writing.lock";
@@ -32,20 +32,13 @@ pub struct Commands {
     pub commands: Vec<CommandRecord>,
 }
 
-/// The one field that every version of every stored JSON file has.
-#[derive(Deserialize)]
-struct Version {
-    #[serde(alias = "schema_version")]
-    format_version: u64,
-}
-
 /// The report is written last, so it marks a run as finished.
 pub fn is_finished(run: &Path) -> bool {
     run.join(REPORT).exists()
 }
 
 pub fn read_report(run: &Path) -> Result<Report> {
-    check_versions(run)?;
+    check_version(&run.join(COMMANDS), FORMAT_VERSION)?;
     if !is_finished(run) {
         bail!(
             "the run in {} is still going or was killed, so it has no report; \
@@ -53,7 +46,7 @@ pub fn read_report(run: &Path) -> Result<Report> {
             run.display()
         );
     }
-    read_json(&run.join(REPORT))
+    read_stored(&run.join(REPORT), SCHEMA_VERSION)
 }
 
 /// Reads a full report that was saved outside the store, in any encoding.
@@ -63,54 +56,60 @@ pub fn read_report_file(path: &Path) -> Result<Report> {
     (File::open(path).and_then(decode))
         .and_then(|mut file| file.read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {name}"))?;
-    let json = without_bom(&bytes);
-    let not_a_report =
-        || format!("{name} is not a full report; write one with `--output full=PATH`");
-    let version: Version = serde_json::from_slice(json).with_context(not_a_report)?;
-    if version.format_version > u64::from(SCHEMA_VERSION) {
-        bail!("{name} is from a later version; upgrade cargo-failure-classify");
-    }
-    serde_json::from_slice(json).with_context(not_a_report)
+    versioned::parse(&bytes, SCHEMA_VERSION).map_err(|unreadable| match unreadable {
+        Unreadable::Corrupt(error) => anyhow!(error).context(format!(
+            "{name} is not a full report; write one with `--output full=PATH`"
+        )),
+        later => anyhow!("{name} {later}; upgrade cargo-failure-classify"),
+    })
 }
 
 /// Fails if the run is damaged or from a later version.
 pub fn check_versions(run: &Path) -> Result<()> {
-    for (name, known) in [(COMMANDS, FORMAT_VERSION), (REPORT, SCHEMA_VERSION)] {
-        let path = run.join(name);
-        if !path.exists() {
-            continue;
-        }
-        let found = read_json::<Version>(&path)?.format_version;
-        if found > u64::from(known) {
-            bail!(
-                "{} is from a later version (format {found}, and this one reads up to {known}); \
-                 upgrade cargo-failure-classify, or run the tests again",
-                path.display()
-            );
-        }
+    check_version(&run.join(COMMANDS), FORMAT_VERSION)?;
+    check_version(&run.join(REPORT), SCHEMA_VERSION)
+}
+
+fn check_version(path: &Path, known: u32) -> Result<()> {
+    if path.exists() {
+        read_stored::<AnyFile>(path, known)?;
     }
     Ok(())
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let json = without_bom(&bytes);
-    serde_json::from_slice(json).map_err(|error| {
-        anyhow!(
-            "{} is corrupt ({error}); run the tests again, or name another run",
-            path.display()
-        )
+fn read_stored<T: Versioned>(path: &Path, known: u32) -> Result<T> {
+    let shown = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {shown}"))?;
+    versioned::parse(&bytes, known).map_err(|unreadable| {
+        let way_out = match unreadable {
+            Unreadable::Corrupt(_) => "run the tests again, or name another run",
+            Unreadable::Later { .. } => "upgrade cargo-failure-classify, or run the tests again",
+        };
+        anyhow!("{shown} {unreadable}; {way_out}")
     })
 }
 
-/// Readers see the whole file or none of it. The caller holds the run's lock.
+/// Indented, for people to read.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| serde_json::to_writer_pretty(file, value))
+}
+
+/// On one line, for a file that every run reads and writes whole.
+pub fn write_compact_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| serde_json::to_writer(file, value))
+}
+
+/// Readers see the whole file or none of it. The caller holds the file's lock.
 ///
 /// There is no `fsync`: a run lost to a power cut is cheaper than a wait in every run.
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+fn replace(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>) -> serde_json::Result<()>,
+) -> Result<()> {
     let draft = path.with_extension("tmp");
     let write = || -> Result<()> {
         let mut file = BufWriter::with_capacity(256 * 1024, File::create(&draft)?);
-        serde_json::to_writer_pretty(&mut file, value)?;
+        fill(&mut file)?;
         writeln!(file)?;
         file.flush()?;
         drop(file);

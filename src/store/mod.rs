@@ -7,6 +7,7 @@ mod id;
 mod prune;
 #[cfg(test)]
 mod tests;
+mod versioned;
 mod writer;
 
 use std::fs;

@@ -7,10 +7,12 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>, bytes: usize) -
         hasher.update(part);
         hasher.update([0]);
     }
-    hasher
-        .finalize()
+    let sum = hasher.finalize();
+    let halves = sum
         .iter()
         .take(bytes)
-        .map(|byte| format!("{byte:02x}"))
+        .flat_map(|byte| [byte >> 4, byte & 15]);
+    halves
+        .filter_map(|half| char::from_digit(half.into(), 16))
         .collect()
 }

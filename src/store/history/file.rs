@@ -5,20 +5,20 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow};
 
 use super::{History, Observation};
+use crate::store::versioned::{self, Unreadable, Versioned};
 use crate::store::{Store, files};
-use crate::text::without_bom;
 
 pub const HISTORY: &str = "history.json";
 const LOCK: &str = "history.lock";
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Deserialize)]
-struct Version {
-    format_version: u64,
+impl Versioned for History {
+    fn version(&self) -> u64 {
+        self.format_version.into()
+    }
 }
 
 impl Store {
@@ -36,7 +36,7 @@ impl Store {
         // The caller gets every failure of this run, even if there are too many to keep.
         let mut kept = history.clone();
         kept.prune(entry.report.run.started);
-        files::write_json(&self.dir.join(HISTORY), &kept)?;
+        files::write_compact_json(&self.dir.join(HISTORY), &kept)?;
         Ok(history)
     }
 
@@ -48,16 +48,13 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::new()),
             bytes => bytes.with_context(|| format!("cannot read {shown}"))?,
         };
-        let json = without_bom(&bytes);
-        let corrupt = |error| anyhow!("{shown} is corrupt ({error}); delete it to start afresh");
-        let version: Version = serde_json::from_slice(json).map_err(corrupt)?;
-        ensure!(
-            version.format_version <= u64::from(FORMAT_VERSION),
-            "{shown} is from a later version (format {}, and this one reads up to \
-             {FORMAT_VERSION}); upgrade cargo-failure-classify, or delete it to start afresh",
-            version.format_version
-        );
-        serde_json::from_slice(json).map_err(corrupt)
+        versioned::parse(&bytes, FORMAT_VERSION).map_err(|unreadable| {
+            let upgrade = match unreadable {
+                Unreadable::Corrupt(_) => "",
+                Unreadable::Later { .. } => "upgrade cargo-failure-classify, or ",
+            };
+            anyhow!("{shown} {unreadable}; {upgrade}delete it to start afresh")
+        })
     }
 }
 
