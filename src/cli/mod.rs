@@ -87,6 +87,7 @@ pub fn main() -> ExitCode {
         Some(outcome) => outcome.context("cannot stand in for cargo's runner"),
         None => run(args),
     };
+    process::stop_strays();
     process::dismiss_watchdog();
     outcome.unwrap_or_else(|error| {
         console::error(&error);

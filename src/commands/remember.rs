@@ -63,7 +63,7 @@ fn conditions(session: &Session, report: &Report, state: &State) -> Vec<String> 
     [
         vec![
             state.digest.clone(),
-            settings.toolchain.version.clone(),
+            report.machine.toolchain.clone().unwrap_or_default(),
             how,
         ],
         variables,

@@ -41,17 +41,18 @@ impl Session {
              --manifest-path, or classify saved output with `cargo failure-classify log FILE`"
         );
         let directory = std::env::current_dir().context("cannot find the current folder")?;
+        let toolchain = Toolchain::detect();
         // A workspace that cargo cannot read will fail to build, and is reported then.
-        let (toolchain, workspace) = std::thread::scope(|scope| {
-            let workspace = scope.spawn(|| Workspace::locate(cargo).ok());
-            (Toolchain::detect(), workspace.join().ok().flatten())
-        });
+        let workspace = Workspace::locate(cargo).ok();
         let store = store.of_workspace(workspace.as_ref());
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
         let config = Config::load(&workspace.root)?;
+        if config.run.leave_processes {
+            process::leave_strays_alone();
+        }
         let settings = Settings {
             args: cargo.clone(),
-            toolchain: toolchain?,
+            toolchain,
             workspace,
             directory,
             timeout,
@@ -158,10 +159,10 @@ impl Session {
     }
 
     fn machine(&self) -> Machine {
-        let toolchain = &self.settings.toolchain;
+        let toolchain = self.settings.toolchain.identity().ok();
         Machine {
-            toolchain: Some(toolchain.version.clone()),
-            system: toolchain.host.clone(),
+            toolchain: toolchain.map(|it| it.version.clone()),
+            system: toolchain.and_then(|it| it.host.clone()),
             ..Machine::default()
         }
     }

@@ -1,5 +1,7 @@
 //! The default command: run the tests, and classify the failures.
 
+use std::collections::BTreeSet;
+use std::panic::resume_unwind;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,11 +12,11 @@ use super::session::{Session, parse_duration, today};
 use super::staged::Staged;
 use super::{Exit, console, failed, remember};
 use crate::classify::Classifier;
-use crate::config::planes;
-use crate::experiment;
+use crate::config::{self, planes};
+use crate::experiment::{self, Findings};
 use crate::model::{Failure, Inventory, Report, Shard, SpecLink};
 use crate::process;
-use crate::run::{self, CargoArgs, NoTests};
+use crate::run::{self, CargoArgs, NoTests, Outcome};
 use crate::source::Specification;
 use crate::{report, tracker};
 
@@ -52,16 +54,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
-    let mut session = Session::open(cargo, args.timeout, &args.output.store)?;
-    session.settings.fail_fast = args.fail_fast && !cargo.has("--no-fail-fast");
-    session.settings.no_tests = args.no_tests;
-    session.settings.shard = args.shard;
-    if args.parallel || session.config.run.parallel && !args.no_parallel {
-        session.run_in_parallel();
-    }
-    if args.failed {
-        failed::narrow(&mut session)?;
-    }
+    let mut session = args.open_session(cargo)?;
     let staged = args
         .staged
         .then(|| Staged::enter(&mut session))
@@ -72,22 +65,14 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     let mut stored = begin_storing(session.store.clone());
     let mut witness = session.witness(stored.as_mut());
     // Git is asked while cargo builds, so that it costs no time.
-    let (outcome, repo) = std::thread::scope(|scope| {
-        let repo = scope.spawn(|| session.repo().map(|repo| (repo.state().ok(), repo)));
-        let outcome = run::run_tests(&session.settings, &mut witness);
-        (
-            outcome,
-            repo.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    });
+    let (outcome, repo) = side_by_side(
+        || run::run_tests(&session.settings, &mut witness),
+        || session.repo().map(|repo| (repo.state().ok(), repo)),
+    );
     let mut outcome = outcome?;
-    let caveat = session
-        .settings
-        .only
-        .as_ref()
-        .and_then(|only| failed::caveat(only, &outcome));
-    outcome.warnings.extend(caveat);
+    if let Some(only) = &session.settings.only {
+        outcome.warnings.extend(failed::caveat(only, &outcome));
+    }
     let state = repo.as_ref().ok().and_then(|(state, _)| state.clone());
 
     let classifier = Classifier::new(session.config.rules.clone(), args.output.names_only);
@@ -104,28 +89,10 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
         let brief = args.causes.brief(session, tested, &classifier);
         let findings =
             experiment::investigate(brief, &outcome, &report.per_test_analysis, &mut witness);
-        let tests = report.per_test_analysis.iter().zip(&findings.tests);
-        reruns.extend(
-            tests.map(|(test, finding)| (test.id.clone(), finding.reruns.0, finding.reruns.1)),
-        );
-        args.causes.write(
-            findings,
-            !outcome.stopped_early,
-            &mut report,
-            &session.masker,
-        );
-        report::apply_overrides(&mut report, &session.config.overrides);
-        if let Some(settings) = &session.config.tracker {
-            tracker::correlate(&mut report, Some(settings), &|_| true, &session.masker);
-            let trouble = report.jira_correlation.reason.iter();
-            report
-                .run
-                .warnings
-                .extend(trouble.map(|reason| format!("the tracker is unavailable: {reason}")));
-        }
-        report.run.complete = !process::interrupted();
+        reruns = add_causes(&mut report, findings, &outcome, &args.causes, session);
     }
     drop(witness);
+    report.run.warnings.extend(stop_strays(session));
     report::apply_planes(&mut report, &inventory, today(), !outcome.stopped_early);
 
     if stored.is_some() {
@@ -136,6 +103,66 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     report.run.duration_seconds = session.seconds_elapsed();
     let delivered = args.output.deliver(&mut report, stored, session.detail);
     Exit::after(&report, delivered)
+}
+
+impl Args {
+    fn open_session(&self, cargo: &CargoArgs) -> Result<Session> {
+        let mut session = Session::open(cargo, self.timeout, &self.output.store)?;
+        session.settings.fail_fast = self.fail_fast && !cargo.has("--no-fail-fast");
+        session.settings.no_tests = self.no_tests;
+        session.settings.shard = self.shard;
+        if self.parallel || session.config.run.parallel && !self.no_parallel {
+            session.run_in_parallel();
+        }
+        if self.failed {
+            failed::narrow(&mut session)?;
+        }
+        Ok(session)
+    }
+}
+
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let there = scope.spawn(there);
+        (here(), there.join().unwrap_or_else(|it| resume_unwind(it)))
+    })
+}
+
+/// Returns each failure's id, and how often it passed and failed when it was repeated.
+fn add_causes(
+    report: &mut Report,
+    findings: Findings,
+    outcome: &Outcome,
+    options: &CauseOptions,
+    session: &Session,
+) -> Vec<(String, u32, u32)> {
+    let reruns = (report.per_test_analysis.iter().zip(&findings.tests))
+        .map(|(test, finding)| (test.id.clone(), finding.reruns.0, finding.reruns.1))
+        .collect();
+    options.write(findings, !outcome.stopped_early, report, &session.masker);
+    report::apply_overrides(report, &session.config.overrides);
+    if let Some(settings) = &session.config.tracker {
+        tracker::correlate(report, Some(settings), &|_| true, &session.masker);
+        let trouble = report.jira_correlation.reason.iter();
+        let warnings = trouble.map(|reason| format!("the tracker is unavailable: {reason}"));
+        report.run.warnings.extend(warnings);
+    }
+    report.run.complete = !process::interrupted();
+    reruns
+}
+
+/// Returns a warning if there were any.
+fn stop_strays(session: &Session) -> Option<String> {
+    let programs: BTreeSet<String> = process::stop_strays().into_iter().collect();
+    let programs = Vec::from_iter(programs).join(", ");
+    (!programs.is_empty()).then(|| {
+        format!(
+            "stopped what the tests left running: {}; to let it stay, set `leave-processes = true` \
+             under [run] in {}",
+            session.masker.mask(&programs),
+            config::FILE
+        )
+    })
 }
 
 /// With a base, the change under test cannot freeze its own failures.

@@ -8,15 +8,18 @@ use super::ConfigError;
 use super::document::Document;
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RunTable {
     parallel: bool,
+    leave_processes: bool,
     apart: Vec<Spanned<String>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct RunSettings {
     pub parallel: bool,
+    /// Whether what the tests leave running may outlive the run.
+    pub leave_processes: bool,
     /// The names of the suites that never overlap with another.
     pub apart: GlobSet,
 }
@@ -37,6 +40,7 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
     }
     Ok(RunSettings {
         parallel: table.parallel,
+        leave_processes: table.leave_processes,
         apart: apart.build().map_err(|error| refuse(0, error))?,
     })
 }

@@ -3,6 +3,7 @@
 mod interrupt;
 mod invocation;
 mod platform;
+mod strays;
 mod supervise;
 mod watchdog;
 
@@ -13,5 +14,9 @@ pub use platform::{free_space, is_program, link_program, replace_with};
 pub use platform::{
     open_up, path_from_bytes, private_temp_dir, remove_file_or_link, user_cache_dir,
 };
-pub use supervise::{Exit, Heard, Streams, supervise};
+pub use strays::{Adoption, leave_strays_alone, stop_strays};
+pub use supervise::{Exit, Heard, Streams, Supervised};
 pub use watchdog::dismiss_watchdog;
+
+/// How long a process has between being asked to stop and being killed.
+const GRACE: std::time::Duration = std::time::Duration::from_secs(1);

@@ -4,21 +4,21 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::thread;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::must_stop;
 use super::platform::{self, ProcessTree};
 use super::watchdog::{self, Watched};
+use super::{GRACE, must_stop, strays};
 
 /// Written to the child's pipe once it has ended. Waiting for the end of the file instead would
 /// wait for every grandchild that inherited the pipe.
 const END_MARK: &[u8] = b"\0\xffcargo-failure-classify: the child has ended\xff\0";
-/// How often the time limit and interrupts are checked while the child is silent.
-const POLL: Duration = Duration::from_millis(25);
-/// How long a child has between being asked to stop and being killed.
-const GRACE: Duration = Duration::from_secs(1);
+/// How often the time limit, interrupts and strays are checked while the child is silent.
+const POLL: Duration = Duration::from_millis(10);
+/// Ctrl-C reaches the child and us together, and our handler needs this long to say so.
+const HANDLERS_DELAY: Duration = Duration::from_millis(25);
 
 /// How a child ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,89 +65,118 @@ pub enum Heard {
 }
 
 /// Which of the child's streams are passed on as they arrive.
-pub enum Streams<'a> {
+pub enum Streams {
     /// Both, through one pipe, so that their order is kept.
     Merged,
     /// Stderr. Stdout goes to this file.
     StdoutTo(File),
-    /// Stderr. Stdout is collected here.
-    Stderr { stdout: &'a mut Vec<u8> },
+    /// Stderr. Stdout is collected, for [`Supervised::stdout`].
+    StdoutCollected,
 }
 
-/// Runs the command, handing its output to `listen`. The child and its descendants are stopped on
-/// an interrupt, or after `limit` with no progress.
-pub fn supervise(
-    mut command: Command,
-    streams: Streams<'_>,
-    limit: Option<Duration>,
-    listen: &mut dyn FnMut(&[u8]) -> Heard,
-) -> io::Result<Exit> {
-    if must_stop() {
-        return Ok(Exit::Interrupted);
-    }
-    let (pipe, mut writer) = io::pipe()?;
-    command.stderr(writer.try_clone()?);
-    match &streams {
-        Streams::Merged => command.stdout(writer.try_clone()?),
-        Streams::StdoutTo(file) => command.stdout(file.try_clone()?),
-        Streams::Stderr { .. } => command.stdout(Stdio::piped()),
-    };
-    platform::prepare(&mut command);
-    watchdog::start();
-    let mut child = command.spawn()?;
-    let pid = child.id();
-    let watched = Watched::new(pid);
-    drop(command);
+/// A running child. If it is dropped before its end, it is killed with its descendants.
+pub struct Supervised {
+    pid: u32,
+    chunks: Receiver<Vec<u8>>,
+    waiter: Option<JoinHandle<io::Result<ExitStatus>>>,
+    collector: Option<JoinHandle<io::Result<Vec<u8>>>>,
+}
 
-    let collector = child.stdout.take().map(|mut stdout| {
-        thread::spawn(move || {
-            let mut bytes = Vec::new();
-            stdout.read_to_end(&mut bytes).map(|_| bytes)
+impl Supervised {
+    pub fn start(mut command: Command, streams: Streams) -> io::Result<Self> {
+        let (pipe, mut writer) = io::pipe()?;
+        command.stderr(writer.try_clone()?);
+        match streams {
+            Streams::Merged => command.stdout(writer.try_clone()?),
+            Streams::StdoutTo(file) => command.stdout(file),
+            Streams::StdoutCollected => command.stdout(Stdio::piped()),
+        };
+        platform::prepare(&mut command);
+        watchdog::start();
+        let mut child = command.spawn()?;
+        let pid = child.id();
+        let watched = Watched::new(pid);
+        drop(command);
+
+        let collector = child.stdout.take().map(|mut stdout| {
+            thread::spawn(move || {
+                let mut bytes = Vec::new();
+                stdout.read_to_end(&mut bytes).map(|_| bytes)
+            })
+        });
+        let (sender, chunks) = mpsc::sync_channel(16);
+        thread::spawn(move || forward(pipe, sender));
+        let waiter = thread::spawn(move || {
+            let status = child.wait();
+            drop(watched);
+            writer.write_all(END_MARK).and(status)
+        });
+        Ok(Self {
+            pid,
+            chunks,
+            waiter: Some(waiter),
+            collector,
         })
-    });
-    let (sender, chunks) = mpsc::sync_channel(16);
-    thread::spawn(move || forward(pipe, sender));
-    let waiter = thread::spawn(move || {
-        let status = child.wait();
-        drop(watched);
-        writer.write_all(END_MARK).and(status)
-    });
+    }
 
-    let mut last_progress = Instant::now();
-    let mut stopping: Option<Stopping> = None;
-    loop {
-        match chunks.recv_timeout(POLL) {
-            Ok(chunk) if listen(&chunk) == Heard::Progress => last_progress = Instant::now(),
-            Ok(_) | Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => break,
-        }
-        let overdue = limit.filter(|&limit| last_progress.elapsed() > limit);
-        match (&stopping, overdue) {
-            (Some(stopping), _) if stopping.since.elapsed() > GRACE => stopping.tree.kill(),
-            (None, _) if must_stop() => stopping = Some(Stopping::begin(pid, Exit::Interrupted)),
-            (None, Some(limit)) if !waiter.is_finished() => {
-                stopping = Some(Stopping::begin(pid, Exit::TimedOut(limit)));
+    /// Hands the output to `listen` until the child ends. The child and its descendants are stopped
+    /// on an interrupt, or after `limit` with no progress.
+    pub fn wait(
+        &mut self,
+        limit: Option<Duration>,
+        listen: &mut dyn FnMut(&[u8]) -> Heard,
+    ) -> io::Result<Exit> {
+        let mut last_progress = Instant::now();
+        let mut stopping: Option<Stopping> = None;
+        loop {
+            match self.chunks.recv_timeout(POLL) {
+                Ok(chunk) if listen(&chunk) == Heard::Progress => last_progress = Instant::now(),
+                Ok(_) | Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
             }
-            _ => {}
+            strays::tend();
+            let overdue = limit.filter(|&limit| last_progress.elapsed() > limit);
+            let stop = |reason| Some(Stopping::begin(self.pid, reason));
+            match (&stopping, overdue) {
+                (Some(stopping), _) if stopping.since.elapsed() > GRACE => stopping.tree.kill(),
+                (None, _) if must_stop() => stopping = stop(Exit::Interrupted),
+                (None, Some(limit)) if self.is_running() => stopping = stop(Exit::TimedOut(limit)),
+                _ => {}
+            }
         }
+
+        let exit = Exit::of(join(self.waiter.take())?);
+        if let Some(stopping) = stopping {
+            stopping.tree.kill();
+            return Ok(stopping.reason);
+        }
+        if matches!(exit, Exit::Crash(_)) {
+            thread::sleep(HANDLERS_DELAY);
+        }
+        Ok(if must_stop() && !exit.is_success() {
+            Exit::Interrupted
+        } else {
+            exit
+        })
     }
 
-    let exit = Exit::of(join(waiter)?);
-    if let Some(stopping) = stopping {
-        stopping.tree.kill();
-        return Ok(stopping.reason);
+    /// Waits until all who share the child's stdout have closed it.
+    pub fn stdout(&mut self) -> io::Result<Vec<u8>> {
+        join(self.collector.take())
     }
-    if matches!(exit, Exit::Crash(_)) {
-        // Ctrl-C reaches the child and us together; give our handler time to say so.
-        thread::sleep(POLL);
+
+    fn is_running(&self) -> bool {
+        self.waiter.as_ref().is_some_and(|it| !it.is_finished())
     }
-    if must_stop() && !exit.is_success() {
-        return Ok(Exit::Interrupted);
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        if self.is_running() {
+            ProcessTree::of(self.pid).kill();
+            self.chunks.iter().for_each(drop);
+        }
     }
-    if let (Streams::Stderr { stdout }, Some(collector)) = (streams, collector) {
-        *stdout = join(collector)?;
-    }
-    Ok(exit)
 }
 
 struct Stopping {
@@ -168,10 +197,9 @@ impl Stopping {
     }
 }
 
-fn join<T>(thread: thread::JoinHandle<io::Result<T>>) -> io::Result<T> {
-    thread
-        .join()
-        .map_err(|_| io::Error::other("a thread that watched the child failed"))?
+fn join<T>(thread: Option<JoinHandle<io::Result<T>>>) -> io::Result<T> {
+    let joined = thread.and_then(|thread| thread.join().ok());
+    joined.ok_or_else(|| io::Error::other("a thread that watched the child failed"))?
 }
 
 /// Sends on what comes before the end mark.

@@ -17,8 +17,9 @@ fn watchdog() -> MutexGuard<'static, Option<Watchdog>> {
     WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Starts the one watchdog that all threads share. Where none can start, the run goes on without.
-pub fn start() {
+/// Starts the one watchdog that all threads share. Where none can start, the run goes on without,
+/// and the answer is false.
+pub fn start() -> bool {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         *watchdog() = platform::watchdog().and_then(|mut command| {
@@ -30,6 +31,12 @@ pub fn start() {
             })
         });
     });
+    watchdog().is_some()
+}
+
+/// Whether it is neither the watchdog nor watched by it.
+pub fn is_a_stranger(pid: u32) -> bool {
+    (watchdog().as_ref()).is_some_and(|it| it.process.id() != pid && !it.children.contains(&pid))
 }
 
 /// Call it last. The watchdog would end with us anyway, but a container with no init would list it

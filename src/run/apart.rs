@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek};
 
 use super::attempt::Attempt;
-use super::observer::observe;
+use super::observer::observe_tests;
 use super::{Observer, Settings, Suite};
 use crate::model::Failure;
 use crate::parse::{BinaryReader, error_in};
@@ -51,7 +51,7 @@ pub fn run_apart(
     let mut file = tempfile::tempfile()?;
     let (mut stdout, mut stderr) = (BoundedText::default(), BoundedText::default());
     let mut lines = LineSplitter::default();
-    let exit = observe(
+    let exit = observe_tests(
         command,
         Streams::StdoutTo(file.try_clone()?),
         settings.timeout,

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Once;
 use std::time::Duration;
 
-use super::observer::observe;
+use super::observer::observe_tests;
 use super::suite::Suite;
 use super::{Observer, Settings};
 use crate::model::{Ending, ErrorKind, Failure, Language};
@@ -45,7 +45,7 @@ impl Attempt {
         let first_failure = Once::new();
         let command = suite.command(test_args);
         let program = command.get_program().display().to_string();
-        let exit = observe(
+        let exit = observe_tests(
             command,
             Streams::Merged,
             limit,
@@ -188,7 +188,7 @@ pub fn list(suite: &Suite, settings: &Settings, observer: &mut dyn Observer) -> 
     let mut names = Vec::new();
     let mut lines = LineSplitter::default();
     let command = suite.command(&suite.libtest_args().listing());
-    let exit = observe(
+    let exit = observe_tests(
         command,
         Streams::Merged,
         settings.timeout,

@@ -9,7 +9,7 @@ use cargo_metadata::{Message, Target};
 
 use super::cargo_config::Displaced;
 use super::hook_variables::hide_hook_variables;
-use super::observer::observe;
+use super::observer::Observed;
 use super::shim::Shim;
 use super::suite::Suite;
 use super::{CargoArgs, Observer, Settings};
@@ -37,19 +37,54 @@ pub fn passthrough(args: &CargoArgs) -> Command {
 }
 
 pub fn build(settings: &Settings, observer: &mut dyn Observer) -> Result<Build> {
-    let Settings {
-        args,
-        toolchain,
-        directory,
-        in_colour,
-        ..
-    } = settings;
-    let shim = Shim::new(Displaced::read(args, toolchain, directory)?)?;
+    let (shim, cargo) = start(settings)?;
+    let mut stderr = Diagnostics::default();
+    let (exit, cargo) = cargo
+        .wait(None, observer, &mut |bytes, observer| {
+            stderr.push(bytes, observer);
+            Heard::Chatter
+        })
+        .context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
+
+    match (exit, cargo) {
+        (Exit::Interrupted, _) | (_, None) => Ok(Build::Interrupted),
+        (USAGE_ERROR, _) => {
+            bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
+        }
+        (Exit::Code(0), Some(mut cargo)) => {
+            let stdout = cargo.stdout().context("cannot read cargo's output")?;
+            suites(&String::from_utf8_lossy(&stdout), &shim).map(Build::Ready)
+        }
+        (exit, _) => {
+            let mut failures = stderr.failures(&exit, &settings.original().args);
+            failures
+                .iter_mut()
+                .for_each(|failure| settings.workspace.make_portable(failure));
+            Ok(Build::Failed(failures))
+        }
+    }
+}
+
+/// A runner is set for one host by name. Rustc takes nearly as long to name the host as cargo takes
+/// to find that all is built, so cargo starts on a guess, and starts again if that was wrong.
+fn start(settings: &Settings) -> Result<(Shim, Observed)> {
+    let guess = settings.toolchain.likely_host();
+    let early = guess.map(|_| start_for(guess, settings));
+    let host = settings.toolchain.identity()?.host.as_deref();
+    match early.filter(|_| guess == host) {
+        Some(started) => started,
+        None => start_for(host, settings),
+    }
+}
+
+fn start_for(host: Option<&str>, settings: &Settings) -> Result<(Shim, Observed)> {
+    let args = &settings.args;
+    let shim = Shim::new(Displaced::read(args, host, &settings.directory)?)?;
     let mut cargo = escargot::Cargo::new()
         .build_with("test")
         .arg("--message-format=json-render-diagnostics")
         .args(short_diagnostics(args))
-        .arg(if *in_colour {
+        .arg(if settings.in_colour {
             "--color=always"
         } else {
             "--color=never"
@@ -60,33 +95,10 @@ pub fn build(settings: &Settings, observer: &mut dyn Observer) -> Result<Build> 
         hide_hook_variables(&mut cargo);
     }
     shim.install(&mut cargo);
-    cargo.args(args.test_words()).current_dir(directory);
-
-    let mut stdout = Vec::new();
-    let mut stderr = Diagnostics::default();
-    let streams = Streams::Stderr {
-        stdout: &mut stdout,
-    };
-    let exit = observe(cargo, streams, None, observer, &mut |bytes, observer| {
-        stderr.push(bytes, observer);
-        Heard::Chatter
-    })
-    .context("cannot start cargo")?;
-
-    match exit {
-        Exit::Interrupted => Ok(Build::Interrupted),
-        USAGE_ERROR => {
-            bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
-        }
-        Exit::Code(0) => suites(&String::from_utf8_lossy(&stdout), &shim).map(Build::Ready),
-        exit => {
-            let mut failures = stderr.failures(&exit, &settings.original().args);
-            failures
-                .iter_mut()
-                .for_each(|failure| settings.workspace.make_portable(failure));
-            Ok(Build::Failed(failures))
-        }
-    }
+    cargo
+        .args(args.test_words())
+        .current_dir(&settings.directory);
+    Ok((shim, Observed::start(cargo, Streams::StdoutCollected)))
 }
 
 fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use cargo_config2::{Config, ResolveOptions};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use toml::{Table, Value};
 
-use super::{CargoArgs, Toolchain};
+use super::CargoArgs;
 
 pub struct Displaced {
     /// The host and each target of the build.
@@ -34,9 +34,9 @@ pub enum Spelling {
 }
 
 impl Displaced {
-    pub fn read(args: &CargoArgs, toolchain: &Toolchain, directory: &Path) -> Result<Self> {
+    pub fn read(args: &CargoArgs, host: Option<&str>, directory: &Path) -> Result<Self> {
         let mut options = ResolveOptions::default();
-        if let Some(host) = &toolchain.host {
+        if let Some(host) = host {
             options = options.host_triple(host);
         }
         let config = Config::load_with_options(directory, options)

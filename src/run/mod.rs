@@ -20,6 +20,7 @@ mod settings;
 mod share;
 pub mod shim;
 mod suite;
+mod toolchain;
 mod workspace;
 
 pub use apart::{Apart, run_apart};
@@ -32,4 +33,5 @@ pub use recovery::{SuiteResults, run_suite};
 pub use schedule::Parallel;
 pub use settings::{NoTests, Settings};
 pub use suite::Suite;
-pub use workspace::{Toolchain, Workspace};
+pub use toolchain::Toolchain;
+pub use workspace::Workspace;

@@ -1,8 +1,11 @@
+//! Tells whoever watches a run what happens in it.
+
+use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::model::{CommandRecord, Results};
-use crate::process::{self, Exit, Heard, Streams};
+use crate::process::{Adoption, Exit, Heard, Streams, Supervised, must_stop};
 
 /// Is told what happens during a run, to show it or to keep it.
 pub trait Observer {
@@ -23,34 +26,65 @@ pub trait Observer {
     fn command_finished(&mut self, record: CommandRecord);
 }
 
-/// Runs a command under supervision, and tells the observer about it.
-pub(super) fn observe(
+/// A command that was started, and that the observer hears of when it ends.
+pub(super) struct Observed {
+    /// `None` if it was too late to start it.
+    child: Option<io::Result<Supervised>>,
+    record: CommandRecord,
+    started: Instant,
+}
+
+impl Observed {
+    pub fn start(command: Command, streams: Streams) -> Self {
+        let words = std::iter::once(command.get_program()).chain(command.get_args());
+        let directory = command.get_current_dir().unwrap_or(".".as_ref());
+        Self {
+            record: CommandRecord {
+                command: words.map(|word| word.display().to_string()).collect(),
+                directory: directory.display().to_string(),
+                outcome: String::new(),
+                duration_seconds: 0.0,
+            },
+            started: Instant::now(),
+            child: (!must_stop()).then(|| Supervised::start(command, streams)),
+        }
+    }
+
+    /// How it ended, and the child, if there was one.
+    pub fn wait(
+        self,
+        limit: Option<Duration>,
+        observer: &mut dyn Observer,
+        listen: &mut dyn FnMut(&[u8], &mut dyn Observer) -> Heard,
+    ) -> io::Result<(Exit, Option<Supervised>)> {
+        let ended = match self.child {
+            Some(child) => child.and_then(|mut child| {
+                let exit = child.wait(limit, &mut |bytes| listen(bytes, observer))?;
+                Ok((exit, Some(child)))
+            }),
+            None => Ok((Exit::Interrupted, None)),
+        };
+        observer.command_finished(CommandRecord {
+            outcome: match &ended {
+                Ok((exit, _)) => exit.to_string(),
+                Err(error) => error.to_string(),
+            },
+            duration_seconds: self.started.elapsed().as_secs_f64(),
+            ..self.record
+        });
+        ended
+    }
+}
+
+/// Runs a suite's command to its end, and keeps hold of the processes that it leaves behind.
+pub(super) fn observe_tests(
     command: Command,
-    streams: Streams<'_>,
+    streams: Streams,
     limit: Option<Duration>,
     observer: &mut dyn Observer,
     listen: &mut dyn FnMut(&[u8], &mut dyn Observer) -> Heard,
-) -> std::io::Result<Exit> {
-    let words = std::iter::once(command.get_program()).chain(command.get_args());
-    let words = words
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    let directory = command
-        .get_current_dir()
-        .unwrap_or(".".as_ref())
-        .display()
-        .to_string();
-    let started = Instant::now();
-    let exit = process::supervise(command, streams, limit, &mut |bytes| {
-        listen(bytes, observer)
-    });
-    observer.command_finished(CommandRecord {
-        command: words,
-        directory,
-        outcome: exit
-            .as_ref()
-            .map_or_else(ToString::to_string, ToString::to_string),
-        duration_seconds: started.elapsed().as_secs_f64(),
-    });
-    exit
+) -> io::Result<Exit> {
+    let _adoption = Adoption::begin();
+    let (exit, _) = Observed::start(command, streams).wait(limit, observer, listen)?;
+    Ok(exit)
 }

@@ -1,14 +1,16 @@
-//! Asks cargo where we are.
+//! Finds the folders of the workspace.
 
-use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::MetadataCommand;
 
 use super::CargoArgs;
 use crate::model::Failure;
+
+/// Cargo's options that bear on where the workspace is.
+const PLACING: [&str; 3] = ["--config", "--manifest-path", "-Z"];
 
 /// The folders of a cargo workspace.
 #[derive(Clone, Debug)]
@@ -24,12 +26,12 @@ impl Workspace {
     pub fn has_manifest(args: &CargoArgs) -> bool {
         let in_reach =
             |folder: PathBuf| folder.ancestors().any(|up| up.join("Cargo.toml").exists());
-        args.has("--manifest-path") || std::env::current_dir().is_ok_and(in_reach)
+        args.has("--manifest-path") || env::current_dir().is_ok_and(in_reach)
     }
 
     /// The workspace's own packages and targets. Nothing is built or fetched.
     pub fn metadata(args: &CargoArgs) -> Result<cargo_metadata::Metadata> {
-        let placing = args.options(|name| ["--config", "--manifest-path", "-Z"].contains(&name));
+        let placing = args.options(|name| PLACING.contains(&name));
         let mut command = MetadataCommand::new().no_deps().cargo_command();
         let output = command
             .args(placing)
@@ -47,17 +49,54 @@ impl Workspace {
     }
 
     pub fn locate(args: &CargoArgs) -> Result<Self> {
+        let mut workspace = match Self::obvious(args) {
+            Some(workspace) => workspace,
+            None => Self::according_to_cargo(args)?,
+        };
+        if let Some(given) = args.values("--target-dir").last() {
+            workspace.target_dir = std::path::absolute(given)?;
+        }
+        Ok(workspace)
+    }
+
+    /// Spares the call of cargo, where nothing could lead it to another answer.
+    fn obvious(args: &CargoArgs) -> Option<Self> {
+        let here = env::current_dir().ok()?;
+        let may_move_folders = |file: PathBuf| match fs::read_to_string(file) {
+            Ok(text) => text.contains("-dir") || text.contains("include"),
+            Err(_) => true,
+        };
+        let moving_variables = ["CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+        if PLACING.iter().any(|option| args.has(option))
+            || moving_variables.iter().any(|it| env::var_os(it).is_some())
+            || cargo_config2::Walk::new(&here).any(may_move_folders)
+        {
+            return None;
+        }
+
+        let mut packages = here.ancestors().filter(|up| up.join("Cargo.toml").exists());
+        let root = packages.next()?;
+        let manifest = fs::read_to_string(root.join("Cargo.toml")).ok()?;
+        let manifest: toml::Table = manifest.parse().ok()?;
+        let is_root = manifest.contains_key("workspace")
+            || manifest.get("package")?.get("workspace").is_none() && packages.next().is_none();
+        let mut workspace = Self::assumed_at(root);
+        match env::var_os("CARGO_TARGET_DIR") {
+            Some(given) if given.is_empty() => return None,
+            Some(given) => workspace.target_dir = here.join(given),
+            None => {}
+        }
+        is_root.then_some(workspace)
+    }
+
+    fn according_to_cargo(args: &CargoArgs) -> Result<Self> {
         let metadata = Self::metadata(args)?;
         let has_own_build_dir = metadata
             .build_directory
             .is_some_and(|dir| dir != metadata.target_directory);
-        let target_dir = match args.values("--target-dir").last() {
-            Some(given) => std::path::absolute(Path::new(given))?,
-            None => metadata.target_directory.into(),
-        };
         Ok(Self {
             root: metadata.workspace_root.into(),
-            target_dir,
+            target_dir: metadata.target_directory.into(),
             has_own_build_dir,
         })
     }
@@ -83,42 +122,5 @@ impl Workspace {
                 failure.portable_message = Some(message.replace(&*folder, name));
             }
         }
-    }
-}
-
-/// The compiler in use.
-#[derive(Clone, Debug)]
-pub struct Toolchain {
-    /// As in `rustc 1.89.0 (29483883e 2025-08-04)`.
-    pub version: String,
-    /// The host's target triple.
-    pub host: Option<String>,
-}
-
-impl Toolchain {
-    pub fn detect() -> Result<Self> {
-        // Cargo takes twice as long to answer, since it also asks the system for its name.
-        let rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-        Self::of(rustc).or_else(|_| Self::of(escargot::Cargo::new().into_command()))
-    }
-
-    fn of(mut tool: Command) -> Result<Self> {
-        let output = tool.arg("-vV").output();
-        let output =
-            output.context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            output.status.success(),
-            "cargo does not start:\n{}",
-            complaint.trim()
-        );
-        let text = String::from_utf8_lossy(&output.stdout);
-        Ok(Self {
-            version: text.lines().next().unwrap_or_default().to_owned(),
-            host: text
-                .lines()
-                .find_map(|line| line.strip_prefix("host: "))
-                .map(str::to_owned),
-        })
     }
 }

@@ -1,4 +1,4 @@
-//! A machine, a store or a test that misbehaves. Kills are in `signals.rs`.
+//! A machine, a store or a test that misbehaves. Kills and strays are in `signals.rs`.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;

@@ -120,7 +120,43 @@ fn the_store_follows_the_target_folder() {
     assert!(project.path("one/failure-classify/runs").is_dir());
     assert!(project.path("two/failure-classify/runs").is_dir());
     assert!(project.path("two/CACHEDIR.TAG").is_file());
+    for variable in ["CARGO_BUILD_TARGET_DIR", "CARGO_TARGET_DIR"] {
+        let mut command = project.command("--lib");
+        let from_a_subfolder = command.current_dir(project.path("src"));
+        Answer::of(from_a_subfolder.env(variable, variable)).exits(0);
+        let folder = project.path("src").join(variable);
+        assert!(folder.join("debug").is_dir() && folder.join("failure-classify").is_dir());
+    }
+    project.write(".cargo/config.toml", "build.target-dir = 'three'");
+    project.run("--lib").exits(0);
+    assert!(project.path("three/failure-classify/runs").is_dir());
     assert!(!project.path("target").exists());
+}
+
+#[test]
+fn a_member_keeps_its_runs_in_the_workspaces_store() {
+    let project = Project::copy_of("shapes");
+    Answer::of(project.command("--lib").current_dir(project.path("macros"))).exits(101);
+    assert!(project.path("target/failure-classify/runs").is_dir());
+    assert!(!project.path("macros/target").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compiler_of_another_host_runs_each_test_once() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::with_lib(
+        r#"#[test] fn fails() { std::fs::create_dir("ran").expect("ran twice"); panic!("once") }"#,
+    );
+    let script = r#"#!/bin/sh
+        [ "$1" = -vV ] || exec rustc "$@"
+        sleep 0.05; rustc -vV | sed 's/^host: .*/host: riscv64gc-unknown-linux-gnu/'"#;
+    let rustc = project.write("other-rustc", script).path("other-rustc");
+    std::fs::set_permissions(&rustc, PermissionsExt::from_mode(0o755)).unwrap();
+    let answer = Answer::of(project.command("--lib --format full").env("RUSTC", rustc));
+    assert_eq!(answer.test("fails")["message"], "once");
+    assert!(answer.stdout.contains("riscv64gc-unknown-linux-gnu"));
 }
 
 #[cfg(unix)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
-use crate::support::{Answer, Project};
+use crate::support::{Answer, PROGRAM, Project};
 
 /// Starts a child that outlives it, ignores SIGTERM, and holds its stdout.
 const LEAVES_A_CHILD: &str = r#"
@@ -107,9 +107,93 @@ fn a_kill_during_the_build_leaves_no_process_and_no_lock() {
     assert_eq!(next.failures(), ["fails"]);
 }
 
+/// Starts a daemon that keeps nothing of the test: no parent, session, stream or variable.
+const STARTS_A_DAEMON: &str = r#"
+    let daemon = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600";
+    let script = format!("env -i setsid sh -c '{daemon}' <&- >&- 2>&- &");
+    std::process::Command::new("sh").args(["-c", &script]).status().unwrap();
+    while std::fs::metadata("pid").is_err() { std::thread::yield_now() }
+"#;
+
 #[test]
-fn a_grandchild_that_holds_the_pipe_does_not_hold_the_run() {
+#[cfg(target_os = "linux")]
+fn what_a_test_leaves_running_serves_later_suites_and_ends_with_the_run() {
+    for (leaves, args) in [(LEAVES_A_CHILD, ""), (STARTS_A_DAEMON, "--parallel")] {
+        let project = Project::with_lib(&format!("#[test] fn starts() {{ {leaves} }}"));
+        project.write(".config/failure-classify.toml", "run.apart = ['*later']");
+        project.write(
+            "tests/later.rs",
+            r#"#[test] fn finds_it() {
+                while std::fs::metadata("pid").is_err() { std::thread::yield_now() }
+                let pid = std::fs::read_to_string("pid").unwrap();
+                assert!(std::fs::metadata(format!("/proc/{}/cwd", pid.trim())).is_ok());
+            }"#,
+        );
+        project
+            .run(&format!("--tests {args}"))
+            .exits(0)
+            .says("the tests left running: s");
+        assert!(!is_running(grandchild(&project)));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_that_its_test_stops_is_gone_for_that_test() {
+    let project = Project::with_lib(&format!(
+        r#"#[test] fn stops_it() {{
+            {STARTS_A_DAEMON}
+            let script = "pid=$(cat pid); kill $pid; while kill -0 $pid; do sleep 0.01; done";
+            std::process::Command::new("sh").args(["-c", script]).status().unwrap();
+        }}"#
+    ));
+    let answer = project.run("--lib --timeout 60s").exits(0);
+    assert!(!answer.stderr.contains("left running"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_reaches_the_daemon_of_an_earlier_suite() {
+    let project = Project::with_lib(&format!("#[test] fn starts() {{ {STARTS_A_DAEMON} }}"));
+    project.write(
+        "tests/later.rs",
+        r#"#[test] fn waits() { std::fs::write("begun", "").unwrap(); loop { std::thread::park() } }"#,
+    );
+    let mut command = project.command("--tests");
+    let mut run = command.stderr(Stdio::null()).spawn().unwrap();
+    eventually("the later suite begins", || project.path("begun").exists());
+    run.kill().unwrap();
+    run.wait().unwrap();
+    let daemon = grandchild(&project);
+    eventually("the daemon is killed", || !is_running(daemon));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_that_the_build_starts_is_left_alone() {
+    let project = Project::with_lib("#[test] fn passes() {}");
+    project.write("build.rs", format!("fn main() {{ {STARTS_A_DAEMON} }}"));
+    project.run("--lib").exits(0);
+    assert!(is_running(grandchild(&project)));
+    kill(grandchild(&project), Signal::SIGKILL).unwrap();
+}
+
+#[test]
+fn a_process_that_we_inherit_is_left_alone() {
+    let project = Project::with_lib("#[test] fn passes() {}");
+    let script = "sleep 600 >&- 2>&- & echo $! > pid; exec \"$0\" --lib";
+    Answer::of(project.program("sh").args(["-c", script, PROGRAM])).exits(0);
+    assert!(is_running(grandchild(&project)));
+    kill(grandchild(&project), Signal::SIGKILL).unwrap();
+}
+
+#[test]
+fn a_grandchild_that_may_stay_and_holds_the_pipe_does_not_hold_the_run() {
     let project = Project::with_lib(&format!("#[test] fn passes() {{ {LEAVES_A_CHILD} }}"));
+    project.write(
+        ".config/failure-classify.toml",
+        "run.leave-processes = true",
+    );
     project.run("--lib").exits(0);
     let grandchild = grandchild(&project);
     assert!(is_running(grandchild), "the run waited for it");

@@ -14,3 +14,8 @@ pub use windows::*;
 #[cfg_attr(not(unix), path = "windows_files.rs")]
 mod files;
 pub use files::*;
+
+#[cfg_attr(target_os = "linux", path = "linux_orphans.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_orphans.rs")]
+mod orphans;
+pub use orphans::*;

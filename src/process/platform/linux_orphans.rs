@@ -1,0 +1,33 @@
+//! Linux lets a process take over its orphaned descendants, however well they have detached.
+
+use std::{fs, io};
+
+use nix::sys::prctl::set_child_subreaper;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+fn listing() -> io::Result<String> {
+    fs::read_to_string(format!("/proc/self/task/{}/children", std::process::id()))
+}
+
+/// Orphans that cannot be listed would never be reaped, so then none is adopted.
+pub fn adopt_orphans(adopts: bool) {
+    let _ = set_child_subreaper(adopts && listing().is_ok());
+}
+
+/// Adopted orphans are among them.
+pub fn main_threads_children() -> Vec<u32> {
+    let listing = listing().unwrap_or_default();
+    listing.split_whitespace().flat_map(str::parse).collect()
+}
+
+/// Whether the child has ended. If so, its id is free again.
+pub fn reap(child: u32) -> bool {
+    let child = Pid::from_raw(child.cast_signed());
+    waitpid(child, Some(WaitPidFlag::WNOHANG)) != Ok(WaitStatus::StillAlive)
+}
+
+pub fn program_name(pid: u32) -> String {
+    let name = fs::read(format!("/proc/{pid}/comm")).unwrap_or_default();
+    String::from_utf8_lossy(&name).trim_end().to_owned()
+}

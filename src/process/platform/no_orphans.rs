@@ -1,0 +1,15 @@
+//! Other systems give an orphan to their first process, and we never see it.
+
+pub fn adopt_orphans(_adopts: bool) {}
+
+pub fn main_threads_children() -> Vec<u32> {
+    Vec::new()
+}
+
+pub fn reap(_child: u32) -> bool {
+    true
+}
+
+pub fn program_name(pid: u32) -> String {
+    pid.to_string()
+}
