@@ -7,6 +7,44 @@ use serde::de::DeserializeOwned;
 use super::ConfigError;
 use crate::text::trim_bom;
 
+/// Words of the TOML library's messages, and the fix for each. The first that is found wins.
+const ADVICE: [(&str, &str); 7] = [
+    (
+        "escape",
+        r"put a pattern in single quotes, as in '\d+', so that its backslashes are kept",
+    ),
+    (
+        "map, expected a sequence",
+        "write a repeated table with two brackets, as in [[rule]]",
+    ),
+    (
+        "expected a sequence",
+        r#"write a list, as in ["one", "two"]"#,
+    ),
+    ("expected a boolean", "write true or false, without quotes"),
+    (
+        "expected a nonzero u16",
+        "write a bare number, without quotes or a unit",
+    ),
+    ("expected u64", "write a bare number, without quotes"),
+    (
+        "duplicate key",
+        "keep one of the two, or start a new table between them",
+    ),
+];
+
+/// Serde's names for things, and TOML's.
+const JARGON: [(&str, &str); 5] = [
+    ("invalid type: map", "invalid type: table"),
+    ("invalid type: sequence", "invalid type: list"),
+    ("expected a sequence", "expected a list"),
+    (
+        "expected a nonzero u16",
+        "expected a number from 1 to 65535",
+    ),
+    ("expected u64", "expected a number"),
+];
+
 pub(super) struct Document {
     path: PathBuf,
     text: String,
@@ -96,16 +134,13 @@ fn explain(message: &str) -> (String, String) {
             format!("add {key} to it"),
         );
     }
-    let fix = if message.contains("escape") {
-        r"put a pattern in single quotes, as in '\d+', so that its backslashes are kept"
-    } else if message.contains("map, expected a sequence") {
-        "write a repeated table with two brackets, as in [[rule]]"
-    } else if message.contains("expected a sequence") {
-        r#"write a list, as in ["one", "two"]"#
-    } else if message.contains("duplicate key") {
-        "keep one of the two, or start a new table between them"
-    } else {
-        r#"correct this line; a setting is written as key = "value""#
-    };
-    (message.to_owned(), fix.to_owned())
+    let advice = ADVICE.iter().find(|(words, _)| message.contains(words));
+    let fix = advice.map_or(
+        r#"correct this line; a setting is written as key = "value""#,
+        |(_, fix)| fix,
+    );
+    let problem = (JARGON.iter()).fold(message.to_owned(), |text, (from, to)| {
+        text.replace(from, to)
+    });
+    (problem, fix.to_owned())
 }

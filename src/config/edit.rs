@@ -17,10 +17,7 @@ pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     // Keeps two edits from losing one another, where the system can lock a folder.
     let _lock = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
     let path = root.join(FILE);
-    let bytes = match fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
-    };
+    let bytes = read_or_empty(&path)?;
     let before = Document::decode(path.clone(), &bytes)?;
     Config::parse(&before)?;
     let mut document: DocumentMut =
@@ -41,6 +38,13 @@ pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     }
     replace(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(outcome)
+}
+
+pub(super) fn read_or_empty(path: &Path) -> Result<Vec<u8>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        bytes => bytes.with_context(|| format!("cannot read {}", path.display())),
+    }
 }
 
 /// Readers see the old file or the new. A symbolic link stays one, and the permissions are kept.

@@ -21,7 +21,6 @@ use crate::model::{KnownIssue, Override, Rule};
 use crate::source::SpecFiles;
 pub use bug::BugFile;
 use document::Document;
-pub use edit::edit;
 pub use overrides::{remove_overrides, save_override};
 pub use tracker::{TrackerKind, TrackerSettings, save_known_issue};
 

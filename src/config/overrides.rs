@@ -7,9 +7,9 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml_edit::{Datetime, Item, Table};
 
+use super::ConfigError;
 use super::document::Document;
-use super::edit::{find_or_add_table, remove_tables, set};
-use super::{ConfigError, edit};
+use super::edit::{edit, find_or_add_table, remove_tables, set};
 use crate::model::{Cause, Class, Override};
 
 const NAME: &str = "override";

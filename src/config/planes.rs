@@ -1,7 +1,6 @@
 //! Reads and writes the gate's inventory, `.config/failure-classify-planes.toml`.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -11,7 +10,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, Table};
 
 use super::ConfigError;
 use super::document::Document;
-use super::edit::replace;
+use super::edit::{read_or_empty, replace};
 use crate::model::{Files, Freeze, Inventory, Placement, Plane};
 
 /// Where the file is, from the workspace's root.
@@ -23,7 +22,7 @@ const HEADER: &str = "\
 #
 #   \"property\"  an invariant over many inputs
 #   \"fixture\"   a known input and its locked result
-#   { plane = \"freeze\", reason = \"…\", until = 2030-01-31, signature = \"…\" }  known to be noisy
+#   { plane = \"freeze\", reason = \"…\", until = YYYY-MM-DD, signature = \"…\" }  known to be noisy
 ";
 
 #[derive(Deserialize)]
@@ -54,10 +53,7 @@ pub fn in_version(files: &dyn Files, workspace: &Path) -> Result<Inventory> {
 
 fn read(root: &Path) -> Result<Document> {
     let path = root.join(FILE);
-    let bytes = match std::fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
-    };
+    let bytes = read_or_empty(&path)?;
     Ok(Document::decode(path, &bytes)?)
 }
 
@@ -124,7 +120,7 @@ fn placement(entry: &Value, line: u32) -> Result<Placement, &'static str> {
         })
     };
     let freeze = (plane == Plane::Freeze)
-        .then(|| freeze().ok_or("give the freeze a reason, and a date such as until = 2030-01-31"));
+        .then(|| freeze().ok_or("give the freeze a `reason`, and its last day as until = YYYY-MM-DD, at most 90 days ahead"));
     Ok(Placement {
         plane,
         freeze: freeze.transpose()?,

@@ -76,6 +76,16 @@ fn a_mistake_is_reported_with_its_line_and_its_fix() {
             "c.toml:1: unknown key `rules`",
             "`rule`",
         ),
+        (
+            "[run]\nparallel = 'true'".to_owned(),
+            "c.toml:2: ",
+            "without quotes",
+        ),
+        (
+            "[tracker]\ntimeout = '15s'".to_owned(),
+            r#"c.toml:2: invalid type: string "15s", expected a number"#,
+            "a unit",
+        ),
         (RULE.replace("[[rule]]", "[rule]"), "c.toml:1: ", "[[rule]]"),
         (
             "\n[[rule]]\nid = 'a'".to_owned(),

@@ -30,7 +30,6 @@ impl Draft {
         tracker: Option<&TrackerSettings>,
     ) -> Option<Self> {
         let first = members.first()?;
-        let clip = |line: &str| line.chars().take(LONGEST_LINE).collect::<String>();
         let headline = first
             .message
             .lines()
@@ -38,46 +37,7 @@ impl Draft {
             .unwrap_or("no error was printed");
         let title = clip(&format!("{} fails: {headline}", first.name));
 
-        let mut facts = vec![
-            format!("signature: {}", first.signature),
-            format!("class: {}", first.class),
-        ];
-        facts.extend(first.cause.map(|cause| format!("cause: {cause}")));
-        facts.extend(first.location.iter().map(|at| format!("at: {at}")));
-        facts.extend(
-            report
-                .run
-                .commit
-                .iter()
-                .map(|commit| format!("commit: {commit}")),
-        );
-        facts.extend(
-            first
-                .rerun
-                .iter()
-                .map(|command| format!("rerun: {command}")),
-        );
-        facts.extend(
-            first
-                .evidence
-                .iter()
-                .map(|evidence| clip(&format!("evidence: {}", evidence.detail))),
-        );
-        facts.extend(
-            members
-                .iter()
-                .take(MOST_NAMES)
-                .map(|test| clip(&format!("test: {}", test.id))),
-        );
-        facts.extend(
-            members
-                .len()
-                .checked_sub(MOST_NAMES + 1)
-                .map(|more| format!("and {} more", more + 1)),
-        );
-        facts.push(String::new());
-        facts.extend(first.message.lines().take(MOST_MESSAGE_LINES).map(clip));
-
+        let facts = facts(first, members, report);
         let is_jira = tracker.is_some_and(|tracker| tracker.kind != TrackerKind::Github);
         let link = |lines: usize| {
             form(tracker?, &title, &as_code(&facts[..lines], is_jira))
@@ -90,6 +50,34 @@ impl Draft {
             title,
         })
     }
+}
+
+/// The most telling come first, since a link may have room for only some.
+fn facts(first: &TestAnalysis, members: &[&TestAnalysis], report: &Report) -> Vec<String> {
+    let mut facts = vec![
+        format!("signature: {}", first.signature),
+        format!("class: {}", first.class),
+    ];
+    facts.extend(first.cause.map(|cause| format!("cause: {cause}")));
+    facts.extend(first.location.iter().map(|at| format!("at: {at}")));
+    facts.extend(report.run.commit.iter().map(|id| format!("commit: {id}")));
+    facts.extend(first.rerun.iter().map(|line| format!("rerun: {line}")));
+    for evidence in &first.evidence {
+        facts.push(clip(&format!("evidence: {}", evidence.detail)));
+    }
+    for test in members.iter().take(MOST_NAMES) {
+        facts.push(clip(&format!("test: {}", test.id)));
+    }
+    if members.len() > MOST_NAMES {
+        facts.push(format!("and {} more", members.len() - MOST_NAMES));
+    }
+    facts.push(String::new());
+    facts.extend(first.message.lines().take(MOST_MESSAGE_LINES).map(clip));
+    facts
+}
+
+fn clip(line: &str) -> String {
+    line.chars().take(LONGEST_LINE).collect()
 }
 
 /// In a code block, a test's words mention nobody and link to nothing.

@@ -117,14 +117,20 @@ impl Client {
                         next.origin() == url.origin(),
                         "{host} redirects to {elsewhere}, which is not followed; give that address if it is right"
                     );
-                    ensure!(redirects < MOST_REDIRECTS, "{host} redirects in a circle");
+                    ensure!(
+                        redirects < MOST_REDIRECTS,
+                        "{host} redirects in a circle; check the address"
+                    );
                     redirects += 1;
                 }
                 (status @ (401 | 403), _) => bail!(
                     "{host} refused the request ({status}); {}",
                     self.credentials_hint
                 ),
-                (status, _) => bail!("{host} answered {status}"),
+                (status @ 500.., _) => bail!("{host} answered {status}; try again later"),
+                (status, _) => {
+                    bail!("{host} answered {status}; check the address and the project's name")
+                }
             }
         }
     }
@@ -139,7 +145,7 @@ impl Client {
             .with_context(|| format!("cannot read the reply of {host}"))?;
         serde_json::from_slice(&bytes)
             .map(Some)
-            .with_context(|| format!("the reply of {host} is malformed"))
+            .with_context(|| format!("the reply of {host} is malformed, so check the address"))
     }
 
     #[cfg(feature = "http")]
@@ -178,7 +184,9 @@ impl Client {
     #[cfg(not(feature = "http"))]
     fn send(&self, _url: &Url, _most_bytes: u64) -> Result<Reply> {
         let _ = self.timeout;
-        bail!("this program was built without its `http` feature")
+        bail!(
+            "this program was built without its `http` feature; install it with the default features"
+        )
     }
 }
 

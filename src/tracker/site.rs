@@ -70,7 +70,7 @@ pub fn connect(tracker: &TrackerSettings) -> Result<(Url, Client)> {
             let lacks_email = variable("JIRA_TOKEN").is_some() && variable("JIRA_EMAIL").is_none();
             ensure!(
                 !lacks_email,
-                "Jira Cloud needs JIRA_EMAIL beside JIRA_TOKEN"
+                "Jira Cloud needs JIRA_EMAIL beside JIRA_TOKEN; set it to the address of the token's owner"
             );
             let authorization = variable("JIRA_EMAIL")
                 .zip(variable("JIRA_TOKEN"))
