@@ -3,29 +3,37 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, bail};
-use clap::CommandFactory;
+use clap::Command;
 
-use super::Cli;
 use crate::run::CargoArgs;
 
 /// The commands that take cargo's arguments beside their own.
 const TAKE_CARGO_ARGS: &[&str] = &["test", "drill", "gate", "repro"];
 
-/// Returns the arguments for clap, and those for cargo.
-pub fn split(args: Vec<OsString>) -> Result<(Vec<OsString>, CargoArgs)> {
-    let mut root = Cli::command();
-    root.build();
-    let named = args.first().and_then(|first| root.find_subcommand(first));
-    if named.is_some_and(|command| !TAKE_CARGO_ARGS.contains(&command.get_name())) {
-        return Ok((args, CargoArgs::default()));
-    }
+pub struct Split<'a> {
+    /// The innermost command that was named, or else the root.
+    pub command: &'a Command,
+    /// For clap.
+    pub ours: Vec<OsString>,
+    pub cargo: CargoArgs,
+}
 
+pub fn split(root: &Command, args: Vec<OsString>) -> Result<Split<'_>> {
+    let named = args.first().and_then(|first| root.find_subcommand(first));
     let inner = named
         .zip(args.get(1))
         .and_then(|(command, second)| command.find_subcommand(second));
-    if named.is_some_and(clap::Command::has_subcommands) && inner.is_none() {
-        return Ok((args, CargoArgs::default()));
+    let command = inner.or(named).unwrap_or(root);
+    let is_all_ours =
+        |named: &Command| !TAKE_CARGO_ARGS.contains(&named.get_name()) || command.has_subcommands();
+    if named.is_some_and(is_all_ours) {
+        return Ok(Split {
+            command,
+            ours: args,
+            cargo: CargoArgs::default(),
+        });
     }
+
     let mut args = args.into_iter();
     let mut ours: Vec<_> = args
         .by_ref()
@@ -36,9 +44,7 @@ pub fn split(args: Vec<OsString>) -> Result<(Vec<OsString>, CargoArgs)> {
         if arg == "--" {
             theirs.push(arg);
             theirs.extend(args.by_ref());
-        } else if let Some(words) =
-            words_of_our_option(inner.or(named).unwrap_or(&root), &arg.to_string_lossy())
-        {
+        } else if let Some(words) = words_of_our_option(command, &arg.to_string_lossy()) {
             ours.push(arg);
             ours.extend(args.by_ref().take(words - 1));
         } else {
@@ -51,18 +57,22 @@ pub fn split(args: Vec<OsString>) -> Result<(Vec<OsString>, CargoArgs)> {
         .names()
         .iter()
         .find_map(|name| root.find_subcommand(name));
-    if let (None, Some(command)) = (named, misplaced) {
-        let name = command.get_name();
+    if let (None, Some(misplaced)) = (named, misplaced) {
+        let name = misplaced.get_name();
         bail!(
             "`{name}` is a command, and a command must come first: `cargo failure-classify {name} ...`\n\
              To run the tests whose names hold \"{name}\", use `cargo failure-classify test {name}`"
         );
     }
-    Ok((ours, cargo))
+    Ok(Split {
+        command,
+        ours,
+        cargo,
+    })
 }
 
 /// How many words the option takes up, if it is one of ours.
-fn words_of_our_option(command: &clap::Command, arg: &str) -> Option<usize> {
+fn words_of_our_option(command: &Command, arg: &str) -> Option<usize> {
     let name = arg.split('=').next()?;
     let option = command.get_arguments().find(|option| {
         option
@@ -81,11 +91,16 @@ fn words_of_our_option(command: &clap::Command, arg: &str) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
     use crate::process::shell_line;
 
     fn split_line(line: &str) -> Result<(String, String)> {
-        let (ours, cargo) = split(line.split(' ').map(OsString::from).collect())?;
+        let mut root = crate::cli::Cli::command();
+        root.build();
+        let Split { ours, cargo, .. } =
+            split(&root, line.split(' ').map(OsString::from).collect())?;
         Ok((shell_line(ours), shell_line(cargo.words())))
     }
 

@@ -15,16 +15,16 @@ use crate::text::Masker;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Causes")]
 pub struct CauseOptions {
-    /// Prove each failure's cause by experiment
+    /// Find out why each test fails, by running it again, alone, and at an earlier commit
     #[arg(long)]
     diagnose: bool,
     /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
-    /// How often to run a failing suite again, to see whether it is flaky
+    /// How often --diagnose repeats a failing test binary, to see whether it is flaky
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=1000))]
     reruns: u32,
-    /// Stop the experiments after this long
+    /// Stop --diagnose after this long, such as 10m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     budget: Option<Duration>,
     /// Pass a run whose only failures are proven to be these; needs --base, implies --diagnose

@@ -1,28 +1,27 @@
 //! `drift`: compares the specification's ids with the tests' links.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::console::{self, GREEN, RED, YELLOW};
+use super::manifest::ManifestOption;
 use super::{Exit, output::to_stdout};
 use crate::config::Config;
 use crate::model::Location;
-use crate::run::{CargoArgs, Workspace};
+use crate::report::{count, write_json};
 use crate::source::{Specification, TestIndex};
 use crate::text::Masker;
-use crate::text::escape::{printable, printable_json};
+use crate::text::escape::printable;
 
 /// How many characters of a clause the summary shows.
 const EXCERPT: usize = 72;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
-    /// The manifest of the workspace, or of one of its packages
-    #[arg(long, value_name = "PATH")]
-    manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    manifest: ManifestOption,
     /// What to print on stdout
     #[arg(long, value_name = "KIND", default_value = "json")]
     format: Format,
@@ -30,7 +29,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Format {
+    /// The findings; the summary goes to stderr
     Json,
+    /// The summary
     Human,
 }
 
@@ -64,9 +65,7 @@ struct Duplicate {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let manifest = args.manifest_path.iter();
-    let words = manifest.flat_map(|path| ["--manifest-path".into(), path.into()]);
-    let metadata = Workspace::metadata(&CargoArgs::parse(words.collect::<Vec<_>>()))?;
+    let metadata = args.manifest.metadata()?;
     let root = metadata.workspace_root.as_std_path();
     let files = Config::load(root)?.spec;
     ensure!(
@@ -79,8 +78,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     match args.format {
         Format::Human => to_stdout(|out| out.write_all(summary.as_bytes()))?,
         Format::Json => {
-            let json = printable_json(&serde_json::to_string_pretty(&drift)?);
-            to_stdout(|out| writeln!(out, "{json}"))?;
+            to_stdout(|out| write_json(&drift, out))?;
             console::say(summary.as_bytes());
         }
     }
@@ -164,10 +162,10 @@ impl Drift {
             let places: Vec<String> = it.locations.iter().map(Location::to_string).collect();
             format!("{}  {}", places.join(", "), it.id)
         });
-        let (clauses, links) = (counted(self.clauses, "clause"), counted(self.links, "link"));
+        let (clauses, links) = (count(self.clauses, "clause"), count(self.links, "link"));
         let verdict = match self.findings() {
             0 => format!("{GREEN}no drift{GREEN:#}"),
-            findings => format!("{RED}drift{RED:#}: {}", counted(findings, "finding")),
+            findings => format!("{RED}drift{RED:#}: {}", count(findings, "finding")),
         };
         [
             section(
@@ -204,8 +202,4 @@ fn excerpt(clause: &str) -> String {
         Some((cut, _)) => format!("{}…", &clause[..cut]),
         None => clause.to_owned(),
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

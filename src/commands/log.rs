@@ -28,7 +28,7 @@ pub struct Args {
     /// Logs, folders of JUnit files, Jenkins builds' URLs, or - for stdin [default: stdin]
     #[arg(value_name = "FILE")]
     inputs: Vec<PathBuf>,
-    /// Read only this language's runners [default: detect them]
+    /// Read only the output of this language's test runners [default: detect them]
     #[arg(long, value_parser = language_parser())]
     language: Option<Language>,
     /// Exit with 101 if there is a failure, and with 1 if an input holds no tests' output

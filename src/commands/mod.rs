@@ -1,6 +1,7 @@
 //! One file for each command, and what they share.
 
 mod causes;
+mod choose;
 pub mod console;
 pub mod drift;
 pub mod drill;
@@ -11,6 +12,7 @@ pub mod gate;
 pub mod history;
 pub mod init;
 pub mod log;
+mod manifest;
 pub mod merge;
 mod output;
 pub mod overrides;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::Exit;
+use super::choose::{self, Candidate};
 use super::console::{self, GREEN};
-use super::explain::choose;
 use super::place::{StoreOption, config_root};
 use crate::config::{self, Config};
 use crate::model::{Cause, Class, Override};
@@ -26,7 +26,7 @@ pub struct Args {
     /// What it really looks like, such as ASSERTION_FAILURE or ENVIRONMENT_ERROR
     #[arg(long, value_parser = named::<Class>, requires = "why")]
     class: Option<Class>,
-    /// Your reason, which reports show
+    /// Your reason, which reports show; needed with --cause or --class
     #[arg(long, value_name = "TEXT")]
     why: Option<String>,
     /// Remove the test's overrides
@@ -65,7 +65,7 @@ fn save(root: &Path, args: &Args) -> Result<String> {
     let why = args.why.as_deref().unwrap_or_default().trim();
     ensure!(!why.is_empty(), "--why is empty; give your reason");
     let report = args.store.find()?.load(args.run.as_deref())?;
-    let failure = choose(&report, &args.test)?;
+    let failure = choose::failure(&report, &args.test)?;
     ensure!(
         !failure.signature.is_empty(),
         "that run was stored without the signature that an override needs; run the tests again"
@@ -86,33 +86,18 @@ fn save(root: &Path, args: &Args) -> Result<String> {
 fn remove(root: &Path, wanted: &str) -> Result<String> {
     let overrides = Config::load(root)?.overrides;
     let ids: BTreeSet<&str> = overrides.iter().map(|o| o.test.as_str()).collect();
-    ensure!(!ids.is_empty(), "the configuration has no overrides");
-    let shown = printable(wanted);
-    let ways: [&dyn Fn(&str) -> bool; 4] = [
-        &|id| id == wanted,
-        &|id| id.ends_with(&format!(" {wanted}")),
-        &|id| id.ends_with(&format!(":{wanted}")),
-        &|id| !wanted.is_empty() && printable(id).contains(&*shown),
-    ];
-    let found = (ways.iter())
-        .map(|way| ids.iter().copied().filter(|id| way(id)).collect())
-        .find(|found: &BTreeSet<_>| !found.is_empty())
-        .unwrap_or_default();
-    let list = |ids: &BTreeSet<&str>| -> String {
-        (ids.iter().map(|id| format!("\n  {}", printable(id)))).collect()
+    ensure!(
+        !ids.is_empty(),
+        "{} has no overrides, so there is nothing to remove",
+        config::FILE
+    );
+    let candidate = |id| Candidate {
+        name: id,
+        id,
+        value: id,
     };
-    match found.first() {
-        Some(id) if found.len() == 1 => {
-            config::remove_overrides(root, id)?;
-            Ok(format!("the overrides of `{id}`"))
-        }
-        Some(_) => bail!(
-            "`{shown}` matches several overridden tests; name one of them:{}",
-            list(&found)
-        ),
-        None => bail!(
-            "no override matches `{shown}`; these tests have one:{}",
-            list(&ids)
-        ),
-    }
+    let candidates: Vec<_> = ids.into_iter().map(candidate).collect();
+    let id = choose::one_of(&candidates, wanted, "overridden test")?;
+    config::remove_overrides(root, id)?;
+    Ok(format!("the overrides of `{id}`"))
 }

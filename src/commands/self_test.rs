@@ -14,7 +14,7 @@ use crate::model::Rule;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
-    /// A filter on the rules' ids, and libtest's options, such as --list
+    /// A filter on the rules' names, such as user:: for yours, and libtest's options, such as --list
     #[arg(value_name = "LIBTEST ARGS", allow_hyphen_values = true)]
     libtest_args: Vec<OsString>,
 }

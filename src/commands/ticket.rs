@@ -5,11 +5,10 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::Exit;
 use super::console::{self, GREEN};
-use super::explain::choose;
 use super::output::to_stdout;
 use super::place::{StoreOption, config_root};
+use super::{Exit, choose};
 use crate::config::{self, Config};
 use crate::model::{KnownIssue, TestAnalysis, TrackerCorrelation};
 use crate::report;
@@ -19,9 +18,9 @@ use crate::tracker::{self, Draft};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Args {
-    /// Only this failure's group [default: every group]
+    /// Only this failure, and those that share its error [default: every failure]
     test: Option<String>,
-    /// Tie this failure to a ticket in the configuration, and search nothing
+    /// Do not search: record in the configuration that TEST's ticket is this one, such as SHOP-7
     #[arg(long, value_name = "KEY", requires = "test")]
     link: Option<String>,
     /// Print JSON instead of text
@@ -46,12 +45,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     let chosen = args
         .test
         .as_deref()
-        .map(|test| choose(&report, test).cloned())
+        .map(|test| choose::failure(&report, test).cloned())
         .transpose()?;
     if let (Some(test), Some(key)) = (&chosen, args.link.as_deref().map(str::trim)) {
         ensure!(
             !key.is_empty() && !key.contains(char::is_whitespace),
-            "give the ticket's key or address, such as SHOP-12 or '#12'"
+            "--link needs the ticket's key or address, as one word, such as SHOP-12 or '#12'"
         );
         let known = KnownIssue {
             test: test.id.clone(),
@@ -100,7 +99,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     if let Some(reason) = &report.jira_correlation.reason {
         console::warning(&anyhow::anyhow!(
-            "the tracker is unavailable, so what is drafted may be filed already: {reason}"
+            "the search is incomplete, so a draft may be filed already: {reason}"
         ));
     }
     let drafts = groups

@@ -37,6 +37,7 @@ pub use history::HistoryView;
 pub use merge::merge;
 pub use overrides::apply_overrides;
 pub use repro::write_reproduction;
+pub use style::count;
 pub use summary::{Detail, write_summary};
 
 /// A view of the record.

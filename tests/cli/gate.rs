@@ -154,6 +154,20 @@ fn staged_strict_and_errors() {
 }
 
 #[test]
+fn arguments_that_would_be_ignored_are_pointed_out() {
+    let project = committed(&[]);
+    project
+        .run("gate check --static --base main --strcit")
+        .exits(1)
+        .says("`--strict`");
+    project
+        .run("gate check main --static")
+        .exits(1)
+        .says("write `--base main`")
+        .says("no commit to compare with");
+}
+
+#[test]
 fn a_freeze_excuses_one_failure_for_a_time_and_a_patch_cannot_grant_it() {
     let project = committed(&[NOISY]);
     let signature = project.run("--format full").exits(101).test("waits")["signature"].take();

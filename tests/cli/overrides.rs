@@ -61,7 +61,7 @@ fn edits_keep_comments_and_line_ends() {
     project
         .run("override sum --remove")
         .exits(1)
-        .says("several");
+        .says("more than one");
     project.run("override sums --remove").exits(0);
     assert!(project.read(CONFIG).starts_with("\u{feff}# Ours."));
     project.run("override twice --remove").exits(0);
@@ -86,7 +86,7 @@ fn mistakes_are_explained_and_write_nothing() {
         ("sums --cause flaky", "--why"),
         ("sums --cause flaky --why ' '", "--why is empty"),
         ("sums --cause gremlins --why x", "PRODUCT_BUG"),
-        ("sum --cause flaky --why x", "matches 2 failures"),
+        ("sum --cause flaky --why x", "more than one failure"),
         ("sums --cause flaky --why x --run 1", "has no run"),
         ("sums --remove", "no overrides"),
     ] {

@@ -30,6 +30,7 @@ const PLANTED: [(&str, Class); 6] = [
 ];
 
 #[derive(Clone, Debug, clap::Args)]
+#[command(override_usage = "cargo failure-classify drill [OPTIONS] [CARGO TEST ARGS]")]
 pub struct Args {
     /// Stop the planted tests after this long with no result
     #[arg(long, value_name = "T", value_parser = parse_duration)]
@@ -101,17 +102,32 @@ fn plant(repo: &Repo, cargo: &CargoArgs) -> Result<(String, Tree)> {
             .find(|package| *package.name == *name.to_string_lossy()),
         None => metadata.workspace_default_packages().into_iter().next(),
     };
-    let package =
-        package.context("there is no such package to plant the failures in; name one with -p")?;
+    let package = package.with_context(|| {
+        let members = metadata.workspace_packages().into_iter();
+        let names: Vec<_> = members.map(|member| member.name.as_str()).collect();
+        format!(
+            "the drill needs a package of this workspace; name one with -p: {}",
+            names.join(", ")
+        )
+    })?;
     let manifest = package
         .manifest_path
         .canonicalize()?
-        .strip_prefix(repo.root())?
+        .strip_prefix(repo.root())
+        .with_context(|| {
+            format!(
+                "{} is outside the repository; name another package with -p",
+                package.name
+            )
+        })?
         .to_owned();
     let tree = repo.working_tree()?;
-    let text = tree
-        .text(&manifest)
-        .with_context(|| format!("git ignores {}", manifest.display()))?;
+    let text = tree.text(&manifest).with_context(|| {
+        format!(
+            "git ignores {}, so no copy has it; name another package with -p",
+            manifest.display()
+        )
+    })?;
     ensure!(
         !text.contains(TARGET),
         "{} has a target called {TARGET} already; rename it",

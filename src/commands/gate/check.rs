@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::base_tests::{self, Trial};
+use crate::checkout::Repo;
 use crate::classify::Classifier;
 use crate::commands::output::{OutputOptions, begin_storing};
 use crate::commands::session::{Session, parse_duration, today};
@@ -12,7 +13,7 @@ use crate::commands::staged::Staged;
 use crate::commands::{Exit, console};
 use crate::config::planes;
 use crate::gate::{self, Policy};
-use crate::model::GateReport;
+use crate::model::{Base, GateReport};
 use crate::run::{self, CargoArgs, Outcome};
 use crate::source::Change;
 use crate::{process, report};
@@ -27,11 +28,11 @@ pub struct Args {
     staged: bool,
     /// Only read the code; build and run nothing
     #[arg(long = "static")]
-    is_static: bool,
-    /// Require every test to be in the inventory, and none to change plane
+    pub(super) is_static: bool,
+    /// Also reject a test that `gate init` has not listed, and any change of plane
     #[arg(long)]
     strict: bool,
-    /// Pass exactly the findings that have this digest
+    /// Pass an intended change, by the digest that its rejection printed
     #[arg(long, value_name = "DIGEST")]
     approve: Option<String>,
     /// Stop a test binary after this long with no result
@@ -44,7 +45,7 @@ pub struct Args {
 pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     let mut session = Session::open(cargo, args.timeout, &args.output.store)?;
     let repo = session.repo().context("the gate needs git")?;
-    let base = repo.base(args.base.as_deref().or(args.staged.then_some("HEAD")))?;
+    let base = base(args, cargo, &repo)?;
     let at_base = repo.tree_at(&base.commit)?;
     let patched = if args.staged {
         repo.staged_tree()?
@@ -120,4 +121,19 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
         return Ok(Exit::Rejected);
     }
     Exit::after(&report, delivered)
+}
+
+fn base(args: &Args, cargo: &CargoArgs, repo: &Repo) -> Result<Base> {
+    if let Some(rev) = &args.base {
+        return repo.base(Some(rev));
+    }
+    let mut filters = cargo.names().iter().filter_map(|name| name.to_str());
+    if let Some(rev) = filters.find(|name| repo.base(Some(name)).is_ok()) {
+        console::warning(&anyhow!(
+            "`{rev}` is taken as a filter on the tests' names; to compare with that commit, \
+             write `--base {rev}`"
+        ));
+    }
+    repo.base(args.staged.then_some("HEAD"))
+        .context("the gate has no commit to compare with")
 }

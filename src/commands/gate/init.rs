@@ -12,9 +12,9 @@ use crate::commands::session::{Session, today};
 use crate::config::planes::{self, Listed};
 use crate::gate::place;
 use crate::model::{Freeze, Inventory, Placement, Plane};
-use crate::process;
 use crate::run::{self, Build, CargoArgs, Observer, Settings, Suite};
 use crate::source::catalog::{Catalog, Unit};
+use crate::{process, report};
 
 pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     let session = Session::open(cargo, None, &StoreOption::default())?;
@@ -22,7 +22,9 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     let repo = session.repo().context("the gate needs git")?;
     let suites = match run::build(settings, &mut witness)? {
         Build::Ready(suites) => suites,
-        Build::Failed(_) => bail!("the tests do not build, so they cannot be listed"),
+        Build::Failed(_) => {
+            bail!("the tests do not build, so they cannot be listed; mend the errors above first")
+        }
         Build::Interrupted => return Ok(Exit::Interrupted),
     };
     let catalog = Catalog::read(&repo.working_tree()?, repo.workspace())?;
@@ -76,12 +78,17 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     let (added, dropped) = planes::update(&settings.workspace.root, &listed, &is_gone)?;
     if !idle.is_empty() {
         console::warning(&anyhow::anyhow!(
-            "these seem to check nothing, and were placed as fixtures:\n  {}",
+            "these tests seem to check nothing, and were put in the plane `fixture`:\n  {}",
             idle.join("\n  ")
         ));
     }
-    let (file, count) = (planes::FILE, listed.len());
-    console::say(format!("{GREEN}      Listed{GREEN:#} {count} tests in {file}: {added} added, {dropped} dropped\n").as_bytes());
+    let (file, tests) = (planes::FILE, report::count(listed.len(), "test"));
+    console::say(
+        format!(
+            "{GREEN}      Listed{GREEN:#} {tests} in {file}: {added} added, {dropped} dropped\n"
+        )
+        .as_bytes(),
+    );
     Ok(Exit::Success)
 }
 

@@ -11,10 +11,26 @@ use crate::run::CargoArgs;
 
 #[derive(Clone, Debug, clap::Subcommand)]
 pub enum Action {
-    /// List every test in the inventory, and place each in a plane
+    /// Write or update the inventory, a list of every test to commit with the code
+    ///
+    /// The inventory is .config/failure-classify-planes.toml. It puts each test in a plane:
+    /// `property` (an invariant over many inputs), `fixture` (a known input and its result) or
+    /// `freeze` (quarantined until a date). Your own placements and comments are kept.
+    #[command(override_usage = "cargo failure-classify gate init [CARGO TEST ARGS]")]
     Init,
-    /// Compare the tests with those at the base
+    /// Compare the tests with those of an earlier commit, and reject any that check less
+    ///
+    /// It reads both versions, runs the patch's tests, and then runs the old tests on the patched
+    /// code. It needs no inventory. The exit code is 3 for a finding, and 101 for red tests with
+    /// no finding.
+    #[command(override_usage = "cargo failure-classify gate check [OPTIONS] [CARGO TEST ARGS]")]
     Check(check::Args),
+}
+
+impl Action {
+    pub fn is_static(&self) -> bool {
+        matches!(self, Self::Check(args) if args.is_static)
+    }
 }
 
 pub fn run(action: &Action, cargo: &CargoArgs) -> Result<Exit> {

@@ -4,14 +4,14 @@ mod hook;
 
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::Exit;
 use super::console::{self, GREEN};
+use super::manifest::ManifestOption;
 use crate::config;
-use crate::run::{CargoArgs, Workspace};
 use crate::text::escape::printable;
 
 const TEMPLATE: &str = include_str!("template.toml");
@@ -21,15 +21,12 @@ pub struct Args {
     /// Also install a git pre-commit hook that tests what is staged
     #[arg(long)]
     hook: bool,
-    /// The manifest of the workspace, or of one of its packages
-    #[arg(long, value_name = "PATH")]
-    manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    manifest: ManifestOption,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let manifest = args.manifest_path.iter();
-    let words = manifest.flat_map(|path| ["--manifest-path".into(), path.into()]);
-    let metadata = Workspace::metadata(&CargoArgs::parse(words.collect::<Vec<_>>()))?;
+    let metadata = args.manifest.metadata()?;
     let root = metadata.workspace_root.as_std_path();
     // The hook goes first, so that a refusal leaves nothing behind.
     if args.hook {

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex::Regex;
 use trials::Trials;
 
@@ -49,7 +49,7 @@ pub struct Args {
     /// A TOML file with the five options above as its keys
     #[arg(long, value_name = "FILE")]
     bug: Option<PathBuf>,
-    /// When a run counts as hung [default: 60s, or 10s with --expect-hang]
+    /// Take the test for hung after this long [default: 60s, or 10s with --expect-hang]
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// What to print on stdout
@@ -68,7 +68,7 @@ enum Format {
 
 pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     let [test] = cargo.names() else {
-        anyhow::bail!("name one test: `cargo failure-classify repro TEST --expect REGEX`");
+        bail!("name one test: `cargo failure-classify repro TEST --expect REGEX`");
     };
     let file = args
         .bug
@@ -132,8 +132,8 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
 
 fn symptom(pattern: &str) -> Result<Regex> {
     let regex = Regex::new(pattern)
-        .context("--expect is not a regular expression; escape brackets with a backslash")?;
-    anyhow::ensure!(
+        .map_err(|error| anyhow!("--expect is not a regular expression: {error}\n  fix: put a backslash before a literal ( [ {{ * + or ?"))?;
+    ensure!(
         !regex.is_match(""),
         "--expect matches every error, so it describes none; quote some words of the bug's message"
     );
@@ -153,7 +153,12 @@ impl Fix {
         let unfixed = repo.working_tree()?;
         let whole = match std::fs::read(fix) {
             Ok(patch) => repo.patched(&unfixed, &patch)?,
-            Err(_) => repo.tree_at(&repo.base(Some(fix)).context("it is not a file")?.commit)?,
+            Err(_) => repo.tree_at(
+                &repo
+                    .base(Some(fix))
+                    .context("there is no such file")?
+                    .commit,
+            )?,
         };
         let fixed = unfixed.edited(
             &Change::between(&whole, &unfixed, &whole.changed_paths(&unfixed))
