@@ -1,0 +1,10 @@
+//! What the README and the manual say is true.
+
+// They are written for a POSIX shell, and show Linux's paths.
+#[cfg(all(target_os = "linux", feature = "http"))]
+mod examples;
+mod links;
+mod page;
+mod reference;
+#[cfg(all(target_os = "linux", feature = "http"))]
+mod scenes;
