@@ -136,7 +136,7 @@ impl Repo {
 }
 
 /// Splits a record into its first `N` words and the path that follows them.
-fn fields<const N: usize>(record: &[u8]) -> Option<([String; N], PathBuf)> {
+pub fn fields<const N: usize>(record: &[u8]) -> Option<([String; N], PathBuf)> {
     let mut parts = record.splitn(N + 1, |byte| matches!(byte, b' ' | b'\t'));
     let words = parts.by_ref().take(N);
     let words: Vec<String> = words.map(|w| String::from_utf8_lossy(w).into()).collect();

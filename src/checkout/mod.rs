@@ -24,3 +24,5 @@ pub use copy::Copy;
 pub use repo::Repo;
 pub use state::State;
 pub use tree::Tree;
+#[cfg(any(fuzzing, test))]
+pub use {git::records, listing::fields};

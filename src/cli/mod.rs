@@ -1,6 +1,6 @@
 //! Arguments in, exit code out.
 
-mod split;
+pub mod split;
 mod typo;
 
 use std::env;
@@ -41,7 +41,7 @@ Exit codes:
     args_conflicts_with_subcommands = true,
     max_term_width = 100
 )]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Option<Action>,
     #[command(flatten)]

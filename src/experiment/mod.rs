@@ -10,3 +10,5 @@ mod versions;
 
 pub use bench::{Bench, Slot};
 pub use investigate::{Brief, Findings, investigate};
+#[cfg(any(fuzzing, test))]
+pub use probe::named::subjects as probed_subjects;

@@ -1,7 +1,7 @@
 //! Checks whether the machine lacks what a failure names. No probe writes, runs a program or
 //! opens a socket.
 
-mod named;
+pub(super) mod named;
 #[cfg(test)]
 mod tests;
 

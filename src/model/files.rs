@@ -18,7 +18,7 @@ pub trait Files: Sync {
 /// New contents for some files. `None` removes the file.
 pub type Edits = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-#[cfg(test)]
+#[cfg(any(fuzzing, test))]
 impl Files for Vec<(&str, &str)> {
     fn paths(&self) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> = self.iter().map(|(path, _)| path.into()).collect();

@@ -35,3 +35,5 @@ pub use settings::{NoTests, Settings};
 pub use suite::Suite;
 pub use toolchain::Toolchain;
 pub use workspace::Workspace;
+#[cfg(any(fuzzing, test))]
+pub use {cargo_config::Displaced, libtest_args::LibtestArgs};

@@ -20,7 +20,7 @@ use crate::process::{self, Invocation};
 pub(super) const AS_RUNNER: &str = "__runner";
 /// Set for cargo, to the real rustdoc. `RUSTDOC` holds only a path, so no argument can mark it.
 const REAL_RUSTDOC: &str = "CARGO_FAILURE_CLASSIFY_RUSTDOC";
-const LINE_PREFIX: &str = "failure-classify-handover ";
+pub const LINE_PREFIX: &str = "failure-classify-handover ";
 
 #[derive(Serialize, Deserialize)]
 struct Handover {
@@ -61,7 +61,7 @@ fn hand_over(args: &[OsString]) -> io::Result<ExitCode> {
 }
 
 /// A command that cargo would have run, with every trace of the shim removed.
-pub(super) struct Intercepted {
+pub struct Intercepted {
     /// Without the test's own arguments.
     pub launcher: Invocation,
     pub test_args: Vec<OsString>,
@@ -71,7 +71,7 @@ pub(super) struct Intercepted {
 }
 
 /// The shim, set up for one call of cargo.
-pub(super) struct Shim {
+pub struct Shim {
     displaced: Displaced,
     program: PathBuf,
     variables: BTreeMap<OsString, OsString>,

@@ -49,7 +49,7 @@ impl TestIndex {
         })
     }
 
-    pub(super) fn read_with(root: &Path, read: impl FnMut(&Path) -> Option<String> + Send) -> Self {
+    pub fn read_with(root: &Path, read: impl FnMut(&Path) -> Option<String> + Send) -> Self {
         let mut index = Self::default();
         let _ = modules::walk(root, read, |file| index.add_file(file));
         index

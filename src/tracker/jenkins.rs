@@ -140,7 +140,7 @@ fn results(
 }
 
 /// The segments are kept as they were typed, since a branch's name is escaped twice in them.
-fn build_address(page: &str) -> Result<Url> {
+pub fn build_address(page: &str) -> Result<Url> {
     let mut url = Url::parse(page).context("it is not a URL")?;
     ensure!(
         url.username().is_empty() && url.password().is_none(),
