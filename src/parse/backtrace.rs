@@ -1,5 +1,6 @@
 //! Reads a Rust backtrace.
 
+use super::location::location_with_column;
 use crate::model::{Frame, Location};
 
 const RUNTIME: [&str; 9] = [
@@ -34,7 +35,9 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
             line.trim().strip_prefix("at "),
             frames.last_mut(),
         ) {
-            (_, Some(place), Some(frame)) => frame.location = location(place),
+            (_, Some(place), Some(frame)) => {
+                frame.location = location_with_column(place.trim_start_matches("./"));
+            }
             (Some((_, function)), ..) => frames.push(Frame {
                 function: function.to_owned(),
                 location: None,
@@ -54,16 +57,6 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
         })
     });
     frames
-}
-
-fn location(text: &str) -> Option<Location> {
-    let (rest, column) = text.rsplit_once(':')?;
-    let (file, line) = rest.rsplit_once(':')?;
-    Some(Location {
-        file: file.trim_start_matches("./").to_owned(),
-        line: line.parse().ok()?,
-        column: column.parse().ok(),
-    })
 }
 
 #[cfg(test)]

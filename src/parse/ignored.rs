@@ -5,8 +5,16 @@ use crate::model::{Ignored, Results};
 pub const MOST_NAMED: usize = 10_000;
 
 /// Names the test if there is room. Counting it is left to the caller.
-pub fn name_ignored(results: &mut Results, test: Ignored) {
+pub fn name_ignored(results: &mut Results, suite: &str, test: &str, reason: Option<&str>) {
     if results.ignored.len() < MOST_NAMED {
-        results.ignored.push(test);
+        results.ignored.push(ignored(suite, test, reason));
+    }
+}
+
+pub fn ignored(suite: &str, test: &str, reason: Option<&str>) -> Ignored {
+    Ignored {
+        suite: suite.to_owned(),
+        test: test.to_owned(),
+        reason: reason.map(str::to_owned),
     }
 }

@@ -3,11 +3,13 @@
 pub mod backtrace;
 mod cargo;
 mod case;
+mod doctest;
 mod go;
 mod ignored;
 pub mod jenkins;
 pub mod junit;
 mod libtest;
+mod location;
 mod log;
 mod nextest;
 pub mod own_error;
@@ -18,6 +20,8 @@ mod swift;
 mod unittest;
 mod unnamed;
 
-pub use libtest::{BinaryReader, BinaryResults, error_in, split_doctest_name};
+pub use doctest::split_doctest_name;
+pub use libtest::{BinaryReader, BinaryResults};
 pub use log::{Joined, read_log};
+pub use own_error::error_in;
 pub use runner::supported_formats;

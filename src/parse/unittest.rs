@@ -6,7 +6,7 @@ use super::own_error::python;
 use super::repeats::once_each;
 use super::runner::{Claim, Runner};
 use super::unnamed::add_unnamed;
-use crate::model::{Failure, Ignored, Language, Results};
+use crate::model::{Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 use crate::process::shell_line;
 use crate::text::BoundedText;
@@ -109,11 +109,9 @@ impl Unittest {
             let (suite, test) = name_of(&self.running);
             name_ignored(
                 self.results.get_or_insert_default(),
-                Ignored {
-                    test: test.unwrap_or_else(|| suite.clone()),
-                    suite,
-                    reason: Some(reason.trim_matches(['\'', '"']).to_owned()),
-                },
+                &suite,
+                test.as_ref().unwrap_or(&suite),
+                Some(reason.trim_matches(['\'', '"'])),
             );
         } else if matches!(result, "FAIL" | "ERROR" | "unexpected success") {
             self.verbose.push(self.running.clone());

@@ -1,5 +1,7 @@
 //! Text that cannot outgrow a limit.
 
+use super::{LineSplitter, head};
+
 /// How much is kept at each end.
 const END: usize = 128 * 1024;
 
@@ -13,6 +15,16 @@ pub struct BoundedText {
 }
 
 impl BoundedText {
+    /// Output that came whole, as inside a JSON event, without its colour codes.
+    pub fn of_output(output: &str) -> Self {
+        let mut text = Self::default();
+        let mut keep = |line: &str| text.push_line(line);
+        let mut lines = LineSplitter::default();
+        lines.push(output.as_bytes(), &mut keep);
+        lines.finish(&mut keep);
+        text
+    }
+
     pub fn push_line(&mut self, line: &str) {
         self.push(line);
         self.push("\n");
@@ -21,8 +33,7 @@ impl BoundedText {
     pub fn push(&mut self, mut text: &str) {
         if self.tail.is_empty() {
             let room = END.saturating_sub(self.head.len());
-            let fits = (0..=room.min(text.len())).rfind(|&at| text.is_char_boundary(at));
-            let (start, rest) = text.split_at(fits.unwrap_or(0));
+            let (start, rest) = text.split_at(head(text, room).len());
             self.head.push_str(start);
             text = rest;
         }

@@ -9,6 +9,7 @@ mod mask;
 mod paste;
 mod prefix;
 mod saved;
+mod start;
 
 pub use bounded::BoundedText;
 pub use decode::{decode, trim_bom, without_bom};
@@ -18,3 +19,4 @@ pub use mask::{LineMasker, Masker};
 pub use paste::{is_fence, unwrap_paste};
 pub use prefix::{Prefix, next_prefix};
 pub use saved::SavedLines;
+pub use start::{head, starts_with_any};

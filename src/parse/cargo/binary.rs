@@ -2,9 +2,9 @@
 
 use super::line::Heading;
 use crate::model::{Ending, Failure, Language, OwnError, Results};
-use crate::parse::libtest::{
-    BinaryReader, BinaryResults, error_in, is_last_words, name_suite, without_doctest_line,
-};
+use crate::parse::doctest::{split_doctest_name, without_doctest_line};
+use crate::parse::libtest::{BinaryReader, BinaryResults, name_suite};
+use crate::parse::own_error::{error_in, is_last_words};
 
 #[derive(Debug)]
 pub struct Binary {
@@ -129,7 +129,7 @@ fn rerun(hint: &[String], test: Option<&str>) -> Option<String> {
     match test {
         // rustdoc splits its arguments at spaces, so a doctest is chosen by its item or its file.
         Some(test) if hint.iter().any(|word| word == "--doc") => {
-            let place = test.rsplit_once("(line ").map_or(test, |(place, _)| place);
+            let place = split_doctest_name(test).map_or(test, |(place, _)| place);
             let filter = place.split(' ').rfind(|word| !matches!(*word, "" | "-"));
             words.extend(filter.into_iter().flat_map(|filter| ["--", filter]));
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::diagnostic::Diagnostic;
 use crate::model::{Ending, Failure, Language};
-use crate::text::BoundedText;
+use crate::text::{BoundedText, starts_with_any};
 
 /// A log can hold any number of lines that start with `error:`.
 const MAX_DIAGNOSTICS: usize = 200;
@@ -81,10 +81,7 @@ impl Build {
         let package = script.and_then(|rest| rest.split([' ', '`']).next());
         let unit = match package {
             Some(package) => Some((package.to_owned(), "build script")),
-            None => CARGO_ERRORS
-                .iter()
-                .any(|start| text.starts_with(start))
-                .then(|| ("cargo".to_owned(), "")),
+            None => starts_with_any(&text, &CARGO_ERRORS).then(|| ("cargo".to_owned(), "")),
         };
         if unit.is_some() || self.diagnostics.len() - self.claimed < MAX_DIAGNOSTICS {
             self.diagnostics.push(Diagnostic::new(text));
@@ -261,5 +258,5 @@ fn ends_diagnostic(line: &str) -> bool {
         "    Finished ",
         "{\"reason\"",
     ];
-    starts.iter().any(|start| line.starts_with(start))
+    starts_with_any(line, &starts)
 }

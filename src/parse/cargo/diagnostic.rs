@@ -1,6 +1,7 @@
 //! One error from rustc or cargo.
 
 use crate::model::{ErrorKind, Location, OwnError};
+use crate::parse::location::location_with_column;
 use crate::parse::own_error;
 
 #[derive(Debug)]
@@ -15,16 +16,16 @@ impl Diagnostic {
         let arrow = lines.find_map(|line| line.trim_start().strip_prefix("--> "));
         // `--message-format short` puts the place in front.
         let place = arrow.or_else(|| Some(text.lines().next()?.split_once(": error")?.0));
-        let location = place.and_then(location);
+        let location = place.and_then(location_with_column);
         Self { text, location }
     }
 
     pub fn starts_at(line: &str) -> bool {
         line.starts_with("error: ")
             || line.starts_with("error[E")
-            || line
-                .split_once(": error")
-                .is_some_and(|(place, _)| place.contains(".rs:") && location(place).is_some())
+            || line.split_once(": error").is_some_and(|(place, _)| {
+                place.contains(".rs:") && location_with_column(place).is_some()
+            })
     }
 
     pub fn own_error(&self) -> OwnError {
@@ -95,14 +96,4 @@ fn is_reason(line: &str) -> bool {
     !matches!(line, "" | "|" | "Caused by:")
         && !line.starts_with("cargo:")
         && !line.contains("\" \"")
-}
-
-fn location(place: &str) -> Option<Location> {
-    let (rest, column) = place.trim_end().rsplit_once(':')?;
-    let (file, line) = rest.rsplit_once(':')?;
-    Some(Location {
-        file: file.to_owned(),
-        line: line.parse().ok()?,
-        column: Some(column.parse().ok()?),
-    })
 }

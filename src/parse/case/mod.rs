@@ -9,7 +9,7 @@ use std::collections::HashMap;
 pub use input::{CleanInput, clean};
 
 use super::unnamed::add_unnamed;
-use crate::model::{ErrorKind, Failure, Ignored, Language, Results};
+use crate::model::{ErrorKind, Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 
 /// A test case that failed, as a report describes it.
@@ -66,14 +66,8 @@ impl Collector {
 
     pub fn skipped(&mut self, case: Case, reason: &str) {
         self.results.counts.ignored += 1;
-        name_ignored(
-            &mut self.results,
-            Ignored {
-                suite: case.suite().to_owned(),
-                test: case.name,
-                reason: Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty()),
-            },
-        );
+        let reason = Some(reason.trim()).filter(|reason| !reason.is_empty());
+        name_ignored(&mut self.results, case.suite(), &case.name, reason);
     }
 
     pub fn failed(&mut self, case: Case) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::{Ending, ErrorKind, Failure, Location, OwnError};
-use crate::text::BoundedText;
+use crate::text::{BoundedText, starts_with_any};
 
 #[derive(Default)]
 pub struct Builds {
@@ -37,9 +37,7 @@ impl Builds {
         }
         let is_error = text.contains(".go:")
             || text.contains("fatal error: ")
-            || ["cgo: ", "package ", "no Go files"]
-                .iter()
-                .any(|start| text.starts_with(start));
+            || starts_with_any(text, &["cgo: ", "package ", "no Go files"]);
         let continues = line.contains('\t') && self.errors.contains_key(&self.heading);
         if is_error || continues {
             let errors = self.errors.entry(self.heading.clone()).or_default();

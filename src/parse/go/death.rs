@@ -2,19 +2,18 @@
 
 use crate::model::Ending;
 use crate::parse::own_error::go::is_go_panic;
+use crate::text::starts_with_any;
 
 /// Whether an unindented line starts the report of a dying process.
 pub fn starts_report(text: &str) -> bool {
-    is_go_panic(text)
-        || [
-            "SIGSEGV: ",
-            "SIGABRT: ",
-            "SIGQUIT: ",
-            "signal: ",
-            "*** Test killed",
-        ]
-        .iter()
-        .any(|start| text.starts_with(start))
+    let signals = [
+        "SIGSEGV: ",
+        "SIGABRT: ",
+        "SIGQUIT: ",
+        "signal: ",
+        "*** Test killed",
+    ];
+    is_go_panic(text) || starts_with_any(text, &signals)
 }
 
 pub fn ending(report: &str) -> Ending {

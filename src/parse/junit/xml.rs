@@ -8,7 +8,7 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::parse::case::{CleanInput, clean};
-use crate::text::BoundedText;
+use crate::text::{BoundedText, head};
 
 /// No reference that is resolved is longer.
 const REFERENCE: usize = 12;
@@ -71,8 +71,7 @@ impl<R: BufRead> Xml<R> {
             let length = last.unwrap_or_else(|| {
                 let limit = bytes.len() - end.len();
                 let reference = (limit - REFERENCE..limit).rfind(|&at| bytes[at] == b'&');
-                let boundary = || (0..=limit).rfind(|&at| ahead.is_char_boundary(at));
-                reference.or_else(boundary).unwrap_or(0)
+                reference.unwrap_or_else(|| head(ahead, limit).len())
             });
             on_piece(&ahead[..length]);
             self.reader.stream().consume(length);

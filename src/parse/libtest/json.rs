@@ -12,7 +12,7 @@ use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Failure, Language, Results};
 use crate::parse::unnamed::add_unnamed;
-use crate::text::{BoundedText, LineSplitter};
+use crate::text::BoundedText;
 
 #[derive(Debug)]
 pub struct JsonSuite {
@@ -131,7 +131,7 @@ impl JsonSuite {
             });
             level.failed.push(Failed {
                 name: name.to_owned(),
-                output: output.as_deref().map(clean),
+                output: output.map(|text| BoundedText::of_output(&text).into_string()),
                 note: event.message.clone(),
                 started: started.is_some(),
             });
@@ -247,13 +247,4 @@ fn failures(failed: Vec<Failed>, uncaptured: &mut Uncaptured) -> Vec<Failure> {
         failed_test(test.name, &output, None)
     };
     failed.into_iter().map(convert).collect()
-}
-
-/// Output inside an event still has its colour codes, and its whole length.
-fn clean(output: &str) -> String {
-    let mut text = BoundedText::default();
-    let mut splitter = LineSplitter::default();
-    splitter.push(output.as_bytes(), &mut |line| text.push_line(line));
-    splitter.finish(&mut |line| text.push_line(line));
-    text.into_string()
 }

@@ -13,11 +13,9 @@ mod text;
 mod uncaptured;
 
 use json::JsonSuite;
-pub(super) use outcome::without_doctest_line;
-pub use outcome::{BinaryResults, error_in, split_doctest_name};
+pub use outcome::BinaryResults;
 use outcome::{Outcome, Source};
 use text::TextSuite;
-pub(super) use uncaptured::is_last_words;
 
 use crate::model::Results;
 use crate::text::BoundedText;

@@ -1,9 +1,10 @@
 //! What a suite comes to, whichever format it was printed in.
 
 use super::line::{Summary, Verdict};
-use super::uncaptured::is_last_words;
-use crate::model::{Failure, Ignored, Language, Location, OwnError, Results};
-use crate::parse::{ignored::MOST_NAMED, own_error};
+use crate::model::{Failure, Language, Location, Results};
+use crate::parse::doctest::{start_of_doctest, without_doctest_line};
+use crate::parse::ignored::{MOST_NAMED, ignored};
+use crate::parse::own_error::error_in;
 
 /// Where a binary's output comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,11 +63,7 @@ impl Tally {
                 if source == Source::Log && self.results.ignored.len() >= MOST_NAMED {
                     return;
                 }
-                self.results.ignored.push(Ignored {
-                    suite: String::new(),
-                    test: name.to_owned(),
-                    reason: reason.map(str::to_owned),
-                });
+                self.results.ignored.push(ignored("", name, reason));
             }
         }
     }
@@ -105,43 +102,4 @@ pub fn failed_test(name: String, output: &str, marker: Option<&str>) -> Failure 
         output,
         ..Failure::default()
     }
-}
-
-/// The error in what a test printed. Output with no error in it is shown, but is no evidence: the
-/// test may have logged it and gone on.
-pub fn error_in(test: Option<&str>, output: &str) -> OwnError {
-    let mut error = own_error::rust(test, output);
-    let signs = [
-        "panicked at",
-        "Error: ",
-        "note: ",
-        "Test executable ",
-        "Test compiled successfully",
-        "Couldn't compile the test",
-    ];
-    if !signs.iter().any(|sign| output.contains(sign)) && !output.lines().any(is_last_words) {
-        error.trusted.clear();
-    }
-    error
-}
-
-/// `src/lib.rs - add` for `src/lib.rs - add (line 3)`.
-pub fn without_doctest_line(name: &str) -> Option<String> {
-    split_doctest_name(name).map(|(item, _)| item.to_owned())
-}
-
-/// Splits `src/lib.rs - add (line 3)` into the item and the line.
-pub fn split_doctest_name(name: &str) -> Option<(&str, u32)> {
-    let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
-    Some((item.trim_end(), line.parse().ok()?))
-}
-
-fn start_of_doctest(name: &str) -> Option<Location> {
-    let (item, line) = split_doctest_name(name)?;
-    let file = item.split_once(" -")?.0.to_owned();
-    Some(Location {
-        file,
-        line,
-        column: None,
-    })
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::line::{self, Summary, Verdict};
 use super::outcome::{Source, Tally};
-use super::uncaptured::{Uncaptured, is_last_words};
+use super::uncaptured::Uncaptured;
+use crate::parse::own_error::is_last_words;
 use crate::text::BoundedText;
 
 /// A test that a result line called failed.

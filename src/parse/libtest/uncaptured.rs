@@ -2,24 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::text::BoundedText;
+use crate::parse::own_error::is_last_words;
+use crate::text::{BoundedText, starts_with_any};
 
 /// Far more than can be running or failed in practice; panics beyond it go to the tail.
 const MAX_THREADS: usize = 100_000;
-
-const LAST_WORDS: [&str; 6] = [
-    "memory allocation of ",
-    "fatal runtime error: ",
-    "thread caused non-unwinding panic",
-    "thread panicked while ",
-    "' has overflowed its stack",
-    ") has overflowed its stack",
-];
-
-/// Whether the runtime prints this line just before it aborts.
-pub fn is_last_words(line: &str) -> bool {
-    LAST_WORDS.iter().any(|words| line.contains(words))
-}
 
 #[derive(Debug, Default)]
 pub struct Uncaptured {
@@ -106,7 +93,7 @@ impl Uncaptured {
             Expecting::ClosingQuote if !line.contains("', ") => {}
             Expecting::ClosingQuote | Expecting::Message => self.expecting = Expecting::Details,
             Expecting::Details => {
-                let is_detail = starts.iter().any(|start| line.starts_with(start));
+                let is_detail = starts_with_any(line, &starts);
                 if !(is_detail || line.is_empty() || is_last_words(line)) {
                     self.speaking = None;
                 }

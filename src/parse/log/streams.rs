@@ -3,7 +3,7 @@
 use super::Joined;
 use super::readers::Readers;
 use crate::model::{ErrorKind, Language, Results};
-use crate::text::{Prefix, is_fence, next_prefix};
+use crate::text::{Prefix, is_fence, next_prefix, starts_with_any};
 
 const MAX_PREFIXES: usize = 16;
 /// The lines of any further stream are read as if they named none.
@@ -149,11 +149,7 @@ impl Stream {
 /// only repeats that the step failed.
 #[inline]
 fn without_annotation(line: &str) -> &str {
-    let is_original = |rest: &&str| {
-        [" ", "\t", "./", "error[", "thread '"]
-            .iter()
-            .any(|start| rest.starts_with(start))
-    };
+    let is_original = |rest: &&str| starts_with_any(rest, &[" ", "\t", "./", "error[", "thread '"]);
     line.strip_prefix("##[error]")
         .filter(is_original)
         .unwrap_or(line)

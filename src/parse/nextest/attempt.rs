@@ -1,8 +1,7 @@
 //! Turns what a test's last attempt printed into its failure.
 
 use crate::model::{Ending, Failure, Language, OwnError};
-use crate::parse::libtest::{error_in, is_last_words};
-use crate::parse::own_error;
+use crate::parse::own_error::{self, error_in, is_last_words};
 use crate::process::shell_line;
 use crate::text::BoundedText;
 

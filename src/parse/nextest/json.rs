@@ -5,12 +5,12 @@
 
 use super::attempt::Attempt;
 use super::run::stopped;
-use crate::model::{Ending, Ignored, Language, Results};
+use crate::model::{Ending, Language, Results};
 use crate::parse::ignored::name_ignored;
 use crate::parse::libtest::event::{self, Event};
 use crate::parse::runner::Claim;
 use crate::parse::unnamed::add_unnamed;
-use crate::text::LineSplitter;
+use crate::text::BoundedText;
 
 /// libtest itself puts spaces in.
 pub const EVENT_START: &str = r#"{"type":""#;
@@ -72,31 +72,20 @@ impl Events {
             "ok" => self.results.counts.passed += 1,
             "ignored" => {
                 self.results.counts.ignored += 1;
-                name_ignored(
-                    &mut self.results,
-                    Ignored {
-                        suite: binary.to_owned(),
-                        test: test.to_owned(),
-                        reason: None,
-                    },
-                );
+                name_ignored(&mut self.results, binary, test, None);
             }
             "failed" => {
                 let (ending, label) = match event.reason.as_deref() {
                     Some("time limit exceeded") => (Ending::TimedOut, "TIMEOUT"),
                     _ => (Ending::Failed, "FAIL"),
                 };
-                let mut attempt = Attempt {
+                let attempt = Attempt {
                     binary: binary.to_owned(),
                     test: Some(test.to_owned()),
                     ending,
                     label: label.to_owned(),
-                    ..Attempt::default()
+                    output: BoundedText::of_output(event.stdout.as_deref().unwrap_or("")),
                 };
-                let mut keep = |line: &str| attempt.output.push_line(line);
-                let mut splitter = LineSplitter::default();
-                splitter.push(event.stdout.as_deref().unwrap_or("").as_bytes(), &mut keep);
-                splitter.finish(&mut keep);
                 self.results.failures.push(attempt.into_failure());
             }
             _ => {}

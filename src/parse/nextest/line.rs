@@ -1,6 +1,7 @@
 //! The single lines of nextest's output for people. Each function takes a trimmed line.
 
 use crate::model::Ending;
+use crate::text::starts_with_any;
 
 /// The longest label is `TRY 10 SLOW+TMPASS`, or thereabouts.
 const LONGEST_LABEL: usize = 24;
@@ -189,8 +190,7 @@ pub fn is_remark(line: &str) -> bool {
         "Nextest run ID ",
         "Stress test ",
     ];
-    matches!(line, "────────────" | "------------")
-        || starts.iter().any(|start| line.starts_with(start))
+    matches!(line, "────────────" | "------------") || starts_with_any(line, &starts)
 }
 
 /// Whether another runner starts here. Output that is not indented has no other end.
@@ -203,6 +203,6 @@ pub fn starts_another_runner(line: &str) -> bool {
         "=== RUN ",
         "Test Suite '",
     ];
-    starts.iter().any(|start| line.starts_with(start))
+    starts_with_any(line, &starts)
         || line.starts_with('=') && line.contains(" test session starts ")
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::attempt::Attempt;
 use super::line::{Status, Summary, Verdict};
-use crate::model::{Ending, Failure, Ignored, Language, OwnError, Results};
+use crate::model::{Ending, Failure, Language, OwnError, Results};
 use crate::parse::ignored::name_ignored;
 use crate::parse::unnamed::add_unnamed;
 use crate::text::BoundedText;
@@ -56,11 +56,9 @@ impl Run {
             }
             Verdict::Skipped => name_ignored(
                 &mut self.results,
-                Ignored {
-                    suite: status.binary.to_owned(),
-                    test: status.test.unwrap_or_default().to_owned(),
-                    reason: None,
-                },
+                status.binary,
+                status.test.unwrap_or_default(),
+                None,
             ),
             Verdict::Failed(_) | Verdict::FlakyFailure => {
                 let place = self.place(status.binary, status.test);

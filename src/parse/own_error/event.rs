@@ -4,6 +4,8 @@ use std::iter::Peekable;
 use std::str::Lines;
 
 use crate::model::Location;
+use crate::parse::location::location;
+use crate::text::starts_with_any;
 
 /// Something in the output that may have ended the test.
 pub(super) struct Event<'a> {
@@ -207,23 +209,4 @@ fn last_words(line: &str) -> Option<&str> {
     let end = words.find(" bytes failed")? + " bytes failed".len();
     let is_alone = words.len() == line.len() || line.starts_with("test ");
     is_alone.then(|| &words[..end])
-}
-
-pub(super) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.starts_with(prefix))
-}
-
-/// Reads `FILE:LINE` or `FILE:LINE:COLUMN`, with or without a closing colon.
-pub(super) fn location(place: &str) -> Option<Location> {
-    let (rest, last) = place.trim().trim_end_matches(':').rsplit_once(':')?;
-    let last = last.parse().ok()?;
-    let with_column = rest
-        .rsplit_once(':')
-        .and_then(|(file, line)| Some((file, line.parse().ok()?, Some(last))));
-    let (file, line, column) = with_column.unwrap_or((rest, last, None));
-    Some(Location {
-        file: file.to_owned(),
-        line,
-        column: column.filter(|&column| column > 0),
-    })
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{ErrorKind, Location, OwnError};
+use crate::text::starts_with_any;
 
 const MESSAGE_LINES: usize = 40;
 
@@ -125,7 +126,7 @@ fn frame(line: &str) -> Option<&str> {
 fn location(frame: &str) -> Option<Location> {
     let (method, place) = frame.strip_suffix(')')?.rsplit_once('(')?;
     let method = method.rsplit('/').next()?;
-    if LIBRARIES.iter().any(|library| method.starts_with(library)) {
+    if starts_with_any(method, LIBRARIES) {
         return None;
     }
     let (file, line) = place.split_once(':')?;

@@ -13,5 +13,8 @@ mod trust;
 pub use go::go;
 pub use jvm::{is_exception, jvm, jvm_printed};
 pub use python::{Frame as PythonFrame, python};
-pub use rust::rust;
+pub use rust::{error_in, is_last_words, rust};
 pub use swift::swift;
+
+/// Rules read no more of a message than this many bytes.
+const MOST_TRUSTED: usize = 8 * 1024;

@@ -1,8 +1,10 @@
 //! Chooses, among a Rust test's panics and errors, the one that ended it.
 
-use super::event::{Event, Origin, events, is_trailer, location, starts_with_any};
+use super::event::{Event, Origin, events, is_trailer};
 use super::trust::judge;
 use crate::model::{ErrorKind, OwnError};
+use crate::parse::location::location;
+use crate::text::starts_with_any;
 
 /// How much of an output with no recognisable error stands in for a message.
 const PLAIN_LINES: usize = 40;
@@ -24,6 +26,38 @@ const AFTERMATH: &[&str] = &[
     "ConnectionReset",
     "Broken pipe",
 ];
+
+const LAST_WORDS: [&str; 6] = [
+    "memory allocation of ",
+    "fatal runtime error: ",
+    "thread caused non-unwinding panic",
+    "thread panicked while ",
+    "' has overflowed its stack",
+    ") has overflowed its stack",
+];
+
+/// Whether the runtime prints this line just before it aborts.
+pub fn is_last_words(line: &str) -> bool {
+    LAST_WORDS.iter().any(|words| line.contains(words))
+}
+
+/// The error in what a test printed. Output with no error in it is shown, but is no evidence: the
+/// test may have logged it and gone on.
+pub fn error_in(test: Option<&str>, output: &str) -> OwnError {
+    let mut error = rust(test, output);
+    let signs = [
+        "panicked at",
+        "Error: ",
+        "note: ",
+        "Test executable ",
+        "Test compiled successfully",
+        "Couldn't compile the test",
+    ];
+    if !signs.iter().any(|sign| output.contains(sign)) && !output.lines().any(is_last_words) {
+        error.trusted.clear();
+    }
+    error
+}
 
 /// The error that ended a test, given all that the test printed.
 ///

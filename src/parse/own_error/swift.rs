@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::MOST_TRUSTED;
 use crate::model::{ErrorKind, Location, OwnError};
-
-const MOST_TRUSTED: usize = 8 * 1024;
+use crate::text::{head, starts_with_any};
 
 /// How an issue's text starts where it stands alone, as it does in a JUnit file.
 const OPENINGS: &str = concat!(
@@ -53,8 +53,7 @@ pub fn swift(output: &str) -> OwnError {
     for error in &mut errors {
         error.message.truncate(error.message.trim_end().len());
         let (kind, mut trusted) = judge(&error.message);
-        let end = (0..=trusted.len().min(MOST_TRUSTED)).rfind(|&at| trusted.is_char_boundary(at));
-        trusted.truncate(end.unwrap_or(0));
+        trusted.truncate(head(&trusted, MOST_TRUSTED).len());
         (error.kind, error.trusted) = (kind, trusted);
     }
     decisive(&errors)
@@ -117,7 +116,7 @@ fn judge(message: &str) -> (ErrorKind, String) {
         let compares = ["Equal", "Than", "Identical"];
         return checked(compares.iter().any(|word| check.contains(word)));
     }
-    let starts = |openings: &[&str]| openings.iter().any(|opening| first.starts_with(opening));
+    let starts = |openings: &[&str]| starts_with_any(first, openings);
     if starts(&["Issue recorded", "failed - "]) {
         // People write their own comparisons with `Issue.record` and `XCTFail`.
         let text = without_data(message);
@@ -147,8 +146,7 @@ fn is_lookup(expression: &str) -> bool {
     ];
     let expression = expression.trim_start_matches('(');
     let reads_on = [".contains(", ".hasPrefix(", ".hasSuffix(", " && "];
-    LOOKUPS.iter().any(|lookup| expression.starts_with(lookup))
-        && !reads_on.iter().any(|call| expression.contains(call))
+    starts_with_any(expression, &LOOKUPS) && !reads_on.iter().any(|call| expression.contains(call))
 }
 
 /// Whether the comment on a missing value says that it comes from outside the code.

@@ -1,10 +1,8 @@
 //! Separates the evidence in a Rust error message from the data that it quotes.
 
-use super::event::starts_with_any;
+use super::MOST_TRUSTED;
 use crate::model::ErrorKind;
-
-/// Rules read no more of a message than this many bytes.
-const LIMIT: usize = 8 * 1024;
+use crate::text::{head, starts_with_any};
 
 /// How the checks of std and of the common test libraries begin.
 const COMPARISONS: &[&str] = &[
@@ -84,7 +82,7 @@ const QUOTATIONS: &[&str] = &[
 
 /// The message's shape, and the part of it that rules may read.
 pub(super) fn judge(message: &str) -> (ErrorKind, String) {
-    let message = head(message);
+    let message = head(message, MOST_TRUSTED);
     let first = message.lines().next().unwrap_or_default();
     if let Some(opening) = COMPARISONS.iter().find(|words| first.starts_with(**words)) {
         return (ErrorKind::Comparison, opening.trim_end().to_owned());
@@ -113,11 +111,6 @@ pub(super) fn judge(message: &str) -> (ErrorKind, String) {
     let quotation = QUOTATIONS.iter().filter_map(|words| lower.find(words));
     let end = quotation.min().unwrap_or(text.len());
     (ErrorKind::Raised, text[..end].trim_end().to_owned())
-}
-
-fn head(text: &str) -> &str {
-    let end = (0..=LIMIT.min(text.len())).rfind(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
 }
 
 /// Where a hand-written comparison starts to show its values.

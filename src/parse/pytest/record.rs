@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::line::{self, Outcome, Totals};
 use crate::model::{Counts, Ending, Failure, Ignored, Language, Results};
-use crate::parse::ignored::MOST_NAMED;
+use crate::parse::ignored::{MOST_NAMED, ignored};
 use crate::parse::own_error::{PythonFrame, python};
 use crate::parse::repeats::once_each;
 use crate::parse::unnamed::add_unnamed;
@@ -212,14 +212,6 @@ impl Record {
 
 fn file_of(id: &str) -> &str {
     id.split_once("::").map_or(id, |(file, _)| file)
-}
-
-fn ignored(suite: &str, test: &str, reason: Option<&str>) -> Ignored {
-    Ignored {
-        suite: suite.to_owned(),
-        test: test.to_owned(),
-        reason: reason.map(str::to_owned),
-    }
 }
 
 /// The test in which an xdist worker died.

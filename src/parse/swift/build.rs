@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::ledger::Ledger;
 use crate::model::Ending;
+use crate::text::starts_with_any;
 
 /// Linters print errors in the same shape, so they count only where one of these is printed too.
 const SIGNS_OF_A_BUILD: [&str; 4] = [
@@ -32,7 +33,7 @@ impl Build {
                 }
             }
             [b'B' | b'e' | b'*', ..] => {
-                self.is_build |= SIGNS_OF_A_BUILD.iter().any(|sign| line.starts_with(sign));
+                self.is_build |= starts_with_any(line, &SIGNS_OF_A_BUILD);
                 if line.starts_with("Build complete!") {
                     *self = Self::default();
                 }

@@ -1,6 +1,6 @@
 //! The failures of both runners, in the order that they were first seen.
 
-use crate::model::{Ending, Failure, Ignored, Language, Results};
+use crate::model::{Ending, Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 use crate::parse::{own_error, unnamed::add_unnamed};
 use crate::process::shell_line;
@@ -69,14 +69,7 @@ impl Ledger {
 
     pub fn skip(&mut self, suite: &str, test: &str, reason: Option<&str>) {
         self.results.counts.ignored += 1;
-        name_ignored(
-            &mut self.results,
-            Ignored {
-                suite: suite.to_owned(),
-                test: test.to_owned(),
-                reason: reason.map(str::to_owned),
-            },
-        );
+        name_ignored(&mut self.results, suite, test, reason);
     }
 
     pub fn has_failure(&self) -> bool {

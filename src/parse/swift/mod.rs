@@ -12,6 +12,7 @@ mod xctest_line;
 
 use super::runner::{Claim, Runner};
 use crate::model::{Ending, Results};
+use crate::text::starts_with_any;
 use build::Build;
 use closing_list::ClosingList;
 use ledger::Ledger;
@@ -102,7 +103,7 @@ impl Runner for SwiftTest {
 
 impl SwiftTest {
     fn other_line(&mut self, line: &str) {
-        self.is_red |= VERDICTS.iter().any(|verdict| line.starts_with(verdict));
+        self.is_red |= starts_with_any(line, &VERDICTS);
         self.build.line(line);
         if !self.has_tests || self.testing.detail(line, &mut self.ledger) {
             return;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Owner, Package, Verdict, death};
-use crate::model::{Ending, Failure, Ignored, OwnError};
+use crate::model::{Ending, Failure, OwnError};
 use crate::parse::go::ledger::Ledger;
 use crate::parse::ignored::name_ignored;
 use crate::parse::own_error::go::{go, go_last_words, go_message};
@@ -57,11 +57,9 @@ impl Package {
             ledger.results.counts.ignored += 1;
             name_ignored(
                 &mut ledger.results,
-                Ignored {
-                    suite: suite.to_owned(),
-                    test,
-                    reason: reason.map(|(_, _, text)| text.to_owned()),
-                },
+                suite,
+                &test,
+                reason.map(|(_, _, text)| text),
             );
         }
     }

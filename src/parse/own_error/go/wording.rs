@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{ErrorKind, Location, OwnError};
+use crate::text::starts_with_any;
 
 const MAX_TRUSTED: usize = 8 * 1024;
 
@@ -76,14 +77,13 @@ fn testify_error(message: &str) -> Option<&str> {
 }
 
 fn by_testify(error: &str) -> (ErrorKind, String) {
-    let is_comparison = [
+    let comparisons = [
         "Not equal",
         "Error message not equal",
         "Expected",
         "elements differ",
-    ]
-    .iter()
-    .any(|start| error.starts_with(start));
+    ];
+    let is_comparison = starts_with_any(error, &comparisons);
     if let Some(cause) = error.strip_prefix("Received unexpected error:") {
         (ErrorKind::Raised, without_data(cause.trim_start()))
     } else if is_comparison {
