@@ -1,14 +1,16 @@
 //! The cargo settings that the shim displaces, and that we must therefore apply ourselves.
 
-use std::ffi::{OsStr, OsString};
+use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use cargo_config2::{Config, ResolveOptions};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
-use toml::{Table, Value};
+use toml::Value;
 
 use super::CargoArgs;
+use super::config_layers::{Layer, Layers};
 
 pub struct Displaced {
     /// The host and each target of the build.
@@ -41,23 +43,21 @@ impl Displaced {
         }
         let config = Config::load_with_options(directory, options)
             .context("cannot read cargo's configuration")?;
-        // The last one given wins.
-        let mut overrides: Vec<_> = args
-            .values("--config")
-            .filter_map(|given| Override::read(given, directory))
-            .collect();
-        overrides.reverse();
+        let given = Layers::of_arguments(args.values("--config"), directory);
+        let files = Layers::of_including_files(directory);
+        // The command line beats the environment, and that beats the files.
+        let setting = |key: &str| {
+            let variable = format!("CARGO_BUILD_{}", key.to_uppercase());
+            let in_files = || files.build(key).filter(|_| env::var_os(variable).is_none());
+            given.build(key).or_else(in_files)
+        };
 
         let mut asked: Vec<_> = args
             .values("--target")
             .map(|t| t.to_string_lossy().into_owned())
             .collect();
-        if asked.is_empty() {
-            asked = overrides
-                .iter()
-                .find_map(|o| o.build("target"))
-                .map(words)
-                .unwrap_or_default();
+        if let (true, Some((_, targets))) = (asked.is_empty(), setting("target")) {
+            asked = words(targets);
         }
         let mut targets = config.build_target_for_config(asked.iter().map(String::as_str))?;
         let is_multi_target = targets.len() > 1;
@@ -70,26 +70,33 @@ impl Displaced {
         let mut platforms = Vec::new();
         for target in &targets {
             let triple = target.triple().to_owned();
-            let given = overrides.iter().find_map(|o| o.runner(&triple, &config));
-            platforms.push(match given {
-                Some(given) => given,
-                None => {
-                    let runner = config.runner(target)?;
-                    let runner = runner.map(|r| [vec![r.path.into()], r.args].concat());
-                    PlatformRunner {
-                        triple,
-                        runner: runner.unwrap_or_default(),
-                        on_command_line: None,
-                    }
-                }
+            let by_name = |key: &str| key == triple;
+            let by_cfg = |key: &str| cfg_holds(key, &triple, &config);
+            let named = given.runner(by_name);
+            let in_files = || {
+                let has_no_variable = env::var_os(runner_variable(&triple)).is_none();
+                has_no_variable.then(|| files.runner(by_name).or_else(|| files.runner(by_cfg)))?
+            };
+            let runner = match named.or_else(|| given.runner(by_cfg)).or_else(in_files) {
+                Some((layer, runner)) => command_line(layer, runner),
+                None => (config.runner(target)?)
+                    .map(|runner| [vec![runner.path.into()], runner.args].concat())
+                    .unwrap_or_default(),
+            };
+            let on_command_line = named.map(|(_, runner)| match runner {
+                Value::Array(_) => Spelling::Array,
+                _ => Spelling::String,
+            });
+            platforms.push(PlatformRunner {
+                triple,
+                runner,
+                on_command_line,
             });
         }
-        let given_rustdoc = overrides
-            .iter()
-            .find_map(|o| Some(o.program(o.build("rustdoc")?.as_str()?)));
-        let rustdoc = std::env::var_os("RUSTDOC")
-            .map(PathBuf::from)
-            .or(given_rustdoc);
+        let rustdoc = (env::var_os("RUSTDOC").map(PathBuf::from)).or_else(|| {
+            let (layer, rustdoc) = setting("rustdoc")?;
+            Some(layer.program(rustdoc.as_str()?))
+        });
         Ok(Self {
             platforms,
             is_multi_target,
@@ -98,67 +105,16 @@ impl Displaced {
     }
 }
 
-/// One `--config` argument, which `cargo_config2` does not read.
-struct Override {
-    table: Table,
-    /// What its relative paths start from.
-    base: PathBuf,
+/// The variable that sets a target's runner.
+pub fn runner_variable(triple: &str) -> String {
+    let triple = triple.to_uppercase().replace(['-', '.'], "_");
+    format!("CARGO_TARGET_{triple}_RUNNER")
 }
 
-impl Override {
-    /// One that cannot be read is left for cargo to refuse.
-    fn read(given: &OsStr, directory: &Path) -> Option<Self> {
-        let file = directory.join(given);
-        let (text, base) = match std::fs::read_to_string(&file) {
-            Ok(text) => (text, file.ancestors().nth(2).unwrap_or(directory)),
-            Err(_) => (given.to_str()?.to_owned(), directory),
-        };
-        Some(Self {
-            table: text.parse().ok()?,
-            base: base.to_owned(),
-        })
-    }
-
-    fn build(&self, key: &str) -> Option<&Value> {
-        self.table.get("build")?.get(key)
-    }
-
-    fn runner(&self, triple: &str, config: &Config) -> Option<PlatformRunner> {
-        let targets = self.table.get("target")?.as_table()?;
-        let by_name = targets.get(triple).and_then(|target| target.get("runner"));
-        let by_cfg = || {
-            targets.iter().find_map(|(key, target)| {
-                target
-                    .get("runner")
-                    .filter(|_| cfg_holds(key, triple, config))
-            })
-        };
-        let mut runner = words(by_name.or_else(by_cfg)?).into_iter();
-        let program = self.program(&runner.next()?).into_os_string();
-        Some(PlatformRunner {
-            triple: triple.to_owned(),
-            runner: [program]
-                .into_iter()
-                .chain(runner.map(OsString::from))
-                .collect(),
-            on_command_line: by_name.map(|v| {
-                if v.is_array() {
-                    Spelling::Array
-                } else {
-                    Spelling::String
-                }
-            }),
-        })
-    }
-
-    /// A bare name is looked up on `PATH`.
-    fn program(&self, name: &str) -> PathBuf {
-        if name.contains(std::path::is_separator) {
-            self.base.join(name)
-        } else {
-            name.into()
-        }
-    }
+fn command_line(layer: &Layer, runner: &Value) -> Vec<OsString> {
+    let mut words = words(runner).into_iter();
+    let program = words.next().map(|name| layer.program(&name).into());
+    program.into_iter().chain(words.map(Into::into)).collect()
 }
 
 fn words(value: &Value) -> Vec<String> {

@@ -9,6 +9,7 @@ mod attempt;
 mod build;
 mod cargo_args;
 mod cargo_config;
+mod config_layers;
 mod hook_variables;
 mod libtest_args;
 mod observer;

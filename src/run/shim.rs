@@ -13,7 +13,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::cargo_config::{Displaced, PlatformRunner, Spelling};
+use super::cargo_config::{Displaced, PlatformRunner, Spelling, runner_variable};
 use crate::process::{self, Invocation};
 
 /// The shim's first argument as a runner. The target triple and the test's command follow.
@@ -109,8 +109,7 @@ impl Shim {
             let line = as_one_word(&program).map(|word| format!("{word} {AS_RUNNER} {triple}"));
             let value = match (line, on_command_line) {
                 (Some(line), None) => {
-                    let triple = triple.to_uppercase().replace(['-', '.'], "_");
-                    variables.insert(format!("CARGO_TARGET_{triple}_RUNNER").into(), line.into());
+                    variables.insert(runner_variable(triple).into(), line.into());
                     continue;
                 }
                 (Some(line), Some(Spelling::String)) => toml::Value::from(line),

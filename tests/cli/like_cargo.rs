@@ -134,6 +134,32 @@ fn the_store_follows_the_target_folder() {
 }
 
 #[test]
+#[ignore = "needs an old Rust, with the folder of its programs in OLD_RUST_BIN"]
+fn an_old_toolchains_tests_get_the_same_classes() {
+    let old = std::path::PathBuf::from(std::env::var_os("OLD_RUST_BIN").unwrap());
+    let path = std::env::var_os("PATH").unwrap();
+    let path = [old.clone()]
+        .into_iter()
+        .chain(std::env::split_paths(&path));
+    let project = Project::copy_of("example");
+    project.edit("Cargo.toml", "resolver = \"3\"", "resolver = \"2\"");
+    project.edit("Cargo.toml", "2024", "2021");
+    project.edit(
+        "tides/src/lib.rs",
+        "is_sorted_by_key(|tide| tide.time)",
+        "len() > 1",
+    );
+    std::fs::remove_file(project.path("Cargo.lock")).unwrap();
+    let mut command = project.command("--format full");
+    command.env("PATH", std::env::join_paths(path).unwrap());
+    let then = Answer::of(command.env("CARGO", old.join("cargo"))).exits(101);
+    let (then, now) = (then.json(), project.run("--format full").json());
+    assert_ne!(then["machine"]["toolchain"], now["machine"]["toolchain"]);
+    assert_eq!(then["failures_by_class"], now["failures_by_class"]);
+    assert_eq!(then["summary"], now["summary"]);
+}
+
+#[test]
 fn a_member_keeps_its_runs_in_the_workspaces_store() {
     let project = Project::copy_of("shapes");
     Answer::of(project.command("--lib").current_dir(project.path("macros"))).exits(101);
@@ -195,6 +221,19 @@ fn a_configured_runner_runs_the_tests_however_it_is_given() {
         format!("target.{host}.runner = 'env VIA_RUNNER=1'"),
     );
     project.run(&format!("--target {host}")).exits(0);
+
+    let setting = project.read(".cargo/config.toml");
+    project.write(".cargo/runner.toml", setting);
+    project.write(".cargo/first.toml", "include = [{ path = 'runner.toml' }]");
+    project.write(
+        ".cargo/beaten.toml",
+        format!("target.{host}.runner = 'false'"),
+    );
+    project.write(
+        ".cargo/config.toml",
+        "include = ['beaten.toml', 'first.toml']",
+    );
+    project.run("").exits(0);
 }
 
 #[test]
