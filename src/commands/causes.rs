@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::console;
 use super::session::{Session, parse_duration};
 use crate::checkout::{Repo, Tree};
 use crate::classify::Classifier;
 use crate::experiment::{Brief, Findings};
 use crate::model::{Allowance, Cause, Report};
 use crate::text::Masker;
+
+const DEFAULT_RERUNS: u32 = 2;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Causes")]
@@ -22,7 +25,7 @@ pub struct CauseOptions {
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// How often --diagnose repeats a failing test binary, to see whether it is flaky
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RERUNS, value_parser = clap::value_parser!(u32).range(1..=1000))]
     reruns: u32,
     /// Stop --diagnose after this long, such as 10m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
@@ -40,6 +43,14 @@ fn allowance_parser() -> impl TypedValueParser<Value = Allowance> {
 impl CauseOptions {
     pub fn are_wanted(&self) -> bool {
         self.diagnose || !self.allow.is_empty()
+    }
+
+    pub fn warn_if_idle(&self) {
+        if !self.are_wanted() && (self.budget.is_some() || self.reruns != DEFAULT_RERUNS) {
+            console::warning(&anyhow!(
+                "--reruns and --budget do nothing without --diagnose"
+            ));
+        }
     }
 
     pub fn brief<'a>(

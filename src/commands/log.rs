@@ -105,9 +105,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     // Outside a workspace there is nowhere to keep it.
     let store = args.output.store.find().ok();
     let stored = begin_storing(store.clone());
-    if let (Some(store), Some(_)) = (&store, &stored) {
-        remember::from_elsewhere(store, &mut report);
-    }
+    let _saving = (store.filter(|_| stored.is_some()))
+        .map(|store| remember::from_elsewhere(&store, &mut report));
     let delivered = args.output.deliver(&mut report, stored, detail);
     if args.check && !report.grouped.failures.is_empty() {
         delivered.unwrap_or_else(|error| console::error(&error));

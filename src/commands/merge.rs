@@ -26,9 +26,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let mut report = report::merge(args.files.iter().map(read).collect::<Result<_>>()?)?;
     let store = args.output.store.find().ok();
     let stored = begin_storing(store.clone());
-    if let (Some(store), Some(_)) = (&store, &stored) {
-        remember::from_elsewhere(store, &mut report);
-    }
+    let _saving = (store.filter(|_| stored.is_some()))
+        .map(|store| remember::from_elsewhere(&store, &mut report));
     let delivered = args.output.deliver(&mut report, stored, detail);
     Exit::after(&report, delivered)
 }

@@ -71,6 +71,7 @@ impl OutputOptions {
     ) -> Result<()> {
         if let Some(stored) = stored {
             report.run.id = Some(stored.id().to_owned());
+            report.run.store = stored.store_to_name().map(|dir| dir.display().to_string());
             if let Err(error) = stored.finish(report) {
                 report.run.id = None;
                 warn_not_stored(error);

@@ -16,8 +16,16 @@ pub struct StoreOption {
 }
 
 impl StoreOption {
-    pub fn of_workspace(&self, workspace: Option<&Workspace>) -> Option<Store> {
-        let default = || Some(Store::in_target_dir(workspace?.target_dir.clone()));
+    pub fn of_workspace(&self, workspace: Option<&Workspace>, cargo: &CargoArgs) -> Option<Store> {
+        let is_moved = ["--config", "--manifest-path", "--target-dir"]
+            .iter()
+            .any(|it| cargo.has(it));
+        let default = || {
+            Some(Store::in_target_dir(
+                workspace?.target_dir.clone(),
+                is_moved,
+            ))
+        };
         self.store.clone().map(Store::at).or_else(default)
     }
 
@@ -32,7 +40,8 @@ impl StoreOption {
                 Some(Workspace::locate(&here).context(WAY_OUT)?)
             }
         };
-        self.of_workspace(workspace.as_ref()).context(WAY_OUT)
+        self.of_workspace(workspace.as_ref(), &here)
+            .context(WAY_OUT)
     }
 }
 

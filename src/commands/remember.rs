@@ -1,14 +1,35 @@
 //! Adds a run or a log to the history, and tells the report what the history knows.
 
+use std::thread::{self, JoinHandle};
+
+use anyhow::Result;
+
 use super::console;
 use super::session::Session;
 use crate::checkout::State;
 use crate::model::{Evidence, Report, Strength};
 use crate::run::Outcome;
-use crate::store::{Observation, Store};
+use crate::store::{History, Observation, Store};
 
 /// What a shell changes between two commands that are otherwise the same.
 const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
+
+/// The history is written while the report is. Dropping this waits for it.
+#[derive(Default)]
+#[must_use]
+pub struct Saving(Option<JoinHandle<Result<()>>>);
+
+impl Drop for Saving {
+    fn drop(&mut self) {
+        if let Some(Ok(Err(error))) = self.0.take().map(JoinHandle::join) {
+            warn_not_added(error);
+        }
+    }
+}
+
+fn warn_not_added(error: anyhow::Error) {
+    console::warning(&error.context("this run is not in the history"));
+}
 
 /// `reruns` has each failure's id, and how often it passed and failed when it was repeated.
 pub fn run(
@@ -17,8 +38,10 @@ pub fn run(
     outcome: &Outcome,
     state: Option<&State>,
     reruns: &[(String, u32, u32)],
-) {
-    let Some(store) = &session.store else { return };
+) -> Saving {
+    let Some(store) = &session.store else {
+        return Saving::default();
+    };
     if session.settings.only.is_none() {
         // Without them, suites only start in another order.
         let _ = store.record_durations(&report.suites);
@@ -30,17 +53,17 @@ pub fn run(
         .filter(|ran| !ran.took.is_zero())
         .map(|ran| (ran.suite.name.as_str(), &ran.passed[..]))
         .collect();
-    record(store, report, conditions.as_deref(), &passed, reruns);
+    record(store, report, conditions.as_deref(), &passed, reruns)
 }
 
 /// For a log or merged shards, whose conditions are not known.
-pub fn from_elsewhere(store: &Store, report: &mut Report) {
+pub fn from_elsewhere(store: &Store, report: &mut Report) -> Saving {
     let suites = report.suites.clone();
     let passed: Vec<_> = suites
         .iter()
         .map(|suite| (suite.name.as_str(), &suite.passed[..]))
         .collect();
-    record(store, report, None, &passed, &[]);
+    record(store, report, None, &passed, &[])
 }
 
 fn conditions(session: &Session, report: &Report, state: &State) -> Vec<String> {
@@ -77,18 +100,23 @@ fn record(
     conditions: Option<&[String]>,
     passed: &[(&str, &[String])],
     reruns: &[(String, u32, u32)],
-) {
+) -> Saving {
     let commit = report.run.commit.as_deref();
-    let history = match store.record(Observation {
+    let added = store.add_to_history(Observation {
         report,
         commit,
         conditions,
         passed,
         reruns,
-    }) {
-        Ok(history) => history,
-        Err(error) => return console::warning(&error.context("this run is not in the history")),
-    };
+    });
+    let saving = added.and_then(|unsaved| {
+        add_pasts(report, &unsaved.history);
+        Ok(thread::Builder::new().spawn(|| unsaved.save())?)
+    });
+    Saving(saving.map_err(warn_not_added).ok())
+}
+
+fn add_pasts(report: &mut Report, history: &History) {
     for test in &mut report.per_test_analysis {
         let Some(past) = history.of(&test.id) else {
             continue;

@@ -13,13 +13,13 @@ use super::witness::Witness;
 use crate::checkout::Repo;
 use crate::classify::Classifier;
 use crate::config::Config;
-use crate::model::{Machine, Origin, Report, Run};
-use crate::process;
+use crate::model::{Failure, Language, Machine, Origin, Report, Run};
 use crate::report::{self, Detail};
 use crate::run::{CargoArgs, NoTests, Outcome, Parallel, Settings, Toolchain, Workspace};
 use crate::store::{RunWriter, Store};
 use crate::text::Masker;
 use crate::tracker;
+use crate::{parse, process};
 
 pub struct Session {
     pub settings: Settings,
@@ -44,7 +44,7 @@ impl Session {
         let toolchain = Toolchain::detect();
         // A workspace that cargo cannot read will fail to build, and is reported then.
         let workspace = Workspace::locate(cargo).ok();
-        let store = store.of_workspace(workspace.as_ref());
+        let store = store.of_workspace(workspace.as_ref(), cargo);
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
         let config = Config::load(&workspace.root)?;
         if config.run.leave_processes {
@@ -61,6 +61,7 @@ impl Session {
             shard: None,
             parallel: None,
             only: None,
+            locates_tests: true,
             hides_git: false,
             original: None,
             in_colour: console::is_in_colour(),
@@ -107,6 +108,23 @@ impl Session {
     pub fn witness<'a>(&'a self, stored: Option<&'a mut RunWriter>) -> Witness<'a> {
         let shows_output = self.detail == Detail::Verbose || self.settings.args.shows_output();
         Witness::new(stored, &self.masker, self.detail, shows_output)
+    }
+
+    /// Loads now what is otherwise loaded on first use.
+    pub fn prepare_to_report(&self, classifier: &Classifier) {
+        // Until then, rustc and cargo each keep a core busy.
+        let _ = self.settings.toolchain.identity();
+        self.masker.mask("\n");
+        let sample = "thread 't' panicked at t.rs:1:1:\nassertion `left == right` failed";
+        classifier.classify(&Failure {
+            test: Some("t".to_owned()),
+            language: Some(Language::Rust),
+            error: parse::error_in(Some("t"), sample),
+            ..Failure::default()
+        });
+        if let Some(store) = &self.store {
+            store.read_history_ahead();
+        }
     }
 
     /// Classifies what the run found.

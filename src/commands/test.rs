@@ -64,10 +64,15 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     let inventory = inventory(session, args.causes.base.as_deref())?;
     let mut stored = begin_storing(session.store.clone());
     let mut witness = session.witness(stored.as_mut());
-    // Git is asked while cargo builds, so that it costs no time.
+    let classifier = Classifier::new(session.config.rules.clone(), args.output.names_only);
+    // What does not need the results is done while cargo builds, so that it costs no time.
     let (outcome, repo) = side_by_side(
         || run::run_tests(&session.settings, &mut witness),
-        || session.repo().map(|repo| (repo.state().ok(), repo)),
+        || {
+            let repo = session.repo().map(|repo| (repo.state().ok(), repo));
+            session.prepare_to_report(&classifier);
+            repo
+        },
     );
     let mut outcome = outcome?;
     if let Some(only) = &session.settings.only {
@@ -75,7 +80,6 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     }
     let state = repo.as_ref().ok().and_then(|(state, _)| state.clone());
 
-    let classifier = Classifier::new(session.config.rules.clone(), args.output.names_only);
     let mut report = session.report(&outcome, &classifier);
     report.run.commit = state.as_ref().and_then(|state| state.commit.clone());
     link_to_specification(&mut report, &outcome.results.failures, session);
@@ -95,11 +99,11 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     report.run.warnings.extend(stop_strays(session));
     report::apply_planes(&mut report, &inventory, today(), !outcome.stopped_early);
 
-    if stored.is_some() {
+    let _saving = stored.is_some().then(|| {
         // The state is the working tree's, and says nothing of a copy.
         let state = state.filter(|_| !staged.as_ref().is_some_and(Staged::is_in_a_copy));
-        remember::run(session, &mut report, &outcome, state.as_ref(), &reruns);
-    }
+        remember::run(session, &mut report, &outcome, state.as_ref(), &reruns)
+    });
     report.run.duration_seconds = session.seconds_elapsed();
     let delivered = args.output.deliver(&mut report, stored, session.detail);
     Exit::after(&report, delivered)
@@ -111,9 +115,11 @@ impl Args {
         session.settings.fail_fast = self.fail_fast && !cargo.has("--no-fail-fast");
         session.settings.no_tests = self.no_tests;
         session.settings.shard = self.shard;
+        session.settings.locates_tests = self.causes.are_wanted();
         if self.parallel || session.config.run.parallel && !self.no_parallel {
             session.run_in_parallel();
         }
+        self.causes.warn_if_idle();
         if self.failed {
             failed::narrow(&mut session)?;
         }
@@ -178,7 +184,9 @@ fn inventory(session: &Session, base: Option<&str>) -> Result<Inventory> {
         )
     };
     Ok(at_base().unwrap_or_else(|error| {
-        console::warning(&error.context("no freeze applies, since the base cannot be read"));
+        if session.settings.workspace.root.join(planes::FILE).exists() {
+            console::warning(&error.context("no freeze applies, since the base cannot be read"));
+        }
         Inventory::default()
     }))
 }

@@ -92,6 +92,9 @@ impl Report {
 pub struct Run {
     /// The run's folder in the store, or null if it was not stored.
     pub id: Option<String>,
+    /// The store's folder, if a command that is typed next has to name it.
+    #[serde(skip)]
+    pub store: Option<String>,
     pub origin: Origin,
     /// Cargo's arguments for a run, the inputs for a log.
     pub arguments: Vec<String>,

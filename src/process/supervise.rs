@@ -105,11 +105,13 @@ impl Supervised {
             })
         });
         let (sender, chunks) = mpsc::sync_channel(16);
-        thread::spawn(move || forward(pipe, sender));
+        let reader = thread::spawn(move || forward(pipe, sender));
         let waiter = thread::spawn(move || {
             let status = child.wait();
             drop(watched);
-            writer.write_all(END_MARK).and(status)
+            let marked = writer.write_all(END_MARK);
+            reader.thread().unpark();
+            marked.and(status)
         });
         Ok(Self {
             pid,
@@ -221,7 +223,7 @@ fn forward(mut pipe: PipeReader, chunks: SyncSender<Vec<u8>>) {
         }
         if length < 1024 {
             // libtest writes a few bytes at a time; waking for each would take a core from the tests.
-            thread::sleep(Duration::from_micros(500));
+            thread::park_timeout(Duration::from_millis(3));
         }
     }
     drop(chunks);

@@ -51,7 +51,12 @@ pub fn write(
         }
     }
     if let (Some(id), Some(test)) = (&report.run.id, foremost) {
-        status(out, BOLD, "More", &explain_command(id, test))?;
+        status(
+            out,
+            BOLD,
+            "More",
+            &explain_command(id, report.run.store.as_deref(), test),
+        )?;
     }
     Ok(())
 }
@@ -150,11 +155,13 @@ fn needs(report: &Report, detail: Detail) -> Option<String> {
     ))
 }
 
-fn explain_command(run: &str, test: &TestAnalysis) -> String {
+fn explain_command(run: &str, store: Option<&str>, test: &TestAnalysis) -> String {
     // A name that cannot be shown as it is cannot be pasted either.
     let name = Some(test.name.as_str())
         .filter(|name| clip(name) == printable(name) && !name.starts_with('-'))
         .and_then(|name| shlex::try_quote(name).ok())
         .unwrap_or("TEST".into());
-    format!("cargo failure-classify explain {name} --run {run}")
+    let store = (store.and_then(|store| shlex::try_quote(store).ok()))
+        .map_or(String::new(), |store| format!(" --store={store}"));
+    format!("cargo failure-classify explain {name} --run {run}{store}")
 }

@@ -1,7 +1,6 @@
 //! One process of a suite, and what it printed.
 
 use std::ffi::OsString;
-use std::sync::Once;
 use std::time::Duration;
 
 use super::observer::observe_tests;
@@ -42,7 +41,6 @@ impl Attempt {
         let mut lines = LineSplitter::default();
         let mut results_so_far = 0;
         let mut ends_green = false;
-        let first_failure = Once::new();
         let command = suite.command(test_args);
         let program = command.get_program().display().to_string();
         let exit = observe_tests(
@@ -60,9 +58,6 @@ impl Attempt {
                 let results = reader.results_seen() + terse_marks(lines.pending());
                 if results == std::mem::replace(&mut results_so_far, results) {
                     return Heard::Chatter;
-                }
-                if reader.failures_seen() > 0 {
-                    first_failure.call_once(|| suite.read_source_ahead());
                 }
                 observer.progress(results, reader.failures_seen());
                 Heard::Progress

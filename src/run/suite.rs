@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
 
 use cargo_metadata::Target;
 
@@ -38,8 +37,6 @@ pub struct Suite {
     selector: Vec<String>,
     /// The target's root source file.
     source: Option<PathBuf>,
-    /// What that file and its modules say, once a failure makes it worth reading.
-    index: Arc<OnceLock<TestIndex>>,
     is_doctests: bool,
     launcher: Invocation,
     /// The arguments that cargo gave to the tests.
@@ -71,7 +68,6 @@ impl Suite {
             name,
             selector,
             source: target.map(|target| target.src_path.into()),
-            index: Arc::default(),
             is_doctests: found.executable.is_none(),
             launcher: found.launcher,
             test_args: found.test_args,
@@ -182,25 +178,17 @@ impl Suite {
         }
     }
 
-    /// Reads the source while the tests still run, so that annotating need not wait for it.
-    pub(super) fn read_source_ahead(&self) {
-        if let (Some(root), index) = (self.source.clone(), Arc::clone(&self.index)) {
-            // Without a thread it is read when it is needed.
-            let _ = std::thread::Builder::new().spawn(move || {
-                index.get_or_init(|| TestIndex::read(&root));
-            });
-        }
-    }
-
     /// Adds what the output cannot tell: rerun commands, and what the tests' source says.
     pub(super) fn annotate(&self, failures: &mut [Failure], all: &[String], settings: &Settings) {
         if failures.is_empty() {
             return;
         }
-        let index = self
-            .source
-            .as_deref()
-            .map(|root| self.index.get_or_init(|| TestIndex::read(root)));
+        let needs_places =
+            settings.locates_tests || failures.iter().any(|it| it.error.location.is_none());
+        let tests = failures.iter().filter_map(|it| it.test.as_deref());
+        let index = (self.source.as_deref())
+            .filter(|root| needs_places || !TestIndex::has_only_places(root))
+            .map(|root| TestIndex::read_towards(root, tests));
         for failure in failures {
             let test = failure.test.as_deref();
             failure.rerun = Some(self.rerun(test, all, &settings.original().args));

@@ -1,6 +1,6 @@
 //! Finds a test's place and markers by the name that libtest gives it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use syn::ext::IdentExt;
 use syn::{Item, ItemFn};
 
 use super::attributes::{self, Conditional};
-use super::guards::guards;
+use super::guards::{GUARD_WORDS, guards};
 use super::items::visit_items;
 use super::modules::{self, Module, SourceFile};
 use super::spec::linked_ids;
@@ -17,6 +17,9 @@ use super::syntax::lines_of;
 
 /// Attributes that make tests without having `test` in their name.
 const OTHER_TEST_ATTRIBUTES: &[&str] = &["quickcheck", "parameterized", "apply", "bench"];
+/// Each way to bring in a file, to mark a test or to link it holds one of these words or names.
+const TELLING_WORDS: &[&str] = &["mod", "include", "ignore", "spec", "specs"];
+const TELLING_NAMES: &[&str] = &["should_panic", "test_with"];
 
 /// Where a test is written, and what its source says about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,10 +45,34 @@ pub struct TestIndex {
 impl TestIndex {
     /// Reads the target whose root file is given. What cannot be read or parsed is absent.
     pub fn read(crate_root: &Path) -> Self {
-        Self::read_with(crate_root, |path| {
-            // Reading a pipe or a device might never end.
-            let bytes = path.is_file().then(|| fs::read(path))?.ok()?;
-            String::from_utf8(bytes).ok()
+        Self::read_with(crate_root, read_file)
+    }
+
+    /// Reads only the files on the way to these tests, which in a large crate is far quicker.
+    pub fn read_towards<'a>(crate_root: &Path, tests: impl Iterator<Item = &'a str>) -> Self {
+        let mut on_the_way = HashSet::from([String::new()]);
+        for name in tests.map(|name| name.replace("r#", "")) {
+            on_the_way.extend(
+                name.match_indices("::")
+                    .map(|(at, _)| name[..at].to_owned()),
+            );
+        }
+        let is_wanted = |module: &Module| on_the_way.contains(&module.path.join("::"));
+        let mut index = Self::default();
+        // What could not be read is absent.
+        let _ = modules::walk_only(crate_root, is_wanted, read_file, |file| {
+            index.add_file(file)
+        });
+        index
+    }
+
+    /// True if a glance shows that the target is one file, with no marker and no link in it.
+    pub fn has_only_places(crate_root: &Path) -> bool {
+        read_file(crate_root).is_some_and(|text| {
+            let text = text.to_ascii_lowercase();
+            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+            !words.any(|word| TELLING_WORDS.contains(&word) || GUARD_WORDS.contains(&word))
+                && !TELLING_NAMES.iter().any(|name| text.contains(name))
         })
     }
 
@@ -141,6 +168,12 @@ impl TestIndex {
             })
             .or_insert(test);
     }
+}
+
+fn read_file(path: &Path) -> Option<String> {
+    // Reading a pipe or a device might never end.
+    let bytes = path.is_file().then(|| fs::read(path))?.ok()?;
+    String::from_utf8(bytes).ok()
 }
 
 fn spec_ids(attributes: &[Conditional]) -> Vec<String> {

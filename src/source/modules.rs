@@ -64,6 +64,16 @@ impl Module {
 /// trees cannot leave. It is an error if that thread cannot be started, or does not finish.
 pub fn walk(
     root: &Path,
+    read: impl FnMut(&Path) -> Option<String> + Send,
+    visit: impl FnMut(&SourceFile) + Send,
+) -> io::Result<()> {
+    walk_only(root, |_| true, read, visit)
+}
+
+/// As [`walk`], but leaves out the files of unwanted modules, and all below them.
+pub fn walk_only(
+    root: &Path,
+    is_wanted: impl Fn(&Module) -> bool + Sync,
     mut read: impl FnMut(&Path) -> Option<String> + Send,
     mut visit: impl FnMut(&SourceFile) + Send,
 ) -> io::Result<()> {
@@ -71,7 +81,7 @@ pub fn walk(
         let mut pending = VecDeque::from([Mount::of_file(root, Module::default(), Vec::new())]);
         let mut budget = MAX_FILES;
         while let Some(mut mount) = pending.pop_front() {
-            if mount.ancestors.contains(&mount.path) {
+            if mount.ancestors.contains(&mount.path) || !is_wanted(&mount.module) {
                 continue;
             }
             let Some(text) = read(&mount.path) else {

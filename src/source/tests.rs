@@ -23,11 +23,49 @@ fn index(files: &[(&str, &str)]) -> TestIndex {
 
 #[track_caller]
 fn markers(source: &str, name: &str) -> Vec<String> {
-    index(&[("lib.rs", source)])
-        .find(name)
-        .expect(name)
-        .markers
-        .clone()
+    let index = index(&[("lib.rs", source)]);
+    let test = index.find(name).expect(name);
+    if !test.markers.is_empty() {
+        assert!(!has_only_places(source), "{source}");
+    }
+    test.markers.clone()
+}
+
+fn has_only_places(source: &str) -> bool {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, source).unwrap();
+    TestIndex::has_only_places(file.path())
+}
+
+#[test]
+fn a_glance_passes_over_only_what_has_nothing_to_say() {
+    assert!(has_only_places("#[test] fn t() { model().expect(\"it\") }"));
+    for start in [
+        "mod a;",
+        "include!(\"a\");",
+        "/// Spec: A-1\n",
+        "/// specs: A-1\n",
+    ] {
+        assert!(!has_only_places(&format!("{start} {TEST}")), "{start}");
+    }
+}
+
+#[test]
+fn only_the_files_on_the_way_to_a_test_are_read() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir_all(folder.path().join("type/inline")).unwrap();
+    for (file, text) in [
+        ("lib.rs", "mod r#type; mod other;"),
+        ("type.rs", "mod inline { mod leaf; }"),
+        ("type/inline/leaf.rs", TEST),
+        ("other.rs", TEST),
+    ] {
+        std::fs::write(folder.path().join(file), text).unwrap();
+    }
+    let wanted = "r#type::inline::leaf::t";
+    let index = TestIndex::read_towards(&folder.path().join("lib.rs"), [wanted].into_iter());
+    assert!(index.find(wanted).is_some());
+    assert_eq!(index.find("other::t"), None);
 }
 
 #[test]

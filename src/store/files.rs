@@ -145,7 +145,10 @@ pub fn lock(path: &Path) -> Result<Lock> {
                 thread::sleep(Duration::from_millis(2));
             }
             Err(TryLockError::WouldBlock) => {
-                bail!("another process will not let go of {}", path.display())
+                bail!(
+                    "another process will not let go of {}; try again when it ends",
+                    path.display()
+                )
             }
             Err(TryLockError::Error(error)) => {
                 return Err(error).with_context(|| format!("cannot lock {}", path.display()));

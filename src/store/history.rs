@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Ending, Moment, Past, Report, TestAnalysis, Trend};
 use crate::text::digest;
+pub(super) use file::ReadAhead;
 use record::{Record, Tally};
 use roster::Rosters;
 

@@ -13,13 +13,15 @@ mod writer;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use crate::model::Report;
 pub use files::read_report_file;
-pub use history::Observation;
+use history::ReadAhead;
+pub use history::{History, Observation};
 use prune::Limits;
 pub use writer::RunWriter;
 
@@ -33,6 +35,9 @@ pub struct Store {
     limits: Limits,
     /// Cargo's target folder, if the store is in it.
     target_dir: Option<PathBuf>,
+    /// Whether it takes an option to find it.
+    needs_naming: bool,
+    history_read_ahead: Arc<Mutex<Option<ReadAhead>>>,
 }
 
 impl Store {
@@ -42,14 +47,17 @@ impl Store {
             dir,
             limits: Limits::default(),
             target_dir: None,
+            needs_naming: true,
+            history_read_ahead: Arc::default(),
         }
     }
 
     /// The store's usual place.
-    pub fn in_target_dir(target_dir: PathBuf) -> Self {
+    pub fn in_target_dir(target_dir: PathBuf, needs_naming: bool) -> Self {
         let store = Self::at(target_dir.join("failure-classify"));
         Self {
             target_dir: Some(target_dir),
+            needs_naming,
             ..store
         }
     }
@@ -68,7 +76,8 @@ impl Store {
             let ids = self.ids()?;
             prune::prune(ids.iter().map(|id| self.run_dir(id)), self.limits);
             let id = id::next(Timestamp::now(), ids.first().map(String::as_str));
-            RunWriter::create(self.run_dir(&id), id)
+            let to_name = self.needs_naming.then(|| self.dir.clone());
+            RunWriter::create(self.run_dir(&id), id, to_name)
         };
         begin().with_context(|| format!("cannot write to the store {}", self.dir.display()))
     }

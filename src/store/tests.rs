@@ -10,9 +10,8 @@ use crate::model::{CommandRecord, SCHEMA_VERSION};
 fn store_keeping(runs: usize, bytes: u64) -> (TempDir, Store) {
     let dir = tempfile::tempdir().unwrap();
     let store = Store {
-        target_dir: None,
-        dir: dir.path().join("a store"),
         limits: Limits { runs, bytes },
+        ..Store::at(dir.path().join("a store"))
     };
     (dir, store)
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -14,6 +14,7 @@ use crate::model::{CommandRecord, Report};
 pub struct RunWriter {
     id: String,
     dir: PathBuf,
+    store_to_name: Option<PathBuf>,
     /// The first error takes the file's place, so that the log never has a hole in it.
     output: io::Result<BufWriter<File>>,
     commands: Commands,
@@ -21,7 +22,7 @@ pub struct RunWriter {
 }
 
 impl RunWriter {
-    pub(super) fn create(dir: PathBuf, id: String) -> Result<Self> {
+    pub(super) fn create(dir: PathBuf, id: String, store_to_name: Option<PathBuf>) -> Result<Self> {
         fs::create_dir(&dir)?;
         let lock = files::lock(&dir.join(files::RUN_LOCK))?;
         let commands = Commands {
@@ -34,6 +35,7 @@ impl RunWriter {
         Ok(Self {
             id,
             dir,
+            store_to_name,
             output: Ok(BufWriter::new(output)),
             commands,
             lock,
@@ -42,6 +44,11 @@ impl RunWriter {
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// The store's folder, unless a command with no options finds it.
+    pub fn store_to_name(&self) -> Option<&Path> {
+        self.store_to_name.as_deref()
     }
 
     /// Adds a line, already masked, to the output. An error is kept for [`Self::finish`].

@@ -74,3 +74,14 @@ fn a_missing_run_or_store_says_what_there_is() {
     no_store.says("no finished run");
     assert!(!project.path("elsewhere").exists());
 }
+
+#[test]
+fn the_summarys_last_command_can_be_pasted_wherever_the_store_is() {
+    let project = Project::with_lib("#[test] fn fails() { panic!() }");
+    for option in ["", "--store 'a store'", "--target-dir elsewhere"] {
+        let summary = project.run(&format!("--lib {option}")).exits(101).stderr;
+        let (_, command) = summary.split_once("More cargo failure-classify ").unwrap();
+        assert_eq!(command.contains("--store"), !option.is_empty());
+        assert!(project.run(command).exits(0).stdout.contains("fails"));
+    }
+}

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
 
 use super::{History, Observation};
 use crate::store::versioned::{self, Unreadable, Versioned};
@@ -15,29 +17,61 @@ pub const HISTORY: &str = "history.json";
 const LOCK: &str = "history.lock";
 const FORMAT_VERSION: u32 = 1;
 
+/// The history as it was some time ago, and the bytes that it was read from.
+#[derive(Debug)]
+pub struct ReadAhead {
+    bytes: Vec<u8>,
+    history: History,
+}
+
 impl Versioned for History {
     fn version(&self) -> u64 {
         self.format_version.into()
     }
 }
 
+/// The history with a run added. Other processes wait until it is saved or dropped.
+pub struct Unsaved {
+    /// It has every failure of that run, even if there are too many to keep.
+    pub history: History,
+    /// `None` if the run was left out.
+    pending: Option<(PathBuf, Timestamp, files::Lock)>,
+}
+
+impl Unsaved {
+    pub fn save(mut self) -> Result<()> {
+        let Some((path, now, _lock)) = self.pending else {
+            return Ok(());
+        };
+        self.history.prune(now);
+        files::write_compact_json(&path, &self.history)
+    }
+}
+
 impl Store {
-    /// Adds a run, and returns the history with it. An interrupted run is left out, because the
-    /// interruption may be what failed its tests.
-    pub fn record(&self, entry: Observation<'_>) -> Result<History> {
+    /// An interrupted run is left out, because the interruption may be what failed its tests.
+    pub fn add_to_history(&self, entry: Observation<'_>) -> Result<Unsaved> {
         if !entry.report.run.complete {
-            return self.history();
+            let (history, pending) = (self.history()?, None);
+            return Ok(Unsaved { history, pending });
         }
-        let _lock = (fs::create_dir_all(&self.dir).map_err(Into::into))
+        let lock = (fs::create_dir_all(&self.dir).map_err(Into::into))
             .and_then(|()| files::lock(&self.dir.join(LOCK)))
             .with_context(|| format!("cannot write to the store {}", self.dir.display()))?;
         let mut history = self.history()?;
         history.add(entry);
-        // The caller gets every failure of this run, even if there are too many to keep.
-        let mut kept = history.clone();
-        kept.prune(entry.report.run.started);
-        files::write_compact_json(&self.dir.join(HISTORY), &kept)?;
-        Ok(history)
+        let pending = Some((self.dir.join(HISTORY), entry.report.run.started, lock));
+        Ok(Unsaved { history, pending })
+    }
+
+    /// Spares the next reader the parsing, unless the file changes meanwhile.
+    pub fn read_history_ahead(&self) {
+        if let Ok(bytes) = fs::read(self.dir.join(HISTORY))
+            && let Ok(history) = versioned::parse(&bytes, FORMAT_VERSION)
+            && let Ok(mut kept) = self.history_read_ahead.lock()
+        {
+            *kept = Some(ReadAhead { bytes, history });
+        }
     }
 
     /// Empty if no run was recorded.
@@ -48,6 +82,10 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::new()),
             bytes => bytes.with_context(|| format!("cannot read {shown}"))?,
         };
+        let earlier = (self.history_read_ahead.lock().ok()).and_then(|mut kept| kept.take());
+        if let Some(earlier) = earlier.filter(|earlier| earlier.bytes == bytes) {
+            return Ok(earlier.history);
+        }
         versioned::parse(&bytes, FORMAT_VERSION).map_err(|unreadable| {
             let upgrade = match unreadable {
                 Unreadable::Corrupt(_) => "",

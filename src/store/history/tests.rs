@@ -45,6 +45,14 @@ fn entry(report: &Report) -> Observation<'_> {
     }
 }
 
+impl Store {
+    fn record(&self, entry: Observation<'_>) -> anyhow::Result<History> {
+        let unsaved = self.add_to_history(entry)?;
+        let history = unsaved.history.clone();
+        unsaved.save().map(|()| history)
+    }
+}
+
 impl Bench {
     fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
@@ -93,6 +101,18 @@ fn passes_before_the_first_failure_count_under_the_same_conditions() {
     let past = bench.past("one", "a:no,b");
     assert_eq!((tally(&past), past.was_flaky), ((2, 1), true));
     assert_eq!(tally(&bench.past("two", "a:no,b")), (0, 0));
+}
+
+#[test]
+fn reading_ahead_loses_no_run_that_another_process_adds() {
+    let bench = Bench::new();
+    bench.run("one", "a:no");
+    bench.1.read_history_ahead();
+    let other = Store::at(bench.0.path().into());
+    other.record(entry(&report(["b:no"]))).unwrap();
+    assert!(bench.run("one", "a:no").of("cart b").is_some());
+    bench.1.read_history_ahead();
+    assert_eq!(bench.run("one", "a:no").runs(), 4);
 }
 
 #[test]
