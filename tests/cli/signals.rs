@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -92,6 +92,32 @@ fn a_kill_during_a_test_leaves_no_process_and_loses_no_run() {
     kill_a_run(&project, kill);
     kill_a_run(&project, killpg);
     assert_eq!(project.run("report --format full").failures(), ["fails"]);
+}
+
+#[test]
+fn a_kill_at_any_moment_loses_no_run_and_spoils_no_history() {
+    const MOMENTS: u32 = 30;
+    // With many failures, storing them is a good part of the run.
+    let tests = (0..200).map(|n| format!("#[test] fn t{n}() {{ panic!() }}\n"));
+    let project = Project::with_lib(&tests.collect::<String>());
+    let first = project.run("--lib --format full").exits(101).json();
+    let started = Instant::now();
+    project.run("--lib").exits(101);
+    let whole_run = started.elapsed();
+
+    for moment in 0..MOMENTS {
+        let mut command = project.command("--lib");
+        let silent = command.stdout(Stdio::null()).stderr(Stdio::null());
+        let mut run = silent.spawn().unwrap();
+        std::thread::sleep(whole_run * moment / MOMENTS);
+        run.kill().unwrap();
+        assert!(!run.wait().unwrap().success());
+        assert_eq!(project.run("report").exits(0).failures().len(), 200);
+        project.run("history").exits(0);
+    }
+    let first = format!("report {}", first["run"]["id"].as_str().unwrap());
+    assert_eq!(project.run(&first).failures().len(), 200);
+    assert!(!project.run("--lib").exits(101).stderr.contains("warning"));
 }
 
 #[test]
