@@ -16,13 +16,11 @@ const PULL_REQUEST_VARIABLES: [&str; 3] = [
 
 const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
-impl Base {
-    fn new(commit: String, name: &str, reason: &str) -> Self {
-        Self {
-            commit,
-            name: name.to_owned(),
-            reason: reason.to_owned(),
-        }
+fn chosen(commit: String, name: &str, reason: &str) -> Base {
+    Base {
+        commit,
+        name: name.to_owned(),
+        reason: reason.to_owned(),
     }
 }
 
@@ -40,7 +38,7 @@ impl Repo {
 
     fn named_base(&self, rev: &str) -> Result<Base> {
         if let Some(commit) = self.commit_of(rev)? {
-            return Ok(Base::new(commit, rev, "it was given with --base"));
+            return Ok(chosen(commit, rev, "it was given with --base"));
         }
         if self.commit_of("HEAD")?.is_none() {
             bail!("the repository has no commit yet");
@@ -58,7 +56,7 @@ impl Repo {
             bail!("the repository has no commit yet");
         };
         if state.is_dirty {
-            return Ok(Base::new(head, "HEAD", "the working tree has changes"));
+            return Ok(chosen(head, "HEAD", "the working tree has changes"));
         }
         let (branch, reason) = match pull_request {
             Some(branch) => (
@@ -72,7 +70,7 @@ impl Repo {
         };
         if let Some(branch) = branch {
             match self.git(&["merge-base", &head, &branch]).ask()? {
-                Some(fork) if fork != head => return Ok(Base::new(fork, &branch, reason)),
+                Some(fork) if fork != head => return Ok(chosen(fork, &branch, reason)),
                 None if self.is_shallow()? => bail!(
                     "this shallow clone does not reach the merge base with {branch}; run `{}`",
                     self.fetch_command(None)?
@@ -81,7 +79,7 @@ impl Repo {
             }
         }
         match self.commit_of("HEAD~1")? {
-            Some(parent) => Ok(Base::new(parent, "HEAD~1", "the working tree is clean")),
+            Some(parent) => Ok(chosen(parent, "HEAD~1", "the working tree is clean")),
             None if self.is_shallow()? => bail!(
                 "this shallow clone does not hold the parent of HEAD; run `git fetch --deepen=1`"
             ),

@@ -2,10 +2,12 @@
 
 use std::ffi::OsStr;
 use std::io::{ErrorKind, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, anyhow, bail};
+
+use crate::process::path_from_bytes;
 
 /// A hook is given these, for a repository that may not be the one we ask about.
 const HOOK_VARIABLES: [&str; 7] = [
@@ -79,6 +81,12 @@ impl Git {
             bail!("git failed ({}): {}", output.status, complaint.trim());
         }
         Ok(output.stdout)
+    }
+
+    /// The one path that git prints.
+    pub fn path(self) -> Result<PathBuf> {
+        let line = self.run()?;
+        Ok(path_from_bytes(line.strip_suffix(b"\n").unwrap_or(&line)))
     }
 
     /// The line that git prints, or `None` if it fails, which is how it says no.

@@ -25,8 +25,7 @@ impl Repo {
         let fields: Vec<&[u8]> = settings.split(|&byte| byte == 0).collect();
         let setting = (fields.chunks_exact(2)).rfind(|setting| setting[0] != b"command");
         let Some(&[scope, path]) = setting else {
-            let line = self.git(&["rev-parse", "--git-common-dir"]).run()?;
-            let common = path_from_bytes(line.strip_suffix(b"\n").unwrap_or(&line));
+            let common = self.git(&["rev-parse", "--git-common-dir"]).path()?;
             return Ok(Hooks {
                 folder: resolved(&self.root().join(common).join("hooks")),
                 is_shared: false,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::git::Git;
-use super::tree::Versions;
-use crate::process::{canonical, path_from_bytes};
+use super::tree::KnownTrees;
+use crate::process::canonical;
 
 pub const LOCK_FILE: &str = "Cargo.lock";
 
@@ -18,7 +18,7 @@ pub struct Repo {
     workspace: PathBuf,
     /// Absolute.
     excluded: Vec<PathBuf>,
-    pub(super) versions: Versions,
+    pub(super) known_trees: KnownTrees,
 }
 
 impl Repo {
@@ -37,7 +37,7 @@ impl Repo {
             root,
             workspace,
             excluded: Vec::new(),
-            versions: Versions::default(),
+            known_trees: KnownTrees::default(),
         })
     }
 
@@ -113,8 +113,7 @@ impl Repo {
 }
 
 fn printed_path(dir: &Path, question: &str) -> Result<PathBuf> {
-    let line = Git::new(dir, &["rev-parse", question]).run()?;
-    let path = path_from_bytes(line.strip_suffix(b"\n").unwrap_or(&line));
+    let path = Git::new(dir, &["rev-parse", question]).path()?;
     canonical(&path).with_context(|| format!("cannot open {}", path.display()))
 }
 

@@ -34,7 +34,7 @@ impl Repo {
         let mut files = Vec::new();
         for (path, object) in survey.unchanged.into_iter().chain(survey.sparse) {
             match object.mode.as_str() {
-                "160000" => folders.push(path),
+                _ if object.is_submodule() => folders.push(path),
                 "120000" => links.push(path),
                 _ => drop(names.insert(path, name_of(&object))),
             }

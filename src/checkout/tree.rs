@@ -11,9 +11,9 @@ pub type Entries = BTreeMap<PathBuf, Entry>;
 
 /// The trees that were read from one repository. An edit carries no mode, so it is looked up here.
 #[derive(Debug, Clone, Default)]
-pub struct Versions(Arc<Mutex<Vec<Arc<Entries>>>>);
+pub struct KnownTrees(Arc<Mutex<Vec<Arc<Entries>>>>);
 
-impl Versions {
+impl KnownTrees {
     pub fn add(&self, entries: Entries) -> Tree {
         let entries = Arc::new(entries);
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -22,7 +22,7 @@ impl Versions {
         }
         Tree {
             entries,
-            versions: self.clone(),
+            known_trees: self.clone(),
         }
     }
 
@@ -37,7 +37,7 @@ impl Versions {
 #[derive(Debug, Clone)]
 pub struct Tree {
     pub(super) entries: Arc<Entries>,
-    versions: Versions,
+    known_trees: KnownTrees,
 }
 
 impl Tree {
@@ -57,7 +57,7 @@ impl Tree {
             let content = Content::Held(bytes.as_slice().into());
             let kind = match before {
                 Some(before) if before.content == content => before.kind,
-                before => (self.versions.kind_of(path, &content))
+                before => (self.known_trees.kind_of(path, &content))
                     .or(before.map(|e| e.kind).filter(|&kind| kind != Kind::Link))
                     .unwrap_or(Kind::Plain),
             };
@@ -65,7 +65,7 @@ impl Tree {
         }
         Self {
             entries: Arc::new(entries),
-            versions: self.versions.clone(),
+            known_trees: self.known_trees.clone(),
         }
     }
 }

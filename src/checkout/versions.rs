@@ -14,18 +14,18 @@ use super::{Repo, Tree};
 
 impl Repo {
     pub fn tree_at(&self, commit: &str) -> Result<Tree> {
-        Ok(self.versions.add(self.entries_at(commit)?))
+        Ok(self.known_trees.add(self.entries_at(commit)?))
     }
 
     /// The tracked and untracked files as they are on disk, without the ignored ones.
     pub fn working_tree(&self) -> Result<Tree> {
-        Ok(self.versions.add(self.working_entries()?))
+        Ok(self.known_trees.add(self.working_entries()?))
     }
 
     /// What `git commit` would record.
     pub fn staged_tree(&self) -> Result<Tree> {
         let objects = self.staged_objects(self.index_of_hook()?.as_deref())?;
-        Ok(self.versions.add(self.entries_of(objects)?))
+        Ok(self.known_trees.add(self.entries_of(objects)?))
     }
 
     fn working_entries(&self) -> Result<Entries> {

@@ -10,10 +10,10 @@ use super::manifest::ManifestOption;
 use super::{Exit, output::to_stdout};
 use crate::config::Config;
 use crate::model::Location;
-use crate::report::{count, write_json};
+use crate::report::write_json;
 use crate::source::{Specification, TestIndex};
-use crate::text::Masker;
 use crate::text::escape::printable;
+use crate::text::{Masker, count, shorten};
 
 /// How many characters of a clause the summary shows.
 const EXCERPT: usize = 72;
@@ -155,7 +155,7 @@ impl Drift {
 
     fn summary(&self) -> String {
         let untested = (self.clauses_without_test.iter())
-            .map(|it| format!("{}  {}", it.location, excerpt(&it.clause)));
+            .map(|it| format!("{}  {}", it.location, shorten(&it.clause, EXCERPT)));
         let broken = (self.links_without_clause.iter())
             .map(|it| format!("{}  {} in {}", it.location, it.id, it.test));
         let twice = self.defined_twice.iter().map(|it| {
@@ -195,11 +195,4 @@ fn section(title: &str, fix: &str, lines: impl Iterator<Item = String>) -> Strin
         return lines;
     }
     format!("{YELLOW}{title}{YELLOW:#}\n{lines}  fix: {fix}\n\n")
-}
-
-fn excerpt(clause: &str) -> String {
-    match clause.char_indices().nth(EXCERPT) {
-        Some((cut, _)) => format!("{}…", &clause[..cut]),
-        None => clause.to_owned(),
-    }
 }

@@ -145,6 +145,6 @@ fn add_pasts(report: &mut Report, history: &History) {
         test.evidence.retain(|earlier| earlier.source != "history");
         test.evidence.extend(notes.into_iter().map(evidence));
         test.history = past.recent;
-        test.failing_since = past.failing_since.map(|(time, _)| time);
+        test.failing_since = past.failing_since.map(|since| since.time);
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::bench::{Bench, Built, Slot};
+use super::bench::{Bench, Slot};
 use super::interference::narrow;
-use super::subject::{Lookup, Subject};
+use super::subject::{Lookup, Subject, seen_unbuilt};
 use super::versions::Versions;
 use crate::checkout::Tree;
 use crate::diagnose::{Experiment, Facts, Hint, Seen, wants};
-use crate::model::{Failure, NotRun};
+use crate::model::NotRun;
 use crate::process;
-use crate::run::{self, Build, Observer, Ran, Settings, Suite, SuiteResults};
+use crate::run::{self, Observer, Ran, Settings, Suite};
 
 /// Fewer would too often miss that the base is flaky.
 const LEAST_RUNS_AT_BASE: u32 = 5;
@@ -46,6 +46,7 @@ impl<'a> Lab<'a> {
                 }
             }
         }
+        // The comparison can make others want this.
         self.alone();
         self.interference();
     }
@@ -151,9 +152,7 @@ impl<'a> Lab<'a> {
         for (ran, members) in batches {
             let Some(ran) = ran else {
                 let build = run::build(&bench.settings, self.observer)?;
-                self.record(experiment, members, |subject| {
-                    seen_in_build(subject, &build)
-                });
+                self.record(experiment, members, |subject| subject.seen_in_build(&build));
                 continue;
             };
             let Some(suite) = built
@@ -161,7 +160,7 @@ impl<'a> Lab<'a> {
                 .iter()
                 .find(|suite| suite.name == ran.suite.name)
             else {
-                self.record(experiment, members, |_| why_not_built(&ran.suite, &built));
+                self.record(experiment, members, |_| seen_unbuilt(&ran.suite, &built));
                 continue;
             };
             self.announce(&format!("{description}: {}", suite.name));
@@ -255,7 +254,7 @@ impl<'a> Lab<'a> {
         settings: Option<&Settings>,
         members: &[usize],
     ) {
-        let results: SuiteResults = run::run_suite(
+        let results = run::run_suite(
             &suite.naming_every_test(),
             settings.unwrap_or(&self.settings),
             self.observer,
@@ -275,14 +274,10 @@ impl<'a> Lab<'a> {
     ) {
         for &member in members {
             let seen = see(&self.subjects[member]);
-            self.note(
-                experiment,
-                if let Seen::NoResult(reason) = &seen {
-                    Some(reason)
-                } else {
-                    None
-                },
-            );
+            match &seen {
+                Seen::NoResult(reason) => self.note(experiment, Some(reason)),
+                _ => self.note(experiment, None),
+            }
             store(&mut self.subjects[member].facts, experiment, seen);
         }
     }
@@ -326,42 +321,4 @@ fn store(facts: &mut Facts, experiment: Experiment, seen: Seen) {
         Experiment::NewTestsOnOldCode => facts.new_tests_on_old_code = seen,
         Experiment::Interference => {}
     }
-}
-
-fn seen_in_build(subject: &Subject<'_>, build: &Build) -> Seen {
-    match build {
-        Build::Ready(_) => Seen::Passed,
-        Build::Interrupted => Seen::NoResult("it was stopped".to_owned()),
-        Build::Failed(failures) => match failures
-            .iter()
-            .find(|other| other.suite == subject.failure.suite)
-        {
-            Some(failure) => Seen::Failed(subject.compare(failure)),
-            None => Seen::NoResult(does_not_build(failures)),
-        },
-    }
-}
-
-fn why_not_built(suite: &Suite, built: &Built) -> Seen {
-    let is_missing = |failure: &Failure| {
-        failure.suite == "cargo" && failure.error.message.contains(" target named ")
-    };
-    match built
-        .broken
-        .iter()
-        .find(|(selector, _)| selector == suite.selector())
-    {
-        _ if process::must_stop() => Seen::NoResult("it was stopped".to_owned()),
-        Some((_, failures)) if !failures.iter().any(is_missing) => {
-            Seen::NoResult(does_not_build(failures))
-        }
-        _ => Seen::Absent,
-    }
-}
-
-pub fn does_not_build(failures: &[Failure]) -> String {
-    let error = failures
-        .first()
-        .and_then(|failure| failure.error.message.lines().next());
-    format!("it does not build: {}", error.unwrap_or_default())
 }

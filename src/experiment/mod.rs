@@ -1,6 +1,7 @@
 //! Runs tests again under chosen conditions, to learn why they fail.
 
 mod bench;
+mod changed_lines;
 mod interference;
 mod investigate;
 mod lab;

@@ -12,7 +12,7 @@ use std::{env, fs};
 
 use crate::model::{Failure, Probe};
 use crate::process;
-use named::Subject;
+use named::Thing;
 
 /// An error that lists many things says little about any of them.
 const MOST_PROBES: usize = 8;
@@ -23,21 +23,17 @@ type Variable<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 /// Looks at what the failure's own error and markers name, from the test's working folder and in
 /// the test's environment.
-pub fn probe(
-    failure: &Failure,
-    directory: &Path,
-    variable: &dyn Fn(&str) -> Option<OsString>,
-) -> Vec<Probe> {
-    let check = |subject| match subject {
-        Subject::Variable(name) => Some(is_set(&name, variable)),
-        Subject::Program(name) => is_installed(&name, directory, variable),
-        Subject::File(path) => is_there(&path, directory),
-        Subject::Disk => has_room(directory, variable),
-        Subject::TimeZone => Some(setting("time zone", &["TZ"], variable)),
-        Subject::Locale => Some(setting("locale", &["LC_ALL", "LC_CTYPE", "LANG"], variable)),
+pub fn probe(failure: &Failure, directory: &Path, variable: Variable) -> Vec<Probe> {
+    let check = |thing| match thing {
+        Thing::Variable(name) => Some(is_set(&name, variable)),
+        Thing::Program(name) => is_installed(&name, directory, variable),
+        Thing::File(path) => is_there(&path, directory),
+        Thing::Disk => has_room(directory, variable),
+        Thing::TimeZone => Some(setting("time zone", &["TZ"], variable)),
+        Thing::Locale => Some(setting("locale", &["LC_ALL", "LC_CTYPE", "LANG"], variable)),
     };
-    let subjects = named::subjects(failure).into_iter().take(MOST_PROBES);
-    subjects.filter_map(check).collect()
+    let things = named::things(failure).into_iter().take(MOST_PROBES);
+    things.filter_map(check).collect()
 }
 
 fn found(subject: &str, finding: String, confirms: bool) -> Probe {

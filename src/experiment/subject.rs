@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::versions::ChangedLines;
+use super::bench::Built;
+use super::changed_lines::ChangedLines;
 use crate::classify::likeness;
 use crate::diagnose::{Facts, Match, Seen};
 use crate::model::{Ending, Failure};
-use crate::run::SuiteResults;
+use crate::process;
+use crate::run::{Build, Suite, SuiteResults};
 
 pub struct Subject<'a> {
     pub failure: &'a Failure,
@@ -29,7 +31,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn compare(&self, other: &Failure) -> Match {
+    fn compare(&self, other: &Failure) -> Match {
         let place = |failure: &Failure| (failure.ending, failure.site().cloned());
         if likeness(other) == self.likeness {
             Match::Same
@@ -42,7 +44,7 @@ impl<'a> Subject<'a> {
 
     /// Only the test's own result counts: a run in which it has none shows nothing.
     pub fn seen_in(&self, run: &Lookup<'_>) -> Seen {
-        let key = key_of(self.failure);
+        let key = self.failure.stable_test();
         if let Some(failure) = run.failures.get(&key) {
             return match self.compare(failure) {
                 // Errors are printed last, so a stopped run may not have got to this one.
@@ -69,7 +71,7 @@ impl<'a> Subject<'a> {
 
     /// One `unwrap` reads like the next, so at the base the line must be the same one too.
     pub fn seen_at_base(&self, run: &Lookup<'_>) -> Seen {
-        let failure = run.failures.get(&key_of(self.failure));
+        let failure = run.failures.get(&self.failure.stable_test());
         let location = failure.and_then(|failure| failure.error.location.as_ref());
         match (location, &self.lines_at_base) {
             (Some(location), Some(lines)) if !lines.contains(&location.line) => {
@@ -79,19 +81,41 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether the test's output gave the place of the failure.
-    pub fn has_printed_location(&self) -> bool {
-        self.failure.site().is_some()
+    /// For a failure of the build, which has no suite to run.
+    pub fn seen_in_build(&self, build: &Build) -> Seen {
+        let failures = match build {
+            Build::Ready(_) => return Seen::Passed,
+            Build::Interrupted => return stopped(),
+            Build::Failed(failures) => failures,
+        };
+        match failures.iter().find(|it| it.suite == self.failure.suite) {
+            Some(failure) => Seen::Failed(self.compare(failure)),
+            None => does_not_build(failures),
+        }
     }
+}
+
+/// What is seen of each test in a suite that was asked for and is not among those built.
+pub fn seen_unbuilt(suite: &Suite, built: &Built) -> Seen {
+    let is_missing = |failure: &Failure| {
+        failure.suite == "cargo" && failure.error.message.contains(" target named ")
+    };
+    match (built.broken.iter()).find(|(selector, _)| selector == suite.selector()) {
+        _ if process::must_stop() => stopped(),
+        Some((_, failures)) if !failures.iter().any(is_missing) => does_not_build(failures),
+        _ => Seen::Absent,
+    }
+}
+
+fn does_not_build(failures: &[Failure]) -> Seen {
+    let error = failures
+        .first()
+        .and_then(|failure| failure.error.message.lines().next());
+    Seen::NoResult(format!("it does not build: {}", error.unwrap_or_default()))
 }
 
 fn stopped() -> Seen {
     Seen::NoResult("it was stopped".to_owned())
-}
-
-/// A doctest's line moves with edits above it, so it goes by its stable name.
-fn key_of(failure: &Failure) -> Option<&str> {
-    failure.stable_name.as_deref().or(failure.test.as_deref())
 }
 
 /// One run of a suite, indexed by test.
@@ -106,7 +130,9 @@ impl<'a> Lookup<'a> {
         let failures = results.results.failures.iter();
         Self {
             results,
-            failures: failures.map(|failure| (key_of(failure), failure)).collect(),
+            failures: failures
+                .map(|failure| (failure.stable_test(), failure))
+                .collect(),
             passed: results
                 .passed
                 .iter()

@@ -1,22 +1,19 @@
 //! The versions of the workspace that are compared, and what the change says about a failure.
 
 use std::collections::HashMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
+use super::changed_lines::{ChangedLines, Hunk, nearest};
 use super::subject::Subject;
 use crate::checkout::{Repo, Tree};
 use crate::diagnose::Site;
-use crate::model::{Base, Files, Location, SpecStatus};
+use crate::model::{Base, Files, SpecLink, SpecStatus};
 use crate::source::{Change, SpecFiles, Specification, TestEdit};
 use crate::text::Masker;
-
-const MOST_CHANGED_LINES: usize = 3;
-
-type Hunk = (PathBuf, RangeInclusive<u32>);
 
 pub struct Versions {
     pub repo: Repo,
@@ -41,68 +38,51 @@ impl Versions {
         let old_tests_on_new_code = working.edited(&change.old_tests_on_new_code());
         let new_tests_on_old_code = working.edited(&change.new_tests_on_old_code());
 
-        let workspace = repo.workspace().to_owned();
-        let old_spec = Specification::in_version(&at_base, &workspace, spec);
+        let workspace = repo.workspace();
+        let old_spec = Specification::in_version(&at_base, workspace, spec);
         let (product_lines, test_lines) =
             (change.changed_product_lines(), change.changed_test_lines());
-        // The links' clauses are masked.
         let masker = Masker::from_env();
         let is_manifest =
             |(file, _): &Hunk| file.ends_with("Cargo.toml") || file.ends_with("Cargo.lock");
+        let only_dependencies_changed =
+            !product_lines.is_empty() && product_lines.iter().all(is_manifest);
+        let tests_changed = old_tests_on_new_code != working;
+        let product_changed = new_tests_on_old_code != working;
         let mut diffs = HashMap::new();
         for subject in subjects {
-            let place = |location: &Option<Location>| {
-                location
-                    .as_ref()
-                    .map(|it| (workspace.join(&it.file), it.line))
-            };
-            let (definition, failed_at) = (
-                place(&subject.failure.definition),
-                place(&subject.failure.error.location),
-            );
+            let (failure, facts) = (subject.failure, &mut subject.facts);
+            let [definition, failed_at] = [&failure.definition, &failure.error.location]
+                .map(|place| place.as_ref().map(|it| (workspace.join(&it.file), it.line)));
             let (definition, failed_at) = (borrowed(&definition), borrowed(&failed_at));
             let edit = definition.map(|(file, line)| change.test_edit(file, line));
 
+            facts.base_name.clone_from(&base.name);
+            facts.is_new_test = edit == Some(TestEdit::New);
+            facts.is_edited_test = edit == Some(TestEdit::Edited);
+            facts.is_new_check =
+                failure.test.is_some() && change.is_new_check(definition, failed_at);
+            facts.tests_changed = tests_changed;
+            facts.product_changed = product_changed;
+            facts.only_dependencies_changed = only_dependencies_changed;
+            facts.site = match failed_at.and_then(|(file, line)| change.is_test_code(file, line)) {
+                Some(true) => Site::Test,
+                Some(false) => Site::Product,
+                None => Site::Elsewhere,
+            };
+            facts.changed_clause = changed_clause(&facts.spec, &old_spec, &masker);
+
             // A doctest's panic is placed in the program that rustdoc wrote.
-            let is_in_source = subject.facts.can_run_alone && subject.has_printed_location();
+            let is_in_source = facts.can_run_alone && failure.site().is_some();
             subject.lines_at_base = failed_at.filter(|_| is_in_source).and_then(|(file, line)| {
                 let diff = diffs
                     .entry(file.to_owned())
                     .or_insert_with(|| line_diff(&at_base, &working, file));
                 former_lines(diff.as_ref()?, line)
             });
-
-            let facts = &mut subject.facts;
-            facts.base_name.clone_from(&base.name);
-            facts.is_new_test = matches!(edit, Some(TestEdit::New));
-            facts.is_edited_test = matches!(edit, Some(TestEdit::Edited));
-            facts.is_new_check =
-                subject.failure.test.is_some() && change.is_new_check(definition, failed_at);
-            facts.tests_changed = old_tests_on_new_code != working;
-            facts.product_changed = new_tests_on_old_code != working;
-            facts.only_dependencies_changed =
-                !product_lines.is_empty() && product_lines.iter().all(is_manifest);
-            facts.site = match failed_at.and_then(|(file, line)| change.is_test_code(file, line)) {
-                Some(true) => Site::Test,
-                Some(false) => Site::Product,
-                None => Site::Elsewhere,
-            };
-            let mut links = facts
-                .spec
-                .iter()
-                .filter(|link| link.status == SpecStatus::Found);
-            let changed = links.find(|link| {
-                old_spec
-                    .link(&link.id)
-                    .clause
-                    .is_some_and(|old| Some(&*masker.mask(&old)) != link.clause.as_deref())
-            });
-            facts.changed_clause = changed.map(|link| link.id.clone());
-
-            let nearest = |hunks| nearest(hunks, failed_at, &subject.failure.output, &workspace);
             subject.changed_lines = ChangedLines {
-                product: nearest(&product_lines),
-                tests: nearest(&test_lines),
+                product: nearest(&product_lines, failed_at, &failure.output, workspace),
+                tests: nearest(&test_lines, failed_at, &failure.output, workspace),
             };
         }
         drop(change);
@@ -117,11 +97,14 @@ impl Versions {
     }
 }
 
-/// The changed lines nearest to a failure, in each half of the change.
-#[derive(Default)]
-pub struct ChangedLines {
-    pub product: Vec<Location>,
-    pub tests: Vec<Location>,
+/// The id of the first link whose clause read otherwise at the base. The links' clauses are masked.
+fn changed_clause(links: &[SpecLink], old: &Specification, masker: &Masker) -> Option<String> {
+    let has_changed = |link: &&SpecLink| {
+        let was = old.link(&link.id).clause;
+        link.status == SpecStatus::Found
+            && was.is_some_and(|was| Some(&*masker.mask(&was)) != link.clause.as_deref())
+    };
+    links.iter().find(has_changed).map(|link| link.id.clone())
 }
 
 fn line_diff(old: &Tree, new: &Tree, file: &Path) -> Option<Vec<DiffOp>> {
@@ -146,45 +129,4 @@ fn former_lines(diff: &[DiffOp], line: u32) -> Option<Range<u32>> {
 
 fn borrowed(place: &Option<(PathBuf, u32)>) -> Option<(&Path, u32)> {
     place.as_ref().map(|(file, line)| (file.as_path(), *line))
-}
-
-/// First the hunks in the failing file, by distance; then those in its backtrace; then other code.
-fn nearest(
-    hunks: &[Hunk],
-    failed_at: Option<(&Path, u32)>,
-    output: &str,
-    workspace: &Path,
-) -> Vec<Location> {
-    let mut ranked: Vec<_> = hunks
-        .iter()
-        .map(|(file, lines)| {
-            let shown = file
-                .strip_prefix(workspace)
-                .unwrap_or(file)
-                .display()
-                .to_string();
-            let (rank, line) = match failed_at {
-                Some((failed_in, at)) if failed_in == file => {
-                    let line = at.min(*lines.end()).max(*lines.start());
-                    ((0, line.abs_diff(at)), line)
-                }
-                _ if output.contains(&shown) => ((1, 0), *lines.start()),
-                _ => ((2, u32::from(!shown.ends_with(".rs"))), *lines.start()),
-            };
-            (
-                rank,
-                Location {
-                    file: shown,
-                    line,
-                    column: None,
-                },
-            )
-        })
-        .collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked
-        .into_iter()
-        .take(MOST_CHANGED_LINES)
-        .map(|(_, location)| location)
-        .collect()
 }

@@ -34,10 +34,15 @@ pub struct Failure {
 impl Failure {
     /// The suite and the test, as reports and the inventory spell them.
     pub fn id(&self) -> String {
-        match self.stable_name.as_ref().or(self.test.as_ref()) {
+        match self.stable_test() {
             Some(test) => format!("{} {test}", self.suite),
             None => self.suite.clone(),
         }
+    }
+
+    /// The name by which the test is known from one run to the next.
+    pub fn stable_test(&self) -> Option<&str> {
+        self.stable_name.as_deref().or(self.test.as_deref())
     }
 
     /// Where the error says that it happened. The test's own line only stands in for that.

@@ -102,9 +102,10 @@ impl Inventory {
 
     /// Rustdoc names a method's type with its parameters, and source is read without them.
     pub fn key(id: &str) -> String {
+        let id = id.replace('\\', "/");
         match (id.find('<'), id.rfind('>')) {
             (Some(open), Some(close)) if open < close => [&id[..open], &id[close + 1..]].concat(),
-            _ => id.replace('\\', "/"),
+            _ => id,
         }
     }
 
@@ -171,6 +172,22 @@ impl Excerpt {
             file: file.display().to_string().replace('\\', "/"),
             line,
             text,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Inventory;
+
+    #[test]
+    fn a_doctest_has_one_key_on_every_system() {
+        for id in [
+            r"src\a.rs - Bin<T>::put",
+            "src/a.rs - Bin<T>::put",
+            r"src\a.rs - Bin::put",
+        ] {
+            assert_eq!(Inventory::key(id), "src/a.rs - Bin::put");
         }
     }
 }

@@ -24,8 +24,8 @@ pub struct Past {
     pub was_flaky: bool,
     /// Whether its latest failure is unlike all that are remembered. A first failure is.
     pub is_new_signature: bool,
-    /// The time and commit of the first failure since it last passed.
-    pub failing_since: Option<(Timestamp, Option<String>)>,
+    /// Its first failure since it last passed.
+    pub failing_since: Option<Moment>,
     /// Oldest first, the latest run included.
     pub recent: Vec<Mark>,
 }

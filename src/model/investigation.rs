@@ -21,6 +21,12 @@ pub struct Base {
     pub reason: String,
 }
 
+impl Base {
+    pub fn short_commit(&self) -> &str {
+        self.commit.get(..9).unwrap_or(&self.commit)
+    }
+}
+
 /// An experiment that was wanted and could not be made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct NotRun {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Cause, Class, Ending, Evidence, Flakiness, GateReport, Investigation, Location,
-    Mark, Plane, Shard, SpecLink, Ticket, TrackerCorrelation,
+    Mark, Plane, Shard, SpecLink, Strength, Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -68,8 +68,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Brings the summary into line with the list of failures.
+    /// Brings `grouped` and the summary into line with the list of failures.
     pub fn recount(&mut self) {
+        self.grouped = Grouped::of(&self.per_test_analysis);
         let summary = &mut self.summary;
         summary.failed = self.per_test_analysis.len() as u64;
         summary.total = summary.passed.saturating_add(summary.failed);
@@ -264,6 +265,26 @@ pub struct TestAnalysis {
     pub overridden: bool,
     /// What the test printed.
     pub output: String,
+}
+
+impl TestAnalysis {
+    /// Whether what is known points away from the change. A cause outweighs a class.
+    pub fn is_noise(&self) -> bool {
+        match self.cause {
+            Some(cause) => matches!(cause, Cause::Flaky | Cause::Infrastructure | Cause::NoBug),
+            None => self.class.is_noise(),
+        }
+    }
+
+    /// Whether its class has no better evidence than the test's name.
+    pub fn rests_on_name(&self) -> bool {
+        (self.evidence.first()).is_some_and(|reason| reason.strength == Strength::Name)
+    }
+
+    /// The first line of its error.
+    pub fn headline(&self) -> Option<&str> {
+        self.message.trim().lines().next()
+    }
 }
 
 /// A cause that the evidence excludes.

@@ -63,7 +63,7 @@ pub fn rank(cause: Option<Cause>) -> u8 {
     }
 }
 
-pub fn in_words(cause: Cause) -> &'static str {
+fn in_words(cause: Cause) -> &'static str {
     match cause {
         Cause::ProductBug => "product bug",
         Cause::TestBug => "test bug",

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use super::style::{BOLD, note, quote};
+use super::style::{BOLD, note, quote, time_to_the_second};
 use super::{causes, entry};
 use crate::model::{Origin, Report, TestAnalysis};
 use crate::text::escape::printable;
@@ -79,7 +79,7 @@ fn write_run(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let run = &report.run;
     let id = run.id.as_deref().unwrap_or("not stored");
     let ending = if run.complete { "" } else { ", incomplete" };
-    let started = run.started.strftime("%Y-%m-%d %H:%M:%S UTC");
+    let started = time_to_the_second(run.started);
     note(out, "run", &format!("{id}, started {started}{ending}"))?;
     if !run.arguments.is_empty() {
         let label = match run.origin {

@@ -1,7 +1,7 @@
 //! What the reports for CI systems say about a failure, and in which order.
 
 use super::{causes, fold, style};
-use crate::model::{Cause, Report, SpecLink, SpecStatus, TestAnalysis, Ticket};
+use crate::model::{Report, SpecLink, SpecStatus, TestAnalysis, Ticket};
 
 /// The failures, likely regressions first, so that a size limit never drops one for noise.
 pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
@@ -9,20 +9,12 @@ pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
     tests.sort_by_key(|test| {
         (
             test.allowed.is_some(),
-            is_noise(test),
+            test.is_noise(),
             causes::rank(test.cause),
             fold::rank(test.class),
         )
     });
     tests
-}
-
-/// Whether what is known points away from the change. A cause outweighs a class.
-pub fn is_noise(test: &TestAnalysis) -> bool {
-    match test.cause {
-        Some(cause) => matches!(cause, Cause::Flaky | Cause::Infrastructure | Cause::NoBug),
-        None => test.class.is_noise(),
-    }
 }
 
 /// "ASSERTION_FAILURE, cause FLAKY, allowed as flaky"

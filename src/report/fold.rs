@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::gather::gather;
 use crate::model::{Class, Ending, Location, Report, TestAnalysis};
 
 /// So many groups at one site are told as one entry. Fewer are worth reading one by one.
@@ -44,20 +45,14 @@ pub fn rank(class: Class) -> u8 {
 }
 
 fn by_group(tests: &[TestAnalysis]) -> Vec<Entry<'_>> {
-    let mut entries = Vec::new();
-    let mut indices = HashMap::new();
-    for test in tests {
-        let index = *indices.entry(&test.group).or_insert_with(|| {
-            entries.push(Entry {
-                first: test,
-                tests: Vec::new(),
-                groups: 1,
-            });
-            entries.len() - 1
-        });
-        entries[index].tests.push(test);
-    }
-    entries
+    let groups = gather(tests, |&test| &test.group).into_iter();
+    groups
+        .map(|tests| Entry {
+            first: tests[0],
+            tests,
+            groups: 1,
+        })
+        .collect()
 }
 
 fn by_site(groups: Vec<Entry<'_>>) -> Vec<Entry<'_>> {

@@ -1,11 +1,11 @@
 //! GitHub Actions' annotations, which show a failure on its line in a pull request.
 
-use std::collections::HashMap;
 use std::env;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::facts;
+use super::gather::gather;
 use super::style::{clip, count};
 use crate::model::{Location, Report, TestAnalysis};
 use crate::text::escape::printable;
@@ -30,7 +30,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             )?;
             room -= 1;
         }
-        let groups = groups(tests.iter().copied().filter(|test| level_of(test) == level));
+        let tests = tests.iter().copied().filter(|test| level_of(test) == level);
+        // Failures that would put the same words on the same line share an annotation.
+        let groups = gather(tests, |&test| {
+            (&test.group, test.cause, &test.changed_lines)
+        });
         let shown = if groups.len() > room {
             room - 1
         } else {
@@ -52,24 +56,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn level_of(test: &TestAnalysis) -> &'static str {
     match test.allowed {
         Some(_) => "notice",
-        None if facts::is_noise(test) => "warning",
+        None if test.is_noise() => "warning",
         None => "error",
     }
-}
-
-/// Failures that would put the same words on the same line share an annotation.
-fn groups<'a>(tests: impl Iterator<Item = &'a TestAnalysis>) -> Vec<Vec<&'a TestAnalysis>> {
-    let mut groups: Vec<Vec<_>> = Vec::new();
-    let mut places = HashMap::new();
-    for test in tests {
-        let key = (&test.group, test.cause, &test.changed_lines);
-        let place = *places.entry(key).or_insert(groups.len());
-        match groups.get_mut(place) {
-            Some(group) => group.push(test),
-            None => groups.push(vec![test]),
-        }
-    }
-    groups
 }
 
 fn annotate(

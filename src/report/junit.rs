@@ -7,6 +7,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::facts;
+use super::gather::gather;
 use super::style::{clip, count};
 use crate::model::{Ending, Report, TestAnalysis};
 use crate::text::escape::printable;
@@ -97,21 +98,24 @@ fn suites(report: &Report) -> Vec<Suite<'_>> {
         cases.push((WHOLE_RUN, "(incomplete)".into(), Outcome::Unfinished));
     }
 
-    let mut suites: Vec<Suite<'_>> = Vec::new();
-    let mut places = HashMap::new();
-    for (suite, name, outcome) in cases {
-        let suite = if suite.is_empty() { WHOLE_RUN } else { suite };
-        let place = *places.entry(suite).or_insert_with(|| {
-            suites.push(Suite {
-                name: suite,
-                seconds: seconds.get(suite).copied().unwrap_or_default(),
-                cases: Vec::new(),
-            });
-            suites.len() - 1
+    let named = |suite| match suite {
+        "" => WHOLE_RUN,
+        _ => suite,
+    };
+    let suites = gather(cases, |&(suite, ..)| named(suite))
+        .into_iter()
+        .map(|cases| {
+            let name = named(cases[0].0);
+            Suite {
+                name,
+                seconds: seconds.get(name).copied().unwrap_or_default(),
+                cases: cases
+                    .into_iter()
+                    .map(|(_, name, outcome)| Case { name, outcome })
+                    .collect(),
+            }
         });
-        suites[place].cases.push(Case { name, outcome });
-    }
-    suites
+    suites.collect()
 }
 
 fn tally<'a>(

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::style::{clip, count};
+use super::style::{clip, count, time_to_the_second};
 use super::{facts, verdict};
 use crate::model::{Origin, Report, Summary, TestAnalysis};
-use crate::text::escape::printable;
+use crate::text::escape::{code_fence, printable};
+use crate::text::shorten;
 
 // Together with the heading, these stay below the 65,536 characters of a comment.
 const WARNING_BYTES: usize = 4_000;
@@ -48,7 +49,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_counts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (run, summary) = (&report.run, &report.summary);
-    let time = run.started.strftime("%Y-%m-%d %H:%M:%S UTC");
+    let time = time_to_the_second(run.started);
     match run.origin {
         Origin::Run => writeln!(out, "- **Run:** {time}, {:.2}s", run.duration_seconds)?,
         Origin::Log => writeln!(out, "- **Log read:** {time}")?,
@@ -65,8 +66,12 @@ fn write_counts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "- **Ignored:** {}", summary.ignored)?;
     }
     if let Some(base) = report.investigation.as_ref().and_then(|i| i.base.as_ref()) {
-        let commit = base.commit.get(..9).unwrap_or(&base.commit);
-        writeln!(out, "- **Base:** {} ({})", name(&base.name), name(commit))?;
+        writeln!(
+            out,
+            "- **Base:** {} ({})",
+            name(&base.name),
+            name(base.short_commit())
+        )?;
     }
     Ok(())
 }
@@ -128,10 +133,12 @@ fn details(test: &TestAnalysis) -> String {
         lines.push(String::new());
     }
     let notes = facts::notes(test).into_iter().take(MOST_NOTES);
-    lines.extend(notes.map(|(label, text)| format!("{label}: {}", shorten(&text))));
+    lines.extend(
+        notes.map(|(label, text)| format!("{label}: {}", shorten(&text, LONGEST_SENTENCE))),
+    );
     let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
     let text = lines.join("\n");
-    let fence = fence(&text, 3);
+    let fence = code_fence(&text, 3);
     let title = quick_xml::escape::escape(printable(&clip(&test.name))).into_owned();
     format!(
         "\n<details><summary><code>{title}</code></summary>\n\n\
@@ -144,28 +151,15 @@ fn name(text: &str) -> String {
 }
 
 pub(super) fn code(text: &str) -> String {
-    let fence = fence(text, 1);
+    let fence = code_fence(text, 1);
     let needs_padding = text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with('`');
     let pad = if needs_padding { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-/// More backticks than the text has in a row.
-pub(super) fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
-}
-
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_SENTENCE) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
 /// A sentence, in which the only markup is what it quotes in backticks.
 pub(super) fn prose(text: &str) -> String {
-    let text = printable(&shorten(text)).into_owned();
+    let text = printable(&shorten(text, LONGEST_SENTENCE)).into_owned();
     let parts: Vec<_> = text.split('`').collect();
     if parts.len() % 2 == 0 || text.contains("``") {
         return plain(&text);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{groups, names};
-use crate::model::{Failure, Grouped, Language, OwnError, Report, TestAnalysis};
+use crate::model::{Failure, Language, OwnError, Report, TestAnalysis};
 
 const MOST_MISSING_NAMED: usize = 10;
 
@@ -39,7 +39,6 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     names::assign(&mut tests, &stable_names);
     let failures: Vec<_> = tests.iter().map(as_failure).collect();
     all.groups = groups::assign(&mut tests, &failures);
-    all.grouped = Grouped::of(&tests);
     all.per_test_analysis = tests;
     all.recount();
     (all.run.id, all.run.shard) = (None, None);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Evidence, Group, Grouped, Override, Report, Strength, TestAnalysis};
+use crate::model::{Evidence, Group, Override, Report, Strength, TestAnalysis};
 use crate::text::{Masker, digest};
 
 const SOURCE: &str = "override";
@@ -25,7 +25,6 @@ pub fn apply_overrides(report: &mut Report, overrides: &[Override]) {
         }
     }
     report.groups = regroup(&report.groups, tests);
-    report.grouped = Grouped::of(tests);
     report.recount();
 }
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::markdown::{code, fence, prose};
-use crate::model::{ReproRun, Reproduction};
-use crate::text::escape::printable;
+use super::markdown::{code, prose};
+use crate::model::{Frame, ReproRun, Reproduction};
+use crate::text::escape::{code_fence, printable};
 
 pub fn write_reproduction(record: &Reproduction, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## {}: {}\n", word(record.verdict), code(&record.test))?;
@@ -50,7 +50,7 @@ fn write_run(run: &ReproRun, out: &mut dyn Write) -> io::Result<()> {
             .map_or("none".to_owned(), |code| code.to_string())
     )?;
     writeln!(out, "- **Next:** {}", prose(&run.next_action))?;
-    let frame = |frame: &crate::model::Frame| match &frame.location {
+    let frame = |frame: &Frame| match &frame.location {
         Some(location) => format!("{} at {location}", frame.function),
         None => frame.function.clone(),
     };
@@ -69,7 +69,7 @@ fn write_run(run: &ReproRun, out: &mut dyn Write) -> io::Result<()> {
         ("Stderr", &run.stderr),
     ] {
         if !text.trim().is_empty() {
-            let fence = fence(text, 3);
+            let fence = code_fence(text, 3);
             let lines: Vec<_> = text.trim_matches('\n').lines().map(printable).collect();
             writeln!(
                 out,

@@ -1,13 +1,14 @@
 //! The colours and small phrases that the views for people share.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 
 use crate::model::{Class, Ending, Evidence, Location};
+pub use crate::text::count;
 use crate::text::escape::printable;
+use crate::text::shorten;
 
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -37,10 +38,7 @@ pub fn quote(out: &mut dyn Write, line: &str) -> io::Result<()> {
 
 /// The start of a long line.
 pub fn clip(line: &str) -> String {
-    match line.char_indices().nth(WIDTH) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    }
+    shorten(line, WIDTH)
 }
 
 /// `file:line:column`, which terminals and editors turn into a link.
@@ -68,12 +66,10 @@ pub fn ending(ending: Ending) -> Option<&'static str> {
     }
 }
 
-/// "1 test", "2 tests".
-pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
-    let plural = if number == N::from(1) { "" } else { "s" };
-    format!("{number} {noun}{plural}")
-}
-
 pub fn time(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+pub fn time_to_the_second(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }

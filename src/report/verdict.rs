@@ -35,7 +35,7 @@ pub fn write(
             .collect();
         status(out, BOLD, "Causes", &causes.join(", "))?;
         if let Some(base) = &investigation.base {
-            let commit = base.commit.get(..9).unwrap_or(&base.commit);
+            let commit = base.short_commit();
             status(
                 out,
                 BOLD,

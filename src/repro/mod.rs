@@ -2,6 +2,7 @@
 
 mod reach;
 mod relevance;
+mod scene;
 mod verdict;
 
 pub use relevance::{Bug, Judgement, judge};

@@ -10,17 +10,28 @@ use crate::model::{Failure, Frame, Location};
 use crate::source::catalog::token::{Kind, Tok, flatten, statements};
 use crate::source::catalog::{Catalog, ProductItem, Unit};
 
+pub fn is_doctest(failure: &Failure) -> bool {
+    failure
+        .test
+        .as_ref()
+        .is_some_and(|name| name.contains(" (line "))
+}
+
+/// Where the failure happened, then the calls that led there.
+pub fn places<'a>(failure: &'a Failure, frames: &'a [Frame]) -> impl Iterator<Item = &'a Location> {
+    let callers = frames.iter().filter_map(|frame| frame.location.as_ref());
+    failure.site().into_iter().chain(callers)
+}
+
 /// Whether the place is in the workspace's own code, outside the tests and their helpers.
 pub fn is_in_product(catalog: &Catalog, place: &Location) -> bool {
-    let holds = |item: &ProductItem| {
-        is_file(&item.file, &place.file) && (item.lines.0..=item.lines.1).contains(&place.line)
-    };
-    catalog.product.iter().any(holds)
+    (catalog.product.iter()).any(|item| is_within(place, &item.file, item.lines))
 }
 
 /// Backtraces give paths from the package, and panics from the workspace.
-pub fn is_file(file: &Path, named: &str) -> bool {
-    file.ends_with(named) || Path::new(named).ends_with(file)
+fn is_within(place: &Location, file: &Path, (first, last): (u32, u32)) -> bool {
+    (file.ends_with(&place.file) || Path::new(&place.file).ends_with(file))
+        && (first..=last).contains(&place.line)
 }
 
 /// Which earlier statements count as feeding the failing one.
@@ -40,34 +51,12 @@ pub fn behind<'a>(
     frames: &[Frame],
     feeding: Feeding,
 ) -> Option<Vec<&'a ProductItem>> {
-    let (name, definition) = (failure.test.as_deref()?, failure.definition.as_ref());
-    let is_defined_at = |test: &Unit, place: &Location| {
-        is_file(&test.file, &place.file) && (test.lines.0..=test.lines.1).contains(&place.line)
-    };
-    let by_name = catalog
-        .tests
-        .iter()
-        .find(|test| test.suite == failure.suite && test.path() == name);
-    let test = by_name.or_else(|| {
-        catalog
-            .tests
-            .iter()
-            .find(|test| definition.is_some_and(|place| is_defined_at(test, place)))
-    })?;
-
-    let places = failure
-        .site()
-        .into_iter()
-        .chain(frames.iter().filter_map(|frame| frame.location.as_ref()));
-    let line = places
-        .filter(|place| is_defined_at(test, place))
-        .map(|place| place.line)
-        .next();
-    let code = slice(
-        &test.body,
-        line.filter(|_| !name.contains(" (line ")),
-        feeding,
-    );
+    let test = source_of(catalog, failure)?;
+    let place = places(failure, frames).find(|place| is_within(place, &test.file, test.lines));
+    let line = place
+        .filter(|_| !is_doctest(failure))
+        .map(|place| place.line);
+    let code = slice(&test.body, line, feeding);
     let mut names = names_in(&code);
     names.extend(
         helpers_of(catalog, test, &code)
@@ -89,6 +78,16 @@ pub fn behind<'a>(
         names.extend(found.iter().flat_map(|item| item.mentions.iter().cloned()));
         reached.extend(found);
     }
+}
+
+/// The test of that name, or else the one at its definition.
+fn source_of<'a>(catalog: &'a Catalog, failure: &Failure) -> Option<&'a Unit> {
+    let (name, tests) = (failure.test.as_deref()?, || catalog.tests.iter());
+    let by_name = tests().find(|test| test.suite == failure.suite && test.path() == name);
+    by_name.or_else(|| {
+        let place = failure.definition.as_ref()?;
+        tests().find(|test| is_within(place, &test.file, test.lines))
+    })
 }
 
 /// The statement on `line`, and the earlier ones that feed it. With no line, all.

@@ -2,9 +2,10 @@
 
 use regex::Regex;
 
-use super::reach::{self, Feeding};
+use super::scene::Scene;
 use crate::diagnose::Hint;
-use crate::model::{Ending, ErrorKind, Failure, Frame, ReproOutcome};
+use crate::model::ReproOutcome::{self, *};
+use crate::model::{Failure, Frame};
 use crate::source::catalog::{Catalog, ProductItem};
 
 pub struct Bug {
@@ -45,137 +46,121 @@ pub fn judge(
     frames: &[Frame],
     catalog: Option<&Catalog>,
 ) -> Judgement {
-    use ReproOutcome::*;
-    // A doctest's own panic is placed in the product's file, though it is in no code of the product.
-    let is_doctests_own = failure
-        .test
-        .as_ref()
-        .is_some_and(|name| name.contains(" (line "))
-        && frames
-            .first()
-            .is_none_or(|frame| frame.function.contains("doctest"));
-    let places = || {
-        failure
-            .site()
-            .into_iter()
-            .chain(frames.iter().filter_map(|frame| frame.location.as_ref()))
-            .filter(|_| !is_doctests_own)
-    };
-    let happens_in_product =
-        catalog.is_some_and(|catalog| places().any(|place| reach::is_in_product(catalog, place)));
-    let fed_by = |feeding| reach::behind(catalog?, failure, frames, feeding);
-    let behind = fed_by(Feeding::Effects);
-    let involves_product =
-        happens_in_product || behind.as_ref().is_none_or(|items| !items.is_empty());
-    let is_asserted = !happens_in_product
-        && (matches!(
-            failure.error.kind,
-            ErrorKind::Comparison | ErrorKind::Assertion
-        ) || failure.markers.iter().any(|it| it.contains("should_panic")));
-    let (related, unrelated) = if is_asserted {
-        (RelatedAssertion, UnrelatedAssertion)
-    } else {
-        (RelatedRuntimeError, UnrelatedRuntimeError)
-    };
-
+    let scene = Scene::of(failure, frames, catalog);
     let symptom = bug.expect.as_ref().map(|expect| {
         let holds = expect.is_match(what_happened(&failure.error.message));
-        (
-            holds,
-            format!(
-                "its error {} `{expect}`",
-                if holds { "matches" } else { "does not match" }
-            ),
-        )
+        let verb = if holds { "matches" } else { "does not match" };
+        (holds, format!("its error {verb} `{expect}`"))
     });
-    let path = bug.through.as_deref().map(|through| {
-        // A panic in the product has its whole path on the stack.
-        let has_returned = !happens_in_product || frames.is_empty();
-        if places().any(|place| is_under(&place.file, through))
-            || frames.iter().any(|frame| names(&frame.function, through))
-        {
-            (true, format!("it passes through {through}"))
-        } else if has_returned && behind.iter().flatten().any(|item| is_item(item, through)) {
-            (true, format!("what it checks can come from {through}"))
-        } else {
-            (false, format!("it does not pass through {through}"))
-        }
-    });
-    let is_hang = failure.ending == Ending::TimedOut;
-    let is_described_error = involves_product && symptom.as_ref().is_some_and(|(holds, _)| *holds);
-    match hint {
-        _ if bug.expect_hang && bug.expect.is_some() => {
-            return Judgement::unrelated(
-                OracleAmbiguous,
-                "the description asks both for a hang and for an error",
-            );
-        }
-        _ if is_hang && !bug.expect_hang => {
-            return Judgement::unrelated(Timeout, "it hung, and the description speaks of no hang");
-        }
-        Hint::Outside(_, detail) if !is_described_error => {
-            return Judgement::unrelated(NeedsExternalSystem, detail);
-        }
-        Hint::SetUp(detail) if !is_described_error => {
-            return Judgement::unrelated(SetupError, detail);
-        }
-        _ if !involves_product && is_asserted => {
-            return Judgement::unrelated(
-                unrelated,
-                "the assertion is about nothing that the product gave",
-            );
-        }
-        _ if !involves_product && !is_hang => {
-            return Judgement::unrelated(
-                SetupError,
-                "it fails in the test's own code, on nothing that the product gave",
-            );
-        }
-        _ if !involves_product => {
-            return Judgement::unrelated(Timeout, "it hung without calling the product");
-        }
-        _ if bug.expect_hang && !is_hang => {
-            return Judgement::unrelated(unrelated, "it failed, and did not hang");
-        }
-        _ => {}
+    let has_symptom = symptom.as_ref().is_some_and(|(holds, _)| *holds);
+    if let Some((outcome, reason)) = dismissal(bug, &scene, hint, has_symptom) {
+        return Judgement::unrelated(outcome, reason);
     }
 
     let hang = bug.expect_hang.then(|| (true, "it hangs".to_owned()));
-    let is_returned_error =
-        !is_asserted && failure.ending == Ending::Failed && failure.site().is_none();
-    let doubt = if happens_in_product || is_hang || bug.has_fix {
-        None
-    } else if fed_by(Feeding::Variables).is_some_and(|items| items.is_empty()) {
-        Some(
-            "the failing statement uses no value from the product, so only --fix can tie it to the bug",
-        )
-    } else if is_returned_error && bug.expect.is_none() {
-        Some("any `?` in the test may have returned this error, so give --expect or --fix")
-    } else {
-        None
-    };
+    let path = bug.through.as_deref().map(|through| path(&scene, through));
     let (holding, reasons): (Vec<_>, Vec<_>) = [symptom, hang, path].into_iter().flatten().unzip();
     if holding.is_empty() && !bug.has_fix {
         return Judgement::unrelated(OracleAmbiguous, "nothing describes the bug");
     }
     let is_related = holding.is_empty() || holding.contains(&true);
+    let doubt = doubt(bug, &scene);
     Judgement {
-        outcome: if is_hang {
-            Timeout
-        } else if is_related {
-            related
-        } else {
-            unrelated
-        },
-        reason: if reasons.is_empty() {
-            "it involves the product".to_owned()
-        } else if let Some(doubt) = doubt.filter(|_| is_related) {
-            format!("{}; but {doubt}", reasons.join(", and "))
-        } else {
-            reasons.join(", and ")
+        outcome: outcome(&scene, is_related),
+        reason: match doubt {
+            _ if reasons.is_empty() => "it involves the product".to_owned(),
+            Some(doubt) if is_related => format!("{}; but {doubt}", reasons.join(", and ")),
+            _ => reasons.join(", and "),
         },
         matches_in_full: !holding.contains(&false) && doubt.is_none(),
         is_related,
+    }
+}
+
+fn outcome(scene: &Scene<'_>, is_related: bool) -> ReproOutcome {
+    match (is_related, scene.is_asserted) {
+        _ if scene.is_hang => Timeout,
+        (true, true) => RelatedAssertion,
+        (true, false) => RelatedRuntimeError,
+        (false, true) => UnrelatedAssertion,
+        (false, false) => UnrelatedRuntimeError,
+    }
+}
+
+/// Why the failure cannot be the bug, whatever else of the description holds.
+fn dismissal<'a>(
+    bug: &Bug,
+    scene: &Scene<'_>,
+    hint: &'a Hint,
+    has_symptom: bool,
+) -> Option<(ReproOutcome, &'a str)> {
+    let involves_product = scene.involves_product();
+    let is_described_error = involves_product && has_symptom;
+    Some(match hint {
+        _ if bug.expect_hang && bug.expect.is_some() => (
+            OracleAmbiguous,
+            "the description asks both for a hang and for an error",
+        ),
+        _ if scene.is_hang && !bug.expect_hang => {
+            (Timeout, "it hung, and the description speaks of no hang")
+        }
+        Hint::Outside(_, detail) if !is_described_error => (NeedsExternalSystem, detail),
+        Hint::SetUp(detail) if !is_described_error => (SetupError, detail),
+        _ if !involves_product && scene.is_asserted => (
+            UnrelatedAssertion,
+            "the assertion is about nothing that the product gave",
+        ),
+        _ if !involves_product && !scene.is_hang => (
+            SetupError,
+            "it fails in the test's own code, on nothing that the product gave",
+        ),
+        _ if !involves_product => (Timeout, "it hung without calling the product"),
+        _ if bug.expect_hang && !scene.is_hang => {
+            (outcome(scene, false), "it failed, and did not hang")
+        }
+        _ => return None,
+    })
+}
+
+/// Whether the failure passes through the file, folder or function, and that in words.
+fn path(scene: &Scene<'_>, through: &str) -> (bool, String) {
+    // A panic in the product has its whole path on the stack.
+    let has_returned = !scene.happens_in_product || scene.frames.is_empty();
+    if scene
+        .places
+        .iter()
+        .any(|place| is_under(&place.file, through))
+        || scene
+            .frames
+            .iter()
+            .any(|frame| names(&frame.function, through))
+    {
+        (true, format!("it passes through {through}"))
+    } else if has_returned
+        && scene
+            .behind
+            .iter()
+            .flatten()
+            .any(|item| is_item(item, through))
+    {
+        (true, format!("what it checks can come from {through}"))
+    } else {
+        (false, format!("it does not pass through {through}"))
+    }
+}
+
+/// What keeps a failure that fits the description from being proof.
+fn doubt(bug: &Bug, scene: &Scene<'_>) -> Option<&'static str> {
+    if scene.happens_in_product || scene.is_hang || bug.has_fix {
+        None
+    } else if scene.uses_no_value_from_product() {
+        Some(
+            "the failing statement uses no value from the product, so only --fix can tie it to the bug",
+        )
+    } else if scene.is_returned_error() && bug.expect.is_none() {
+        Some("any `?` in the test may have returned this error, so give --expect or --fix")
+    } else {
+        None
     }
 }
 

@@ -42,6 +42,12 @@ pub fn printable_json(json: &str) -> String {
     shown
 }
 
+/// More backticks than the text has in a row, so that Markdown shows all of it as code.
+pub fn code_fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
 /// Whether a character moves the cursor, reorders text or hides in it.
 fn is_hidden(c: char) -> bool {
     let is_direction = matches!(

@@ -6,6 +6,7 @@ use super::http::below;
 use super::site::web_address;
 use crate::config::{TrackerKind, TrackerSettings};
 use crate::model::{Report, TestAnalysis};
+use crate::text::escape::code_fence;
 
 const MOST_NAMES: usize = 10;
 const MOST_MESSAGE_LINES: usize = 20;
@@ -89,12 +90,7 @@ fn as_code(lines: &[String], is_jira: bool) -> String {
             text.replace("{noformat", "{ noformat")
         );
     }
-    let longest_run = text
-        .split(|c| c != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or_default();
-    let fence = "`".repeat(3.max(longest_run + 1));
+    let fence = code_fence(&text, 3);
     format!("{fence}text\n{text}\n{fence}")
 }
 

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::model::Failure;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Subject {
+pub enum Thing {
     Variable(String),
     Program(String),
     File(String),
@@ -93,7 +93,7 @@ struct Patterns {
     file_trouble: Regex,
     word: Regex,
     file_name: Regex,
-    topics: [(Regex, Subject); 3],
+    topics: [(Regex, Thing); 3],
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -120,43 +120,43 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
                 one(
                     r"No space left|StorageFull|\bENOSPC\b|not enough space on the disk|disk (?:is )?full",
                 ),
-                Subject::Disk,
+                Thing::Disk,
             ),
             (
                 one(r"(?i:time ?zone)|\bTZ\b|zoneinfo|/etc/localtime"),
-                Subject::TimeZone,
+                Thing::TimeZone,
             ),
             (
                 one(r"(?i:\blocales?\b)|\bLC_[A-Z]+\b|\bLANG\b"),
-                Subject::Locale,
+                Thing::Locale,
             ),
         ],
     }
 });
 
-/// Each subject once, the error's before the markers'.
-pub fn subjects(failure: &Failure) -> Vec<Subject> {
+/// Each thing once, the error's before the markers'.
+pub fn things(failure: &Failure) -> Vec<Thing> {
     let error = &failure.error.trusted;
     let mut all = Vec::new();
-    all.extend(captured(&PATTERNS.variables, error).map(|name| Subject::Variable(name.into())));
+    all.extend(captured(&PATTERNS.variables, error).map(|name| Thing::Variable(name.into())));
     let programs: Vec<&str> = captured(&PATTERNS.programs, error)
         .filter(|name| !NOT_NAMES.contains(&name.to_lowercase().as_str()))
         .collect();
-    all.extend(programs.iter().map(|&name| Subject::Program(name.into())));
+    all.extend(programs.iter().map(|&name| Thing::Program(name.into())));
     // What a missing program was to read or write is beside the point.
     if programs.is_empty() && PATTERNS.file_trouble.is_match(error) {
-        all.extend(paths(error).map(Subject::File));
+        all.extend(paths(error).map(Thing::File));
     }
     let topics = PATTERNS.topics.iter();
     let raised = topics.filter(|(words, _)| words.is_match(error));
     all.extend(raised.map(|(_, topic)| topic.clone()));
     for marker in &failure.markers {
-        all.extend(arguments(&PATTERNS.marked_variables, marker).map(Subject::Variable));
-        all.extend(arguments(&PATTERNS.marked_programs, marker).map(Subject::Program));
-        all.extend(arguments(&PATTERNS.marked_files, marker).map(Subject::File));
+        all.extend(arguments(&PATTERNS.marked_variables, marker).map(Thing::Variable));
+        all.extend(arguments(&PATTERNS.marked_programs, marker).map(Thing::Program));
+        all.extend(arguments(&PATTERNS.marked_files, marker).map(Thing::File));
     }
     let mut seen = std::collections::HashSet::new();
-    all.retain(|subject| seen.insert(subject.clone()));
+    all.retain(|thing| seen.insert(thing.clone()));
     all
 }
 

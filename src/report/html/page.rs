@@ -5,10 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::model::{
-    Cause, Class, IgnoredTest, Investigation, Machine, Mark, Report, Run, Strength, Summary,
-    TestAnalysis,
+    Class, IgnoredTest, Investigation, Machine, Mark, Report, Run, Summary, TestAnalysis,
 };
-
 use crate::report::{causes, fold, style, verdict};
 
 /// The bytes that all outputs share. Messages have as many again.
@@ -47,7 +45,6 @@ struct Group {
 struct Failure {
     /// With its message and output cut to size.
     test: TestAnalysis,
-    /// By its cause if it has one, since an experiment outweighs a class.
     is_noise: bool,
     rests_on_name: bool,
     headline: String,
@@ -135,11 +132,9 @@ impl Failure {
                 output: excerpt(&test.output, room),
                 ..test.clone()
             },
-            is_noise: test.cause.map_or(test.class.is_noise(), |cause| {
-                matches!(cause, Cause::Flaky | Cause::Infrastructure | Cause::NoBug)
-            }),
-            rests_on_name: (test.evidence.first()).is_some_and(|e| e.strength == Strength::Name),
-            headline: style::clip(test.message.trim().lines().next().unwrap_or_default()),
+            is_noise: test.is_noise(),
+            rests_on_name: test.rests_on_name(),
+            headline: style::clip(test.headline().unwrap_or_default()),
             site: test.location.as_ref().map(style::site),
             ending: style::ending(test.ending),
             allowed: test.allowed.map(causes::allowed),

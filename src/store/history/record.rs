@@ -145,7 +145,7 @@ impl Record {
             failed_under_same_conditions: self.earlier.failed,
             was_flaky: self.flaky_since.is_some() && !self.has_just_flaked,
             is_new_signature: self.is_new_signature,
-            failing_since: (self.failing_since.clone()).map(|since| (since.time, since.commit)),
+            failing_since: self.failing_since.clone(),
             recent: self.recent.clone(),
         }
     }

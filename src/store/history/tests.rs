@@ -140,11 +140,11 @@ fn a_streak_keeps_its_start_and_notices_a_new_way_to_fail() {
     assert_eq!(status("two", "a:no"), Standing::Ongoing);
     let past = bench.past("three", "a:worse");
     assert!(past.is_new_signature);
-    assert_eq!(past.failing_since.unwrap().1.as_deref(), Some("one"));
+    assert_eq!(past.failing_since.unwrap().commit.as_deref(), Some("one"));
     assert_eq!(status("four", "a"), Standing::Passing);
     let past = bench.past("five", "a:no");
     assert!(!past.is_new_signature && !past.was_flaky);
-    assert_eq!(past.failing_since.unwrap().1.as_deref(), Some("five"));
+    assert_eq!(past.failing_since.unwrap().commit.as_deref(), Some("five"));
 }
 
 #[test]
