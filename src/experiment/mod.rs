@@ -12,4 +12,4 @@ mod versions;
 pub use bench::{Bench, Slot};
 pub use investigate::{Brief, Findings, investigate};
 #[cfg(any(fuzzing, test))]
-pub use probe::named::subjects as probed_subjects;
+pub use probe::named::things as probed_subjects;

@@ -6,8 +6,8 @@ use std::thread;
 use super::{groups, names};
 use crate::classify::{Classifier, likeness, need_in};
 use crate::model::{
-    Evidence, Failure, Grouped, Ignored, IgnoredTest, Location, Machine, Probe, Report, Results,
-    Run, SCHEMA_VERSION, Summary, TestAnalysis, TrackerCorrelation,
+    Evidence, Failure, Ignored, IgnoredTest, Location, Machine, Probe, Report, Results, Run,
+    SCHEMA_VERSION, Summary, TestAnalysis,
 };
 use crate::text::{Masker, digest};
 
@@ -31,10 +31,8 @@ pub fn assemble(
     names::assign(&mut tests, &stable_names);
     let groups = groups::assign(&mut tests, failures);
 
-    let failed = tests.len() as u64;
     let counts = results.counts;
-    Report {
-        grouped: Grouped::of(&tests),
+    let mut report = Report {
         schema_version: SCHEMA_VERSION,
         run: Run {
             arguments: masker.mask_words(&run.arguments),
@@ -53,9 +51,7 @@ pub fn assemble(
                 .collect(),
         },
         summary: Summary {
-            total: counts.passed.saturating_add(failed),
             passed: counts.passed,
-            failed,
             ignored: counts.ignored.max(results.ignored.len() as u64),
             filtered_out: counts.filtered_out,
             ..Summary::default()
@@ -65,12 +61,11 @@ pub fn assemble(
             .collect(),
         groups,
         investigation_phases_completed: vec!["classification".to_owned()],
-        suites: Vec::new(),
-        investigation: None,
-        gate: None,
-        jira_correlation: TrackerCorrelation::default(),
         per_test_analysis: tests,
-    }
+        ..Report::default()
+    };
+    report.recount();
+    report
 }
 
 /// Maps in order. A few items are not worth a thread.

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::style::{self, BOLD, RED, YELLOW, clip, count, note};
+use super::style::{self, BOLD, RED, YELLOW, clip, note};
 use super::{Detail, entry};
 use crate::model::{Allowance, Cause, Investigation, Report, Strength, TestAnalysis};
+use crate::text::count;
 use crate::text::escape::printable;
 
 const MOST_IN_FULL: usize = 12;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use super::Detail;
 use super::fold::Entry;
-use super::style::{self, BOLD, DIM, GUTTER, clip, count, note, quote};
-use crate::model::{Class, Ending, SpecStatus, Strength, TestAnalysis};
+use super::style::{self, BOLD, DIM, GUTTER, clip, note, quote};
+use crate::model::{Class, Ending, SpecStatus, TestAnalysis};
+use crate::text::count;
 use crate::text::escape::printable;
 
 const MOST_NAMES: usize = 3;
@@ -29,7 +30,7 @@ pub fn write_line(entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> {
     if entry.first.class == Class::ExpectedFailure {
         write!(out, ", a real failure in a test of refusal")?;
     }
-    if rests_on_name(entry.first) {
+    if entry.first.rests_on_name() {
         write!(out, " {DIM}(by its name alone){DIM:#}")?;
     }
     writeln!(out)
@@ -37,8 +38,8 @@ pub fn write_line(entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 /// The first line of the error, if there is one.
 pub fn write_headline(test: &TestAnalysis, out: &mut dyn Write) -> io::Result<()> {
-    let headline = test.message.trim().lines().next();
-    headline.map_or(Ok(()), |line| quote(out, &clip(line)))
+    test.headline()
+        .map_or(Ok(()), |line| quote(out, &clip(line)))
 }
 
 pub fn write(
@@ -105,7 +106,7 @@ pub fn write_notes(tests: &[&TestAnalysis], advise: bool, out: &mut dyn Write) -
     for evidence in &first.evidence {
         note(out, "why", &style::evidence(evidence))?;
     }
-    match tests.iter().filter(|test| rests_on_name(test)).count() {
+    match tests.iter().filter(|test| test.rests_on_name()).count() {
         0 => {}
         all if all == tests.len() => note(out, "note", NAME_ALONE)?,
         some => {
@@ -142,11 +143,6 @@ pub fn write_promises(test: &TestAnalysis, out: &mut dyn Write) -> io::Result<()
         };
         note(out, "spec", &text)
     })
-}
-
-fn rests_on_name(test: &TestAnalysis) -> bool {
-    let reason = test.evidence.first();
-    reason.is_some_and(|e| e.strength == Strength::Name)
 }
 
 /// Lists the names under the first, the last line counting the rest.
@@ -211,7 +207,7 @@ fn write_other_errors(entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> 
     note(out, "note", &text)?;
     let mut seen = HashSet::new();
     let headlines = (entry.tests.iter())
-        .map(|test| test.message.trim().lines().next().unwrap_or_default())
+        .map(|test| test.headline().unwrap_or_default())
         // Errors that differ in more than a number are the ones worth a line.
         .filter(|line| seen.insert(line.replace(|c: char| c.is_ascii_digit(), "")));
     for headline in headlines.skip(1).take(MOST_OTHER_ERRORS) {

@@ -2,6 +2,7 @@
 
 use super::{causes, fold, style};
 use crate::model::{Report, SpecLink, SpecStatus, TestAnalysis, Ticket};
+use crate::text::count;
 
 /// The failures, likely regressions first, so that a size limit never drops one for noise.
 pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
@@ -77,7 +78,7 @@ pub fn excerpt(text: &str, most_lines: usize) -> Vec<String> {
     let mut shown: Vec<_> = lines.by_ref().take(most_lines).map(style::clip).collect();
     match lines.count() {
         0 => {}
-        more => shown.push(format!("... and {}", style::count(more, "more line"))),
+        more => shown.push(format!("... and {}", count(more, "more line"))),
     }
     shown
 }

@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::facts;
 use super::gather::gather;
-use super::style::{clip, count};
+use super::style::clip;
 use crate::model::{Location, Report, TestAnalysis};
+use crate::text::count;
 use crate::text::escape::printable;
 
 /// GitHub shows this many of each level for one step, and drops the rest without a word.

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::style::{BOLD, DIM, GREEN, RED, YELLOW, count, time};
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, time};
 use crate::model::{Mark, Moment, Standing, Trend};
+use crate::text::count;
 use crate::text::escape::printable;
 
 /// The version of the JSON.

@@ -8,8 +8,9 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::facts;
 use super::gather::gather;
-use super::style::{clip, count};
+use super::style::clip;
 use crate::model::{Ending, Report, TestAnalysis};
+use crate::text::count;
 use crate::text::escape::printable;
 
 /// The suite of what belongs to no other.

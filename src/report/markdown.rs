@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::style::{clip, count, time_to_the_second};
+use super::style::{clip, time_to_the_second};
 use super::{facts, verdict};
 use crate::model::{Origin, Report, Summary, TestAnalysis};
 use crate::text::escape::{code_fence, printable};
-use crate::text::shorten;
+use crate::text::{count, shorten};
 
 // Together with the heading, these stay below the 65,536 characters of a comment.
 const WARNING_BYTES: usize = 4_000;

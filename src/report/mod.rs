@@ -40,7 +40,6 @@ pub use merge::merge;
 pub use overrides::apply_overrides;
 pub use planes::apply_planes;
 pub use repro::write_reproduction;
-pub use style::count;
 pub use summary::{Detail, write_summary};
 
 /// A view of the record.

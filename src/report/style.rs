@@ -6,7 +6,6 @@ use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 
 use crate::model::{Class, Ending, Evidence, Location};
-pub use crate::text::count;
 use crate::text::escape::printable;
 use crate::text::shorten;
 

@@ -5,9 +5,10 @@ use std::io::{self, BufWriter, Write};
 use anstyle::Style;
 
 use super::fold::{self, Entry};
-use super::style::{RED, YELLOW, count};
+use super::style::{RED, YELLOW};
 use super::{causes, entry, verdict};
 use crate::model::Report;
+use crate::text::count;
 
 /// How much of each failure the summary shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use super::style::{BOLD, GREEN, RED, YELLOW, clip, count};
+use super::style::{BOLD, GREEN, RED, YELLOW, clip};
 use super::{Detail, fold};
 use crate::model::{Origin, Report, TestAnalysis};
+use crate::text::count;
 use crate::text::escape::printable;
 
 const MOST_NEEDS: usize = 4;

@@ -12,9 +12,10 @@ use crate::commands::session::{Session, today};
 use crate::config::planes::{self, Listed};
 use crate::gate::place;
 use crate::model::{Freeze, Inventory, Placement, Plane};
+use crate::process;
 use crate::run::{self, Build, CargoArgs, Observer, Settings, Suite};
 use crate::source::catalog::{Catalog, Unit};
-use crate::{process, report};
+use crate::text::count;
 
 pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     let session = Session::open(cargo, None, &StoreOption::default())?;
@@ -82,7 +83,7 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
             idle.join("\n  ")
         ));
     }
-    let (file, tests) = (planes::FILE, report::count(listed.len(), "test"));
+    let (file, tests) = (planes::FILE, count(listed.len(), "test"));
     console::say(
         format!(
             "{GREEN}      Listed{GREEN:#} {tests} in {file}: {added} added, {dropped} dropped\n"

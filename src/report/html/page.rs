@@ -8,6 +8,7 @@ use crate::model::{
     Class, IgnoredTest, Investigation, Machine, Mark, Report, Run, Summary, TestAnalysis,
 };
 use crate::report::{causes, fold, style, verdict};
+use crate::text::{count, head};
 
 /// The bytes that all outputs share. Messages have as many again.
 const ROOM: usize = 4 << 20;
@@ -93,7 +94,7 @@ fn by_class(report: &Report, room: usize) -> Vec<Section> {
         groups: (entries.iter())
             .filter(|entry| entry.first.class.is_noise() == is_noise)
             .map(|entry| Group {
-                title: (entry.tests.len() > 1).then(|| style::count(entry.tests.len(), "test")),
+                title: (entry.tests.len() > 1).then(|| count(entry.tests.len(), "test")),
                 link: links.get(&entry.first.group).map(|link| style::clip(link)),
                 failures: entry.tests.iter().map(|t| Failure::of(t, room)).collect(),
             })
@@ -150,13 +151,13 @@ fn excerpt(text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.to_owned();
     }
-    let boundary = |at| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-    let (head, tail) = (boundary(room / 2), boundary(text.len() - room / 2));
+    let boundary = |at| head(text, at).len();
+    let (start, end) = (boundary(room / 2), boundary(text.len() - room / 2));
     format!(
         "{}\n[... {} left out; `cargo failure-classify explain` shows more ...]\n{}",
-        &text[..head],
-        style::count(tail - head, "byte"),
-        &text[tail..]
+        &text[..start],
+        count(end - start, "byte"),
+        &text[end..]
     )
 }
 
