@@ -9,8 +9,10 @@ mod watchdog;
 
 pub use interrupt::{Deadline, interrupted, must_stop, watch_for_interrupts};
 pub use invocation::{Invocation, shell_line};
+pub use platform::{
+    MAX_ARGUMENT_BYTES, free_space, is_program, link_program, program_options, replace_with,
+};
 pub use platform::{canonical, create_link, create_private_dir, is_executable, make_executable};
-pub use platform::{free_space, is_program, link_program, replace_with};
 pub use platform::{
     open_up, path_from_bytes, private_temp_dir, remove_file_or_link, user_cache_dir,
 };

@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 
-/// Stays well inside the system's limit on a command line.
-const MAX_NAME_BYTES: usize = if cfg!(windows) { 24_000 } else { 600_000 };
+use crate::process::MAX_ARGUMENT_BYTES;
+
 /// Each argument also costs a pointer and a terminator.
 const BYTES_PER_ARGUMENT: usize = 9;
 
@@ -50,14 +50,14 @@ pub fn fits<'a>(names: impl Iterator<Item = &'a str>) -> bool {
     names
         .map(|name| name.len() + BYTES_PER_ARGUMENT)
         .sum::<usize>()
-        <= MAX_NAME_BYTES
+        <= MAX_ARGUMENT_BYTES
 }
 
 /// As many of the first names as fit on one command line; at least one.
 pub fn batch<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let mut bytes = 0;
     let fits = |name: &&str| {
-        let had_room = bytes < MAX_NAME_BYTES;
+        let had_room = bytes < MAX_ARGUMENT_BYTES;
         bytes += name.len() + BYTES_PER_ARGUMENT;
         had_room
     };

@@ -1,13 +1,13 @@
 //! Installs the pre-commit hook, unless there is one.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{create, tell};
 use crate::checkout::Repo;
-use crate::process::{canonical, is_executable};
+use crate::process::{canonical, is_program, program_options};
 
 const COMMAND: &str = "cargo failure-classify --staged";
 
@@ -30,7 +30,7 @@ pub fn install(workspace: &Path) -> Result<()> {
     let path = hooks.folder.join("pre-commit");
     let call = Call::new(&repo, workspace)?;
     let line = call.line();
-    if create(&path, &format!("{HEADER}{line}\n"), executable())? {
+    if create(&path, &format!("{HEADER}{line}\n"), program_options())? {
         tell("Installed", &path, "each commit now tests what is staged");
         return Ok(());
     }
@@ -42,19 +42,11 @@ pub fn install(workspace: &Path) -> Result<()> {
          fix: add this line to it, before any `exec` or `exit`:\n    {line}"
     );
     ensure!(
-        cfg!(windows) || fs::metadata(&path).is_ok_and(|hook| is_executable(&hook)),
+        is_program(&path),
         "git ignores {shown}, because it is not executable\n  fix: run `chmod +x` on it"
     );
     tell("Kept", &path, "it already tests what is staged");
     Ok(())
-}
-
-fn executable() -> OpenOptions {
-    #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
-    options
 }
 
 /// How a hook, which git starts at the top of whichever worktree is committing, runs the tests.

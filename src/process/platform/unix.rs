@@ -9,6 +9,9 @@ use std::sync::LazyLock;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
+/// Stays well inside the system's limit on a command line.
+pub const MAX_ARGUMENT_BYTES: usize = 600_000;
+
 /// On a terminal children stay in our process group, as they do in cargo's: from another group, a
 /// test that touches the terminal would be suspended, and Ctrl-Z would miss it.
 static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());

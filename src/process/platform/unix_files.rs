@@ -1,9 +1,9 @@
 //! Paths, links and permissions on Unix.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -18,6 +18,13 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
 
 pub fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o100 != 0
+}
+
+/// With these, a file is created executable, as far as the umask allows.
+pub fn program_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o777);
+    options
 }
 
 pub fn make_executable(file: &File) -> io::Result<()> {

@@ -2,6 +2,9 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{fs, io};
 
+/// Stays well inside the system's limit on a command line.
+pub const MAX_ARGUMENT_BYTES: usize = 24_000;
+
 /// Arranges for the child's descendants to be found later. `taskkill` needs no help.
 pub fn prepare(_command: &mut Command) {}
 

@@ -1,6 +1,6 @@
 //! Paths, links and permissions on Windows.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::fs::{symlink_dir, symlink_file};
 use std::path::{Path, PathBuf};
 use std::{env, io};
@@ -20,6 +20,10 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
 /// Windows has no such mode.
 pub fn is_executable(_file: &Metadata) -> bool {
     false
+}
+
+pub fn program_options() -> OpenOptions {
+    OpenOptions::new()
 }
 
 pub fn make_executable(_file: &File) -> io::Result<()> {
