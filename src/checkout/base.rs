@@ -41,7 +41,7 @@ impl Repo {
             return Ok(chosen(commit, rev, "it was given with --base"));
         }
         if self.commit_of("HEAD")?.is_none() {
-            bail!("the repository has no commit yet");
+            bail!("the repository has no commit yet; commit first");
         }
         if self.is_shallow()? {
             let fetch = self.fetch_command(rev.strip_prefix("origin/"))?;
@@ -53,7 +53,7 @@ impl Repo {
     pub(super) fn default_base(&self, pull_request: Option<&str>) -> Result<Base> {
         let state = self.state()?;
         let Some(head) = state.commit else {
-            bail!("the repository has no commit yet");
+            bail!("the repository has no commit yet; commit first");
         };
         if state.is_dirty {
             return Ok(chosen(head, "HEAD", "the working tree has changes"));
@@ -83,7 +83,9 @@ impl Repo {
             None if self.is_shallow()? => bail!(
                 "this shallow clone does not hold the parent of HEAD; run `git fetch --deepen=1`"
             ),
-            None => bail!("HEAD is the first commit, and nothing has changed since"),
+            None => bail!(
+                "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base"
+            ),
         }
     }
 

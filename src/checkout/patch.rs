@@ -25,7 +25,10 @@ impl Repo {
             .collect();
         let edits =
             apply(tree, &patch, Path::new("")).or_else(|_| apply(tree, &patch, self.workspace()));
-        Ok(tree.edited(&edits.context("the patch does not apply")?))
+        Ok(tree.edited(
+            &edits
+                .context("the patch does not apply; make it with `git diff` against this tree")?,
+        ))
     }
 }
 

@@ -29,7 +29,7 @@ impl Repo {
             canonical(workspace_root).with_context(|| format!("cannot open {shown}"))?;
         let root = match printed_path(&workspace, "--show-toplevel") {
             Err(error) if error.to_string().contains("not a git repository") => {
-                bail!("{shown} is not in a git repository")
+                bail!("{shown} is not in a git repository; run `git init`, and commit")
             }
             root => root?,
         };

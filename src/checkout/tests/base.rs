@@ -29,11 +29,11 @@ fn the_default_is_what_a_person_would_mean() {
 fn each_obstacle_is_named() {
     let nowhere = TempDir::new().unwrap();
     let error = Repo::discover(nowhere.path()).unwrap_err().to_string();
-    assert!(error.ends_with("is not in a git repository"), "{error}");
+    assert!(error.contains("is not in a git repository"), "{error}");
 
     let project = Project::empty();
     let error = || project.repo().default_base(None).unwrap_err().to_string();
-    assert_eq!(error(), "the repository has no commit yet");
+    assert_eq!(error(), "the repository has no commit yet; commit first");
     project.commit(&[("a", "1")]);
     assert!(error().starts_with("HEAD is the first commit"));
     for rev in ["mian", "--all", "^HEAD", "HEAD..HEAD", ""] {
