@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{groups, names};
-use crate::model::{Failure, Language, OwnError, Report, TestAnalysis};
+use crate::model::{Failure, Language, OwnError, Report, TestAnalysis, TrackerStatus};
 
 const MOST_MISSING_NAMED: usize = 10;
 
@@ -41,6 +41,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     all.groups = groups::assign(&mut tests, &failures);
     all.per_test_analysis = tests;
     all.recount();
+    settle_tracker_status(&mut all);
     (all.run.id, all.run.shard) = (None, None);
     if all.summary.total == 0 {
         add_new(&mut all.run.warnings, vec!["no test ran".to_owned()]);
@@ -120,6 +121,13 @@ fn absorb(all: &mut Report, shard: Report) {
         (all @ None, shard) => *all = shard,
         (Some(_), None) => {}
     }
+    let (known, more) = (&mut all.jira_correlation, shard.jira_correlation);
+    known.reason = known.reason.take().or(more.reason);
+    for tickets in more.groups {
+        if known.groups.iter().all(|it| it.group != tickets.group) {
+            known.groups.push(tickets);
+        }
+    }
     let (sum, part) = (&mut all.summary, shard.summary);
     sum.passed = sum.passed.saturating_add(part.passed);
     sum.ignored = sum.ignored.saturating_add(part.ignored);
@@ -135,6 +143,19 @@ fn absorb(all: &mut Report, shard: Report) {
     }
     all.ignored.extend(shard.ignored);
     all.per_test_analysis.extend(shard.per_test_analysis);
+}
+
+fn settle_tracker_status(all: &mut Report) {
+    let tracker = &mut all.jira_correlation;
+    let searched: HashSet<_> = tracker.groups.iter().map(|it| &it.group).collect();
+    if all.groups.iter().any(|it| searched.contains(&it.id)) {
+        let is_whole = all.groups.iter().all(|it| searched.contains(&it.id));
+        tracker.status = if is_whole {
+            TrackerStatus::Available
+        } else {
+            TrackerStatus::Partial
+        };
+    }
 }
 
 fn add_new<T: PartialEq>(all: &mut Vec<T>, more: Vec<T>) {
@@ -158,5 +179,45 @@ fn as_failure(test: &TestAnalysis) -> Failure {
         ending: test.ending,
         error,
         ..Failure::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{GroupTickets, Shard};
+
+    fn shard(index: u32, was_searched: bool) -> (String, Report) {
+        let mut report = Report::default();
+        (report.run.shard, report.run.complete) = (Some(Shard { index, count: 2 }), true);
+        let mut tests = vec![TestAnalysis {
+            test: Some(format!("t{index}")),
+            ..TestAnalysis::default()
+        }];
+        names::assign(&mut tests, &[None]);
+        let failures = [as_failure(&tests[0])];
+        groups::assign(&mut tests, &failures);
+        if was_searched {
+            report.jira_correlation.groups = vec![GroupTickets {
+                group: tests[0].group.clone(),
+                matches: Vec::new(),
+            }];
+        }
+        report.per_test_analysis = tests;
+        (format!("{index}.json"), report)
+    }
+
+    #[test]
+    fn what_the_tracker_said_to_each_shard_is_kept() {
+        use TrackerStatus::{Available, Partial, Unavailable};
+        for (first, second, expected) in [
+            (true, true, (Available, 2)),
+            (false, true, (Partial, 1)),
+            (false, false, (Unavailable, 0)),
+        ] {
+            let merged = merge(vec![shard(1, first), shard(2, second)]).unwrap();
+            let tracker = merged.jira_correlation;
+            assert_eq!((tracker.status, tracker.groups.len()), expected);
+        }
     }
 }
