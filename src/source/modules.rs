@@ -61,7 +61,8 @@ impl Module {
 ///
 /// Files come from `read`, so they need not be on disk. One that cannot be read or parsed is
 /// left out, with the modules that it declares. Both closures run on another thread, which syntax
-/// trees cannot leave. It is an error if that thread cannot be started, or does not finish.
+/// trees cannot leave. It is an error if that thread cannot be started or does not finish,
+/// or if there are too many files.
 pub fn walk(
     root: &Path,
     read: impl FnMut(&Path) -> Option<String> + Send,
@@ -79,7 +80,7 @@ pub fn walk_only(
 ) -> io::Result<()> {
     syntax::on_deep_stack(|| {
         let mut pending = VecDeque::from([Mount::of_file(root, Module::default(), Vec::new())]);
-        let mut budget = MAX_FILES;
+        let mut mounts = 0;
         while let Some(mut mount) = pending.pop_front() {
             if mount.ancestors.contains(&mount.path) || !is_wanted(&mount.module) {
                 continue;
@@ -92,11 +93,14 @@ pub fn walk_only(
             };
             mount.module.inherit(&syntax.attrs);
             visit_items(&syntax, |item, around| {
-                for child in mount.children(item, around).into_iter().take(budget) {
-                    budget -= 1;
-                    pending.push_back(child);
-                }
+                let children = mount.children(item, around);
+                mounts += children.len();
+                pending.extend(children);
             });
+            if mounts > MAX_FILES {
+                let complaint = format!("its modules lead to more than {MAX_FILES} paths");
+                return Err(io::Error::other(complaint));
+            }
             let Mount { path, module, .. } = mount;
             visit(&SourceFile {
                 path,
@@ -105,7 +109,8 @@ pub fn walk_only(
                 syntax,
             });
         }
-    })
+        Ok(())
+    })?
 }
 
 /// A file that may exist, and its place in the tree if it does.

@@ -113,6 +113,13 @@ fn follows_modules_as_rustc_does() {
 }
 
 #[test]
+fn too_many_modules_are_an_error_and_not_left_out() {
+    let root: String = (0..10_001).map(|n| format!("mod m{n};")).collect();
+    let walked = modules::walk(Path::new("lib.rs"), reader(&[("lib.rs", &root)]), |_| {});
+    assert!(walked.unwrap_err().to_string().contains("more than 20000"));
+}
+
+#[test]
 fn tells_which_files_are_for_tests_alone() {
     let root = "#[cfg(all(unix, test))] mod a; #[cfg(any(unix, test))] mod b; mod c;";
     let files = [
