@@ -92,4 +92,27 @@ mod tests {
             compared("left: 127.0.0.1:40002")
         );
     }
+
+    #[test]
+    fn the_folder_of_a_copy_and_a_time_limit_do_not_count() {
+        let hang = |file: &str, message: &str| {
+            let location = Some(Location {
+                file: file.into(),
+                line: 1,
+                column: None,
+            });
+            let error = OwnError {
+                message: message.into(),
+                location,
+                ..OwnError::default()
+            };
+            likeness(&Failure {
+                ending: Ending::TimedOut,
+                error,
+                ..Failure::default()
+            })
+        };
+        assert_eq!(hang("/tree/a.rs", "5s"), hang("C:\\copy\\a.rs", "60s"));
+        assert_ne!(hang("src/a.rs", "5s"), hang("tests/a.rs", "5s"));
+    }
 }

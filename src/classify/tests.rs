@@ -1,5 +1,7 @@
 use std::collections::HashSet;
+use std::env::consts::FAMILY;
 
+use super::need::need_of_marker;
 use super::subject::words;
 use super::*;
 use crate::model::Pattern;
@@ -131,6 +133,7 @@ fn names_become_words_in_any_case_style() {
         "test_url_with_invalid2_port"
     );
     assert_eq!(words("test_reply[refused]"), "test_reply");
+    assert_eq!(words("[ui] tests/no - reply"), "ui_tests/no_reply");
 }
 
 #[test]
@@ -141,7 +144,9 @@ fn a_reason_names_a_need_only_if_someone_can_supply_it() {
         ("slow, root required", Some("root")),
         ("API_KEY must be set", Some("API_KEY")),
         ("needs the large fixtures", Some("the large fixtures")),
+        ("needs to be run as root", Some("to be run as root")),
         ("slow", None),
+        ("needs to be split", None),
         ("needs a fix", None),
         ("needs to be rewritten", None),
         ("needs 10 minutes", None),
@@ -151,4 +156,101 @@ fn a_reason_names_a_need_only_if_someone_can_supply_it() {
     ] {
         assert_eq!(need_in(reason).as_deref(), need, "{reason}");
     }
+}
+
+#[test]
+fn a_need_counts_only_on_the_system_that_it_is_stated_for() {
+    let need = |condition| {
+        need_of_marker(&format!(
+            "#[cfg_attr({condition}, ignore = \"needs root\")]"
+        ))
+    };
+    assert_eq!(need(FAMILY.to_owned()).as_deref(), Some("root"));
+    assert_eq!(need(format!("not({FAMILY})")), None);
+}
+
+#[test]
+fn a_doctests_name_gives_no_class() {
+    let class = |name| class_of(&panicked(name, "oh no", &[]));
+    assert_eq!(
+        class("src/lib.rs - rejects_x (line 3)"),
+        Class::AssertionFailure
+    );
+    assert_eq!(class("parser - rejects_x"), Class::ExpectedFailure);
+}
+
+#[test]
+fn a_sure_sign_of_a_bug_leaves_a_test_of_refusal_what_it_is() {
+    let overflow = |name| class_of(&panicked(name, "attempt to add with overflow", &[]));
+    assert_eq!(overflow("rejects_x"), Class::ExpectedFailure);
+}
+
+#[test]
+fn a_failure_without_an_error_is_a_regression_if_it_names_a_test() {
+    let class = |test: Option<&str>| {
+        class_of(&Failure {
+            test: test.map(str::to_owned),
+            ..Failure::default()
+        })
+    };
+    assert_eq!(class(Some("sums")), Class::AssertionFailure);
+    assert_eq!(class(None), Class::Unknown);
+}
+
+#[test]
+fn a_binary_that_exits_on_an_error_is_classed_by_it() {
+    let failure = Failure {
+        ending: Ending::Exited,
+        ..panicked("sums", REFUSED, &[])
+    };
+    assert_eq!(class_of(&failure), Class::EnvironmentError);
+}
+
+#[test]
+fn evidence_quotes_the_start_of_the_match_on_one_line() {
+    let rule = Rule {
+        field: Field::Message,
+        pattern: Pattern::new("(?s)oh.*").unwrap(),
+        ..built_in_rules()[0].clone()
+    };
+    let classifier = Classifier::new(vec![rule], false);
+    let detail = |message: &str| {
+        classifier
+            .classify(&panicked("sums", message, &[]))
+            .evidence
+            .detail
+    };
+    assert_eq!(detail("oh\n  no"), "the message says \"oh no\"");
+    assert_eq!(
+        detail(&format!("oh {}", "o".repeat(200))),
+        "the message says \"oh …\""
+    );
+}
+
+#[test]
+fn a_rule_that_disagrees_with_its_examples_is_reported() {
+    let rule = |examples: &[&str], counter_examples: &[&str]| Rule {
+        id: "ours".to_owned(),
+        pattern: Pattern::new("hot").unwrap(),
+        examples: examples.iter().map(|&text| text.to_owned()).collect(),
+        counter_examples: counter_examples
+            .iter()
+            .map(|&text| text.to_owned())
+            .collect(),
+        ..built_in_rules()[0].clone()
+    };
+    assert_eq!(
+        check_rule(&rule(&["cold"], &["hot"])),
+        [
+            "does not match its example \"cold\"",
+            "matches its counter-example \"hot\""
+        ]
+    );
+    assert_eq!(
+        check_built_in(&rule(&["hot"], &[])),
+        [
+            "needs an example and a counter-example",
+            "loses its example \"hot\" to `default`"
+        ]
+    );
 }
