@@ -154,6 +154,10 @@ impl Facts {
         matches!(self.copy, Seen::Failed(Match::Same | Match::SamePlace))
     }
 
+    pub fn passes_at_base(&self) -> bool {
+        self.copy_is_faithful() && self.base.passed()
+    }
+
     /// Whether the test, or the assertion in it that failed, came with the change.
     pub fn is_new(&self) -> bool {
         self.is_new_test || self.is_new_check || self.base == Seen::Absent

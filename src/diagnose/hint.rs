@@ -35,7 +35,6 @@ impl Hint {
     pub fn of_error(failure: &Failure, classifier: &Classifier) -> Self {
         let is_build = failure.ending == Ending::BuildError;
         let error_alone = Failure {
-            test: failure.test.as_ref().map(|_| String::new()),
             language: failure.language,
             ending: failure.ending,
             error: failure.error.clone(),

@@ -9,7 +9,6 @@ use crate::model::Ending;
 pub fn wants(experiment: Experiment, facts: &Facts, may_allow: bool) -> bool {
     let is_open = table::before_any_build(facts).is_none();
     let needs_base = is_open || may_allow && !facts.is_flaky();
-    let passes_at_base = facts.copy_is_faithful() && facts.base.passed();
     match experiment {
         Experiment::Again => facts.ending != Ending::BuildError,
         Experiment::Alone => {
@@ -22,9 +21,9 @@ pub fn wants(experiment: Experiment, facts: &Facts, may_allow: bool) -> bool {
             let is_settled = facts.at_base.passed > 0 && facts.at_base.alike > 0;
             facts.at_base.runs() > 0 && !is_settled && (facts.is_flaky() || could_be_excused)
         }
-        Experiment::OldTestsOnNewCode => is_open && passes_at_base,
+        Experiment::OldTestsOnNewCode => is_open && facts.passes_at_base(),
         Experiment::NewTestsOnOldCode => {
-            is_open && (passes_at_base || facts.copy_is_faithful() && facts.is_new())
+            is_open && (facts.passes_at_base() || facts.copy_is_faithful() && facts.is_new())
         }
         Experiment::Interference => match table::row(facts) {
             Row::Cascade => facts.first_failures.len() > 1,

@@ -66,8 +66,7 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
 
 pub fn by_the_change(facts: &Facts) -> Option<Row> {
     let (old_tests, new_tests) = (&facts.old_tests_on_new_code, &facts.new_tests_on_old_code);
-    let passes_at_base = facts.copy_is_faithful() && facts.base.passed();
-    if passes_at_base && old_tests.failed() {
+    if facts.passes_at_base() && old_tests.failed() {
         // A new check that fails on the old code has not been shown to be wrong.
         let is_mixed = new_tests.failed() && !facts.is_new();
         Some(if is_mixed {
@@ -77,7 +76,7 @@ pub fn by_the_change(facts: &Facts) -> Option<Row> {
         })
     } else if facts.is_new() {
         Some(for_a_new_check(facts))
-    } else if passes_at_base && old_tests.passed() {
+    } else if facts.passes_at_base() && old_tests.passed() {
         // The tests are blamed only when the product has been cleared.
         match new_tests {
             Seen::Passed => Some(Row::BothHalvesBreakIt),
@@ -114,8 +113,7 @@ fn whatever_changed(facts: &Facts) -> Option<Row> {
         && !facts.lacking.is_empty();
     let is_broken = |status| matches!(status, SpecStatus::Missing | SpecStatus::DefinedTwice);
     // If it passes at the base, the change did it, and we only failed to learn which half.
-    let is_the_changes_doing = facts.copy_is_faithful() && facts.base.passed();
-    if is_the_changes_doing {
+    if facts.passes_at_base() {
         None
     } else if facts.depends_on_its_suite() {
         Some(Row::Interference)

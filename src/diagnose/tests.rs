@@ -1,3 +1,7 @@
+mod hint;
+mod plan;
+mod wording;
+
 use super::facts::Tally;
 use super::*;
 use crate::model::{Allowance, Cause, Ending, ErrorKind, Layer};
@@ -7,6 +11,16 @@ const STEADY: Tally = Tally {
     passed: 0,
     failed: 2,
     alike: 2,
+};
+const PASSING: Tally = Tally {
+    passed: 2,
+    failed: 0,
+    alike: 0,
+};
+const ONCE: Tally = Tally {
+    passed: 0,
+    failed: 1,
+    alike: 1,
 };
 const MIXED: Tally = Tally {
     passed: 1,
@@ -33,6 +47,29 @@ fn halves(old_tests_on_new_code: Seen, new_tests_on_old_code: Seen) -> Facts {
         new_tests_on_old_code,
         ..steady(Seen::Passed)
     }
+}
+
+fn flaky() -> Facts {
+    Facts {
+        again: MIXED,
+        copy: Seen::NotTried,
+        ..steady(Seen::NotTried)
+    }
+}
+
+fn cascade(first_failures: &[&str]) -> Facts {
+    Facts {
+        hint: Hint::Poisoned,
+        alone: Seen::Passed,
+        first_failures: first_failures.iter().map(|&name| name.to_owned()).collect(),
+        ..steady(ALIKE)
+    }
+}
+
+/// The facts with one thing changed.
+fn but(mut facts: Facts, change: impl FnOnce(&mut Facts)) -> Facts {
+    change(&mut facts);
+    facts
 }
 
 fn no_result() -> Seen {
@@ -183,15 +220,12 @@ fn a_new_check_is_undecided_unless_it_shows_where_it_fails() {
 
 #[test]
 fn a_poisoned_lock_is_no_bug_only_beside_the_failure_that_poisoned_it() {
-    let poisoned = |alone, first_failures| Facts {
-        hint: Hint::Poisoned,
-        alone,
-        first_failures,
-        ..steady(ALIKE)
-    };
-    assert_cause(poisoned(Seen::Passed, vec!["first".into()]), Cause::NoBug);
-    assert_cause(poisoned(Seen::Passed, vec![]), Cause::TestBug);
-    assert_cause(poisoned(ALIKE, vec!["first".into()]), Cause::Unknown);
+    assert_cause(cascade(&["first"]), Cause::NoBug);
+    assert_cause(cascade(&[]), Cause::TestBug);
+    assert_cause(
+        but(cascade(&["first"]), |it| it.alone = ALIKE),
+        Cause::Unknown,
+    );
 }
 
 #[test]
@@ -203,24 +237,6 @@ fn a_changed_clause_counts_only_for_an_unchanged_test() {
     };
     assert_cause(changed(false), Cause::SpecMismatch);
     assert_cause(changed(true), Cause::ProductBug);
-}
-
-#[test]
-fn experiments_stop_once_the_cause_is_proven() {
-    let flaky = Facts {
-        again: MIXED,
-        copy: Seen::NotTried,
-        ..steady(Seen::NotTried)
-    };
-    assert!(!wants(Experiment::Copy, &flaky, true) && wants(Experiment::Base, &flaky, false));
-    assert_cause(flaky, Cause::Flaky);
-    assert!(!wants(
-        Experiment::Alone,
-        &halves(ALIKE, Seen::Passed),
-        false
-    ));
-    assert!(wants(Experiment::Alone, &steady(ALIKE), false));
-    assert!(!wants(Experiment::OldTestsOnNewCode, &steady(ALIKE), false));
 }
 
 #[test]
@@ -242,14 +258,7 @@ fn only_what_the_base_showed_can_be_allowed() {
         with(otherwise, STEADY),
         with(MIXED, STEADY),
         with(MIXED, Tally { alike: 0, ..MIXED }),
-        with(
-            STEADY,
-            Tally {
-                passed: 0,
-                failed: 1,
-                alike: 1,
-            },
-        ),
+        with(STEADY, ONCE),
         Facts {
             copy: Seen::Passed,
             ..with(STEADY, STEADY)
@@ -265,4 +274,45 @@ fn only_what_the_base_showed_can_be_allowed() {
     ] {
         assert_eq!(allowance(&facts), None, "{facts:?}");
     }
+}
+
+#[test]
+fn a_new_check_is_blamed_for_its_set_up_only_if_the_product_cannot_be() {
+    let new = || {
+        but(steady(Seen::Absent), |it| {
+            it.hint = Hint::SetUp("no fixture".into())
+        })
+    };
+    assert_cause(new(), Cause::Unknown);
+    assert_cause(but(new(), |it| it.site = Site::Test), Cause::TestBug);
+    assert_cause(but(new(), |it| it.product_changed = false), Cause::TestBug);
+    assert_cause(
+        but(new(), |it| it.new_tests_on_old_code = ALIKE),
+        Cause::TestBug,
+    );
+}
+
+#[test]
+fn passing_alone_blames_the_suite_only_if_the_suite_failed_again() {
+    let passes_alone = || but(steady(ALIKE), |it| it.alone = Seen::Passed);
+    assert_cause(passes_alone(), Cause::TestBug);
+    assert_cause(
+        but(passes_alone(), |it| it.again = Tally::default()),
+        Cause::Unknown,
+    );
+}
+
+#[test]
+fn a_tally_counts_only_the_tests_own_results() {
+    let mut tally = Tally::default();
+    for seen in [
+        Seen::Passed,
+        ALIKE,
+        Seen::Failed(Match::SamePlace),
+        Seen::Absent,
+        no_result(),
+    ] {
+        tally.add(&seen);
+    }
+    assert_eq!((tally.passed, tally.failed, tally.alike), (1, 2, 1));
 }

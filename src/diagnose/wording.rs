@@ -4,6 +4,9 @@ use super::table::{self, Row};
 use super::{Experiment, Facts, Hint, Match, Seen, Site};
 use crate::model::{Cause, ErrorKind, Evidence, Flakiness, Layer, RuledOut, SpecStatus, Strength};
 
+const FIND_WHAT_VARIES: &str =
+    "Find what varies between runs: time, order, threads, leftover files.";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnosis {
     pub cause: Cause,
@@ -62,18 +65,12 @@ fn conclusion(
     let base = &facts.base_name;
     let (finding, action) = match row {
         Row::Flaky => match flakiness.and_then(|flakiness| flakiness.at_base) {
-            Some(true) => (
-                format!("flaky at {base} too"),
-                "Find what varies between runs: time, order, threads, leftover files.",
-            ),
+            Some(true) => (format!("flaky at {base} too"), FIND_WHAT_VARIES),
             Some(false) => (
                 format!("not seen to be flaky at {base}"),
                 "Look for a race in your change; --reruns 20 tells more.",
             ),
-            None => (
-                "passes on some runs".to_owned(),
-                "Find what varies between runs: time, order, threads, leftover files.",
-            ),
+            None => ("passes on some runs".to_owned(), FIND_WHAT_VARIES),
         },
         Row::Cascade => (
             format!("met a lock poisoned by {others}"),
@@ -303,9 +300,7 @@ fn from_reading(row: Row, facts: &Facts) -> Vec<Evidence> {
 fn ruled_out(cause: Cause, facts: &Facts) -> Vec<RuledOut> {
     let base = &facts.base_name;
     let (old_tests, new_tests) = (&facts.old_tests_on_new_code, &facts.new_tests_on_old_code);
-    let passes_at_base = facts.copy_is_faithful() && facts.base.passed();
-    let alike_at_base = facts.copy_is_faithful() && facts.base == Seen::Failed(Match::Same);
-    let outside = cause == Cause::Infrastructure && alike_at_base;
+    let passes_at_base = facts.passes_at_base();
     let reasons = [
         (
             Cause::Flaky,
@@ -329,7 +324,7 @@ fn ruled_out(cause: Cause, facts: &Facts) -> Vec<RuledOut> {
         ),
         (
             Cause::ProductBug,
-            outside,
+            cause == Cause::Infrastructure,
             "it fails alike without your change".to_owned(),
         ),
         (
