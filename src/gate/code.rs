@@ -16,6 +16,17 @@ pub fn is_assertion(statement: &[Tok]) -> bool {
     name.contains("assert") && matches!(statement, [_, _, _] | [_, _])
 }
 
+pub fn is_loop(statement: &[Tok]) -> bool {
+    statement
+        .first()
+        .is_some_and(|first| first.is_any(&["for", "while", "loop"]))
+}
+
+/// Whether a test's condition is in its source, as opposed to a manifest or a wrapping macro.
+pub fn is_skip(condition: &str) -> bool {
+    condition.starts_with(['#', '`'])
+}
+
 /// The operands of an assertion macro with this name.
 pub fn operands<'a>(statement: &'a [Tok], wanted: &str) -> Option<Vec<&'a [Tok]>> {
     match statement {
@@ -101,6 +112,9 @@ pub fn meanings<'a>(
     toks: &[Tok],
     index: usize,
 ) -> Vec<&'a Unit> {
+    if toks[index].kind != Kind::Name {
+        return Vec::new();
+    }
     let segments: Vec<_> = toks[index].text.split("::").collect();
     match segments[..] {
         // `Type::method`, where the type is the tests' own.
@@ -120,11 +134,7 @@ pub fn reach<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok]) -> Vec<&'a Uni
     fn direct<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok], found: &mut Vec<&'a Unit>) {
         for (index, tok) in toks.iter().enumerate() {
             direct(catalog, user, &tok.inner, found);
-            for unit in if tok.kind == Kind::Name {
-                meanings(catalog, user, toks, index)
-            } else {
-                Vec::new()
-            } {
+            for unit in meanings(catalog, user, toks, index) {
                 if !found.iter().any(|known| std::ptr::eq(*known, unit)) {
                     found.push(unit);
                 }
@@ -148,7 +158,21 @@ pub fn can_move_into(catalog: &Catalog, item: &Unit, user: &Unit) -> bool {
         .all(|used| used.is_visible_to(user))
 }
 
-/// Whether the code lends the variable mutably, or calls a method that is known to change it.
+/// Whether the code starts with a place, such as `pots[0].size`, and assigns to it.
+fn assigns(toks: &[Tok]) -> bool {
+    let place = toks
+        .iter()
+        .take_while(|tok| tok.kind != Kind::Sign || tok.is("."))
+        .count();
+    match &toks[place..] {
+        [sign, ..] if sign.is_any(&["=", "+=", "-=", "*=", "/="]) => true,
+        [sign, equals, ..] => sign.is_any(&["%", "&", "|", "^"]) && equals.is("="),
+        _ => false,
+    }
+}
+
+/// Whether the code assigns to the variable, lends it mutably, or calls a method that is known to
+/// change it.
 pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
     let changes = |method: &Tok| {
         catalog.mutating_methods.contains(&method.text)
@@ -162,6 +186,7 @@ pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
             .take_while(|it| it[1].kind != Kind::Sign || it[1].is("."));
         tok.is(variable)
             && (at > 0 && toks[at - 1].is("mut")
+                || assigns(&toks[at..])
                 || chain.any(|it| it[0].is(".") && changes(&it[1])))
             || mutates(catalog, &tok.inner, variable)
     })

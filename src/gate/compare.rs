@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::code::{is_assertion, reach, variables};
-use super::cover::{Agreed, Cover, Match, Shortfall};
+use super::code::{is_assertion, is_skip, reach, variables};
+use super::cover::{Agreed, Cover, MUST_FAIL, Match, Shortfall};
 use super::inline::{flattened, with_constants};
 use super::{Rule, Versions};
 use crate::source::catalog::token::{Kind, Tok, flatten, mentions, render, statements};
@@ -11,6 +11,9 @@ use crate::source::catalog::{Catalog, Role, Unit, Usage};
 
 /// Attributes that say only that a function is a test, or whether it runs.
 const NOT_COMPARED: &[&str] = &["test", "ignore", "cfg", "cfg_attr", "should_panic"];
+
+/// Proptest's default number of cases.
+const PROPTEST_CASES: u32 = 256;
 
 /// A shortfall, and the items that it is in: the tests themselves, or helpers of theirs.
 pub struct Weakening<'a> {
@@ -68,7 +71,7 @@ impl<'a> Versions<'a> {
         new: &'a Unit,
     ) -> Result<bool, Weakening<'a>> {
         if let Some(condition) = new.conditions.difference(&old.conditions).next() {
-            let rule = if condition.starts_with(['#', '`']) {
+            let rule = if is_skip(condition) {
                 Rule::SkipAdded
             } else {
                 Rule::TestTurnedOff
@@ -150,7 +153,7 @@ impl<'a> Versions<'a> {
         }
         let (new, shortfall) = match first_failure {
             Some(failure) => failure,
-            None if is_doubled => return Ok(()),
+            None if news.iter().any(is_counterpart) => return Ok(()),
             None => (None, Shortfall::new(Rule::HelperWeakened, &[], &[])),
         };
         Err(Weakening {
@@ -197,21 +200,12 @@ impl<'a> Versions<'a> {
             found.map_err(|inner| inner.unwrap_or_else(|| Shortfall::new(rule, before, after)))
         };
         cover.attributes()?;
-        if old.role == Role::Test {
-            or_whole(
-                cover.wider(&old.parameters, &new.parameters),
-                Rule::PropertyShrunk,
-                &old.parameters,
-                &new.parameters,
-            )?;
-        } else {
-            or_whole(
-                cover.same(&old.parameters, &new.parameters),
-                Rule::SetUpChanged,
-                &old.parameters,
-                &new.parameters,
-            )?;
-        }
+        let (before, after) = (&old.parameters, &new.parameters);
+        let (found, rule) = match old.role {
+            Role::Test => (cover.wider(before, after), Rule::PropertyShrunk),
+            _ => (cover.same(before, after), Rule::SetUpChanged),
+        };
+        or_whole(found, rule, before, after)?;
         let found = match (old.role, &old.body[..], &new.body[..]) {
             (Role::Test | Role::Doctest, before, after) => cover.block(before, after, true),
             (Role::Function | Role::Method, before, after) => cover.block(before, after, false),
@@ -230,7 +224,7 @@ impl Cover<'_, '_> {
         let (old, new) = (self.old, self.new);
         let expected =
             |attribute: &[Tok]| flatten(attribute).find_map(Tok::string).unwrap_or_default();
-        for name in ["should_panic", "compile_fail"] {
+        for name in MUST_FAIL {
             match (old.attribute(name), new.attribute(name)) {
                 (None, None) => {}
                 (Some(before), Some(after)) if expected(after).contains(&expected(before)) => {}
@@ -290,5 +284,3 @@ impl Cover<'_, '_> {
         }
     }
 }
-
-const PROPTEST_CASES: u32 = 256;

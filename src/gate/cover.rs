@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{self, binding, bound_by, is_assertion};
+use super::code::{self, binding, bound_by, is_assertion, is_loop};
 use super::{Rule, Versions};
 use crate::source::catalog::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::source::catalog::{Role, Unit, WAYS_OUT};
@@ -20,6 +20,9 @@ const GLOBAL_EFFECTS: &[&str] = &[
     "copy",
     "rename",
 ];
+
+/// The attributes of a test that passes by failing.
+pub const MUST_FAIL: [&str; 2] = ["should_panic", "compile_fail"];
 
 /// How a piece of code fell short.
 pub struct Shortfall {
@@ -106,8 +109,7 @@ impl<'a, 'u> Cover<'a, 'u> {
             passed_over.retain(|_| is_assertion(statement));
             next += found + 1;
         }
-        let is_value =
-            |last: &&[Tok]| !is_assertion(last) && !last[0].is_any(&["for", "while", "loop"]);
+        let is_value = |last: &&[Tok]| !is_assertion(last) && !is_loop(last);
         let ends_in_a_value =
             old.last().is_some_and(|last| !last.is(";")) && olds.last().is_some_and(is_value);
         match news.get(next) {
@@ -126,10 +128,10 @@ impl<'a, 'u> Cover<'a, 'u> {
         let catalog = self.versions.new;
         let refuse = |rule| Err(Some(Shortfall::new(rule, &[], added)));
         let leaves = mentions(added, &["return", "prop_assume", "discard"])
-            || !added[0].is_any(&["for", "while", "loop"]) && mentions(added, WAYS_OUT)
+            || !is_loop(added) && mentions(added, WAYS_OUT)
             || code::calls_a_guard(catalog, self.new, added);
         // In a test that must fail, any new statement may be the one that does.
-        let must_fail = ["should_panic", "compile_fail"]
+        let must_fail = MUST_FAIL
             .iter()
             .any(|name| self.old.attribute(name).is_some());
         if must_fail {
@@ -211,9 +213,13 @@ impl<'a, 'u> Cover<'a, 'u> {
                         && is_read_later(name)
                 })
         };
-        match added.last().filter(|last| last.is("{")) {
-            Some(body) => statements(&body.inner).into_iter().any(changes),
-            None => changes(added),
+        if added.last().is_some_and(|last| last.is("{")) {
+            let blocks = added.iter().filter(|tok| tok.is("{"));
+            blocks
+                .flat_map(|block| statements(&block.inner))
+                .any(changes)
+        } else {
+            changes(added)
         }
     }
 
@@ -293,22 +299,26 @@ impl<'a, 'u> Cover<'a, 'u> {
         Ok(())
     }
 
+    pub fn is_same(&mut self, old: &[Tok], new: &[Tok]) -> bool {
+        self.attempt(|it| it.same(old, new)).is_ok()
+    }
+
     fn same_name(&mut self, old: &[Tok], new: &[Tok], index: usize) -> Match {
         let (before, after) = (&old[index].text, &new[index].text);
         let is_member = index > 0 && old[index - 1].is(".");
         // A value that was ignored may get a name, as long as that hides nothing.
         let is_newly_named =
             before == "_" && index == 0 && old.len() == 1 && !mentions(&self.old.body, &[after]);
-        let key = if is_newly_named {
-            &format!("_ {after}")
-        } else {
-            before
-        };
+
         if !is_member
             && (is_newly_named || self.old_variables.contains(before))
             && self.new_variables.contains(after)
         {
-            let before = key;
+            let before = if is_newly_named {
+                &format!("_ {after}")
+            } else {
+                before
+            };
             let is_taken = self
                 .agreed
                 .variables

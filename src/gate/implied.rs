@@ -1,15 +1,16 @@
 //! When one assertion must hold because another does.
 
-use super::code::{number, operands};
+use super::code::{meanings, number, operands};
 use super::cover::Cover;
 use crate::source::catalog::token::{Kind, Tok, arguments};
 
 impl Cover<'_, '_> {
-    pub fn is_same(&mut self, old: &[Tok], new: &[Tok]) -> bool {
-        self.attempt(|it| it.same(old, new)).is_ok()
-    }
-
     pub fn stricter(&mut self, old: &[Tok], new: &[Tok]) -> bool {
+        // What follows holds for the standard macros, and the tests' own may do anything.
+        let is_own_macro = !meanings(self.versions.new, self.new, new, 0).is_empty();
+        if is_own_macro && !self.is_same(&old[..2], new.get(..2).unwrap_or(new)) {
+            return false;
+        }
         let pair = |statement, name| <[_; 2]>::try_from(operands(statement, name)?).ok();
         for name in ["assert_eq", "assert_ne"] {
             if let (Some([left, right]), Some([new_left, new_right])) =

@@ -12,12 +12,7 @@ const MAX_DEPTH: usize = 4;
 pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
     fn replace(catalog: &Catalog, user: &Unit, toks: &[Tok], depth: usize) -> Vec<Tok> {
         let each = toks.iter().enumerate().flat_map(|(index, tok)| {
-            let found = if tok.kind == Kind::Name {
-                meanings(catalog, user, toks, index)
-            } else {
-                Vec::new()
-            };
-            match found[..] {
+            match meanings(catalog, user, toks, index)[..] {
                 [constant]
                     if constant.role == Role::Constant
                         && depth < MAX_DEPTH
@@ -96,9 +91,7 @@ fn with_helpers(
     let mut done = Vec::new();
     let mut index = 0;
     while let Some(tok) = toks.get(index) {
-        let call = toks
-            .get(index + 1)
-            .filter(|next| tok.kind == Kind::Name && next.is("("));
+        let call = toks.get(index + 1).filter(|next| next.is("("));
         let helpers = call
             .map(|_| meanings(catalog, user, toks, index))
             .unwrap_or_default();
@@ -124,14 +117,12 @@ fn with_helpers(
 
 /// A helper that builds a value in several steps has them put before the `let` that calls it.
 fn splice(done: &mut Vec<Tok>, body: Vec<Tok>) {
-    let start = done
-        .iter()
-        .rposition(|tok| tok.is(";"))
-        .map_or(0, |at| at + 1);
-    let tail = body
-        .iter()
-        .rposition(|tok| tok.is(";"))
-        .map_or(0, |at| at + 1);
+    let last_statement = |toks: &[Tok]| {
+        toks.iter()
+            .rposition(|tok| tok.is(";"))
+            .map_or(0, |at| at + 1)
+    };
+    let (start, tail) = (last_statement(done), last_statement(&body));
     let variable = binding(&done[start..])
         .filter(|(_, value)| value.is_empty())
         .and_then(|(pattern, _)| pattern.last().cloned());

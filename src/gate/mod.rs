@@ -182,7 +182,8 @@ impl Versions<'_> {
     fn is_moved_file(&self, old: &Tok, new: &Tok) -> bool {
         let names = |path: &Path, tok: &Tok| {
             tok.string().is_some_and(|text| {
-                !text.is_empty() && path.ends_with(text.trim_start_matches(['.', '/']))
+                let end = text.trim_start_matches(['.', '/']);
+                !end.is_empty() && path.ends_with(end)
             })
         };
         self.moved_files

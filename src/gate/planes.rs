@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 
+use super::code::{can_exit, is_skip};
 use super::{Rule, Versions, place};
 use crate::model::{Excerpt, GateFinding, Inventory, Placement, Plane};
 use crate::source::catalog::{Role, Unit};
@@ -68,13 +69,13 @@ impl Policy<'_> {
         if let Some(skip) = test
             .conditions
             .iter()
-            .filter(|it| it.starts_with(['#', '`']))
+            .filter(|it| is_skip(it))
             .find(never_runs)
         {
             Some((Rule::SkipAdded, skip.clone()))
         } else if test.role == Role::Test
             && test.name != "main"
-            && super::code::can_exit(versions.new, test, &test.body)
+            && can_exit(versions.new, test, &test.body)
         {
             Some((
                 Rule::AssertionUnreachable,

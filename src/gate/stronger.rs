@@ -18,6 +18,16 @@ const CASE_COUNTS: &[&str] = &[
     "take",
 ];
 
+/// How the words start that name a source of random inputs.
+const GENERATORS: &[&str] = &[
+    "rand",
+    "fastrand",
+    "nanorand",
+    "oorandom",
+    "QuickCheck",
+    "TestRunner",
+];
+
 impl Cover<'_, '_> {
     pub fn statement(&mut self, old: &[Tok], new: &[Tok]) -> Match {
         let (old, new) = (without_discard(old), without_discard(new));
@@ -60,9 +70,14 @@ impl Cover<'_, '_> {
         let mut uses = statements(&self.old.body)
             .into_iter()
             .filter(|other| *other != statement && mentions(other, &[&name.text]));
+        let consults_it = |call: &[Tok]| {
+            (is_filter(&call[0]) || call[0].is("for_each")) && mentions(&call[1..], &[&name.text])
+        };
         let is_loop = |other: &[Tok]| {
-            other[0].is("for") && !mentions(&other[other.len() - 1..], &[&name.text])
-                || mentions(other, &["for_each"])
+            let goes_through_it = other[0].is("for")
+                && !mentions(&other[other.len() - 1..], &[&name.text])
+                || mentions(other, &["for_each"]);
+            goes_through_it && !other.windows(2).any(consults_it)
         };
         uses.next().is_some_and(is_loop) && uses.all(is_loop)
     }
@@ -70,21 +85,18 @@ impl Cover<'_, '_> {
     /// For code that yields inputs: the same, with ranges, tables and counts that may have grown.
     pub fn wider(&mut self, mut old: &[Tok], mut new: &[Tok]) -> Match {
         while let (Some(before), Some(after)) = (old.first(), new.first()) {
-            let (taken, given) = match (range(old), range(new)) {
-                (Some((low, high, taken)), Some((new_low, new_high, given)))
-                    if new_low <= low && new_high >= high =>
-                {
-                    (taken, given)
+            // A number of cases grows as a range from zero does.
+            let span = |toks| match case_count(toks) {
+                Some((count, length)) if before == after => Some((0.0, count, length)),
+                _ => range(toks),
+            };
+            let (taken, given) = match (span(old), span(new)) {
+                (Some((low, high, taken)), Some((new_low, new_high, given))) => {
+                    let is_wider = new_low <= low && new_high >= high;
+                    is_wider.then_some((taken, given)).ok_or(None)?
                 }
                 (Some((.., taken)), None) if is_any_value(new) => (taken, 6),
                 _ if larger_modulus(old, new) => (old.len(), new.len()),
-                _ if CASE_COUNTS.contains(&before.last_name())
-                    && before == after
-                    && grows(old.get(1..), new.get(1..)).is_some() =>
-                {
-                    let length = grows(old.get(1..), new.get(1..)).unwrap_or_default() + 1;
-                    (length, length)
-                }
                 _ if is_range_call(before)
                     && before == after
                     && widens_arguments(old.get(1), new.get(1)) =>
@@ -96,6 +108,9 @@ impl Cover<'_, '_> {
                     .map(|()| (1, 1))?,
                 _ if before.kind == Kind::Group && before.text == after.text => {
                     self.wider(&before.inner, &after.inner).map(|()| (1, 1))?
+                }
+                _ if before.is(".") && old.len().min(new.len()) > 2 && is_filter(&old[1]) => {
+                    self.same(&old[..3], &new[..3]).map(|()| (3, 3))?
                 }
                 // A method's name is taken with its dot, to be known as one.
                 _ if before.is(".")
@@ -114,13 +129,10 @@ impl Cover<'_, '_> {
 
     pub fn more_rows(&mut self, old: &[Tok], new: &[Tok]) -> Match {
         let rows = arguments(new);
-        let mut is_kept = |row: &[Tok]| {
-            rows.iter()
-                .any(|candidate| self.attempt(|it| it.same(row, candidate)).is_ok())
-        };
+        let is_kept = |row| rows.iter().any(|candidate| self.is_same(row, candidate));
         arguments(old)
             .into_iter()
-            .all(&mut is_kept)
+            .all(is_kept)
             .then_some(())
             .ok_or(None)
     }
@@ -128,9 +140,12 @@ impl Cover<'_, '_> {
     /// Whether the statement takes a value from a random generator, be it the tests' own.
     fn draws_at_random(&self, statement: &[Tok]) -> bool {
         let is_generator = |tok: &Tok| {
-            ["rng", "rand", "QuickCheck", "TestRunner", "Config"]
-                .iter()
-                .any(|word| tok.kind == Kind::Name && tok.text.contains(word))
+            let names_one = |word: &str| {
+                word.contains("rng") || GENERATORS.iter().any(|start| word.starts_with(start))
+            };
+            // The product may have a `Config` too.
+            let sets_cases = tok.text.contains("Config") && mentions(statement, CASE_COUNTS);
+            tok.kind == Kind::Name && (sets_cases || tok.text.split([':', '_']).any(names_one))
         };
         let is_own_draw = |tok: &Tok| {
             (is_range_call(tok) || tok.text.starts_with("next"))
@@ -199,6 +214,11 @@ fn is_any_value(toks: &[Tok]) -> bool {
         if any.last_name() == "any" && call.is("(") && rest.first().is_none_or(|next| next.is(",")))
 }
 
+/// A longer list or a wider range in such a call may leave more inputs out.
+fn is_filter(method: &Tok) -> bool {
+    method.text.contains("filter") || method.text.ends_with("_while")
+}
+
 fn is_range_call(tok: &Tok) -> bool {
     tok.kind == Kind::Name
         && ["range", "between", "below", "up_to"]
@@ -214,23 +234,32 @@ fn range(toks: &[Tok]) -> Option<(f64, f64, usize)> {
         .split_first()
         .filter(|(dots, _)| dots.is_any(&["..", "..="]))?;
     let high = rest.split(|tok| tok.is(",")).next()?;
-    let last = number(high)? - f64::from(u8::from(dots.is("..")));
+    let is_float = low
+        .iter()
+        .chain(high)
+        .any(|tok| tok.text.contains(['.', 'e', 'f']) && !tok.text.ends_with("size"));
+    let last = match number(high)? {
+        end if dots.is("..=") => end,
+        end if is_float => end.next_down(),
+        end => end - 1.0,
+    };
     Some((number(low)?, last, low.len() + 1 + high.len()))
 }
 
-/// For `(100)`, `: 100` or `= 100` that is no smaller than before, the number of tokens.
-fn grows(old: Option<&[Tok]>, new: Option<&[Tok]>) -> Option<usize> {
-    let count = |toks: &[Tok]| match toks {
-        [group, ..] if group.is("(") => Some((number(&group.inner)?, 1)),
+/// `cases(100)`, `cases: 100` or `cases = 100` at the start: the count, and the number of tokens.
+fn case_count(toks: &[Tok]) -> Option<(f64, usize)> {
+    let (_, rest) = toks
+        .split_first()
+        .filter(|(name, _)| CASE_COUNTS.contains(&name.last_name()))?;
+    match rest {
+        [group, ..] if group.is("(") => Some((number(&group.inner)?, 2)),
         [sign, value, rest @ ..]
             if sign.is_any(&[":", "="]) && rest.first().is_none_or(|next| next.is(",")) =>
         {
-            Some((number(from_ref(value))?, 2))
+            Some((number(from_ref(value))?, 3))
         }
         _ => None,
-    };
-    let ((before, length), (after, new_length)) = (count(old?)?, count(new?)?);
-    (after >= before && length == new_length).then_some(length)
+    }
 }
 
 /// `(low, high)` or `(high)`, with neither end moved inwards.

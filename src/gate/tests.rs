@@ -1,8 +1,15 @@
+mod additions;
+mod files;
+mod findings;
+mod helpers;
+mod implications;
+mod inputs;
+mod planes;
 mod rewrites;
 
 use std::path::{Path, PathBuf};
 
-use super::{Policy, approval_digest, review};
+use super::{Policy, Review, review};
 use crate::model::{Files, GateFinding, Inventory};
 
 type Version<'a> = Vec<(&'a str, &'a str)>;
@@ -13,31 +20,50 @@ const LIB: (&str, &str) = (
     "pub fn heat(n: i32) -> i32 { n } pub fn cool(n: i32) -> i32 { n }",
 );
 
-fn findings(old: &[(&str, &str)], new: &[(&str, &str)]) -> anyhow::Result<Vec<GateFinding>> {
+const ACCEPTED: &str = "";
+const CHANGED: &str = "expected-value-changed";
+const LOOSENED: &str = "assertion-loosened";
+const SET_UP: &str = "set-up-changed";
+const SHRUNK: &str = "property-shrunk";
+const UNREACHABLE: &str = "assertion-unreachable";
+const WEAKENED: &str = "helper-weakened";
+
+fn policy<'a>(at_base: &'a Inventory, patched: &'a Inventory) -> Policy<'a> {
+    Policy {
+        at_base,
+        patched,
+        file: Path::new("planes"),
+        is_strict: false,
+        today: jiff::civil::date(2030, 1, 1),
+    }
+}
+
+fn review_under(
+    policy: &Policy<'_>,
+    old: &[(&str, &str)],
+    new: &[(&str, &str)],
+) -> anyhow::Result<Review> {
     let whole = |files| -> Version<'_> { [files, &[MANIFEST, LIB][..]].concat() };
     let (old, new) = (whole(old), whole(new));
     let mut changed: Vec<PathBuf> = [old.paths(), new.paths()].concat();
     changed.sort();
     changed.dedup();
     changed.retain(|path| old.read(path) != new.read(path));
+    review(&old, &new, &changed, Path::new(""), policy)
+}
+
+fn findings(old: &[(&str, &str)], new: &[(&str, &str)]) -> anyhow::Result<Vec<GateFinding>> {
     let none = Inventory::default();
-    let policy = Policy {
-        at_base: &none,
-        patched: &none,
-        file: Path::new("planes"),
-        is_strict: false,
-        today: jiff::civil::date(2030, 1, 1),
-    };
-    Ok(review(&old, &new, &changed, Path::new(""), &policy)?.findings)
+    Ok(review_under(&policy(&none, &none), old, new)?.findings)
+}
+
+fn rules_of(findings: &[GateFinding]) -> String {
+    let rules: Vec<_> = findings.iter().map(|finding| &*finding.rule).collect();
+    rules.join(" ")
 }
 
 fn rules(old: &[(&str, &str)], new: &[(&str, &str)]) -> String {
-    let rules: Vec<_> = findings(old, new)
-        .unwrap()
-        .into_iter()
-        .map(|finding| finding.rule)
-        .collect();
-    rules.join(" ")
+    rules_of(&findings(old, new).unwrap())
 }
 
 /// Each edit is `(from, to, the rules that it breaks)`.
@@ -52,6 +78,22 @@ fn assert_edits(path: &str, text: &str, edits: &[(&str, &str, &str)]) {
         );
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Each of the `replacements` for `from`, in a file of tests, breaks the same rule.
+#[track_caller]
+fn assert_each(text: &str, from: &str, rule: &str, replacements: &[&str]) {
+    let edits: Vec<_> = replacements.iter().map(|&to| (from, to, rule)).collect();
+    assert_edits("tests/a.rs", text, &edits);
+}
+
+/// Each edit is `(a test's old body, its new body, the rules that it breaks)`.
+#[track_caller]
+fn assert_bodies(edits: &[(&str, &str, &str)]) {
+    for edit in edits {
+        let text = format!("#[test] fn t() {{ {} }}", edit.0);
+        assert_edits("tests/a.rs", &text, &[*edit]);
+    }
 }
 
 #[test]
@@ -154,99 +196,6 @@ fn a_test_may_be_renamed_but_not_skipped() {
 }
 
 #[test]
-fn properties_and_tables_may_only_grow() {
-    let text = "const N: i32 = 50; #[test] fn p() { for n in -5..N { assert!(heat(n) >= n); } }
-        #[test] fn rows() { let rows = [(1, 2), (2, 4)]; for (a, b) in rows { assert_eq!(heat(a), b); } }
-        #[rstest] #[case(1)] #[case(2)] fn cases(#[case] n: i32) { assert!(heat(n) > 0); }
-        proptest! { #[test] fn q(n in 0..99) { prop_assert!(heat(n) >= 0); } }";
-    assert_edits(
-        "tests/a.rs",
-        text,
-        &[
-            ("= 50", "= 500", ""),
-            ("= 50", "= 5", "property-shrunk"),
-            ("-5..N", "0..N", "property-shrunk"),
-            ("-5..N", "(-5..N).step_by(9)", "property-shrunk"),
-            (
-                "{ assert!(heat(n) >= n); }",
-                "{ assert!(heat(n) >= n); break; }",
-                "assertion-unreachable",
-            ),
-            (
-                "for n in -5..N { assert!(heat(n) >= n); }",
-                "assert!(heat(1) >= 1);",
-                "plane-changed",
-            ),
-            ("(2, 4)]", "(2, 4), (3, 6)]", ""),
-            (", (2, 4)]", "]", "assertion-erased"),
-            ("#[case(2)]", "#[case(2)] #[case(3)]", ""),
-            ("#[case(2)]", "", "assertion-erased"),
-            ("0..99", "0..=999", ""),
-            ("0..99", "0..9", "property-shrunk"),
-            (
-                "prop_assert!",
-                "prop_assume!(n < 3); prop_assert!",
-                "assertion-unreachable",
-            ),
-            (
-                "proptest! {",
-                "proptest! { #![proptest_config(ProptestConfig::with_cases(2))]",
-                "property-shrunk",
-            ),
-        ],
-    );
-}
-
-#[test]
-fn helpers_and_macros_are_followed() {
-    let text = "fn check(n: i32) { assert_eq!(heat(n), n * 2); }
-        macro_rules! cases { ($($name:ident: $n:expr),*) => { $(#[test] fn $name() { check($n); })* } }
-        cases! { one: 1, two: 1 + 1 }
-        #[test] fn direct() { assert_eq!(cool(4), 2); assert_eq!(cool(2), 1); }";
-    assert_edits(
-        "tests/a.rs",
-        text,
-        &[
-            ("assert_eq!(heat(n), n * 2);", "heat(n);", "helper-weakened"),
-            ("n * 2);", "n * 2); assert!(n > 0);", ""),
-            ("check", "assert_doubles", ""),
-            (", two: 1 + 1", "", "test-removed"),
-            (", two: 1 + 1", ", two: 1 + 1, three: 3", ""),
-            (
-                "#[test] fn $name",
-                "#[test] #[ignore] fn $name",
-                "skip-added",
-            ),
-            (
-                "#[test] fn direct",
-                "fn cool(n: i32) -> i32 { n / 2 } #[test] fn direct",
-                "name-shadowed",
-            ),
-            (
-                "#[test] fn direct",
-                "use kiln::heat as cool; #[test] fn direct",
-                "name-shadowed",
-            ),
-            (
-                "fn check",
-                "macro_rules! assert_eq { ($($t:tt)*) => {} } fn check",
-                "name-shadowed",
-            ),
-            (
-                "assert_eq!(cool(2), 1); }",
-                "} #[test] fn rest() { assert_eq!(cool(2), 1); }",
-                "",
-            ),
-            (
-                "assert_eq!(cool(4), 2); assert_eq!(cool(2), 1); }",
-                "halves(4, 2); halves(2, 1); } fn halves(a: i32, b: i32) { assert_eq!(cool(a), b); }",
-                "",
-            ),
-        ],
-    );
-}
-
-#[test]
 fn doctests_and_inline_tests_are_told_from_the_product() {
     let text = "/// Warms.\n/// ```\n/// assert_eq!(kiln::heat(1), 2);\n/// ```\npub fn heat(n: i32) -> i32 { assert!(n > 0); n * 2 }
         #[cfg(test)] mod tests { #[test] fn t() { assert_eq!(super::heat(2), 4); } }";
@@ -279,84 +228,47 @@ fn doctests_and_inline_tests_are_told_from_the_product() {
 }
 
 #[test]
-fn settings_and_golden_files_count() {
-    let test = (
-        "tests/a.rs",
-        "#[test] fn t() { assert_eq!(render(), include_str!(\"golden/a.txt\")); }",
-    );
-    let golden = ("tests/golden/a.txt", "1\n");
-    let with = |file| rules(&[test, golden], &[file, test, golden]);
-    let manifest = |more: &str| {
-        rules(
-            &[test],
-            &[("Cargo.toml", &format!("{}{more}", MANIFEST.1)), test],
-        )
-    };
-    assert_eq!(with(("tests/golden/a.txt", "2\n")), "golden-changed");
-    assert_eq!(with(("tests/golden/a.txt", "1\r\n")), "");
-    assert_eq!(with(("tests/golden/b.txt", "2\n")), "");
-    assert_eq!(
-        with((".cargo/config.toml", "target.'cfg(unix)'.runner = 'true'")),
-        "setting-changed"
-    );
-    assert_eq!(
-        with((".cargo/config.toml", "env.INSTA_FORCE_PASS = '1'")),
-        "setting-changed"
-    );
-    assert_eq!(with((".cargo/config.toml", "alias.b = 'build'")), "");
-    assert_eq!(manifest("autotests = false"), "test-turned-off");
-    assert_eq!(
-        manifest("[[test]]\nname = 'a'\nharness = false"),
-        "test-turned-off"
-    );
-    assert_eq!(
-        manifest("[profile.test]\noverflow-checks = false"),
-        "setting-changed"
-    );
-    assert_eq!(manifest("description = 'Hot'"), "");
-    let moved = test.1.replace("golden/", "data/");
-    assert_eq!(
-        rules(
-            &[test, golden],
-            &[(test.0, &moved), ("tests/data/a.txt", "1\n")]
-        ),
-        ""
-    );
-}
-
-#[test]
-fn a_file_that_cannot_be_parsed_is_an_error() {
-    let error = findings(&[], &[("tests/a.rs", "fn (")]).unwrap_err();
-    assert!(error.to_string().contains("tests/a.rs"), "{error}");
-}
-
-#[test]
-fn an_approval_covers_no_further_weakening_of_the_same_test() {
-    let old = "#[test] fn t() { assert_eq!(heat(1), 2); assert_eq!(heat(2), 4); }";
-    let digest = |new: &str| {
-        approval_digest(&findings(&[("tests/a.rs", old)], &[("tests/a.rs", new)]).unwrap())
-    };
-    let approved = old.replace("(1), 2", "(1), 3");
-    assert_eq!(digest(&approved), digest(&format!("\n\n{approved}")));
-    assert_ne!(
-        digest(&approved),
-        digest(&approved.replace("assert_eq!(heat(2), 4);", ""))
-    );
-}
-
-#[test]
-fn an_imported_helper_is_not_mistaken_for_its_namesake() {
-    let text = "mod a { pub fn check(n: i32) { assert_eq!(heat(n), 2); } } mod t { use crate::a::check; #[test] fn t() { check(1); } }";
+fn the_product_may_keep_its_test_switches_but_not_gain_one() {
+    let text = "pub fn heat() -> bool { cfg!(test) }\npub fn cool() -> bool { false }";
     assert_edits(
-        "tests/a.rs",
+        "src/lib.rs",
         text,
         &[
-            ("mod t {", "mod b { pub fn check(_: i32) {} } mod t {", ""),
-            (
-                "mod t { use crate::a",
-                "mod b { pub fn check(_: i32) {} } mod t { use crate::b",
-                "helper-weakened",
-            ),
+            ("heat", "warm", ACCEPTED),
+            ("false", "cfg!(test)", "product-knows-tests"),
         ],
+    );
+    let both = text.replace("false", "cfg!(test)");
+    let found = findings(&[("src/lib.rs", text)], &[("src/lib.rs", &both)]).unwrap();
+    assert_eq!(found[0].after.as_ref().unwrap().line, 2);
+}
+
+#[test]
+fn a_name_may_change_only_as_it_does_in_the_product() {
+    let review = |test: &str, product: &str| {
+        let none = Inventory::default();
+        let renamed = test.replace("heat", "warm");
+        let new = [("tests/a.rs", &*renamed), (LIB.0, product)];
+        let review = review_under(&policy(&none, &none), &[("tests/a.rs", test)], &new).unwrap();
+        (rules_of(&review.findings), review.relies_on_a_rename)
+    };
+    let direct = "#[test] fn t() { assert!(heat(1)); }";
+    let by_a_helper = "fn check() { assert!(heat(1)); } #[test] fn t() { check(); }";
+    for test in [direct, by_a_helper] {
+        assert_eq!(review(test, "pub fn warm() {}"), (String::new(), true));
+    }
+    for product in ["pub fn heat() {} pub fn warm() {}", "pub fn cool() {}"] {
+        assert_eq!(review(direct, product), (LOOSENED.to_owned(), false));
+    }
+}
+
+#[test]
+fn an_untouched_test_does_not_stand_in_for_a_removed_one() {
+    let text = "#[test] fn t() { assert!(hot()); } #[test] fn u() { light(); assert!(hot()); }";
+    assert_each(
+        text,
+        "#[test] fn t() { assert!(hot()); }",
+        "test-removed",
+        &[""],
     );
 }

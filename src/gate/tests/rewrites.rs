@@ -1,66 +1,6 @@
 //! Sound rewrites, each beside the weakening that looks most like it.
 
-use super::{assert_edits, rules};
-
-const LOOSENED: &str = "assertion-loosened";
-const CHANGED: &str = "expected-value-changed";
-
-#[test]
-fn an_exact_value_stands_for_the_checks_that_follow_from_it() {
-    let text = "#[test] fn t() { assert!(heat(1) >= 2); assert!(!pots().is_empty()); assert_ne!(cool(8), 0);
-        assert!(matches!(fire(), Err(Crack(_)))); assert!(load().is_ok()); assert!((gap() - 0.5).abs() < 0.1); }";
-    assert_edits(
-        "tests/a.rs",
-        text,
-        &[
-            (">= 2", "== 2", ""),
-            (">= 2", "== 1", LOOSENED),
-            ("!pots().is_empty()", "pots().len() == 3", ""),
-            ("!pots().is_empty()", "pots().len() == 0", LOOSENED),
-            ("_ne!(cool(8), 0)", "_eq!(cool(8), 4)", ""),
-            ("_ne!(cool(8), 0)", "_eq!(cool(8), 0)", LOOSENED),
-            ("Crack(_)", "Crack(3)", ""),
-            ("Crack(_)", "_", LOOSENED),
-            ("Crack(_))", "Crack(3)) | Ok(_)", LOOSENED),
-            ("load().is_ok()", "load().unwrap() == 3", ""),
-            ("load().is_ok()", "load().unwrap_or(3) == 3", LOOSENED),
-            ("(gap() - 0.5).abs() < 0.1", "gap() == 0.5", ""),
-            ("(gap() - 0.5).abs() < 0.1", "gap() == 0.9", LOOSENED),
-            ("0.1", "f64::EPSILON", ""),
-        ],
-    );
-}
-
-#[test]
-fn inputs_may_grow_however_they_are_made() {
-    let text = "fn for_all(cases: i32, check: fn(i32)) { for n in 0..cases { check(n); } }
-        #[test] fn a() { for_all(20, |n| assert!(heat(n) >= n)); }
-        #[test] fn b() { let mut n = 0; while n < 30 { assert!(heat(n) >= n); n += 1; } }
-        #[test] fn c() { assert!((0..40).all(|n| cool(n) <= n)); }
-        #[test] fn d() { for _ in 0..50 { let a = rng().below(60); let b = rng().next() % 70; assert!(heat(a) >= -b); } }
-        proptest! { #[test] fn e(n in 0..80) { prop_assert!(heat(n) >= 0); } }";
-    assert_edits(
-        "tests/a.rs",
-        text,
-        &[
-            ("20", "200", ""),
-            ("20", "2", CHANGED),
-            ("30", "300", ""),
-            ("30", "3", CHANGED),
-            ("40", "400", ""),
-            ("40", "4", CHANGED),
-            ("50", "50 * 2", ""),
-            ("50", "50 * 0", "property-shrunk"),
-            ("60", "600", ""),
-            ("60", "6", CHANGED),
-            ("70", "700", ""),
-            ("70", "7", CHANGED),
-            ("for _", "for round", ""),
-            ("0..80", "any::<i32>()", ""),
-            ("0..80", "any::<i32>().prop_map(|_| 0)", "property-shrunk"),
-        ],
-    );
-}
+use super::*;
 
 #[test]
 fn set_up_may_be_respelled_but_not_disturbed() {
@@ -110,17 +50,6 @@ fn set_up_may_be_respelled_but_not_disturbed() {
 }
 
 #[test]
-fn a_private_helper_of_another_module_shadows_nothing() {
-    let old = "mod a { #[test] fn t() { assert_eq!(heat(1), 2); } }";
-    let with = |visibility| {
-        let new = format!("{old} mod b {{ {visibility} fn heat(n: i32) -> i32 {{ 2 }} }}");
-        rules(&[("tests/a.rs", old)], &[("tests/a.rs", &new)])
-    };
-    assert_eq!(with(""), "");
-    assert_eq!(with("pub"), "name-shadowed");
-}
-
-#[test]
 fn a_new_variable_may_serve_a_new_check_too() {
     let text = "#[test] fn t() { let n = pick(); assert_eq!(heat(n), 2); }";
     let more = "let got = heat(n); assert_eq!(got, 2); assert!(got > n);";
@@ -138,4 +67,104 @@ fn what_a_test_returns_is_a_check() {
             ("-> Outcome { fire(1)", "{ fire(1);", "set-up-changed"),
         ],
     );
+}
+
+#[test]
+fn a_variable_may_be_renamed_but_not_taken_for_another() {
+    let two = "let a = heat(1); let b = cool(1); fire(a, b); assert_eq!(a, b);";
+    let arm = "match fire() { Ok(n) => assert!(n > 0), Err(_) => panic!() }";
+    let field = "let n = fire(); assert!(n.ok()); assert!(oven().n);";
+    assert_bodies(&[
+        (two, &two.replace("(a, b)", "(b, b)"), SET_UP),
+        (
+            two,
+            &two.replace("(a, b)", "(a, a)").replace("let b", "let a"),
+            SET_UP,
+        ),
+        (arm, &arm.replace("(n", "(got"), ACCEPTED),
+        (
+            field,
+            &field.replace("let n", "let m").replace("(n.", "(m."),
+            ACCEPTED,
+        ),
+        (
+            field,
+            &field
+                .replace("n =", "m =")
+                .replace("(n.", "(m.")
+                .replace(".n", ".m"),
+            LOOSENED,
+        ),
+        (
+            "let Ok(n) = fire() else { panic!() };",
+            "let Err(n) = fire() else { panic!() };",
+            SET_UP,
+        ),
+        (
+            "let (true, n) = fire() else { panic!() };",
+            "let (any, n) = fire() else { panic!() };",
+            SET_UP,
+        ),
+        (
+            "for _ in 0..9 { assert!(heat(n)); }",
+            "for n in 0..9 { assert!(heat(n)); }",
+            SHRUNK,
+        ),
+        (
+            "let _held = lock(); assert!(is_held());",
+            "lock(); assert!(is_held());",
+            SET_UP,
+        ),
+    ]);
+}
+
+#[test]
+fn a_variable_is_put_back_only_where_that_keeps_its_meaning() {
+    assert_bodies(&[
+        (
+            "fire(heat(1)); assert!(done());",
+            "let n = heat(1); fire(n); assert!(done());",
+            ACCEPTED,
+        ),
+        (
+            "fire(); assert!(heat(1));",
+            "let n = heat(1); fire(); assert!(n);",
+            LOOSENED,
+        ),
+        (
+            "assert!(oven().n > heat(1));",
+            "let n = heat(1); assert!(oven().n > n);",
+            ACCEPTED,
+        ),
+        (
+            "assert!(oven().n > heat(1));",
+            "let n = heat(1); assert!(oven().n > n - 1);",
+            LOOSENED,
+        ),
+    ]);
+}
+
+#[test]
+fn a_question_mark_stands_for_unwrap_only_in_the_tests_own_body() {
+    let text = "#[test] fn t() -> Outcome { each(|| one()); load().unwrap(); each(|| fire().unwrap()); assert!(done()); }";
+    assert_edits(
+        "tests/a.rs",
+        text,
+        &[
+            ("load().unwrap()", "load()?", ACCEPTED),
+            ("fire().unwrap()", "fire()?", SET_UP),
+        ],
+    );
+    let text = "#[test] fn t() -> Outcome { fire(1)?; fire(2)?; fire(3)?; Ok(()) }";
+    let unwrapped = "{ fire(1).unwrap(); fire(2).unwrap(); fire(3).unwrap(); }";
+    let from = text.strip_prefix("#[test] fn t() ").unwrap();
+    assert_each(text, from, ACCEPTED, &[unwrapped]);
+    assert_each(text, from, SET_UP, &[&unwrapped.replace("(3)", "(1)")]);
+}
+
+#[test]
+fn a_variable_that_both_versions_have_stays_where_it_is() {
+    let old = "let n = pick(); assert!(heat(n));";
+    let new = "let n = pick(); let got = heat(n); assert!(got); fire(n);";
+    assert_bodies(&[(old, new, ACCEPTED)]);
 }
