@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::reads;
 use crate::classify::Classifier;
-use crate::model::{Language, Report, Results};
+use crate::model::{Language, Report, Results, Run};
 use crate::parse::{BinaryReader, BinaryResults, jenkins, junit, read_log};
 use crate::report::{Format, assemble, render};
 use crate::text::LineSplitter;
@@ -114,8 +114,10 @@ impl RedRun {
 pub fn red_stays_red(output: &[u8]) {
     for run in [LIBTEST_CAPTURED, LIBTEST_UNCAPTURED] {
         let log = run.printing(output);
-        let failures = read_live([&log[..]], false).results.failures;
-        assert!(!failures.is_empty(), "live: {}", log.escape_ascii());
+        let read = read_live([&log[..]], false);
+        // The caller takes a suite that has not finished for a dead one.
+        let is_red = !read.results.failures.is_empty() || !read.finished;
+        assert!(is_red, "live: {}", log.escape_ascii());
     }
     for run in RED_RUNS {
         let log = run.printing(output);
@@ -156,6 +158,10 @@ pub fn report(input: &[u8]) {
 
 fn assembled(results: &Results) -> Report {
     static CLASSIFIER: LazyLock<Classifier> = LazyLock::new(|| Classifier::new(Vec::new(), false));
-    let (run, machine, masker) = Default::default();
+    let run = Run {
+        complete: true,
+        ..Run::default()
+    };
+    let (machine, masker) = Default::default();
     assemble(results, run, machine, &CLASSIFIER, &masker)
 }

@@ -242,6 +242,10 @@ fn short_options(cluster: &str) -> Vec<CargoOption> {
     let mut options = Vec::new();
     let mut letters = cluster.chars();
     while let Some(letter) = letters.next() {
+        if letter == '-' {
+            // Alone it would be spelled `--`. Whole, the cluster is cargo's to refuse.
+            return vec![long_option(&format!("-{cluster}"))];
+        }
         let long = SHORT_NAMES.iter().find(|(short, _)| *short == letter);
         let name = long.map_or_else(|| format!("-{letter}"), |(_, long)| (*long).to_owned());
         let rest = letters.as_str();
@@ -288,6 +292,11 @@ mod tests {
             shell_line(args.words()),
             "--package log --jobs -1 --features a parse -- --skip slow"
         );
+    }
+
+    #[test]
+    fn a_dash_in_a_cluster_does_not_end_the_options() {
+        assert_eq!(shell_line(parse("-q- --lib").words()), "-q- --lib");
     }
 
     #[test]
