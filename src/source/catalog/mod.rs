@@ -179,6 +179,7 @@ impl Catalog {
             workspace,
             macros: HashMap::new(),
             expansions: 0,
+            tokens_passed_on: 0,
         };
         for (toks, _) in &parsed {
             reader.learn_macros(toks);

@@ -15,6 +15,8 @@ const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
 /// A macro that doubles its input each time that it calls itself would fill the memory.
 const MAX_TOKENS_PASSED_ON: usize = 50_000;
+/// The same for all the calls that one call leads to: a macro may call itself twice.
+const MAX_TOKENS_PASSED_ON_IN_ALL: usize = 1_000_000;
 /// Attributes that change nothing about what a test checks.
 const HARMLESS_ATTRIBUTES: [&str; 6] = [
     "doc",
@@ -47,6 +49,8 @@ pub struct Reader<'a> {
     pub workspace: &'a Path,
     pub macros: HashMap<String, Vec<Tok>>,
     pub expansions: usize,
+    /// Since the last call that is written in the source.
+    pub tokens_passed_on: usize,
 }
 
 impl Reader<'_> {
@@ -175,9 +179,15 @@ impl Reader<'_> {
             ..scope.clone()
         };
         self.expansions += 1;
+        let (tokens, earlier) = match scope.depth {
+            0 => (0, 0),
+            _ => (flatten(&group.inner).count(), self.tokens_passed_on),
+        };
+        self.tokens_passed_on = earlier + tokens;
         let may_expand = scope.depth < MAX_EXPANSION_DEPTH
             && self.expansions < MAX_EXPANSIONS
-            && (scope.depth == 0 || flatten(&group.inner).count() < MAX_TOKENS_PASSED_ON);
+            && tokens < MAX_TOKENS_PASSED_ON
+            && self.tokens_passed_on < MAX_TOKENS_PASSED_ON_IN_ALL;
         let rules = self.macros.get(&name.text).filter(|_| may_expand);
         if let Some(expanded) = rules.and_then(|rules| expand(rules, &group.inner)) {
             let lines = (name.lines.0, group.lines.1);

@@ -87,3 +87,12 @@ fn a_macro_that_grows_without_end_is_left_unexpanded() {
         of_lib("macro_rules! grow { ($all:tt) => { grow!([$all $all]); } } #[cfg(test)] grow!(x);");
     assert_eq!(catalog.tests[0].role, Role::Generator);
 }
+
+#[test]
+fn a_macro_that_grows_and_calls_itself_twice_is_given_up() {
+    let catalog = of_lib(
+        "macro_rules! grow { ($all:tt) => { grow!([$all $all]); grow!([$all $all]); } }
+         #[cfg(test)] grow!(x);",
+    );
+    assert!((1..100).contains(&catalog.tests.len()));
+}
