@@ -128,8 +128,9 @@ impl Build {
             }
         }
         let mut failed: Vec<(&Unit, Vec<&Diagnostic>)> = Vec::new();
+        let is_owned = self.owned_errors();
         for unit in &self.units {
-            let errors = self.errors_of(unit);
+            let errors = self.errors_of(unit, &is_owned);
             match failed
                 .iter_mut()
                 .find(|(other, _)| other.is_same_code(unit))
@@ -155,29 +156,39 @@ impl Build {
             .collect()
     }
 
+    fn siblings(&self, unit: &Unit) -> impl Iterator<Item = &Unit> {
+        let units = self.units.iter();
+        units.filter(|other| other.package == unit.package)
+    }
+
+    /// For each error, whether its file is that of one of its package's units.
+    fn owned_errors(&self) -> Vec<bool> {
+        let mut is_owned = vec![false; self.diagnostics.len()];
+        for unit in &self.units {
+            for at in unit.errors.clone() {
+                let error = &self.diagnostics[at];
+                is_owned[at] = self.siblings(unit).any(|other| other.owns(error));
+            }
+        }
+        is_owned
+    }
+
     /// Units compile side by side, so an error's file says more than its place in the output.
-    fn errors_of(&self, unit: &Unit) -> Vec<&Diagnostic> {
-        let siblings = || {
-            self.units
-                .iter()
-                .filter(|other| other.package == unit.package)
-        };
-        let package_errors =
-            || siblings().flat_map(|other| &self.diagnostics[other.errors.clone()]);
-        let by_file: Vec<_> = package_errors().filter(|error| unit.owns(error)).collect();
+    fn errors_of(&self, unit: &Unit, is_owned: &[bool]) -> Vec<&Diagnostic> {
+        let in_package = || self.siblings(unit).flat_map(|other| other.errors.clone());
+        let if_owned = |at: usize| is_owned[at].then(|| &self.diagnostics[at]);
+        let if_unowned = |at: usize| (!is_owned[at]).then(|| &self.diagnostics[at]);
+        let owned = in_package().filter_map(if_owned);
+        let by_file: Vec<_> = owned.filter(|error| unit.owns(error)).collect();
         if !by_file.is_empty() {
             return by_file;
         }
-        let unowned = |error: &&Diagnostic| !siblings().any(|other| other.owns(error));
-        let by_place: Vec<_> = self.diagnostics[unit.errors.clone()]
-            .iter()
-            .filter(unowned)
-            .collect();
+        let by_place: Vec<_> = unit.errors.clone().filter_map(if_unowned).collect();
         if !by_place.is_empty() {
             return by_place;
         }
         // Cargo prints an error once, however many units it breaks.
-        package_errors().filter(unowned).collect()
+        in_package().filter_map(if_unowned).collect()
     }
 }
 
@@ -259,4 +270,26 @@ fn ends_diagnostic(line: &str) -> bool {
         "{\"reason\"",
     ];
     starts_with_any(line, &starts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Asking for each unit who owns each error would take minutes.
+    #[test]
+    fn errors_in_shared_code_go_to_each_of_many_units() {
+        let mut build = Build::default();
+        for _ in 0..MAX_DIAGNOSTICS {
+            build.line("tests/common/mod.rs:1:1: error: no oven");
+        }
+        for unit in 0..MAX_UNITS {
+            build.line(&format!(
+                "error: could not compile `kiln` (test \"t{unit}\")"
+            ));
+        }
+        let failures = build.finish();
+        assert_eq!(failures.len(), MAX_UNITS);
+        assert!(failures.iter().all(|it| it.output.ends_with("no oven")));
+    }
 }
