@@ -60,14 +60,13 @@ const LIBTEST_CAPTURED: RedRun = RedRun {
     indent: "",
     after: "\n\nfailures:\n    cracks\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n\n",
 };
-const LIBTEST_UNCAPTURED: RedRun = RedRun {
-    before: "\nrunning 2 tests\ntest fires ... ok\n",
-    indent: "",
-    after: "test cracks ... FAILED\n\nfailures:\n\nfailures:\n    cracks\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n\n",
-};
 const RED_RUNS: &[RedRun] = &[
     LIBTEST_CAPTURED,
-    LIBTEST_UNCAPTURED,
+    RedRun {
+        before: "\nrunning 2 tests\ntest fires ... ok\n",
+        indent: "",
+        after: "test cracks ... FAILED\n\nfailures:\n\nfailures:\n    cracks\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n\n",
+    },
     RedRun {
         before: "    Starting 1 test across 1 binary\n        FAIL [   0.011s] (1/1) kiln cracks\n  stderr ───\n",
         indent: "    ",
@@ -112,13 +111,13 @@ impl RedRun {
 
 /// Whatever a failing test prints, the run has a failure.
 pub fn red_stays_red(output: &[u8]) {
-    for run in [LIBTEST_CAPTURED, LIBTEST_UNCAPTURED] {
-        let log = run.printing(output);
-        let read = read_live([&log[..]], false);
-        // The caller takes a suite that has not finished for a dead one.
-        let is_red = !read.results.failures.is_empty() || !read.finished;
-        assert!(is_red, "live: {}", log.escape_ascii());
-    }
+    // Uncaptured output can forge the end of a live suite, and then only the exit code tells.
+    let log = LIBTEST_CAPTURED.printing(output);
+    let read = read_live([&log[..]], false);
+    // The caller takes a suite that has not finished for a dead one.
+    let is_red = !read.results.failures.is_empty() || !read.finished;
+    assert!(is_red, "live: {}", log.escape_ascii());
+
     for run in RED_RUNS {
         let log = run.printing(output);
         let results = read_log(&log[..], None).unwrap().unwrap_or_default();
