@@ -5,7 +5,7 @@ use std::mem;
 use super::own_error::python;
 use super::repeats::once_each;
 use super::runner::{Claim, Runner};
-use super::unnamed::add_unnamed;
+use super::unnamed::{add_unnamed, append};
 use crate::model::{Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 use crate::process::shell_line;
@@ -152,7 +152,7 @@ impl Unittest {
             .into_iter()
             .fold(ran.unwrap_or(0), u64::saturating_sub);
         run.failures = failures;
-        self.results.get_or_insert_default().extend(run);
+        append(self.results.get_or_insert_default(), run);
         self.in_report = false;
         self.running.clear();
     }

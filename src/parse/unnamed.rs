@@ -1,6 +1,6 @@
 //! Failures that a runner counted and did not name.
 
-use crate::model::{Ending, Failure, Language, OwnError};
+use crate::model::{Ending, Failure, Language, OwnError, Results};
 
 /// A count comes from a log and may be any number, so the last entry stands for the rest.
 const MOST_ENTRIES: u64 = 1000;
@@ -18,4 +18,19 @@ pub fn add_unnamed(failures: &mut Vec<Failure>, counted: u64, language: Language
         ..Failure::default()
     };
     failures.extend((0..missing.min(MOST_ENTRIES)).map(|_| unnamed.clone()));
+}
+
+/// Any number of suites may each claim that many, and memory must not follow their claims. So once
+/// enough failures are `listed`, one entry stands for all that the next suite does not name.
+pub fn thin_unnamed(next: &mut Vec<Failure>, listed: usize) {
+    if listed as u64 > MOST_ENTRIES {
+        next.dedup_by(|entry, before| entry.ending == Ending::Unnamed && entry == before);
+        next.shrink_to_fit();
+    }
+}
+
+/// Adds the results of the next suite or run, by [`thin_unnamed`].
+pub fn append(all: &mut Results, mut next: Results) {
+    thin_unnamed(&mut next.failures, all.failures.len());
+    all.extend(next);
 }

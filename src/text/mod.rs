@@ -19,6 +19,6 @@ pub use lines::{LINE_CUT, LineSplitter};
 pub use mask::{LineMasker, Masker};
 pub use paste::{is_fence, unwrap_paste};
 pub use phrase::{count, shorten};
-pub use prefix::{Prefix, next_prefix};
+pub use prefix::{MAX_PREFIXES, Prefix, next_prefix};
 pub use saved::SavedLines;
 pub use start::{head, starts_with_any};

@@ -1,6 +1,6 @@
 //! Recovers a short log from the message that it was pasted into.
 
-use super::prefix::next_prefix;
+use super::prefix::{MAX_PREFIXES, next_prefix};
 use super::saved::SavedLines;
 
 pub fn is_fence(line: &str) -> bool {
@@ -19,7 +19,7 @@ pub fn unwrap_paste(pasted: &[u8]) -> String {
     let mut depth = None;
     let mut keep = |mut line: &str| {
         let mut count = 0;
-        while depth.is_none_or(|depth| count < depth)
+        while count < depth.unwrap_or(MAX_PREFIXES)
             && let Some(prefix) = next_prefix(line)
         {
             (line, count) = (prefix.rest, count + 1);

@@ -1,5 +1,8 @@
 //! Takes off what CI systems, build farms and mail programs put in front of every line.
 
+/// How many are taken off one line. Looking for one may read the whole line.
+pub const MAX_PREFIXES: usize = 16;
+
 /// Each takes one kind of prefix off a line, and leaves the space after it.
 const ANONYMOUS: [fn(&str) -> Option<&str>; 4] = [quote, elapsed, timestamp, logger];
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3, memmem};
 
 use super::LineSplitter;
-use super::prefix::{gitlab_piece, next_prefix};
+use super::prefix::{MAX_PREFIXES, gitlab_piece, next_prefix};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A longer line is passed on in pieces.
@@ -100,8 +100,11 @@ fn as_drawn(line: &str) -> Cow<'_, str> {
         return Cow::Borrowed(line);
     }
     let mut text = gitlab_piece(line).map_or(line, |piece| piece.text);
-    while let Some(prefix) = next_prefix(text).filter(|prefix| prefix.rest.contains('\r')) {
-        text = prefix.rest;
+    for _ in 0..MAX_PREFIXES {
+        match next_prefix(text) {
+            Some(prefix) if prefix.rest.contains('\r') => text = prefix.rest,
+            _ => break,
+        }
     }
     let drawn = text.rsplit('\r').next().unwrap_or_default();
     let is_marker = drawn.starts_with("section_start:") || drawn.starts_with("section_end:");

@@ -18,6 +18,7 @@ use super::ignored::MOST_NAMED;
 use super::libtest::{Stage, is_announcement};
 use super::nextest::starts_json_suite;
 use super::runner::{Claim, Runner};
+use super::unnamed::thin_unnamed;
 use crate::model::Results;
 
 #[derive(Debug)]
@@ -32,6 +33,7 @@ pub struct CargoTest {
     owed: bool,
     recognised: bool,
     ignored_named: usize,
+    failures_listed: usize,
 }
 
 impl Default for CargoTest {
@@ -44,6 +46,7 @@ impl Default for CargoTest {
             owed: false,
             recognised: false,
             ignored_named: 0,
+            failures_listed: 0,
         }
     }
 }
@@ -187,6 +190,8 @@ impl CargoTest {
         self.owed = !blamed && (self.owed || !results.failures.is_empty());
         results.ignored.truncate(MOST_NAMED - self.ignored_named);
         self.ignored_named += results.ignored.len();
+        thin_unnamed(&mut results.failures, self.failures_listed);
+        self.failures_listed += results.failures.len();
         match self.finished.last_mut() {
             Some((_, last)) if results.failures.is_empty() => last.extend(results),
             _ => self.finished.push((identity, results)),

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use crate::model::{Ending, ErrorKind, Failure, Location, OwnError};
 use crate::text::{BoundedText, starts_with_any};
 
+/// Each package that depends on a broken one gets a copy of its errors.
+const MOST_COPIES: usize = 1000;
+
 #[derive(Default)]
 pub struct Builds {
     /// The package in the last `# package` line, while its errors may still follow.
@@ -15,7 +18,7 @@ pub struct Builds {
 #[derive(Default)]
 struct Errors {
     text: BoundedText,
-    reported: bool,
+    reports: usize,
 }
 
 impl Builds {
@@ -79,7 +82,7 @@ impl Builds {
 
     /// The packages with errors in Go code, for a log that was cut before their own lines.
     pub fn unreported(self) -> impl Iterator<Item = Failure> {
-        let errors = self.errors.into_iter().filter(|(_, e)| !e.reported);
+        let errors = self.errors.into_iter().filter(|(_, e)| e.reports == 0);
         errors
             .map(|(package, errors)| failure(&package, errors.text.into_string()))
             .filter(|failure| failure.error.location.is_some())
@@ -88,7 +91,10 @@ impl Builds {
 
 impl Errors {
     fn report(&mut self) -> String {
-        self.reported = true;
+        self.reports += 1;
+        if self.reports > MOST_COPIES {
+            return String::new();
+        }
         self.text.clone().into_string()
     }
 }

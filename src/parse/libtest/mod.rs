@@ -18,6 +18,7 @@ use outcome::{Outcome, Source};
 use text::TextSuite;
 
 use crate::model::Results;
+use crate::parse::unnamed::append;
 use crate::text::BoundedText;
 
 /// How many suites may be open inside one another.
@@ -175,8 +176,8 @@ impl BinaryReader {
             self.earlier = Some(next);
             return;
         };
-        inner.extend(next.inner);
-        sum.results.extend(next.own.results);
+        append(inner, next.inner);
+        append(&mut sum.results, next.own.results);
         sum.passed.extend(next.own.passed);
         sum.running = next.own.running;
         if let Some(count) = next.own.announced {

@@ -13,7 +13,7 @@ use super::progress::Progress;
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Language, Results};
-use crate::parse::unnamed::add_unnamed;
+use crate::parse::unnamed::{add_unnamed, thin_unnamed};
 
 #[derive(Debug)]
 pub struct TextSuite {
@@ -196,7 +196,7 @@ impl TextSuite {
         self.uncaptured.interrupt();
         let blocks = self.blocks.end_quotation(inner.first_block, inner.in_block);
         let counted = Some(summary.failed);
-        let found = failures(
+        let mut found = failures(
             &inner.progress.marked,
             blocks,
             counted,
@@ -209,6 +209,7 @@ impl TextSuite {
         if !inner.in_block {
             self.innermost().reclaim(inner.progress, summary, &names);
         }
+        thin_unnamed(&mut found, self.inner_results.failures.len());
         self.inner_results.failures.extend(found);
         self.inner_results.counts.add(summary.counts());
     }

@@ -3,9 +3,8 @@
 use super::Joined;
 use super::readers::Readers;
 use crate::model::{ErrorKind, Language, Results};
-use crate::text::{Prefix, is_fence, next_prefix, starts_with_any};
+use crate::text::{MAX_PREFIXES, Prefix, is_fence, next_prefix, starts_with_any};
 
-const MAX_PREFIXES: usize = 16;
 /// The lines of any further stream are read as if they named none.
 const MAX_STREAMS: usize = 256;
 /// The lines that name no job or service.

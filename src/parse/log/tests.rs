@@ -246,3 +246,41 @@ fn a_jenkins_report_counts_the_skips_that_it_does_not_name() {
         (all as u64, 1)
     );
 }
+
+#[test]
+fn memory_does_not_follow_the_counts_that_a_log_claims() {
+    let result = "test result: FAILED. 0 passed; 9999 failed\n";
+    let suite = format!("running 9999 tests\n{result}");
+    for (start, claim) in [
+        ("", result),
+        ("", &suite),
+        ("running 1 test\n", &suite),
+        ("", "=== 9999 failed in 1s ===\n"),
+        ("", "FAILED (failures=9999)\n"),
+        ("", "Summary [ 1s] 9999 tests run: 9999 failed\n"),
+    ] {
+        let listed = failures(&format!("{start}{}", claim.repeat(20))).len();
+        assert!((1000..2100).contains(&listed), "{listed} for {claim}");
+    }
+}
+
+#[test]
+fn a_broken_go_package_is_not_copied_without_end() {
+    let mut log = "# kiln\nkiln.go:1:1: undefined: oven\n".to_owned();
+    log.extend((0..1100).map(|number| format!("FAIL\tuser{number} [build failed]\n")));
+    let failures = failures(&log);
+    let copies = failures.iter().filter(|it| it.output.contains("oven"));
+    assert_eq!((failures.len(), copies.count()), (1100, 1000));
+}
+
+/// Reading the whole line again for each prefix would take minutes.
+#[test]
+fn a_line_of_nothing_but_prefixes_is_read_in_one_pass() {
+    let line = "> ".repeat(450_000);
+    for end in ["\n", "a\rb\n"] {
+        assert_eq!(
+            read_log(format!("{line}{end}\n.").as_bytes(), None).unwrap(),
+            None
+        );
+    }
+}

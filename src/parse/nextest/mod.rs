@@ -18,6 +18,7 @@ use line::{Header, Verdict};
 use run::Run;
 
 use super::runner::{Claim, Runner};
+use super::unnamed::append;
 use crate::model::{Failure, Results};
 
 /// How far right of an indented header the output under it starts.
@@ -174,7 +175,7 @@ impl Nextest {
         self.quoting = Quoting::Nothing;
         if let Some(run) = self.run.take() {
             let finished = self.finished.get_or_insert_default();
-            finished.extend(run.finish());
+            append(finished, run.finish());
             finished.ignored.truncate(super::ignored::MOST_NAMED);
         }
     }

@@ -8,6 +8,7 @@ use std::mem;
 
 use super::repeats::once_each;
 use super::runner::{Claim, Runner};
+use super::unnamed::append;
 use crate::model::Results;
 use session::Session;
 
@@ -29,16 +30,16 @@ impl Pytest {
         if session.has_begun() {
             let was_cut = !session.has_ended();
             let results = self.results.get_or_insert_default();
-            results.extend(session.finish());
+            append(results, session.finish());
             if was_cut {
-                results.extend(held);
+                append(results, held);
             }
         }
     }
 
     fn close_quoted(&mut self) {
         if let Some(quoted) = self.quoted.take() {
-            self.held.extend(quoted.finish());
+            append(&mut self.held, quoted.finish());
         }
     }
 }
