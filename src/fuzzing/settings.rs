@@ -29,7 +29,7 @@ pub fn arguments(input: &[u8]) {
 
     let cargo = CargoArgs::parse(words.clone());
     let passed_on = CargoArgs::parse(cargo.words());
-    assert_eq!(passed_on.names(), cargo.names());
+    assert_eq!(passed_on.options_only(), cargo.options_only());
     assert_eq!(passed_on.runs_nothing(), cargo.runs_nothing());
     cargo.command_line();
 

@@ -192,6 +192,13 @@ impl CargoArgs {
 
     /// The filter, and what follows `--`, as words.
     pub(super) fn test_words(&self) -> Vec<OsString> {
+        let lacks_its_value = |option: &CargoOption| {
+            option.value.is_none() && WITH_VALUE.contains(&option.name.as_str())
+        };
+        if self.options.iter().any(lacks_its_value) && !self.names.is_empty() {
+            // Cargo is to refuse the option, and not to take the filter for its value.
+            return [&["--".into()], &self.names[..], &self.libtest].concat();
+        }
         let separator = (!self.libtest.is_empty()).then(|| OsString::from("--"));
         self.names
             .iter()
@@ -297,6 +304,11 @@ mod tests {
     #[test]
     fn a_dash_in_a_cluster_does_not_end_the_options() {
         assert_eq!(shell_line(parse("-q- --lib").words()), "-q- --lib");
+    }
+
+    #[test]
+    fn a_filter_is_not_a_missing_value() {
+        assert_eq!(shell_line(parse("api --test").words()), "--test -- api");
     }
 
     #[test]
