@@ -4,13 +4,13 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use cargo_config2::{Config, ResolveOptions};
+use anyhow::{Context, Result, ensure};
+use cargo_config2::{Config, ResolveOptions, TargetTripleRef};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use toml::Value;
 
 use super::CargoArgs;
-use super::config_layers::{Layer, Layers};
+use super::config_layers::Layers;
 
 pub struct Displaced {
     /// The host and each target of the build.
@@ -43,106 +43,121 @@ impl Displaced {
         }
         let config = Config::load_with_options(directory, options)
             .context("cannot read cargo's configuration")?;
-        let given = Layers::of_arguments(args.values("--config"), directory);
-        let files = Layers::of_including_files(directory);
-        // The command line beats the environment, and that beats the files.
-        let setting = |key: &str| {
-            let variable = format!("CARGO_BUILD_{}", key.to_uppercase());
-            let in_files = || files.build(key).filter(|_| env::var_os(variable).is_none());
-            given.build(key).or_else(in_files)
-        };
+        let layers = Layers::read(args, directory);
 
         let mut asked: Vec<_> = args
             .values("--target")
             .map(|t| t.to_string_lossy().into_owned())
             .collect();
-        if let (true, Some((_, targets))) = (asked.is_empty(), setting("target")) {
-            asked = words(targets);
+        if let (true, Some(targets)) = (asked.is_empty(), layers.get(&["build", "target"])) {
+            asked = targets.targets();
         }
-        let mut targets = config.build_target_for_config(asked.iter().map(String::as_str))?;
-        let is_multi_target = targets.len() > 1;
+        let targets = config.build_target_for_config(asked.iter().map(String::as_str))?;
+        let mut platforms = Vec::new();
+        for target in &targets {
+            platforms.push(PlatformRunner::of(target, true, &layers, &config)?);
+        }
         // Tests of proc-macro crates run on the host, whatever the target.
         let host = config.host_triple()?;
         if !targets.iter().any(|target| target.triple() == host) {
-            targets.extend(config.build_target_for_config([host])?);
+            platforms.push(PlatformRunner::of(&host.into(), false, &layers, &config)?);
         }
-
-        let mut platforms = Vec::new();
-        for target in &targets {
-            let triple = target.triple().to_owned();
-            let by_name = |key: &str| key == triple;
-            let by_cfg = |key: &str| cfg_holds(key, &triple, &config);
-            let named = given.runner(by_name);
-            let in_files = || {
-                let has_no_variable = env::var_os(runner_variable(&triple)).is_none();
-                has_no_variable.then(|| files.runner(by_name).or_else(|| files.runner(by_cfg)))?
-            };
-            let runner = match named.or_else(|| given.runner(by_cfg)).or_else(in_files) {
-                Some((layer, runner)) => command_line(layer, runner),
-                None => (config.runner(target)?)
-                    .map(|runner| [vec![runner.path.into()], runner.args].concat())
-                    .unwrap_or_default(),
-            };
-            let on_command_line = named.map(|(_, runner)| match runner {
-                Value::Array(_) => Spelling::Array,
-                _ => Spelling::String,
-            });
-            platforms.push(PlatformRunner {
-                triple,
-                runner,
-                on_command_line,
-            });
-        }
-        let rustdoc = (env::var_os("RUSTDOC").map(PathBuf::from)).or_else(|| {
-            let (layer, rustdoc) = setting("rustdoc")?;
-            Some(layer.program(rustdoc.as_str()?))
-        });
+        let configured = || layers.get(&["build", "rustdoc"])?.program();
         Ok(Self {
             platforms,
-            is_multi_target,
-            rustdoc: rustdoc.or(config.build.rustdoc.clone()),
+            is_multi_target: targets.len() > 1,
+            rustdoc: env::var_os("RUSTDOC").map(Into::into).or_else(configured),
         })
     }
 }
 
-/// The variable that sets a target's runner.
-pub fn runner_variable(triple: &str) -> String {
-    let triple = triple.to_uppercase().replace(['-', '.'], "_");
-    format!("CARGO_TARGET_{triple}_RUNNER")
-}
-
-fn command_line(layer: &Layer, runner: &Value) -> Vec<OsString> {
-    let mut words = words(runner).into_iter();
-    let program = words.next().map(|name| layer.program(&name).into());
-    program.into_iter().chain(words.map(Into::into)).collect()
-}
-
-fn words(value: &Value) -> Vec<String> {
-    match value {
-        Value::Array(items) => items
-            .iter()
-            .filter_map(Value::as_str)
-            .map(str::to_owned)
-            .collect(),
-        _ => value
-            .as_str()
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(str::to_owned)
-            .collect(),
+impl PlatformRunner {
+    /// A runner that names the triple beats one for a `cfg`, wherever each is set.
+    fn of(
+        target: &TargetTripleRef<'_>,
+        takes_flags: bool,
+        layers: &Layers,
+        config: &Config,
+    ) -> Result<Self> {
+        let triple = target.triple();
+        let runner_for = |key: &str| layers.get(&["target", key, "runner"]);
+        let named = runner_for(triple);
+        let on_command_line = (named.as_ref())
+            .filter(|runner| runner.is_on_command_line)
+            .map(|runner| match runner.value {
+                Value::Array(_) => Spelling::Array,
+                _ => Spelling::String,
+            });
+        let mut conditions = layers.target_conditions();
+        conditions.retain(|key| named.is_none() && runner_for(key).is_some());
+        let mut of_custom_target = None;
+        if !conditions.is_empty() {
+            let cfgs = if takes_flags {
+                cfgs_under_rustflags(triple, layers, config)
+            } else {
+                cfgs(triple, &[], config)
+            };
+            conditions.retain(|key| !cfgs.is_empty() && holds(key, triple, &cfgs));
+            if cfgs.is_empty() {
+                of_custom_target = config.runner(target)?;
+            }
+        }
+        ensure!(
+            conditions.len() < 2,
+            "cargo's configuration has several runners for {triple}, under {}; keep one",
+            Vec::from_iter(conditions).join(" and ")
+        );
+        let runner = named.or_else(|| runner_for(conditions.first()?));
+        let runner = (runner.map(|it| it.command_line()))
+            .or(of_custom_target.map(|it| [vec![it.path.into()], it.args].concat()));
+        Ok(Self {
+            triple: triple.to_owned(),
+            runner: runner.unwrap_or_default(),
+            on_command_line,
+        })
     }
 }
 
-fn cfg_holds(key: &str, triple: &str, config: &Config) -> bool {
-    let Ok(platform @ Platform::Cfg(_)) = key.parse() else {
-        return false;
-    };
-    let mut rustc = std::process::Command::from(config.rustc());
-    let listing = rustc.args(["--print", "cfg", "--target", triple]).output();
-    let listing = listing.map(|output| output.stdout).unwrap_or_default();
-    let cfgs: Vec<Cfg> = String::from_utf8_lossy(&listing)
-        .lines()
-        .flat_map(str::parse)
+/// Flags can set a `cfg`, and a `cfg` can set flags. Like cargo, this goes round once.
+fn cfgs_under_rustflags(triple: &str, layers: &Layers, config: &Config) -> Vec<Cfg> {
+    let first_flags = rustflags(triple, &[], layers);
+    let first = cfgs(triple, &first_flags, config);
+    match rustflags(triple, &first, layers) {
+        flags if flags == first_flags => first,
+        flags => cfgs(triple, &flags, config),
+    }
+}
+
+fn rustflags(triple: &str, cfgs: &[Cfg], layers: &Layers) -> Vec<String> {
+    for (name, separator) in [("CARGO_ENCODED_RUSTFLAGS", '\x1f'), ("RUSTFLAGS", ' ')] {
+        if let Ok(flags) = env::var(name) {
+            let flags = flags.split(separator).map(str::trim);
+            return flags.filter(|it| !it.is_empty()).map(Into::into).collect();
+        }
+    }
+    let conditions = layers.target_conditions().into_iter();
+    let met = conditions.filter(|key| !cfgs.is_empty() && holds(key, triple, cfgs));
+    let of_target: Vec<_> = ([triple].into_iter().chain(met))
+        .flat_map(|key| layers.joined(&["target", key, "rustflags"]))
         .collect();
-    platform.matches(triple, &cfgs)
+    if of_target.is_empty() {
+        layers.joined(&["build", "rustflags"])
+    } else {
+        of_target
+    }
+}
+
+/// Empty if rustc does not know the target by its name.
+fn cfgs(triple: &str, flags: &[String], config: &Config) -> Vec<Cfg> {
+    let mut rustc = std::process::Command::from(config.rustc());
+    rustc
+        .args(flags)
+        .args(["--print", "cfg", "--target", triple]);
+    let listing = rustc.output().map(|it| it.stdout).unwrap_or_default();
+    let listing = String::from_utf8_lossy(&listing);
+    listing.lines().flat_map(str::parse).collect()
+}
+
+fn holds(condition: &str, triple: &str, cfgs: &[Cfg]) -> bool {
+    (condition.parse()).is_ok_and(|platform: Platform| platform.matches(triple, cfgs))
 }

@@ -13,7 +13,8 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::cargo_config::{Displaced, PlatformRunner, Spelling, runner_variable};
+use super::cargo_config::{Displaced, PlatformRunner, Spelling};
+use super::config_layers::variable;
 use crate::process::{self, Invocation};
 
 /// The shim's first argument as a runner. The target triple and the test's command follow.
@@ -109,7 +110,8 @@ impl Shim {
             let line = as_one_word(&program).map(|word| format!("{word} {AS_RUNNER} {triple}"));
             let value = match (line, on_command_line) {
                 (Some(line), None) => {
-                    variables.insert(runner_variable(triple).into(), line.into());
+                    let name = variable(&["target", triple, "runner"]);
+                    variables.insert(name.into(), line.into());
                     continue;
                 }
                 (Some(line), Some(Spelling::String)) => toml::Value::from(line),

@@ -37,15 +37,6 @@ impl Toolchain {
         });
         answer.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
-
-    /// The host if it is known by now, or else the one that this program was built for.
-    pub fn likely_host(&self) -> Option<&str> {
-        match self.0.get() {
-            Some(answer) => answer.as_ref().ok()?.host.as_deref(),
-            // A static build is made to run on other hosts.
-            None => Some(escargot::CURRENT_TARGET).filter(|own| !own.contains("musl")),
-        }
-    }
 }
 
 fn ask(mut tool: Command) -> Result<Identity> {

@@ -110,6 +110,13 @@ impl Workspace {
         }
     }
 
+    /// The host of the last build, from cargo's own notes. It is only a hint.
+    pub(super) fn last_host(&self) -> Option<String> {
+        let notes = fs::read_to_string(self.target_dir.join(".rustc_info.json")).ok()?;
+        let (_, rest) = notes.split_once(r"\nhost: ")?;
+        Some(rest.split_once('\\')?.0.to_owned())
+    }
+
     /// Lets a failure here be compared with one in a copy, or on another machine.
     pub(super) fn make_portable(&self, failure: &mut Failure) {
         for (folder, name) in [(&self.target_dir, "$TARGET"), (&self.root, "$WORKSPACE")] {

@@ -150,9 +150,13 @@ fn an_old_toolchains_tests_get_the_same_classes() {
         "len() > 1",
     );
     std::fs::remove_file(project.path("Cargo.lock")).unwrap();
+    // An old cargo passes over `include`.
+    project.write(".cargo/config.toml", "include = ['runner.toml']");
+    project.write(".cargo/runner.toml", "target.'cfg(all())'.runner = 'true'");
     let mut command = project.command("--format full");
     command.env("PATH", std::env::join_paths(path).unwrap());
     let then = Answer::of(command.env("CARGO", old.join("cargo"))).exits(101);
+    project.write(".cargo/config.toml", "");
     let (then, now) = (then.json(), project.run("--format full").json());
     assert_ne!(then["machine"]["toolchain"], now["machine"]["toolchain"]);
     assert_eq!(then["failures_by_class"], now["failures_by_class"]);
@@ -177,12 +181,17 @@ fn a_compiler_of_another_host_runs_each_test_once() {
     );
     let script = r#"#!/bin/sh
         [ "$1" = -vV ] || exec rustc "$@"
-        sleep 0.05; rustc -vV | sed 's/^host: .*/host: riscv64gc-unknown-linux-gnu/'"#;
+        sleep 0.5; rustc -vV | sed 's/^host: .*/host: riscv64gc-unknown-linux-gnu/'"#;
     let rustc = project.write("other-rustc", script).path("other-rustc");
     std::fs::set_permissions(&rustc, PermissionsExt::from_mode(0o755)).unwrap();
-    let answer = Answer::of(project.command("--lib --format full").env("RUSTC", rustc));
-    assert_eq!(answer.test("fails")["message"], "once");
-    assert!(answer.stdout.contains("riscv64gc-unknown-linux-gnu"));
+    project.run("--lib").exits(101);
+    // First the last build's host misleads, and then it is right.
+    for _ in 0..2 {
+        std::fs::remove_dir(project.path("ran")).unwrap();
+        let answer = Answer::of(project.command("--lib --format full").env("RUSTC", &rustc));
+        assert_eq!(answer.test("fails")["message"], "once");
+        assert!(answer.stdout.contains("riscv64gc-unknown-linux-gnu"));
+    }
 }
 
 #[cfg(unix)]
@@ -221,19 +230,44 @@ fn a_configured_runner_runs_the_tests_however_it_is_given() {
         format!("target.{host}.runner = 'env VIA_RUNNER=1'"),
     );
     project.run(&format!("--target {host}")).exits(0);
+}
 
-    let setting = project.read(".cargo/config.toml");
-    project.write(".cargo/runner.toml", setting);
-    project.write(".cargo/first.toml", "include = [{ path = 'runner.toml' }]");
-    project.write(
-        ".cargo/beaten.toml",
-        format!("target.{host}.runner = 'false'"),
-    );
-    project.write(
-        ".cargo/config.toml",
-        "include = ['beaten.toml', 'first.toml']",
-    );
-    project.run("").exits(0);
+#[cfg(unix)]
+#[test]
+fn the_runner_is_the_one_that_cargo_chooses() {
+    let project = Project::with_lib("#[test] fn passes() {}");
+    project.write(".cargo/red.toml", "target.'cfg(unix)'.runner = 'false'");
+    project.write(".cargo/green.toml", "target.'cfg(unix)'.runner = 'env'");
+    project.write(".cargo/nested.toml", "include = [{ path = 'red.toml' }]");
+    let named = format!("target.{}.runner = 'false'", escargot::CURRENT_TARGET);
+    let checked = "target.'cfg(checked)'.runner = 'false'\n";
+    let mut verdicts = std::collections::BTreeSet::new();
+    for (config, args) in [
+        ("include = ['green.toml', 'nested.toml']", ""),
+        ("include = ['red.toml', 'green.toml']", ""),
+        (&named, "--config .cargo/green.toml"),
+        (checked, ""),
+        (
+            checked,
+            r#"--config 'build.rustflags = ["--cfg", "checked"]'"#,
+        ),
+        (&format!("{checked}build.rustflags = '--cfg checked'"), ""),
+        (
+            &format!("{checked}target.'cfg(unix)'.rustflags = ['--cfg=checked']"),
+            "",
+        ),
+        (
+            "target.'cfg(unix)'.runner = 'env'\ntarget.'cfg(all())'.runner = 'env'",
+            "",
+        ),
+    ] {
+        project.write(".cargo/config.toml", config);
+        let passes = project.cargo(&format!("test --lib {args}")).code == Some(0);
+        let ours = project.run(&format!("--lib {args}"));
+        assert_eq!(ours.code == Some(0), passes, "{config} {args}");
+        verdicts.insert(passes);
+    }
+    assert_eq!(verdicts.len(), 2);
 }
 
 #[test]
