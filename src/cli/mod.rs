@@ -114,7 +114,7 @@ pub fn main() -> ExitCode {
         Some(outcome) => outcome.context("cannot stand in for cargo's runner"),
         None => run(args),
     };
-    process::stop_strays();
+    commands::strays::stop_and_warn();
     process::dismiss_watchdog();
     outcome.unwrap_or_else(|error| {
         console::error(&error);

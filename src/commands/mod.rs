@@ -25,6 +25,7 @@ pub mod schema;
 pub mod self_test;
 mod session;
 mod staged;
+pub mod strays;
 pub mod test;
 pub mod ticket;
 mod witness;

@@ -1,6 +1,5 @@
 //! The default command: run the tests, and classify the failures.
 
-use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::time::Duration;
 
@@ -10,9 +9,9 @@ use super::causes::CauseOptions;
 use super::output::{OutputOptions, begin_storing};
 use super::session::{Session, parse_duration, today};
 use super::staged::Staged;
-use super::{Exit, console, failed, remember};
+use super::{Exit, console, failed, remember, strays};
 use crate::classify::Classifier;
-use crate::config::{self, planes};
+use crate::config::planes;
 use crate::experiment::{self, Findings};
 use crate::model::{Failure, Inventory, Report, Shard, SpecLink};
 use crate::process;
@@ -96,7 +95,7 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
         reruns = add_causes(&mut report, findings, &outcome, &args.causes, session);
     }
     drop(witness);
-    report.run.warnings.extend(stop_strays(session));
+    report.run.warnings.extend(strays::stop(&session.masker));
     report::apply_planes(&mut report, &inventory, today(), !outcome.stopped_early);
 
     let _saving = stored.is_some().then(|| {
@@ -155,20 +154,6 @@ fn add_causes(
     }
     report.run.complete = !process::interrupted();
     reruns
-}
-
-/// Returns a warning if there were any.
-fn stop_strays(session: &Session) -> Option<String> {
-    let programs: BTreeSet<String> = process::stop_strays().into_iter().collect();
-    let programs = Vec::from_iter(programs).join(", ");
-    (!programs.is_empty()).then(|| {
-        format!(
-            "stopped what the tests left running: {}; to let it stay, set `leave-processes = true` \
-             under [run] in {}",
-            session.masker.mask(&programs),
-            config::FILE
-        )
-    })
 }
 
 /// With a base, the change under test cannot freeze its own failures.

@@ -16,7 +16,7 @@ pub use platform::{canonical, create_link, create_private_dir, is_executable, ma
 pub use platform::{
     open_up, path_from_bytes, private_temp_dir, remove_file_or_link, user_cache_dir,
 };
-pub use strays::{Adoption, leave_strays_alone, stop_strays};
+pub use strays::{adopt_strays, leave_strays_alone, pause_adoption, stop_strays};
 pub use supervise::{Exit, Heard, Streams, Supervised};
 pub use watchdog::dismiss_watchdog;
 

@@ -2,114 +2,108 @@
 //!
 //! They live until the end, since a later suite may use a server that an earlier one started.
 //! Nothing that a build starts is held: a compiler's cache server is meant to stay.
+//!
+//! Orphans become children of the main thread. Its own children are told from them because they
+//! are either supervised, or over by the time that anything here is called.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::GRACE;
-use super::platform::{self, ProcessTree};
-use super::watchdog::{self, Watched};
+use super::{GRACE, platform, watchdog};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Policy {
+    /// No test has run yet.
+    Undecided,
+    Hold,
+    LeaveAlone,
+}
 
 struct Strays {
-    are_left_alone: bool,
-    adoptions: usize,
-    held: BTreeMap<u32, Watched>,
+    policy: Policy,
+    held: BTreeSet<u32>,
 }
 
 static STRAYS: Mutex<Strays> = Mutex::new(Strays {
-    are_left_alone: false,
-    adoptions: 0,
-    held: BTreeMap::new(),
+    policy: Policy::Undecided,
+    held: BTreeSet::new(),
 });
 
 fn strays() -> MutexGuard<'static, Strays> {
     STRAYS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn unknown_children() -> impl Iterator<Item = u32> {
+fn unknown_children() -> BTreeSet<u32> {
     let children = platform::main_threads_children().into_iter();
-    children.filter(|&child| watchdog::is_a_stranger(child))
+    children.filter(|&pid| !watchdog::knows(pid)).collect()
 }
 
-impl Strays {
-    fn tend(&mut self) {
-        if self.adoptions > 0 && !self.are_left_alone {
-            let orphans = unknown_children().map(|orphan| (orphan, Watched::new(orphan)));
-            self.held.extend(orphans);
-        }
-        // Until it is reaped, a test that has stopped its daemon would still find it.
-        self.held.retain(|&pid, _| !platform::reap(pid));
+/// From now on, a descendant that loses its parent becomes our child. Call it before each test.
+pub fn adopt_strays() {
+    let mut strays = strays();
+    if strays.policy == Policy::Undecided {
+        // After `server & exec cargo ...` we have a child that no test started, and could not tell
+        // its orphans from theirs.
+        let can_tell = watchdog::start() && unknown_children().is_empty();
+        strays.policy = if can_tell {
+            Policy::Hold
+        } else {
+            Policy::LeaveAlone
+        };
     }
+    platform::adopt_orphans(strays.policy == Policy::Hold);
 }
 
-/// While one exists, a descendant that loses its parent becomes our child.
-///
-/// Meanwhile the main thread may start children only under supervision, or they would be taken for
-/// orphans.
-pub struct Adoption(());
-
-impl Adoption {
-    pub fn begin() -> Self {
-        let mut strays = strays();
-        if strays.adoptions == 0 {
-            // After `server & exec cargo ...` we have a child that no test started, and could not
-            // tell its orphans from theirs.
-            strays.are_left_alone |= !watchdog::start() || unknown_children().next().is_some();
-            platform::adopt_orphans(!strays.are_left_alone);
-        }
-        strays.adoptions += 1;
-        Self(())
-    }
+/// Keeps those that are held, and takes no more. Call it before each build.
+pub fn pause_adoption() {
+    platform::adopt_orphans(false);
 }
 
-impl Drop for Adoption {
-    fn drop(&mut self) {
-        let mut strays = strays();
-        if strays.adoptions == 1 {
-            platform::adopt_orphans(false);
-        }
-        strays.tend();
-        strays.adoptions -= 1;
-    }
-}
-
-/// From now on, what tests leave behind goes its own way, as it does under cargo.
+/// What tests leave behind will go its own way, as it does under cargo.
 pub fn leave_strays_alone() {
-    strays().are_left_alone = true;
+    strays().policy = Policy::LeaveAlone;
 }
 
-/// Takes note of new strays, and lets go of those that have ended.
-pub(super) fn tend() {
-    strays().tend();
-}
-
-/// Stops the strays and their descendants, and returns the names of their programs.
-pub fn stop_strays() -> Vec<String> {
-    let held = || -> Vec<u32> {
-        let mut strays = strays();
-        strays.tend();
-        strays.held.keys().copied().collect()
-    };
-    let first = held();
-    if first.is_empty() {
-        return Vec::new();
+/// Takes note of new strays, lets go of those that have ended, and returns the rest.
+pub(super) fn tend() -> BTreeSet<u32> {
+    let mut strays = strays();
+    if strays.policy != Policy::Hold {
+        return BTreeSet::new();
     }
-    let names = first.iter().copied().map(platform::program_name).collect();
-    // Their own children come to us as they die.
-    let _adoption = Adoption::begin();
-    for stop in [ProcessTree::ask_to_stop, ProcessTree::kill] {
-        let (since, mut told) = (Instant::now(), Vec::new());
+    let mut living = unknown_children();
+    // Until it is reaped, a test that has stopped its daemon would still find it. One that has
+    // ended may have left us children of its own.
+    while living.iter().filter(|&&pid| platform::reap(pid)).count() > 0 {
+        living = unknown_children();
+    }
+    if living != strays.held {
+        watchdog::watch_strays(&living);
+        strays.held.clone_from(&living);
+    }
+    living
+}
+
+/// Stops the strays, and returns the names of their programs. Their children come to us as they die.
+pub fn stop_strays() -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    if tend().is_empty() {
+        return names;
+    }
+    adopt_strays();
+    for stop in [platform::terminate, platform::kill_outright] {
+        let (since, mut told) = (Instant::now(), BTreeSet::new());
         while since.elapsed() < GRACE {
-            let left = held();
-            if left.is_empty() {
+            let living = tend();
+            if living.is_empty() {
                 return names;
             }
-            for pid in left.iter().filter(|pid| !told.contains(*pid)) {
-                stop(&ProcessTree::of(*pid));
+            for &pid in living.difference(&told) {
+                names.extend(platform::program_name(pid));
+                stop(pid);
             }
-            told = left;
+            told = living;
             thread::sleep(Duration::from_millis(2));
         }
     }

@@ -1,5 +1,6 @@
 //! Kills our children if we are killed, which no handler of our own could do.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Child, Stdio};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
@@ -9,6 +10,7 @@ use super::platform;
 struct Watchdog {
     process: Child,
     children: Vec<u32>,
+    strays: BTreeSet<u32>,
 }
 
 static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
@@ -28,15 +30,21 @@ pub fn start() -> bool {
             Some(Watchdog {
                 process: command.stdin(Stdio::piped()).spawn().ok()?,
                 children: Vec::new(),
+                strays: BTreeSet::new(),
             })
         });
     });
     watchdog().is_some()
 }
 
-/// Whether it is neither the watchdog nor watched by it.
-pub fn is_a_stranger(pid: u32) -> bool {
-    (watchdog().as_ref()).is_some_and(|it| it.process.id() != pid && !it.children.contains(&pid))
+/// Whether it is the watchdog, or a [`Watched`] child.
+pub fn knows(pid: u32) -> bool {
+    (watchdog().as_ref()).is_some_and(|it| it.process.id() == pid || it.children.contains(&pid))
+}
+
+/// These die with us too, in place of those that were last given.
+pub fn watch_strays(strays: &BTreeSet<u32>) {
+    update(|watchdog| watchdog.strays.clone_from(strays));
 }
 
 /// Call it last. The watchdog would end with us anyway, but a container with no init would list it
@@ -53,23 +61,25 @@ pub struct Watched(u32);
 
 impl Watched {
     pub fn new(child: u32) -> Self {
-        update(|children| children.push(child));
+        update(|watchdog| watchdog.children.push(child));
         Self(child)
     }
 }
 
 impl Drop for Watched {
     fn drop(&mut self) {
-        update(|children| children.retain(|&child| child != self.0));
+        update(|watchdog| watchdog.children.retain(|&child| child != self.0));
     }
 }
 
-fn update(change: impl FnOnce(&mut Vec<u32>)) {
-    if let Some(Watchdog { process, children }) = &mut *watchdog()
-        && let Some(pipe) = &mut process.stdin
-    {
-        change(children);
-        let ids: Vec<_> = children.iter().map(u32::to_string).collect();
+fn update(change: impl FnOnce(&mut Watchdog)) {
+    let Some(watchdog) = &mut *watchdog() else {
+        return;
+    };
+    change(watchdog);
+    let ids = watchdog.children.iter().chain(&watchdog.strays);
+    let ids: Vec<_> = ids.map(u32::to_string).collect();
+    if let Some(pipe) = &mut watchdog.process.stdin {
         // A watchdog that is gone is no reason to stop the tests.
         let _ = pipe.write_all((ids.join(" ") + "\n").as_bytes());
     }

@@ -15,7 +15,7 @@ use super::suite::Suite;
 use super::{CargoArgs, Observer, Settings};
 use crate::model::{Ending, ErrorKind, Failure, Language, OwnError};
 use crate::parse;
-use crate::process::{Exit, Heard, Streams};
+use crate::process::{Exit, Heard, Streams, pause_adoption};
 
 /// Cargo's exit code for a command line that it does not understand.
 const USAGE_ERROR: Exit = Exit::Code(1);
@@ -37,6 +37,7 @@ pub fn passthrough(args: &CargoArgs) -> Command {
 }
 
 pub fn build(settings: &Settings, observer: &mut dyn Observer) -> Result<Build> {
+    pause_adoption();
     let (shim, cargo) = start(settings)?;
     let mut stderr = Diagnostics::default();
     let (exit, cargo) = cargo
@@ -67,8 +68,10 @@ pub fn build(settings: &Settings, observer: &mut dyn Observer) -> Result<Build> 
 
 /// A runner is set for one host by name. Rustc takes nearly as long to name the host as cargo takes
 /// to find that all is built, so cargo starts on a guess, and starts again if that was wrong.
+/// The first cargo runs no test meanwhile: with another compiler, it has everything to build.
 fn start(settings: &Settings) -> Result<(Shim, Observed)> {
-    let guess = settings.toolchain.likely_host();
+    let guess = settings.workspace.last_host();
+    let guess = guess.as_deref();
     let early = guess.map(|_| start_for(guess, settings));
     let host = settings.toolchain.identity()?.host.as_deref();
     match early.filter(|_| guess == host) {

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::model::{CommandRecord, Results};
-use crate::process::{Adoption, Exit, Heard, Streams, Supervised, must_stop};
+use crate::process::{Exit, Heard, Streams, Supervised, adopt_strays, must_stop};
 
 /// Is told what happens during a run, to show it or to keep it.
 pub trait Observer {
@@ -84,7 +84,7 @@ pub(super) fn observe_tests(
     observer: &mut dyn Observer,
     listen: &mut dyn FnMut(&[u8], &mut dyn Observer) -> Heard,
 ) -> io::Result<Exit> {
-    let _adoption = Adoption::begin();
+    adopt_strays();
     let (exit, _) = Observed::start(command, streams).wait(limit, observer, listen)?;
     Ok(exit)
 }

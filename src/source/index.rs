@@ -18,7 +18,7 @@ use super::syntax::lines_of;
 /// Attributes that make tests without having `test` in their name.
 const OTHER_TEST_ATTRIBUTES: &[&str] = &["quickcheck", "parameterized", "apply", "bench"];
 /// Each way to bring in a file, to mark a test or to link it holds one of these words or names.
-const TELLING_WORDS: &[&str] = &["mod", "include", "ignore", "spec", "specs"];
+const TELLING_WORDS: &[&str] = &["mod", "include", "ignore", "doc", "spec", "specs"];
 const TELLING_NAMES: &[&str] = &["should_panic", "test_with"];
 
 /// Where a test is written, and what its source says about it.

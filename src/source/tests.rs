@@ -45,6 +45,7 @@ fn a_glance_passes_over_only_what_has_nothing_to_say() {
         "include!(\"a\");",
         "/// Spec: A-1\n",
         "/// specs: A-1\n",
+        r#"#[doc = "x\nSpec: A-1"]"#,
     ] {
         assert!(!has_only_places(&format!("{start} {TEST}")), "{start}");
     }

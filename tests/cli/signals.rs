@@ -165,6 +165,24 @@ fn what_a_test_leaves_running_serves_later_suites_and_ends_with_the_run() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_daemon_that_detaches_late_is_stopped_by_any_command() {
+    // The first shell outlasts the suite, and forks only when it is asked to stop.
+    let project = Project::with_lib(
+        r#"#[test] fn fails() {
+            let script = "trap 'setsid sleep 600 & echo $! > pid; exit' TERM; : > ready; while :; do sleep 0.01; done";
+            std::process::Command::new("sh").args(["-c", script]).spawn().unwrap();
+            while std::fs::remove_file("ready").is_err() { std::thread::yield_now() }
+            panic!("no")
+        }"#,
+    );
+    for command in ["--lib", "repro fails --expect no"] {
+        project.run(command).says("the tests left running");
+        assert!(!is_running(grandchild(&project)), "{command}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn a_daemon_that_its_test_stops_is_gone_for_that_test() {
     let project = Project::with_lib(&format!(
         r#"#[test] fn stops_it() {{

@@ -3,6 +3,7 @@
 use std::{fs, io};
 
 use nix::sys::prctl::set_child_subreaper;
+use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
@@ -27,7 +28,16 @@ pub fn reap(child: u32) -> bool {
     waitpid(child, Some(WaitPidFlag::WNOHANG)) != Ok(WaitStatus::StillAlive)
 }
 
-pub fn program_name(pid: u32) -> String {
-    let name = fs::read(format!("/proc/{pid}/comm")).unwrap_or_default();
-    String::from_utf8_lossy(&name).trim_end().to_owned()
+pub fn program_name(pid: u32) -> Option<String> {
+    let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
+    Some(String::from_utf8_lossy(&name).trim_end().to_owned())
+}
+
+/// An id stays the child's own until it is reaped, so this cannot hit another process.
+pub fn terminate(child: u32) {
+    let _ = kill(Pid::from_raw(child.cast_signed()), Signal::SIGTERM);
+}
+
+pub fn kill_outright(child: u32) {
+    let _ = kill(Pid::from_raw(child.cast_signed()), Signal::SIGKILL);
 }

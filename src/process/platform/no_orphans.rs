@@ -10,6 +10,10 @@ pub fn reap(_child: u32) -> bool {
     true
 }
 
-pub fn program_name(pid: u32) -> String {
-    pid.to_string()
+pub fn program_name(_pid: u32) -> Option<String> {
+    None
 }
+
+pub fn terminate(_child: u32) {}
+
+pub fn kill_outright(_child: u32) {}
