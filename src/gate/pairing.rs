@@ -33,7 +33,11 @@ impl<'a> Versions<'a> {
 
         for old in &self.old.tests {
             let namesakes = news.get(&old.id()).map_or(&[][..], Vec::as_slice);
-            let mut candidates = namesakes.iter().chain(&touched).copied();
+            // A stronger namesake must not take its place, or it would pass for a new test.
+            let itself = namesakes.iter().find(|&&new| {
+                new.body == old.body && !predecessors.contains_key(&std::ptr::from_ref(new))
+            });
+            let mut candidates = itself.into_iter().chain(namesakes).chain(&touched).copied();
             if let Some((new, by_rename)) =
                 candidates.find_map(|new| Some((new, self.covers(old, new).ok()?)))
             {

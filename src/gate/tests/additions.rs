@@ -142,3 +142,10 @@ fn an_inner_block_may_gain_checks_but_a_literal_may_not_gain_fields() {
         ),
     ]);
 }
+
+#[test]
+fn a_test_with_a_stronger_namesake_is_not_new() {
+    let text = "#[test] fn t() { assert!(heat(1) > 0); } #[test] fn t() {}";
+    let files = [("tests/a.rs", text)];
+    assert_eq!(rules(&files, &files), "");
+}
