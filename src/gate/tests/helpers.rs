@@ -194,3 +194,13 @@ fn helpers_that_stay_do_not_stand_in_the_way_of_a_new_one() {
         &["check(); } fn check() { assert!(hot()); }"],
     );
 }
+
+#[test]
+fn a_helper_may_be_no_more_than_a_name() {
+    let old = "#[test] fn t() { let mut n = START; n += 1; assert!(hot(n)); }";
+    let new = format!(
+        "fn first() -> i32 {{ START }} {}",
+        old.replace("START", "first()")
+    );
+    assert_each(old, old, ACCEPTED, &[&new]);
+}
