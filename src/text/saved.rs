@@ -96,7 +96,7 @@ fn without_litter(line: &str) -> Cow<'_, str> {
 /// What a terminal would show of a line that progress bars or GitLab's markers overwrite. The
 /// prefixes were added afterwards, and stay.
 fn as_drawn(line: &str) -> Cow<'_, str> {
-    if !line.contains('\r') && !line.contains("section_") {
+    if !line.contains('\r') {
         return Cow::Borrowed(line);
     }
     let mut text = gitlab_piece(line).map_or(line, |piece| piece.text);
@@ -107,14 +107,14 @@ fn as_drawn(line: &str) -> Cow<'_, str> {
         }
     }
     let drawn = text.rsplit('\r').next().unwrap_or_default();
-    let is_marker = drawn.starts_with("section_start:") || drawn.starts_with("section_end:");
-    Cow::Owned(
-        [
-            &line[..line.len() - text.len()],
-            if is_marker { "" } else { drawn },
-        ]
-        .concat(),
-    )
+    Cow::Owned([&line[..line.len() - text.len()], without_marker(drawn)].concat())
+}
+
+/// GitLab folds its log at these markers, and shows none of them.
+#[inline]
+fn without_marker(text: &str) -> &str {
+    let is_marker = text.starts_with("section_start:") || text.starts_with("section_end:");
+    if is_marker { "" } else { text }
 }
 
 /// GitLab logs a line in the pieces that it was written in.
@@ -130,13 +130,13 @@ impl GitlabLine {
     fn line(&mut self, line: &str, on_line: &mut impl FnMut(&str)) {
         let Some(piece) = gitlab_piece(line) else {
             self.flush(on_line);
-            return on_line(line);
+            return on_line(without_marker(line));
         };
         if !piece.continues || piece.stream != self.stream || self.text.len() > MAX_JOINED {
             self.flush(on_line);
             self.stream.push_str(piece.stream);
         }
-        self.text.push_str(piece.text);
+        self.text.push_str(without_marker(piece.text));
     }
 
     #[inline]
@@ -180,6 +180,12 @@ mod tests {
     fn a_carriage_return_ends_a_line_only_where_nothing_else_does() {
         assert_eq!(lines("a\rb\r\rc\r\n"), ["a", "b", "", "c"]);
         assert_eq!(lines("> 10%\rdone\r\nnext"), ["> done", "next"]);
+    }
+
+    #[test]
+    fn a_marker_goes_whatever_else_is_in_its_block() {
+        assert_eq!(lines("section_end:1:a\nb\n"), ["", "b"]);
+        assert_eq!(lines("section_end:1:a\n\0b\n"), ["", "b"]);
     }
 
     #[test]
