@@ -35,15 +35,12 @@ pub struct Done {
 
 /// The suites that were reached, in cargo's order.
 pub fn run_all(suites: Vec<Suite>, settings: &Settings, observer: &mut dyn Observer) -> Vec<Done> {
-    let (mut together, alone): (Vec<_>, Vec<_>) =
-        suites.into_iter().enumerate().partition(|(_, suite)| {
-            settings
-                .parallel
-                .as_ref()
-                .is_some_and(|parallel| !parallel.apart.is_match(&suite.name))
-        });
+    // A lone suite overlaps with nothing, so its output need not be held back.
+    let parallel = settings.parallel.as_ref().filter(|_| suites.len() > 1);
+    let (mut together, alone): (Vec<_>, Vec<_>) = (suites.into_iter().enumerate())
+        .partition(|(_, suite)| parallel.is_some_and(|it| !it.apart.is_match(&suite.name)));
     let mut done = BTreeMap::new();
-    if let Some(parallel) = &settings.parallel {
+    if let Some(parallel) = parallel {
         // The longest first, so that none is left running alone at the end. A new one may be long.
         let expected = |suite: &Suite| {
             parallel
