@@ -1,6 +1,5 @@
 //! The default command: run the tests, and classify the failures.
 
-use std::panic::resume_unwind;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -65,7 +64,7 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     let mut witness = session.witness(stored.as_mut());
     let classifier = Classifier::new(session.config.rules.clone(), args.output.names_only);
     // What does not need the results is done while cargo builds, so that it costs no time.
-    let (outcome, repo) = side_by_side(
+    let (outcome, repo) = process::side_by_side(
         || run::run_tests(&session.settings, &mut witness),
         || {
             let repo = session.repo().map(|repo| (repo.state().ok(), repo));
@@ -105,7 +104,10 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     });
     report.run.duration_seconds = session.seconds_elapsed();
     let delivered = args.output.deliver(&mut report, stored, session.detail);
-    Exit::after(&report, delivered)
+    let exit = Exit::after(&report, delivered);
+    // The process is about to end, and freeing thousands of failures one by one takes time.
+    std::mem::forget((report, outcome.results));
+    exit
 }
 
 impl Args {
@@ -124,13 +126,6 @@ impl Args {
         }
         Ok(session)
     }
-}
-
-fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, there: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let there = scope.spawn(there);
-        (here(), there.join().unwrap_or_else(|it| resume_unwind(it)))
-    })
 }
 
 /// Returns each failure's id, and how often it passed and failed when it was repeated.

@@ -1,10 +1,11 @@
-//! Starts children, reads what they print, and stops them.
+//! Starts children, reads what they print, and stops them. Threads too.
 
 mod interrupt;
 mod invocation;
 mod platform;
 mod strays;
 mod supervise;
+mod threads;
 mod watchdog;
 
 pub use interrupt::{Deadline, interrupted, must_stop, watch_for_interrupts};
@@ -18,6 +19,7 @@ pub use platform::{
 };
 pub use strays::{adopt_strays, leave_strays_alone, pause_adoption, stop_strays};
 pub use supervise::{Exit, Heard, Streams, Supervised};
+pub use threads::{on_every_core, side_by_side};
 pub use watchdog::dismiss_watchdog;
 
 /// How long a process has between being asked to stop and being killed.

@@ -1,14 +1,12 @@
 //! Turns results into the record that every format shows.
 
-use std::panic::resume_unwind;
-use std::thread;
-
 use super::{groups, names};
 use crate::classify::{Classifier, likeness, need_in};
 use crate::model::{
     Evidence, Failure, Ignored, IgnoredTest, Location, Machine, Probe, Report, Results, Run,
     SCHEMA_VERSION, Summary, TestAnalysis,
 };
+use crate::process::on_every_core;
 use crate::text::{Masker, digest};
 
 /// Classifies, names and groups the failures. No secret is left in what it returns.
@@ -66,22 +64,6 @@ pub fn assemble(
     };
     report.recount();
     report
-}
-
-/// Maps in order. A few items are not worth a thread.
-fn on_every_core<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    const LEAST_PER_THREAD: usize = 250;
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let map_all = |chunk: &[T]| chunk.iter().map(&map).collect::<Vec<_>>();
-    let mut chunks = items.chunks(items.len().div_ceil(cores).max(LEAST_PER_THREAD));
-    let first = chunks.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let others: Vec<_> = chunks.map(|chunk| scope.spawn(|| map_all(chunk))).collect();
-        let others = others
-            .into_iter()
-            .flat_map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        map_all(first).into_iter().chain(others).collect()
-    })
 }
 
 /// Leaves out the name, the id and the group, which depend on the other failures.

@@ -104,8 +104,11 @@ fn is_project_site(site: &Location, language: Option<Language>) -> bool {
     let path = site.file.replace('\\', "/");
     let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
     let rooted = format!("/{path}");
+    let mut tails = rooted.match_indices('/').map(|(at, _)| &rooted[at..]);
+    if tails.any(|tail| FOREIGN_PATHS.iter().any(|part| tail.starts_with(part))) {
+        return false;
+    }
     match language {
-        _ if FOREIGN_PATHS.iter().any(|part| rooted.contains(part)) => false,
         // Cargo gives relative paths to the workspace's members, and to nothing else.
         Some(Language::Rust) => !is_absolute,
         // Go and Java print a bare file name, which two packages may share.

@@ -14,7 +14,7 @@ use super::shim::Intercepted;
 use super::{CargoArgs, Settings};
 use crate::model::{Failure, Location};
 use crate::parse::split_doctest_name;
-use crate::process::{Invocation, shell_line};
+use crate::process::{Invocation, shell_line, side_by_side};
 use crate::source::TestIndex;
 use crate::text::trim_bom;
 
@@ -186,12 +186,17 @@ impl Suite {
         let needs_places =
             settings.locates_tests || failures.iter().any(|it| it.error.location.is_none());
         let tests = failures.iter().filter_map(|it| it.test.as_deref());
-        let index = (self.source.as_deref())
-            .filter(|root| needs_places || !TestIndex::has_only_places(root))
-            .map(|root| TestIndex::read_towards(root, tests));
-        for failure in failures {
+        let read_source = || {
+            (self.source.as_deref())
+                .filter(|root| needs_places || !TestIndex::has_only_places(root))
+                .map(|root| TestIndex::read_towards(root, tests))
+        };
+        let rerun = |it: &Failure| self.rerun(it.test.as_deref(), all, &settings.original().args);
+        let (reruns, index) =
+            side_by_side(|| Vec::from_iter(failures.iter().map(rerun)), read_source);
+        for (failure, rerun) in failures.iter_mut().zip(reruns) {
             let test = failure.test.as_deref();
-            failure.rerun = Some(self.rerun(test, all, &settings.original().args));
+            failure.rerun = Some(rerun);
             if let Some(source) = index
                 .as_ref()
                 .zip(test)
