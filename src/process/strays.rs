@@ -21,18 +21,11 @@ enum Policy {
     LeaveAlone,
 }
 
-struct Strays {
-    policy: Policy,
-    held: BTreeSet<u32>,
-}
+static POLICY: Mutex<Policy> = Mutex::new(Policy::Undecided);
 
-static STRAYS: Mutex<Strays> = Mutex::new(Strays {
-    policy: Policy::Undecided,
-    held: BTreeSet::new(),
-});
-
-fn strays() -> MutexGuard<'static, Strays> {
-    STRAYS.lock().unwrap_or_else(PoisonError::into_inner)
+/// Holding it also keeps other threads from reaping.
+fn policy() -> MutexGuard<'static, Policy> {
+    POLICY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn unknown_children() -> BTreeSet<u32> {
@@ -42,18 +35,18 @@ fn unknown_children() -> BTreeSet<u32> {
 
 /// From now on, a descendant that loses its parent becomes our child. Call it before each test.
 pub fn adopt_strays() {
-    let mut strays = strays();
-    if strays.policy == Policy::Undecided {
+    let mut policy = policy();
+    if *policy == Policy::Undecided {
         // After `server & exec cargo ...` we have a child that no test started, and could not tell
         // its orphans from theirs.
         let can_tell = watchdog::start() && unknown_children().is_empty();
-        strays.policy = if can_tell {
+        *policy = if can_tell {
             Policy::Hold
         } else {
             Policy::LeaveAlone
         };
     }
-    platform::adopt_orphans(strays.policy == Policy::Hold);
+    platform::adopt_orphans(*policy == Policy::Hold);
 }
 
 /// Keeps those that are held, and takes no more. Call it before each build.
@@ -63,13 +56,13 @@ pub fn pause_adoption() {
 
 /// What tests leave behind will go its own way, as it does under cargo.
 pub fn leave_strays_alone() {
-    strays().policy = Policy::LeaveAlone;
+    *policy() = Policy::LeaveAlone;
 }
 
 /// Takes note of new strays, lets go of those that have ended, and returns the rest.
 pub(super) fn tend() -> BTreeSet<u32> {
-    let mut strays = strays();
-    if strays.policy != Policy::Hold {
+    let policy = policy();
+    if *policy != Policy::Hold {
         return BTreeSet::new();
     }
     let mut living = unknown_children();
@@ -78,10 +71,7 @@ pub(super) fn tend() -> BTreeSet<u32> {
     while living.iter().filter(|&&pid| platform::reap(pid)).count() > 0 {
         living = unknown_children();
     }
-    if living != strays.held {
-        watchdog::watch_strays(&living);
-        strays.held.clone_from(&living);
-    }
+    watchdog::watch_strays(&living);
     living
 }
 

@@ -44,7 +44,10 @@ pub fn knows(pid: u32) -> bool {
 
 /// These die with us too, in place of those that were last given.
 pub fn watch_strays(strays: &BTreeSet<u32>) {
-    update(|watchdog| watchdog.strays.clone_from(strays));
+    let has_changed = (watchdog().as_ref()).is_some_and(|it| it.strays != *strays);
+    if has_changed {
+        update(|watchdog| watchdog.strays.clone_from(strays));
+    }
 }
 
 /// Call it last. The watchdog would end with us anyway, but a container with no init would list it
