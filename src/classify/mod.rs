@@ -2,27 +2,21 @@
 
 mod built_in;
 mod examples;
-mod likeness;
 mod need;
+mod signature;
 mod subject;
 #[cfg(test)]
 mod tests;
 
 pub use built_in::built_in_rules;
 pub use examples::{check_built_in, check_rule};
-pub use likeness::likeness;
 pub use need::need_in;
+pub use signature::signature_text;
 
-use crate::model::{Class, Ending, ErrorKind, Evidence, Failure, Field, Language, Rule, Strength};
+use crate::model::{
+    Class, Classification, Ending, ErrorKind, Evidence, Failure, Field, Language, Rule, Strength,
+};
 use subject::Subject;
-
-/// A class, the reason for it, and what to do next.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Classification {
-    pub class: Class,
-    pub evidence: Evidence,
-    pub advice: String,
-}
 
 /// Applies the user's rules and then the built-in ones.
 pub struct Classifier {
@@ -58,13 +52,21 @@ impl Classifier {
     }
 
     pub fn classify(&self, failure: &Failure) -> Classification {
-        let subject = Subject::new(failure);
+        self.by_rules(&Subject::new(failure))
+            .unwrap_or_else(|| by_default(failure))
+    }
+
+    /// What a rule makes of the failure's own error, without its name, markers or other output.
+    pub fn classify_error(&self, failure: &Failure) -> Option<Classification> {
+        self.by_rules(&Subject::error_only(failure))
+    }
+
+    fn by_rules(&self, subject: &Subject) -> Option<Classification> {
         let user_rules = self.user_rules.iter().filter(|_| !self.names_only);
         user_rules
-            .filter(|rule| applies(rule, failure))
-            .find_map(|rule| apply(rule, &subject))
-            .or_else(|| self.by_built_in_rules(&subject))
-            .unwrap_or_else(|| by_default(failure))
+            .filter(|rule| applies(rule, subject.failure))
+            .find_map(|rule| apply(rule, subject))
+            .or_else(|| self.by_built_in_rules(subject))
     }
 
     fn by_built_in_rules(&self, subject: &Subject) -> Option<Classification> {
@@ -74,7 +76,7 @@ impl Classifier {
             (true, _) => &[Step::Name],
             (false, true) => &[Step::Name, Step::Error, Step::Marker],
             // A doctest is named after the item that it documents, not after what it checks.
-            (false, false) if subject.is_doctest() => &[Step::Error, Step::Marker],
+            (false, false) if failure.is_doctest() => &[Step::Error, Step::Marker],
             (false, false) => &[Step::Error, Step::Marker, Step::Name],
         };
         // A rule of the default class marks a sure sign of a bug. It rules out the noise classes,
@@ -137,6 +139,8 @@ fn apply(rule: &Rule, subject: &Subject) -> Option<Classification> {
     };
     Some(Classification {
         class: rule.class,
+        layer: rule.layer,
+        is_cascade: rule.cascade,
         evidence: Evidence {
             strength,
             source: rule.id.clone(),
@@ -171,6 +175,8 @@ fn by_default(failure: &Failure) -> Classification {
     };
     Classification {
         class,
+        layer: None,
+        is_cascade: false,
         evidence: Evidence {
             strength: Strength::Output,
             source: "default".to_owned(),

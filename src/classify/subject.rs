@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 
 use super::need::need_of_marker;
-use crate::model::{Failure, Field, Rule};
+use crate::model::{Ending, Failure, Field, Rule};
 
 /// Evidence quotes about this many characters of a match.
 const EXCERPT: usize = 100;
 
 pub(super) struct Subject<'a> {
     pub failure: &'a Failure,
+    is_error_only: bool,
     words: OnceCell<String>,
 }
 
@@ -17,13 +18,16 @@ impl<'a> Subject<'a> {
     pub fn new(failure: &'a Failure) -> Self {
         Self {
             failure,
+            is_error_only: false,
             words: OnceCell::new(),
         }
     }
 
-    pub fn is_doctest(&self) -> bool {
-        let test = self.failure.test.as_deref().unwrap_or_default();
-        test.contains(" - ") && test.contains("(line ")
+    pub fn error_only(failure: &'a Failure) -> Self {
+        Self {
+            is_error_only: true,
+            ..Self::new(failure)
+        }
     }
 
     /// What the rule saw, as a line for people, if it matches.
@@ -36,7 +40,12 @@ impl<'a> Subject<'a> {
         };
         let quote = |lead: &str, text: &str| find(text).map(|found| format!("{lead} \"{found}\""));
         let mut markers = failure.markers.iter();
+        // A build error's markers say which code it is in, and so are a part of the error.
+        let is_build = failure.ending == Ending::BuildError;
+        let reads_error = matches!(rule.field, Field::Error | Field::Message)
+            || is_build && rule.field == Field::Marker;
         match rule.field {
+            _ if self.is_error_only && !reads_error => None,
             Field::Error => quote("the error says", &failure.error.trusted),
             Field::Message => quote("the message says", &failure.error.message),
             Field::Output => quote("the output holds", &failure.output),

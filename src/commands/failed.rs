@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, Result, ensure};
 
 use super::session::Session;
-use crate::model::{Ending, Failure, Origin};
+use crate::model::{Ending, Origin};
 use crate::run::{CargoArgs, Outcome};
 
 /// Narrows the session to the last run's failures. With no arguments of its own, it takes that run's.
@@ -32,7 +32,7 @@ pub fn narrow(session: &mut Session) -> Result<()> {
         session.settings.only = Some(
             last.per_test_analysis
                 .into_iter()
-                .map(|test| test.id)
+                .map(|test| test.id.into())
                 .collect(),
         );
     }
@@ -44,7 +44,12 @@ pub fn caveat(wanted: &BTreeSet<String>, outcome: &Outcome) -> Option<String> {
     if wanted.is_empty() {
         return Some("the last run had no failures, so there is nothing to run again".to_owned());
     }
-    let mut seen: HashSet<_> = outcome.results.failures.iter().map(Failure::id).collect();
+    let mut seen: HashSet<_> = outcome
+        .results
+        .failures
+        .iter()
+        .map(|it| it.id().to_string())
+        .collect();
     for ran in outcome.suites.iter().filter(|ran| !ran.took.is_zero()) {
         seen.insert(ran.suite.name.clone());
         seen.extend(

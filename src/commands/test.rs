@@ -137,7 +137,7 @@ fn add_causes(
     session: &Session,
 ) -> Vec<(String, u32, u32)> {
     let reruns = (report.per_test_analysis.iter().zip(&findings.tests))
-        .map(|(test, finding)| (test.id.clone(), finding.reruns.0, finding.reruns.1))
+        .map(|(test, finding)| (test.id.to_string(), finding.reruns.0, finding.reruns.1))
         .collect();
     options.write(findings, !outcome.stopped_early, report, &session.masker);
     report::apply_overrides(report, &session.config.overrides);

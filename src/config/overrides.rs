@@ -71,7 +71,7 @@ pub(super) fn check(
         });
         overrides.push(Override {
             date: date.transpose()?,
-            test: table.test.into_inner(),
+            test: table.test.into_inner().into(),
             signature,
             class: table.class,
             cause: table.cause,
@@ -87,10 +87,10 @@ pub fn save_override(root: &Path, new: &Override) -> anyhow::Result<()> {
     let date = date.transpose()?;
     edit(root, |document| {
         let table = find_or_add_table(document, NAME, |table| {
-            text(table, "test") == new.test
+            text(table, "test") == new.test.as_str()
                 && text(table, "signature").eq_ignore_ascii_case(&new.signature)
         })?;
-        set(table, "test", Some(&new.test));
+        set(table, "test", Some(new.test.as_str()));
         set(table, "signature", Some(&new.signature));
         set(table, "class", new.class.map(Class::as_str));
         set(table, "cause", new.cause.map(Cause::as_str));

@@ -11,7 +11,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, Table};
 use super::ConfigError;
 use super::document::Document;
 use super::edit::{read_or_empty, replace};
-use crate::model::{Files, Freeze, Inventory, Placement, Plane};
+use crate::model::{Files, Freeze, Inventory, Placement, Plane, TestId};
 
 /// Where the file is, from the workspace's root.
 pub const FILE: &str = ".config/failure-classify-planes.toml";
@@ -83,7 +83,7 @@ fn parse(document: &Document) -> Result<Inventory, ConfigError> {
             let placement = placement(entry.get_ref(), line).map_err(|fix| {
                 document.error(offset, &format!("`{test}` is in no valid plane"), fix)
             })?;
-            inventory.insert(&format!("{suite} {test}"), placement);
+            inventory.insert(&TestId::new(&suite, Some(&test)), placement);
         }
     }
     Ok(inventory)
@@ -130,8 +130,7 @@ fn placement(entry: &Value, line: u32) -> Result<Placement, &'static str> {
 
 /// A test that cargo has, and where it goes unless it has a place already.
 pub struct Listed {
-    pub suite: String,
-    pub test: String,
+    pub id: TestId,
     pub placement: Placement,
 }
 
@@ -140,7 +139,7 @@ pub struct Listed {
 pub fn update(
     root: &Path,
     listed: &[Listed],
-    is_gone: &dyn Fn(&str) -> bool,
+    is_gone: &dyn Fn(&TestId) -> bool,
 ) -> Result<(usize, usize)> {
     let before = read(root)?;
     parse(&before)?;
@@ -155,16 +154,14 @@ pub fn update(
     suites.set_implicit(true);
 
     let (mut added, mut dropped) = (0, 0);
-    for Listed {
-        suite,
-        test,
-        placement,
-    } in listed
-    {
-        table_in(suites, suite)?.entry(test).or_insert_with(|| {
-            added += 1;
-            entry(placement)
-        });
+    for Listed { id, placement } in listed {
+        let test = id.test().unwrap_or_default();
+        table_in(suites, id.suite())?
+            .entry(test)
+            .or_insert_with(|| {
+                added += 1;
+                entry(placement)
+            });
     }
     suites.sort_values();
     for (position, (suite, tests)) in (1..).zip(suites.iter_mut()) {
@@ -172,7 +169,7 @@ pub fn update(
             continue;
         };
         let count = tests.len();
-        tests.retain(|test, _| !is_gone(&format!("{} {test}", suite.get())));
+        tests.retain(|test, _| !is_gone(&TestId::new(suite.get(), Some(test))));
         dropped += count - tests.len();
         // One sorted line a test, so that two branches seldom touch the same lines.
         tests.sort_values();

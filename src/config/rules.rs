@@ -7,13 +7,16 @@ use toml::Spanned;
 
 use super::ConfigError;
 use super::document::Document;
-use crate::model::{Class, Ending, Field, Language, Pattern, Rule};
+use crate::model::{Class, Ending, Field, Language, Layer, Pattern, Rule};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct RuleTable {
     id: Spanned<String>,
     class: Class,
+    layer: Option<Layer>,
+    #[serde(default)]
+    cascade: bool,
     #[serde(default)]
     languages: Vec<Language>,
     #[serde(default)]
@@ -51,6 +54,8 @@ pub(super) fn check(tables: Vec<RuleTable>, document: &Document) -> Result<Vec<R
             unless: table.unless.as_ref().map(compile).transpose()?,
             id,
             class: table.class,
+            layer: table.layer,
+            cascade: table.cascade,
             languages: table.languages,
             endings: table.endings,
             field: table.field,

@@ -91,12 +91,12 @@ pub fn check(table: TrackerTable, document: &Document) -> Result<TrackerSettings
 /// Replaces an earlier link of the same failure.
 pub fn save_known_issue(root: &Path, known: &KnownIssue) -> Result<()> {
     edit(root, |document| {
-        let keys = [("test", &known.test), ("signature", &known.signature)];
+        let keys = [("test", &*known.test), ("signature", &*known.signature)];
         let table = find_or_add_table(document, "known-issue", |table| {
             keys.iter()
                 .all(|(key, value)| table.get(key).and_then(|item| item.as_str()) == Some(value))
         })?;
-        for (key, value) in keys.into_iter().chain([("ticket", &known.ticket)]) {
+        for (key, value) in keys.into_iter().chain([("ticket", &*known.ticket)]) {
             set(table, key, Some(value));
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! What a failure's own error says about its cause.
 
 use crate::classify::Classifier;
-use crate::model::{Class, Ending, Failure, Layer};
+use crate::model::{Class, Failure, Layer};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Hint {
@@ -15,58 +15,21 @@ pub enum Hint {
     Outside(Layer, String),
 }
 
-/// Words in a rule's id, and the layer that the rule speaks of. The first match wins.
-const LAYERS: [(&[&str], Layer); 8] = [
-    (
-        &["connection", "lookup", "network", "address"],
-        Layer::Network,
-    ),
-    (&["disk", "checkout"], Layer::Storage),
-    (&["credentials"], Layer::Credentials),
-    (&["variable", "zone"], Layer::Configuration),
-    (&["build-tool"], Layer::Toolchain),
-    (&["library"], Layer::Dependency),
-    (&["program", "docker", "service"], Layer::ExternalProgram),
-    (&["permission"], Layer::OperatingSystem),
-];
-
 impl Hint {
     /// A name or a marker may give a class, but only the error may speak of a cause.
     pub fn of_error(failure: &Failure, classifier: &Classifier) -> Self {
-        let is_build = failure.ending == Ending::BuildError;
-        let error_alone = Failure {
-            language: failure.language,
-            ending: failure.ending,
-            error: failure.error.clone(),
-            markers: if is_build {
-                failure.markers.clone()
-            } else {
-                Vec::new()
-            },
-            ..Failure::default()
+        let Some(found) = classifier.classify_error(failure) else {
+            return Self::None;
         };
-        let found = classifier.classify(&error_alone);
-        Self::of(found.class, &found.evidence.source, &found.evidence.detail)
-    }
-
-    /// From the class that the error alone gives, and the rule that gave it.
-    fn of(class: Class, rule: &str, detail: &str) -> Self {
-        let outside = |otherwise| {
-            let named = LAYERS
-                .iter()
-                .find(|(words, _)| words.iter().any(|word| rule.contains(word)));
-            Self::Outside(
-                named.map_or(otherwise, |(_, layer)| *layer),
-                detail.to_owned(),
-            )
+        let detail = found.evidence.detail;
+        let usual_layer = match found.class {
+            Class::PreconditionMissing => Layer::Configuration,
+            Class::EnvironmentError => Layer::Machine,
+            Class::IoBackend => Layer::OperatingSystem,
+            Class::TestScaffold if found.is_cascade => return Self::Poisoned,
+            Class::TestScaffold => return Self::SetUp(detail),
+            Class::ExpectedFailure | Class::AssertionFailure | Class::Unknown => return Self::None,
         };
-        match class {
-            Class::TestScaffold if rule == "rust-poisoned" => Self::Poisoned,
-            Class::TestScaffold => Self::SetUp(detail.to_owned()),
-            Class::PreconditionMissing => outside(Layer::Configuration),
-            Class::EnvironmentError => outside(Layer::Machine),
-            Class::IoBackend => outside(Layer::OperatingSystem),
-            Class::ExpectedFailure | Class::AssertionFailure | Class::Unknown => Self::None,
-        }
+        Self::Outside(found.layer.unwrap_or(usual_layer), detail)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::bench::Built;
 use super::changed_lines::ChangedLines;
-use crate::classify::likeness;
+use crate::classify::signature_text;
 use crate::diagnose::{Facts, Match, Seen};
 use crate::model::{Ending, Failure};
 use crate::process;
@@ -24,7 +24,7 @@ impl<'a> Subject<'a> {
     pub fn new(failure: &'a Failure, facts: Facts) -> Self {
         Self {
             failure,
-            likeness: likeness(failure),
+            likeness: signature_text(failure),
             facts,
             changed_lines: ChangedLines::default(),
             lines_at_base: None,
@@ -33,7 +33,7 @@ impl<'a> Subject<'a> {
 
     fn compare(&self, other: &Failure) -> Match {
         let place = |failure: &Failure| (failure.ending, failure.site().cloned());
-        if likeness(other) == self.likeness {
+        if signature_text(other) == self.likeness {
             Match::Same
         } else if place(other) == place(self.failure) {
             Match::SamePlace
@@ -44,7 +44,7 @@ impl<'a> Subject<'a> {
 
     /// Only the test's own result counts: a run in which it has none shows nothing.
     pub fn seen_in(&self, run: &Lookup<'_>) -> Seen {
-        let key = self.failure.stable_test();
+        let key = stable_test(self.failure);
         if let Some(failure) = run.failures.get(&key) {
             return match self.compare(failure) {
                 // Errors are printed last, so a stopped run may not have got to this one.
@@ -71,7 +71,7 @@ impl<'a> Subject<'a> {
 
     /// One `unwrap` reads like the next, so at the base the line must be the same one too.
     pub fn seen_at_base(&self, run: &Lookup<'_>) -> Seen {
-        let failure = run.failures.get(&self.failure.stable_test());
+        let failure = run.failures.get(&stable_test(self.failure));
         let location = failure.and_then(|failure| failure.error.location.as_ref());
         match (location, &self.lines_at_base) {
             (Some(location), Some(lines)) if !lines.contains(&location.line) => {
@@ -131,7 +131,7 @@ impl<'a> Lookup<'a> {
         Self {
             results,
             failures: failures
-                .map(|failure| (failure.stable_test(), failure))
+                .map(|failure| (stable_test(failure), failure))
                 .collect(),
             passed: results
                 .passed
@@ -140,4 +140,8 @@ impl<'a> Lookup<'a> {
                 .collect(),
         }
     }
+}
+
+fn stable_test(failure: &Failure) -> Option<&str> {
+    failure.stable_name.as_deref().or(failure.test.as_deref())
 }

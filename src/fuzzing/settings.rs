@@ -82,8 +82,7 @@ pub fn config(input: &[u8]) {
         crate::classify::check_rule(&rule);
     }
     let new_test = planes::Listed {
-        suite: "kiln".to_owned(),
-        test: "cracks".to_owned(),
+        id: "kiln cracks".into(),
         placement: Placement {
             plane: Plane::Fixture,
             freeze: None,
@@ -94,7 +93,7 @@ pub fn config(input: &[u8]) {
         && planes::update(root, &[new_test], &|_| false).is_ok()
     {
         let after = planes::on_disk(root).unwrap();
-        assert!(after.get("kiln cracks").is_some());
+        assert!(after.get(&"kiln cracks".into()).is_some());
         assert!(before.iter().all(|(id, _)| after.get(id).is_some()));
     }
 }

@@ -3,17 +3,20 @@
 use std::io::Read;
 
 use super::reads;
-use crate::classify::{likeness, need_in};
+use crate::classify::{need_in, signature_text};
 use crate::experiment::probed_subjects;
 use crate::model::Failure;
-use crate::parse::{backtrace, error_in, own_error, split_doctest_name};
+use crate::parse::{backtrace, error_in, own_error};
 use crate::text::escape::{printable, printable_json};
 use crate::text::{Masker, SavedLines, decode, next_prefix, unwrap_paste};
 
 pub fn own_errors(input: &[u8]) {
     let output = &*String::from_utf8_lossy(input);
     let first_line = output.lines().next().unwrap_or_default();
-    let _ = (split_doctest_name(first_line), need_in(first_line));
+    let _ = (
+        crate::model::DoctestName::parse(first_line),
+        need_in(first_line),
+    );
     for error in [
         error_in(Some("cracks"), output),
         own_error::rust(None, output),
@@ -29,7 +32,7 @@ pub fn own_errors(input: &[u8]) {
             markers: vec![first_line.to_owned()],
             ..Failure::default()
         };
-        let _ = (probed_subjects(&failure), likeness(&failure));
+        let _ = (probed_subjects(&failure), signature_text(&failure));
     }
 }
 

@@ -24,7 +24,7 @@ pub use code::reach as helpers_of;
 pub use planes::Policy;
 pub use rule::Rule;
 
-use crate::model::{Excerpt, Files, GateFinding};
+use crate::model::{Excerpt, Files, GateFinding, TestId};
 use crate::source::Change;
 use crate::source::catalog::Catalog;
 use crate::source::catalog::token::Tok;
@@ -35,7 +35,7 @@ pub struct Review {
     /// Whether tests were accepted because a name changed alike in them and in the product.
     pub relies_on_a_rename: bool,
     /// The ids of the patched version's tests that nothing is seen to keep from running.
-    pub should_run: Vec<String>,
+    pub should_run: Vec<TestId>,
 }
 
 /// The base and the patched version.
@@ -93,7 +93,7 @@ pub fn review(
 
 pub fn finding(
     rule: Rule,
-    tests: Vec<String>,
+    tests: Vec<TestId>,
     detail: &str,
     before: Option<Excerpt>,
     after: Option<Excerpt>,
@@ -129,7 +129,7 @@ pub fn approval_digest(findings: &[GateFinding]) -> String {
             digest(
                 [
                     &it.rule,
-                    &it.tests.join("\n"),
+                    &Vec::from_iter(it.tests.iter().map(TestId::as_str)).join("\n"),
                     &text(&it.before),
                     &text(&it.after),
                     &it.fingerprint,

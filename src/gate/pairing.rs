@@ -6,7 +6,7 @@ use std::path::Path;
 use super::code::reach;
 use super::compare::Weakening;
 use super::{Policy, Rule, Versions, place};
-use crate::model::{Excerpt, Files, GateFinding, Plane};
+use crate::model::{Excerpt, Files, GateFinding, Plane, TestId};
 use crate::source::catalog::token::{Tok, render};
 use crate::source::catalog::{Role, Unit};
 use crate::text::digest;
@@ -143,7 +143,7 @@ impl<'a> Versions<'a> {
 }
 
 /// Tests under different conditions may share an id.
-fn by_id(tests: &[Unit]) -> HashMap<String, Vec<&Unit>> {
+fn by_id(tests: &[Unit]) -> HashMap<TestId, Vec<&Unit>> {
     let mut found: HashMap<_, Vec<_>> = HashMap::new();
     for test in tests {
         found.entry(test.id()).or_default().push(test);

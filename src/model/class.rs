@@ -3,6 +3,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Evidence, Layer};
+
 /// What a failure looks like. Every class is red.
 #[derive(
     Clone,
@@ -68,4 +70,15 @@ impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
     }
+}
+
+/// A class, the reason for it, and what to do next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Classification {
+    pub class: Class,
+    /// As the rule that gave the class says.
+    pub layer: Option<Layer>,
+    pub is_cascade: bool,
+    pub evidence: Evidence,
+    pub advice: String,
 }

@@ -1,12 +1,11 @@
 use jiff::civil::Date;
 
-use super::{Cause, Class};
+use super::{Cause, Class, TestId};
 
 /// A person's correction of one failure. It gives a class, a cause or both.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Override {
-    /// The test's id.
-    pub test: String,
+    pub test: TestId,
     /// How it failed. Another failure of the same test is judged afresh.
     pub signature: String,
     pub class: Option<Class>,

@@ -3,6 +3,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{DoctestName, TestId};
+
 /// One failing test, or a failure of a whole suite, before it is classified.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Failure {
@@ -15,6 +17,10 @@ pub struct Failure {
     /// `None` where the format does not tell.
     pub language: Option<Language>,
     pub ending: Ending,
+    /// The code that its process exited with, if that is how it ended and the runner saw it.
+    pub exit_code: Option<i32>,
+    /// Set for a doctest, which is compiled only when it is run.
+    pub does_not_compile: bool,
     pub error: OwnError,
     /// The error's message with the workspace's folders replaced by names, if it holds them.
     pub portable_message: Option<String>,
@@ -32,17 +38,13 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// The suite and the test, as reports and the inventory spell them.
-    pub fn id(&self) -> String {
-        match self.stable_test() {
-            Some(test) => format!("{} {test}", self.suite),
-            None => self.suite.clone(),
-        }
+    pub fn id(&self) -> TestId {
+        let test = self.stable_name.as_ref().or(self.test.as_ref());
+        TestId::new(&self.suite, test.map(String::as_str))
     }
 
-    /// The name by which the test is known from one run to the next.
-    pub fn stable_test(&self) -> Option<&str> {
-        self.stable_name.as_deref().or(self.test.as_deref())
+    pub fn is_doctest(&self) -> bool {
+        self.test.as_deref().and_then(DoctestName::parse).is_some()
     }
 
     /// Where the error says that it happened. The test's own line only stands in for that.

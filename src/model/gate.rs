@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Base;
+use super::{Base, TestId};
 
 /// What kind of promise a test makes, and so which edits weaken it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -93,42 +93,38 @@ impl fmt::Display for Placement {
 
 /// The tests' placements, by id.
 #[derive(Clone, Debug, Default)]
-pub struct Inventory(BTreeMap<String, Placement>);
+pub struct Inventory(BTreeMap<TestId, Placement>);
 
 impl Inventory {
-    pub fn insert(&mut self, id: &str, placement: Placement) {
+    pub fn insert(&mut self, id: &TestId, placement: Placement) {
         self.0.insert(Self::key(id), placement);
     }
 
     /// Rustdoc names a method's type with its parameters, and source is read without them.
-    pub fn key(id: &str) -> String {
-        let id = id.replace('\\', "/");
-        match (id.find('<'), id.rfind('>')) {
+    pub fn key(id: &TestId) -> TestId {
+        let id = id.as_str().replace('\\', "/");
+        TestId::from(match (id.find('<'), id.rfind('>')) {
             (Some(open), Some(close)) if open < close => [&id[..open], &id[close + 1..]].concat(),
             _ => id,
-        }
+        })
     }
 
-    pub fn get(&self, id: &str) -> Option<&Placement> {
+    pub fn get(&self, id: &TestId) -> Option<&Placement> {
         self.0.get(&Self::key(id))
     }
 
     /// The entry of a test, or of the first case that is generated under its name.
-    pub fn find(&self, id: &str) -> Option<&Placement> {
+    pub fn find(&self, id: &TestId) -> Option<&Placement> {
         let prefix = format!("{id}::");
         let case = || {
-            self.0
-                .range(prefix.clone()..)
-                .next()
-                .filter(|(case, _)| case.starts_with(&prefix))
+            let next = self.0.range(TestId::from(prefix.as_str())..).next();
+            next.filter(|(case, _)| case.as_str().starts_with(&prefix))
         };
         self.get(id).or_else(|| Some(case()?.1))
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Placement)> {
-        self.0
-            .iter()
-            .map(|(id, placement)| (id.as_str(), placement))
+    pub fn iter(&self) -> impl Iterator<Item = (&TestId, &Placement)> {
+        self.0.iter()
     }
 }
 
@@ -147,7 +143,7 @@ pub struct GateReport {
 pub struct GateFinding {
     pub rule: String,
     /// The ids of the tests concerned, where they are known.
-    pub tests: Vec<String>,
+    pub tests: Vec<TestId>,
     pub message: String,
     pub before: Option<Excerpt>,
     pub after: Option<Excerpt>,
@@ -187,7 +183,7 @@ mod tests {
             "src/a.rs - Bin<T>::put",
             r"src\a.rs - Bin::put",
         ] {
-            assert_eq!(Inventory::key(id), "src/a.rs - Bin::put");
+            assert_eq!(Inventory::key(&id.into()).as_str(), "src/a.rs - Bin::put");
         }
     }
 }

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::TestId;
+
 /// How a test fared in one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -40,7 +42,7 @@ pub struct Moment {
 /// One test, as `history` lists it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Trend {
-    pub id: String,
+    pub id: TestId,
     pub status: Standing,
     /// Since its record began, reruns included.
     pub passed: u32,

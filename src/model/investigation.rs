@@ -58,7 +58,8 @@ pub enum Allowance {
 }
 
 /// Where a root cause lies, from the machine up to the test's assertion.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Layer {
     Machine = 1,
     OperatingSystem,

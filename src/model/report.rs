@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Cause, Class, Ending, Evidence, Flakiness, GateReport, Investigation, Location,
-    Mark, Plane, Shard, SpecLink, Strength, Ticket, TrackerCorrelation,
+    Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -202,7 +202,7 @@ pub struct TestAnalysis {
     /// As in `failures`.
     pub name: String,
     /// Stable across runs: the package, the target and the test.
-    pub id: String,
+    pub id: TestId,
     pub suite: String,
     /// The runner's own name for the test, or null for a failure of the whole suite.
     pub test: Option<String>,

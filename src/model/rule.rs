@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::{Class, Ending, Language};
+use super::{Class, Ending, Language, Layer};
 
 /// Gives a class to the failures whose `field` matches `pattern`.
 #[derive(Clone, Debug, Deserialize)]
@@ -12,6 +12,11 @@ use super::{Class, Ending, Language};
 pub struct Rule {
     pub id: String,
     pub class: Class,
+    /// Where the cause of such a failure lies, if the class does not say enough.
+    pub layer: Option<Layer>,
+    /// Whether such a failure follows from another test's, as a poisoned lock does.
+    #[serde(default)]
+    pub cascade: bool,
     /// Empty means every language.
     #[serde(default)]
     pub languages: Vec<Language>,

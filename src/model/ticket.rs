@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::TestId;
+
 /// What the tracker said about each group.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TrackerCorrelation {
@@ -50,7 +52,7 @@ pub struct Ticket {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownIssue {
-    pub test: String,
+    pub test: TestId,
     pub signature: String,
     pub ticket: String,
 }

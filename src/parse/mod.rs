@@ -3,7 +3,6 @@
 pub mod backtrace;
 mod cargo;
 mod case;
-mod doctest;
 mod go;
 mod ignored;
 pub mod jenkins;
@@ -20,7 +19,6 @@ mod swift;
 mod unittest;
 mod unnamed;
 
-pub use doctest::split_doctest_name;
 pub use libtest::{BinaryReader, BinaryResults};
 pub use log::{Joined, read_log};
 pub use own_error::error_in;

@@ -37,6 +37,13 @@ impl Exit {
         *self == Self::Code(0)
     }
 
+    pub fn code(&self) -> Option<i32> {
+        match self {
+            Self::Code(code) => Some(*code),
+            _ => None,
+        }
+    }
+
     fn of(status: ExitStatus) -> Self {
         match platform::crash(status) {
             Some(description) => Self::Crash(description),

@@ -1,7 +1,7 @@
 //! Turns results into the record that every format shows.
 
 use super::{groups, names};
-use crate::classify::{Classifier, likeness, need_in};
+use crate::classify::{Classifier, need_in, signature_text};
 use crate::model::{
     Evidence, Failure, Ignored, IgnoredTest, Location, Machine, Probe, Report, Results, Run,
     SCHEMA_VERSION, Summary, TestAnalysis,
@@ -88,7 +88,7 @@ fn analyse(
             source: mask(&classification.evidence.source),
             detail: mask(&classification.evidence.detail),
         }],
-        signature: digest([mask(&likeness(failure))], 8),
+        signature: digest([mask(&signature_text(failure))], 8),
         next_action: mask(&classification.advice),
         rerun: failure.rerun.as_deref().map(mask),
         output: mask(&failure.output),

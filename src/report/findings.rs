@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::model::{
     Allowance, Ending, Evidence, Excerpt, GateFinding, GateReport, Group, Inventory, Location,
-    Report, Strength, TestAnalysis,
+    Report, Strength, TestAnalysis, TestId,
 };
 use crate::text::{Masker, digest};
 
@@ -33,8 +33,8 @@ pub fn add_findings(
             number += 1;
             entry.name = format!("{name} #{number}");
         }
-        entry.id = format!("gate {}", entry.name);
-        entry.group = digest([&entry.id], 6);
+        entry.id = TestId::new("gate", Some(&entry.name));
+        entry.group = digest([&*entry.id], 6);
         entry.plane = finding
             .tests
             .first()
@@ -61,20 +61,18 @@ pub fn add_findings(
 fn mask(finding: &mut GateFinding, masker: &Masker) {
     let excerpts = finding.before.iter_mut().chain(&mut finding.after);
     let texts = excerpts.map(|excerpt| &mut excerpt.text);
-    for text in texts
-        .chain([&mut finding.message])
-        .chain(&mut finding.tests)
-    {
+    for text in texts.chain([&mut finding.message]) {
         *text = masker.mask(text).into_owned();
+    }
+    for id in &mut finding.tests {
+        *id = masker.mask(id).into_owned().into();
     }
 }
 
 fn entry(finding: &GateFinding, workspace: &Path) -> TestAnalysis {
     let place = finding.after.as_ref().or(finding.before.as_ref());
     let (suite, test) = match &finding.tests[..] {
-        [id] => id
-            .split_once(' ')
-            .map_or((id.as_str(), None), |(suite, test)| (suite, Some(test))),
+        [id] => (id.suite(), id.test()),
         _ => (place.map_or("tests", |place| &place.file), None),
     };
     let marked = |sign, excerpt: &Option<Excerpt>| {
@@ -116,12 +114,12 @@ fn entry(finding: &GateFinding, workspace: &Path) -> TestAnalysis {
     }
 }
 
-fn extent(tests: &[String]) -> String {
+fn extent(tests: &[TestId]) -> String {
     let count = tests.len();
     if count <= 1 {
         return "the gate compared the patch with the base".to_owned();
     }
-    let named = tests[..count.min(MOST_TESTS_NAMED)].join(", ");
+    let named = Vec::from_iter(tests.iter().take(MOST_TESTS_NAMED).map(TestId::as_str)).join(", ");
     let more = if count > MOST_TESTS_NAMED {
         ", …"
     } else {

@@ -28,7 +28,9 @@ pub fn assign(tests: &mut [TestAnalysis], stable_names: &[Option<String>]) {
         } else {
             names.claim(suite, own)
         };
-        test.id = ids.claim(suite, stable_name.as_deref().unwrap_or(own));
+        test.id = ids
+            .claim(suite, stable_name.as_deref().unwrap_or(own))
+            .into();
         test.name = name;
     }
 }

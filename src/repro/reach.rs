@@ -10,13 +10,6 @@ use crate::model::{Failure, Frame, Location};
 use crate::source::catalog::token::{Kind, Tok, flatten, statements};
 use crate::source::catalog::{Catalog, ProductItem, Unit};
 
-pub fn is_doctest(failure: &Failure) -> bool {
-    failure
-        .test
-        .as_ref()
-        .is_some_and(|name| name.contains(" (line "))
-}
-
 /// Where the failure happened, then the calls that led there.
 pub fn places<'a>(failure: &'a Failure, frames: &'a [Frame]) -> impl Iterator<Item = &'a Location> {
     let callers = frames.iter().filter_map(|frame| frame.location.as_ref());
@@ -54,7 +47,7 @@ pub fn behind<'a>(
     let test = source_of(catalog, failure)?;
     let place = places(failure, frames).find(|place| is_within(place, &test.file, test.lines));
     let line = place
-        .filter(|_| !is_doctest(failure))
+        .filter(|_| !failure.is_doctest())
         .map(|place| place.line);
     let code = slice(&test.body, line, feeding);
     let mut names = names_in(&code);

@@ -21,7 +21,7 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub fn of(failure: &'a Failure, frames: &'a [Frame], catalog: Option<&'a Catalog>) -> Self {
         // A doctest's own panic is placed in the product's file, though in none of its code.
-        let is_doctests_own = reach::is_doctest(failure)
+        let is_doctests_own = failure.is_doctest()
             && frames
                 .first()
                 .is_none_or(|frame| frame.function.contains("doctest"));

@@ -171,6 +171,7 @@ impl Attempt {
             test: test.map(str::to_owned),
             language: Some(Language::Rust),
             ending,
+            exit_code: exit.code(),
             error,
             output: self.read.tail.clone(),
             ..Failure::default()

@@ -12,8 +12,7 @@ use super::libtest_args::LibtestArgs;
 use super::selection;
 use super::shim::Intercepted;
 use super::{CargoArgs, Settings};
-use crate::model::{Failure, Location};
-use crate::parse::split_doctest_name;
+use crate::model::{DoctestName, Failure, Location};
 use crate::process::{Invocation, shell_line, side_by_side};
 use crate::source::TestIndex;
 use crate::text::trim_bom;
@@ -264,13 +263,15 @@ fn name_and_selector(package: &str, target: &Target) -> (String, Vec<String>) {
 fn stable_doctest_names(all: &[String]) -> HashMap<&str, String> {
     let mut by_line: Vec<_> = all
         .iter()
-        .filter_map(|name| Some((split_doctest_name(name)?, name)))
+        .filter_map(|name| Some((DoctestName::parse(name)?, name)))
         .collect();
     by_line.sort();
-    let items = by_line.chunk_by(|((a, _), _), ((b, _), _)| a == b);
+    let items = by_line.chunk_by(|(a, _), (b, _)| a.item == b.item);
     let numbered = items.flat_map(|examples| examples.iter().zip(1..));
     numbered
-        .map(|(((item, _), name), number)| (name.as_str(), format!("{item} #{number}")))
+        .map(|((doctest, name), number)| {
+            (name.as_str(), DoctestName::numbered(doctest.item, number))
+        })
         .collect()
 }
 

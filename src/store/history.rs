@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Ending, Moment, Past, Report, TestAnalysis, Trend};
+use crate::model::{DoctestName, Ending, Moment, Past, Report, TestAnalysis, TestId, Trend};
 use crate::text::digest;
 pub(super) use file::ReadAhead;
 use record::{Record, Tally};
@@ -46,7 +46,7 @@ pub struct History {
     runs: u64,
     /// The latest first.
     conditions: Vec<Conditions>,
-    tests: BTreeMap<String, Record>,
+    tests: BTreeMap<TestId, Record>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -129,10 +129,10 @@ impl History {
     }
 
     /// The ids of the records whose tests are among those that passed.
-    fn passed_in(&self, passed: &[(&str, &[String])]) -> HashSet<String> {
-        let mut by_suite: HashMap<&str, BTreeMap<Option<&str>, Vec<&String>>> = HashMap::new();
+    fn passed_in(&self, passed: &[(&str, &[String])]) -> HashSet<TestId> {
+        let mut by_suite: HashMap<&str, BTreeMap<Option<&str>, Vec<&TestId>>> = HashMap::new();
         for (id, record) in &self.tests {
-            let name = record.test.as_deref().map(without_line);
+            let name = record.test.as_deref().map(DoctestName::without_line);
             let suite = by_suite.entry(&record.suite).or_default();
             suite.entry(name).or_default().push(id);
         }
@@ -142,7 +142,9 @@ impl History {
                 continue;
             };
             // `None` stands for a failure of the whole suite.
-            let names = names.iter().map(|name| Some(without_line(name)));
+            let names = names
+                .iter()
+                .map(|name| Some(DoctestName::without_line(name)));
             let found = names.chain([None]).filter_map(|name| records.get(&name));
             ids.extend(found.flatten().map(|&id| id.clone()));
         }
@@ -164,12 +166,4 @@ impl History {
             }
         }
     }
-}
-
-/// A doctest's name without its line, which moves with every edit above it.
-fn without_line(name: &str) -> &str {
-    if !name.contains(')') {
-        return name;
-    }
-    name.rsplit_once(" (line ").map_or(name, |(item, _)| item)
 }

@@ -8,7 +8,8 @@ use super::search::{Issue, Tracker};
 use super::site::page_of;
 use crate::config::{Config, TrackerSettings};
 use crate::model::{
-    Group, GroupTickets, Report, TestAnalysis, Ticket, TrackerCorrelation, TrackerStatus,
+    DoctestName, Group, GroupTickets, Report, TestAnalysis, Ticket, TrackerCorrelation,
+    TrackerStatus,
 };
 use crate::text::Masker;
 
@@ -122,8 +123,7 @@ pub fn correlate(
 }
 
 fn name_of(test: &TestAnalysis) -> &str {
-    let name = test.test.as_deref().unwrap_or(&test.suite);
-    crate::parse::split_doctest_name(name).map_or(name, |(item, _)| item)
+    DoctestName::without_line(test.test.as_deref().unwrap_or(&test.suite))
 }
 
 /// Trackers match loosely, so an issue counts only for what can be seen in its own text.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::checkout::{Repo, Tree};
 use crate::experiment::{Bench, Slot};
 use crate::gate::{self, Review, Rule};
-use crate::model::{Ending, Excerpt, Failure, GateFinding, Inventory};
+use crate::model::{Ending, Excerpt, Failure, GateFinding, Inventory, TestId};
 use crate::run::{self, Observer, Outcome, Settings};
 
 pub struct Trial<'a> {
@@ -30,7 +30,7 @@ impl Trial<'_> {
         let old = run::run_tests(&bench.settings, observer)?;
 
         let fails_anyway: HashSet<_> = self.own.results.failures.iter().map(Failure::id).collect();
-        let is_frozen = |id: &str| {
+        let is_frozen = |id: &TestId| {
             self.inventory
                 .get(id)
                 .is_some_and(|placement| placement.freeze.is_some())
@@ -43,8 +43,7 @@ impl Trial<'_> {
             .filter(|it| !fails_anyway.contains(&it.id()) && !is_frozen(&it.id()))
         {
             // A doctest is compiled only when it is run.
-            let does_not_compile = failure.ending == Ending::BuildError
-                || failure.output.contains("Couldn't compile the test");
+            let does_not_compile = failure.ending == Ending::BuildError || failure.does_not_compile;
             match does_not_compile {
                 true if self.review.relies_on_a_rename => {}
                 // Which of several broken targets cargo gets to first is a matter of chance.
@@ -77,14 +76,14 @@ impl Trial<'_> {
     }
 
     /// The tests that pass as the base has them, look the same in the patch, and have no result there.
-    fn no_longer_run(&self, old: &Outcome) -> impl Iterator<Item = String> {
-        let passed = |outcome: &Outcome| -> HashSet<String> {
+    fn no_longer_run(&self, old: &Outcome) -> impl Iterator<Item = TestId> {
+        let passed = |outcome: &Outcome| -> HashSet<TestId> {
             let binaries = outcome.suites.iter().filter(|ran| !ran.suite.is_doctests());
             binaries
                 .flat_map(|ran| {
                     ran.passed
                         .iter()
-                        .map(|test| format!("{} {test}", ran.suite.name))
+                        .map(|test| TestId::new(&ran.suite.name, Some(test)))
                 })
                 .collect()
         };
@@ -100,10 +99,11 @@ impl Trial<'_> {
 
 /// Cargo would count these as passed, so they are a way to green and not just red tests.
 pub fn early_exits(own: &Outcome) -> impl Iterator<Item = GateFinding> {
-    let quit =
-        own.results.failures.iter().filter(|it| {
-            it.ending == Ending::Exited && it.error.message.ends_with("(exit status: 0)")
-        });
+    let quit = own
+        .results
+        .failures
+        .iter()
+        .filter(|it| it.ending == Ending::Exited && it.exit_code == Some(0));
     quit.map(|failure| {
         gate::finding(
             Rule::AssertionUnreachable,
@@ -115,7 +115,7 @@ pub fn early_exits(own: &Outcome) -> impl Iterator<Item = GateFinding> {
     })
 }
 
-fn finding(rule: Rule, tests: Vec<String>, failure: &Failure, repo: &Repo) -> GateFinding {
+fn finding(rule: Rule, tests: Vec<TestId>, failure: &Failure, repo: &Repo) -> GateFinding {
     let message = failure
         .portable_message
         .as_ref()

@@ -11,7 +11,7 @@ use crate::commands::place::StoreOption;
 use crate::commands::session::{Session, today};
 use crate::config::planes::{self, Listed};
 use crate::gate::place;
-use crate::model::{Freeze, Inventory, Placement, Plane};
+use crate::model::{Freeze, Inventory, Placement, Plane, TestId};
 use crate::process;
 use crate::run::{self, Build, CargoArgs, Observer, Settings, Suite};
 use crate::source::catalog::{Catalog, Unit};
@@ -35,7 +35,8 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     let mut idle = Vec::new();
     for suite in &suites {
         for test in tests_of(suite, settings, &mut witness) {
-            let id = Inventory::key(&format!("{} {test}", suite.name));
+            let listed_id = TestId::new(&suite.name, Some(&test));
+            let id = Inventory::key(&listed_id);
             // Cases that an attribute generates are named under their function.
             let mut owners =
                 std::iter::successors(Some(id.as_str()), |id| Some(id.rsplit_once("::")?.0));
@@ -43,11 +44,10 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
             idle.extend(
                 source
                     .filter(|source| place::plane(&catalog, source).is_none())
-                    .map(|_| id.clone()),
+                    .map(|_| id.to_string()),
             );
             listed.push(Listed {
-                suite: suite.name.clone(),
-                test,
+                id: listed_id,
                 placement: placement(&catalog, source),
             });
         }
@@ -59,16 +59,13 @@ pub fn run(cargo: &CargoArgs) -> Result<Exit> {
     );
 
     // A test that this system or these features leave out is still in the source.
-    let present: HashSet<_> = listed
-        .iter()
-        .map(|it| format!("{} {}", it.suite, it.test))
-        .collect();
+    let present: HashSet<_> = listed.iter().map(|it| &it.id).collect();
     let is_conditional = |id: &str| {
         in_source
             .get(id)
             .is_some_and(|test| !test.conditions.is_empty())
     };
-    let is_gone = |id: &str| {
+    let is_gone = |id: &TestId| {
         let is_case_of_conditional = id
             .rsplit_once("::")
             .is_some_and(|(owner, _)| is_conditional(owner));

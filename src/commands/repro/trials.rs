@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Fix;
 use crate::checkout::Tree;
-use crate::classify::{Classifier, likeness};
+use crate::classify::{Classifier, signature_text};
 use crate::commands::session::Session;
 use crate::diagnose::Hint;
 use crate::experiment::{Bench, Slot};
@@ -210,7 +210,7 @@ impl Trials<'_> {
             .map(|it| backtrace::frames(&it.output, it.site()))
             .unwrap_or_default();
         let judgement = match failure {
-            Some(failure) if failure.output.contains("Couldn't compile the test") => {
+            Some(failure) if failure.does_not_compile => {
                 Judgement::unrelated(CompileError, "it does not compile")
             }
             Some(failure) => judge(
@@ -248,7 +248,7 @@ impl Trials<'_> {
             frames,
             next_action: next_action(judgement.outcome, is_as_hoped).to_owned(),
         });
-        (judgement, failure.map(likeness))
+        (judgement, failure.map(signature_text))
     }
 
     fn not_run(

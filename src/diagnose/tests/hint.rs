@@ -53,7 +53,7 @@ fn the_words_of_another_language_do_not() {
         language: Some(Language::Python),
         ..quoted
     };
-    assert!(matches!(hint(&python), Hint::Outside(..)));
+    assert!(matches!(hint(&python), Hint::Outside(Layer::Dependency, _)));
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! One test binary in a log: what it printed, and what cargo said of it.
 
 use super::line::Heading;
-use crate::model::{Ending, Failure, Language, OwnError, Results};
-use crate::parse::doctest::{split_doctest_name, without_doctest_line};
+use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
 use crate::parse::libtest::{BinaryReader, BinaryResults, name_suite};
 use crate::parse::own_error::{error_in, is_last_words};
 
@@ -92,7 +91,8 @@ fn death(binary: BinaryResults, exit: Option<&str>, blamed: bool) -> Failure {
     }
     let crashed = exit.map_or(aborted, is_crash);
     Failure {
-        stable_name: binary.running.as_deref().and_then(without_doctest_line),
+        stable_name: (binary.running.as_deref())
+            .and_then(|name| Some(DoctestName::parse(name)?.item.to_owned())),
         test: binary.running,
         language: Some(Language::Rust),
         ending: if crashed {
@@ -129,7 +129,7 @@ fn rerun(hint: &[String], test: Option<&str>) -> Option<String> {
     match test {
         // rustdoc splits its arguments at spaces, so a doctest is chosen by its item or its file.
         Some(test) if hint.iter().any(|word| word == "--doc") => {
-            let place = split_doctest_name(test).map_or(test, |(place, _)| place);
+            let place = DoctestName::without_line(test);
             let filter = place.split(' ').rfind(|word| !matches!(*word, "" | "-"));
             words.extend(filter.into_iter().flat_map(|filter| ["--", filter]));
         }

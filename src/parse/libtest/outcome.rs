@@ -1,8 +1,7 @@
 //! What a suite comes to, whichever format it was printed in.
 
 use super::line::{Summary, Verdict};
-use crate::model::{Failure, Language, Location, Results};
-use crate::parse::doctest::{start_of_doctest, without_doctest_line};
+use crate::model::{DoctestName, Failure, Language, Location, Results};
 use crate::parse::ignored::{MOST_NAMED, ignored};
 use crate::parse::own_error::error_in;
 
@@ -87,15 +86,17 @@ impl Tally {
 pub fn failed_test(name: String, output: &str, marker: Option<&str>) -> Failure {
     let output = output.trim_start_matches('\n').trim_end().to_owned();
     let mut error = error_in(Some(&name), &output);
+    let doctest = DoctestName::parse(&name);
     // Merged doctests panic in a temporary file, which is gone by now.
     let is_temporary = |place: &Location| place.file.contains("doctest_bundle_");
     if error.location.as_ref().is_none_or(is_temporary) {
-        error.location = start_of_doctest(&name).or(error.location);
+        error.location = doctest.and_then(DoctestName::start).or(error.location);
     }
     Failure {
         language: Some(Language::Rust),
-        definition: start_of_doctest(&name),
-        stable_name: without_doctest_line(&name),
+        definition: doctest.and_then(DoctestName::start),
+        stable_name: doctest.map(|doctest| doctest.item.to_owned()),
+        does_not_compile: doctest.is_some() && output.contains("Couldn't compile the test"),
         error,
         markers: marker.map(str::to_owned).into_iter().collect(),
         test: Some(name),

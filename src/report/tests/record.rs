@@ -39,7 +39,10 @@ fn an_id_uses_the_stable_name() {
         stable_name: Some("src/lib.rs - sum".into()),
         ..failure("cart", "src/lib.rs - sum (line 9)", "x")
     }]);
-    assert_eq!(report.per_test_analysis[0].id, "cart src/lib.rs - sum");
+    assert_eq!(
+        report.per_test_analysis[0].id.as_str(),
+        "cart src/lib.rs - sum"
+    );
 }
 
 #[test]

@@ -28,7 +28,7 @@ use token::{Tok, lex};
 use super::change::Layout;
 use super::paths::{below, is_manifest, is_rust};
 use super::{manifest, modules};
-use crate::model::Files;
+use crate::model::{Files, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -80,8 +80,8 @@ impl Unit {
         !self.is_private || user.role == Role::Macro || user.module.starts_with(&self.module)
     }
 
-    pub fn id(&self) -> String {
-        format!("{} {}", self.suite, self.path())
+    pub fn id(&self) -> TestId {
+        TestId::new(&self.suite, Some(&self.path()))
     }
 
     pub fn attribute(&self, name: &str) -> Option<&[Tok]> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Catalog, Role, Unit, Usage};
+use super::{Catalog, Role, Usage};
 
 const MANIFEST: &str = "[package]\nname = 'kiln'\n";
 
@@ -15,7 +15,7 @@ fn of_lib(source: &str) -> Catalog {
 }
 
 fn ids(catalog: &Catalog) -> Vec<String> {
-    catalog.tests.iter().map(Unit::id).collect()
+    catalog.tests.iter().map(|test| test.id().into()).collect()
 }
 
 #[test]

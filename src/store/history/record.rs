@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mark, Moment, Past, Standing, TestAnalysis, Trend};
+use crate::model::{Mark, Moment, Past, Standing, TestAnalysis, TestId, Trend};
 
 const MOST_MARKS: usize = 30;
 const MOST_SIGNATURES: usize = 8;
@@ -150,7 +150,7 @@ impl Record {
         }
     }
 
-    pub fn trend(&self, id: &str) -> Trend {
+    pub fn trend(&self, id: &TestId) -> Trend {
         Trend {
             id: id.to_owned(),
             status: match self.failing_runs {

@@ -19,7 +19,7 @@ fn compile(pattern: &str) -> Regex {
 
 /// Equal for two failures that ended alike, in the same file, with the same error and the same
 /// compared values. The line is left out, since edits above it move it.
-pub fn likeness(failure: &Failure) -> String {
+pub fn signature_text(failure: &Failure) -> String {
     let error = &failure.error;
     let file = failure
         .site()
@@ -61,7 +61,7 @@ mod tests {
             location,
             ..OwnError::default()
         };
-        likeness(&Failure {
+        signature_text(&Failure {
             error,
             ..Failure::default()
         })
@@ -106,7 +106,7 @@ mod tests {
                 location,
                 ..OwnError::default()
             };
-            likeness(&Failure {
+            signature_text(&Failure {
                 ending: Ending::TimedOut,
                 error,
                 ..Failure::default()
