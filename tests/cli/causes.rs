@@ -174,6 +174,31 @@ fn a_broken_machine_excuses_no_other_failure() {
 }
 
 #[test]
+fn a_rules_layer_is_what_it_states_whatever_its_id() {
+    let rules = "
+        [[rule]]
+        id = 'library-db-down'
+        class = 'ENVIRONMENT_ERROR'
+        pattern = 'the catalogue is away'
+        [[rule]]
+        id = 'library-link-down'
+        class = 'ENVIRONMENT_ERROR'
+        layer = 'network'
+        pattern = 'the branch is away'";
+    let tests = r#"#[test] fn lends() { panic!("the catalogue is away") }
+        #[test] fn orders() { panic!("the branch is away") }"#;
+    let project = committed(&[
+        (".config/failure-classify.toml", rules),
+        ("tests/a.rs", tests),
+    ]);
+    let answer = diagnose(&project, "--base HEAD --test a");
+    for (name, layer) in [("lends", "machine"), ("orders", "network")] {
+        let test = assert_cause(&answer, name, "INFRASTRUCTURE");
+        assert_eq!(test["root_cause_layer_name"], layer);
+    }
+}
+
+#[test]
 fn the_specification_can_be_the_cause() {
     let project = committed(&[
         (

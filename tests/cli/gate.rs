@@ -128,6 +128,22 @@ fn the_bases_tests_catch_what_reading_cannot() {
 }
 
 #[test]
+fn an_exit_with_0_is_found_even_if_no_test_exits_alone() {
+    let tests = "#[test] fn first() { assert_eq!(demo::double(1), 2) }
+        #[test] fn second() { assert_eq!(demo::double(2), 4) }";
+    let project = committed(&[("tests/a.rs", tests)]);
+    let quits_when_called_again = "static FIRST: std::sync::Once = std::sync::Once::new();
+        if FIRST.is_completed() { std::process::exit(0) }
+        FIRST.call_once(|| ());
+        n * 2";
+    project.edit("src/lib.rs", "n * 2", quits_when_called_again);
+    let mut check = project.command("gate check --base HEAD");
+    crate::support::Answer::of(check.env("RUST_TEST_THREADS", "1"))
+        .exits(3)
+        .says("assertion-unreachable");
+}
+
+#[test]
 fn staged_strict_and_errors() {
     let project = committed(&[]);
     project.edit("src/lib.rs", "#[test]", "");
