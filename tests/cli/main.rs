@@ -28,6 +28,8 @@ mod server;
 mod shards;
 #[cfg(unix)]
 mod signals;
+#[cfg(target_os = "linux")]
+mod snapshots;
 mod staged;
 mod support;
 #[cfg(feature = "http")]
