@@ -82,6 +82,19 @@ fn a_product_bug_leads_with_the_changed_line() {
 }
 
 #[test]
+fn an_edit_made_while_the_tests_run_is_not_what_is_diagnosed() {
+    let project = Project::with_lib(LIB);
+    let library = project.path("src/lib.rs");
+    let mends = format!("#[test] fn mends() {{ std::fs::write({library:?}, {LIB:?}).unwrap() }}");
+    project.write("tests/a.rs", mends).commit();
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let answer = diagnose(&project, "--base HEAD --tests");
+    assert_eq!(project.read("src/lib.rs"), LIB);
+    let test = assert_cause(&answer, "tests::doubles", "PRODUCT_BUG");
+    assert_eq!(test["changed_lines"][0]["line"], 2);
+}
+
+#[test]
 fn an_inline_test_is_told_from_the_code_beside_it() {
     let project = committed(&[]);
     project

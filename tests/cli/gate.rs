@@ -97,6 +97,30 @@ fn weakening_is_rejected_until_exactly_it_is_approved() {
 }
 
 #[test]
+fn a_test_that_fails_in_any_copy_or_by_chance_is_not_held_against_a_patch() {
+    let project = Project::with_lib(LIB);
+    let root = project.root().canonicalize().unwrap();
+    let tests = format!(
+        r#"const HOME: &str = {root:?};
+        #[test] fn is_at_home() {{
+            assert_eq!(std::fs::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap().to_str(), Some(HOME));
+        }}
+        #[test] fn fails_the_second_time_only() {{
+            let mark = |run: &u32| std::path::Path::new(HOME).join("target").join(run.to_string());
+            assert_ne!((1..99).find(|run| std::fs::create_dir(mark(run)).is_ok()), Some(2));
+        }}"#
+    );
+    project.write("tests/a.rs", tests).commit();
+    let stricter = "(3), 6);\n        assert_eq!(super::double(4), 8);";
+    project
+        .edit("src/lib.rs", "n * 2", "n + n")
+        .edit("src/lib.rs", "(3), 6);", stricter);
+    let answer = project.run("gate check --base HEAD --format full");
+    assert_eq!(answer.json()["gate"]["findings"], serde_json::json!([]));
+    answer.exits(0);
+}
+
+#[test]
 fn the_bases_tests_catch_what_reading_cannot() {
     let project = committed(&[
         (

@@ -43,6 +43,60 @@ fn an_override_holds_for_that_failure_alone_and_stays_red() {
 }
 
 #[test]
+fn overrides_and_history_carry_over_between_a_run_and_its_log() {
+    let project = Project::with_lib(
+        "/// ```\n/// assert_eq!(demo::one(), 2);\n/// ```\npub fn one() -> u8 { 1 }
+        #[test] fn inside() { assert_eq!(one(), 3) }",
+    );
+    project.write(
+        "tests/api.rs",
+        "#[test] fn outside() { assert_eq!(demo::one(), 4) }",
+    );
+    let file = std::fs::File::create(project.path("1.log")).unwrap();
+    let mut cargo = project.program(env!("CARGO"));
+    cargo.args(["test", "--no-fail-fast"]);
+    cargo.stdout(file.try_clone().unwrap()).stderr(file);
+    assert_eq!(cargo.status().unwrap().code(), Some(101));
+
+    let names = ["inside", "outside", "src/lib.rs - one (line 1)"];
+    let run = (
+        "--store s --format full",
+        [
+            "demo inside",
+            "demo::api outside",
+            "demo::doc/lib src/lib.rs - one #1",
+        ],
+    );
+    let log = (
+        LOG,
+        [
+            "demo src/lib.rs inside",
+            "tests/api.rs outside",
+            "demo doctests src/lib.rs - one",
+        ],
+    );
+    for ((first, _), (second, ids)) in [(run, log), (log, run)] {
+        project.run(first);
+        for name in names {
+            correct(&project, &format!("'{name}' --cause flaky --why timing"));
+        }
+        let answer = project.run(second);
+        assert_eq!(names.map(|name| answer.test(name)["id"].take()), ids);
+        for name in names {
+            assert_eq!(answer.test(name)["overridden"], true, "{second}: {name}");
+        }
+        let history = project.run("history --store s --format json").json();
+        let ongoing = history["ongoing"].as_array().unwrap();
+        let runs: Vec<_> = ongoing.iter().map(|it| &it["failing_runs"]).collect();
+        assert_eq!(runs, [2, 2, 2], "{second}: {history:#}");
+        assert!(history["new"][0].is_null(), "{second}: {history:#}");
+
+        std::fs::remove_file(project.path(CONFIG)).unwrap();
+        std::fs::remove_dir_all(project.path("s")).unwrap();
+    }
+}
+
+#[test]
 fn edits_keep_comments_and_line_ends() {
     let project = after_a_log();
     project.write(CONFIG, "\u{feff}# Ours.\r\n");

@@ -191,6 +191,18 @@ fn secrets_are_neither_shown_nor_stored() {
 }
 
 #[test]
+fn failed_does_not_replay_what_was_masked() {
+    let project = Project::with_lib("#[test] fn opens_with_sesame_42() { panic!() }");
+    let run = |args| Answer::of(project.command(args).env("SHOP_TOKEN", "sesame_42"));
+    for args in ["--lib", "--failed"] {
+        assert_eq!(run(args).exits(101).failures(), ["opens_with_[REDACTED]"]);
+    }
+    run("--lib sesame_42").exits(101);
+    run("--failed").exits(1).says("give them again");
+    run("--failed --lib sesame_42").exits(101);
+}
+
+#[test]
 fn a_store_that_cannot_be_written_costs_only_a_warning() {
     let project = Project::with_lib(ONE_OF_EACH);
     project

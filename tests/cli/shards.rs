@@ -96,6 +96,22 @@ fn merge_refuses_anything_but_the_whole_of_one_run() {
 }
 
 #[test]
+fn merge_does_not_link_failures_that_differ_only_by_their_secrets() {
+    let project = Project::with_lib(
+        r#"fn connect(word: &str) { panic!("no answer from postgres://app:{word}@db/shop") }
+        #[test] fn reads() { connect("hunter22") }
+        #[test] fn writes() { connect("tr0ub4dor") }"#,
+    );
+    for (count, files) in [(1, "target/1.json"), (2, "target/1.json target/2.json")] {
+        run_shards(&project, count, "--lib");
+        let merged = project.run(&format!("merge {files} --format full"));
+        let (reads, writes) = (merged.test("reads"), merged.test("writes"));
+        assert_eq!(reads["message"], writes["message"]);
+        assert_ne!(reads["group"], writes["group"], "{count} shards");
+    }
+}
+
+#[test]
 fn a_build_error_is_merged_once() {
     let project = Project::with_lib("broken");
     run_shards(&project, 2, "");
