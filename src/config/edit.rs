@@ -1,7 +1,7 @@
 //! Changes the file, and keeps its comments and layout.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, RawString, Table, Value};
 
 use super::document::Document;
 use super::{Config, FILE};
+use crate::process::write_atomically;
 
 /// Applies `change` to the workspace's configuration, which is created if need be.
 ///
@@ -36,7 +37,7 @@ pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     if bytes.starts_with("\u{feff}".as_bytes()) {
         text.insert(0, '\u{feff}');
     }
-    replace(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
+    replace(&path, &text)?;
     Ok(outcome)
 }
 
@@ -47,19 +48,11 @@ pub(super) fn read_or_empty(path: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// Readers see the old file or the new. A symbolic link stays one, and the permissions are kept.
+/// Follows a link first, so that the file behind it is replaced in one step too.
 pub(super) fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().context("it has no folder")?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    if let Ok(old) = fs::metadata(&path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    Ok(())
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    write_atomically(&target, text.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The first `[[name]]` table that `is_it` accepts, or else a new one after the others.

@@ -62,6 +62,12 @@ struct Sections {
 pub enum ConfigError {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{}:{line}: {message}", path.display())]
+    Toml {
+        path: PathBuf,
+        line: usize,
+        message: String,
+    },
     #[error("{}:{line}: {problem}\n  fix: {fix}", path.display())]
     Invalid {
         path: PathBuf,

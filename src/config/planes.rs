@@ -177,10 +177,8 @@ pub fn update(
     }
     suites.retain(|_, tests| tests.as_table().is_none_or(|tests| !tests.is_empty()));
 
-    let path = root.join(FILE);
     if document.to_string() != before.text() {
-        replace(&path, &document.to_string())
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        replace(&root.join(FILE), &document.to_string())?;
     }
     Ok((added, dropped))
 }

@@ -14,9 +14,11 @@ pub use join::Joined;
 use memchr::memmem;
 use streams::Streams;
 
+use super::cargo::CargoTest;
+use super::runner::Runner;
 use super::{jenkins, junit};
 use crate::model::{Ending, Failure, Language, Results};
-use crate::text::{SavedLines, decode, unwrap_paste, without_bom};
+use crate::text::{SavedLines, decode, unwrap_paste};
 
 const BLOCK: usize = 64 * 1024;
 /// How much is read before the format is decided. A log no longer than this may be a paste.
@@ -35,7 +37,11 @@ pub fn read_log(input: impl Read, language: Option<Language>) -> io::Result<Opti
     let mut input = decode(input)?;
     let mut start = Vec::new();
     input.by_ref().take(START as u64).read_to_end(&mut start)?;
-    let text = without_bom(&start);
+    let text = &start[..];
+    // Dropping its NULs would leave UTF-16 with no mark half readable, and might lose a failure.
+    if (text.windows(6).take(64)).any(|bytes| matches!(bytes, [(1..), 0, (1..), 0, (1..), 0])) {
+        return Ok(None);
+    }
     if let Some(document) = Document::sniff(text) {
         return document
             .read(
@@ -60,6 +66,18 @@ pub fn read_log(input: impl Read, language: Option<Language>) -> io::Result<Opti
     }
     let of_indented_block = read_lines(unwrapped.as_bytes(), io::empty(), language)?;
     Ok(of_indented_block.filter(names_a_result).or(results))
+}
+
+/// The build errors in what a running cargo wrote to stderr.
+pub fn build_errors(stderr: &str) -> Vec<Failure> {
+    let mut cargo = Box::<CargoTest>::default();
+    let mut on_line = |line: &str| _ = cargo.line(line);
+    let mut lines = SavedLines::new(stderr.as_bytes());
+    lines.push(stderr.as_bytes(), &mut on_line);
+    lines.finish(&mut on_line);
+    let mut failures = cargo.finish().unwrap_or_default().failures;
+    failures.retain(|failure| failure.ending == Ending::BuildError);
+    failures
 }
 
 fn names_a_result(results: &Results) -> bool {

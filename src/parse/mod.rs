@@ -13,6 +13,7 @@ mod log;
 mod nextest;
 pub mod own_error;
 mod pytest;
+mod registry;
 mod repeats;
 mod runner;
 mod swift;
@@ -20,6 +21,6 @@ mod unittest;
 mod unnamed;
 
 pub use libtest::{BinaryReader, BinaryResults};
-pub use log::{Joined, read_log};
+pub use log::{Joined, build_errors, read_log};
 pub use own_error::error_in;
-pub use runner::supported_formats;
+pub use registry::supported_formats;

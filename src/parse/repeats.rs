@@ -1,31 +1,29 @@
 //! Tests that fail more than once in a log: in several phases, subtests or runs.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use crate::model::{Ending, ErrorKind, Failure};
 
-/// Keeps one failure for each test. A failed check outranks an exception, which may be noise.
+pub fn is_check(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::Comparison | ErrorKind::Assertion)
+}
+
+/// A failed check outranks any other error of the same test, which could be taken for noise.
+pub fn outranks(later: &Failure, first: &Failure) -> bool {
+    is_check(later.error.kind) && !is_check(first.error.kind)
+}
+
+/// Keeps one failure for each test: the first that has an error, unless another outranks it.
 pub fn once_each(all: impl Iterator<Item = Failure>) -> Vec<Failure> {
-    let weight = |failure: &Failure| match failure.error.kind {
-        ErrorKind::Absent => 0,
-        ErrorKind::Raised => 1,
-        ErrorKind::Assertion | ErrorKind::Comparison => 2,
-    };
-    let mut failures: Vec<Failure> = Vec::new();
-    let mut places = HashMap::new();
-    for failure in all {
-        let key = (failure.suite.clone(), failure.test.clone());
-        match places
-            .get(&key)
-            .filter(|_| failure.ending != Ending::Unnamed)
-        {
-            Some(&at) if weight(&failure) > weight(&failures[at]) => failures[at] = failure,
-            Some(_) => {}
-            None => {
-                places.insert(key, failures.len());
-                failures.push(failure);
-            }
+    let has_error = |failure: &Failure| failure.error.kind != ErrorKind::Absent;
+    let mut failures = IndexMap::new();
+    for (number, next) in all.enumerate() {
+        let unnamed = (next.ending == Ending::Unnamed).then_some(number);
+        let key = (next.suite.clone(), next.test.clone(), unnamed);
+        let is_better = |first| outranks(&next, first) || has_error(&next) && !has_error(first);
+        if failures.get(&key).is_none_or(is_better) {
+            failures.insert(key, next);
         }
     }
-    failures
+    failures.into_values().collect()
 }

@@ -8,8 +8,7 @@ use super::runner::{Claim, Runner};
 use super::unnamed::{add_unnamed, append};
 use crate::model::{Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
-use crate::process::shell_line;
-use crate::text::BoundedText;
+use crate::text::{BoundedText, shell_line};
 
 const RULE_WIDTH: usize = 70;
 const HEADINGS: [&str; 3] = ["FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "];

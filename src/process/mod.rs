@@ -7,9 +7,11 @@ mod strays;
 mod supervise;
 mod threads;
 mod watchdog;
+mod write;
 
+pub use crate::text::shell_line;
 pub use interrupt::{Deadline, interrupted, must_stop, watch_for_interrupts};
-pub use invocation::{Invocation, shell_line};
+pub use invocation::Invocation;
 pub use platform::{
     MAX_ARGUMENT_BYTES, free_space, is_program, link_program, program_options, replace_with,
 };
@@ -21,6 +23,7 @@ pub use strays::{adopt_strays, leave_strays_alone, pause_adoption, stop_strays};
 pub use supervise::{Exit, Heard, Streams, Supervised};
 pub use threads::{on_every_core, side_by_side};
 pub use watchdog::dismiss_watchdog;
+pub use write::write_atomically;
 
 /// How long a process has between being asked to stop and being killed.
 const GRACE: std::time::Duration = std::time::Duration::from_secs(1);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::versioned::{self, Unreadable, Versioned};
 use super::{Store, files};
 use crate::model::SuiteRecord;
 
@@ -19,39 +20,36 @@ struct Durations {
     seconds: BTreeMap<String, f64>,
 }
 
+impl Versioned for Durations {
+    fn version(&self) -> u64 {
+        self.format_version.into()
+    }
+}
+
 impl Store {
     /// It only orders the work, so a file that cannot be read is the same as none.
     pub fn durations(&self) -> BTreeMap<String, f64> {
-        self.read_durations()
-            .map(|known| known.seconds)
-            .unwrap_or_default()
+        self.read_durations().unwrap_or_default()
     }
 
     pub fn record_durations(&self, suites: &[SuiteRecord]) -> Result<()> {
         let _lock = files::lock(&self.dir.join(files::STORE_LOCK))?;
-        let known = self.read_durations();
-        if known
-            .as_ref()
-            .is_some_and(|known| known.format_version > VERSION)
-        {
-            return Ok(());
-        }
-        let mut seconds = known
-            .map(|known| known.seconds)
-            .filter(|known| known.len() < MOST_SUITES)
-            .unwrap_or_default();
+        let mut seconds = match self.read_durations() {
+            Err(Unreadable::Later { .. }) => return Ok(()),
+            Ok(known) if known.len() < MOST_SUITES => known,
+            _ => BTreeMap::new(),
+        };
         let ran = suites.iter().filter(|suite| suite.duration_seconds > 0.0);
         seconds.extend(ran.map(|suite| (suite.name.clone(), suite.duration_seconds)));
-        files::write_json(
-            &self.dir.join(FILE),
-            &Durations {
-                format_version: VERSION,
-                seconds,
-            },
-        )
+        let durations = Durations {
+            format_version: VERSION,
+            seconds,
+        };
+        files::write_json(&self.dir.join(FILE), &durations)
     }
 
-    fn read_durations(&self) -> Option<Durations> {
-        serde_json::from_slice(&std::fs::read(self.dir.join(FILE)).ok()?).ok()
+    fn read_durations(&self) -> Result<BTreeMap<String, f64>, Unreadable> {
+        let bytes = std::fs::read(self.dir.join(FILE)).unwrap_or_default();
+        versioned::parse(&bytes, VERSION).map(|known: Durations| known.seconds)
     }
 }

@@ -1,7 +1,7 @@
 //! The files of the store, and how they are read, written and locked.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{BufWriter, Read, Write};
+use std::io::Read;
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::versioned::{self, AnyFile, Unreadable, Versioned};
 use crate::model::{CommandRecord, Report, SCHEMA_VERSION};
+use crate::process::write_atomically;
 use crate::text::decode;
 
 pub const STORE_LOCK: &str = "store.lock";
@@ -91,32 +92,16 @@ fn read_stored<T: Versioned>(path: &Path, known: u32) -> Result<T> {
 
 /// Indented, for people to read.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    replace(path, |file| serde_json::to_writer_pretty(file, value))
+    write_line(path, serde_json::to_string_pretty(value)?)
 }
 
 /// On one line, for a file that every run reads and writes whole.
 pub fn write_compact_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    replace(path, |file| serde_json::to_writer(file, value))
+    write_line(path, serde_json::to_string(value)?)
 }
 
-/// Readers see the whole file or none of it. The caller holds the file's lock.
-///
-/// There is no `fsync`: a run lost to a power cut is cheaper than a wait in every run.
-fn replace(
-    path: &Path,
-    fill: impl FnOnce(&mut BufWriter<File>) -> serde_json::Result<()>,
-) -> Result<()> {
-    let draft = path.with_extension("tmp");
-    let write = || -> Result<()> {
-        let mut file = BufWriter::with_capacity(256 * 1024, File::create(&draft)?);
-        fill(&mut file)?;
-        writeln!(file)?;
-        file.flush()?;
-        drop(file);
-        Ok(fs::rename(&draft, path)?)
-    };
-    write()
-        .inspect_err(|_| drop(fs::remove_file(&draft)))
+fn write_line(path: &Path, text: String) -> Result<()> {
+    write_atomically(path, (text + "\n").as_bytes())
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

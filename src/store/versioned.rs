@@ -1,10 +1,12 @@
 //! Parses a stored JSON file, and tells one that is damaged from one that is too new.
 
+use std::io::Read;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::Report;
-use crate::text::without_bom;
+use crate::text::as_utf8;
 
 pub trait Versioned: DeserializeOwned {
     fn version(&self) -> u64;
@@ -39,12 +41,14 @@ pub enum Unreadable {
 }
 
 pub fn parse<T: Versioned>(bytes: &[u8], known: u32) -> Result<T, Unreadable> {
-    let json = without_bom(bytes);
-    let parsed = serde_json::from_slice::<T>(json);
+    let mut json = Vec::new();
+    (as_utf8(bytes).read_to_end(&mut json))
+        .map_err(|error| Unreadable::Corrupt(serde_json::Error::io(error)))?;
+    let parsed = serde_json::from_slice::<T>(&json);
     let found = match &parsed {
         Ok(whole) => whole.version(),
         // A later version may have another shape.
-        Err(_) => serde_json::from_slice(json).map_or(0, |file: AnyFile| file.version()),
+        Err(_) => serde_json::from_slice(&json).map_or(0, |file: AnyFile| file.version()),
     };
     if found > u64::from(known) {
         return Err(Unreadable::Later { found, known });

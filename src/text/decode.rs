@@ -2,7 +2,6 @@
 
 use std::io::{self, Cursor, ErrorKind, Read};
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -15,7 +14,13 @@ const ARCHIVES: [(&[u8], &str); 4] = [
     (b"BZh91AY", "bzip2"),
 ];
 
-/// Undoes gzip and UTF-16. Bytes that are not valid UTF-8 are left as they are.
+/// Goes by the byte order mark, and drops it. Bytes that are not valid UTF-8 are left as they are.
+pub fn as_utf8(input: impl Read) -> impl Read {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.utf8_passthru(true).strip_bom(true).build(input)
+}
+
+/// Undoes gzip, and then does as [`as_utf8`].
 pub fn decode<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut input: Box<dyn Read + 'a> = Box::new(input);
     for _ in 0..=MAX_GZIP_LAYERS {
@@ -25,17 +30,10 @@ pub fn decode<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
         if let Some((_, kind)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(refusal(&format!("it is a {kind} archive")));
         }
-        let encoding = match start[..] {
-            [0x1f, 0x8b, ..] => {
-                input = Box::new(MultiGzDecoder::new(whole));
-                continue;
-            }
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0xff, 0, ..] => UTF_16LE,
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0xff, ..] => UTF_16BE,
-            _ => return Ok(Box::new(whole)),
-        };
-        let mut builder = DecodeReaderBytesBuilder::new();
-        return Ok(Box::new(builder.encoding(Some(encoding)).build(whole)));
+        if !start.starts_with(b"\x1f\x8b") {
+            return Ok(Box::new(as_utf8(whole)));
+        }
+        input = Box::new(MultiGzDecoder::new(whole));
     }
     Err(refusal("it is compressed too many times over"))
 }
@@ -47,12 +45,7 @@ fn refusal(problem: &str) -> io::Error {
     )
 }
 
-/// UTF-8 bytes without the byte order mark that some editors put first.
-pub fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
-}
-
-/// [`without_bom`], for text.
+/// The text without the byte order mark that some editors put first.
 pub fn trim_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }

@@ -2,6 +2,8 @@
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::without_colour;
+
 /// Stands where the middle of an overlong line was. It is valid inside a JSON string.
 pub const LINE_CUT: &str = "[... line cut ...]";
 
@@ -13,8 +15,6 @@ const ESC: u8 = 0x1b;
 #[derive(Debug, Default)]
 pub struct LineSplitter {
     pending: Vec<u8>,
-    /// Reused for lines that need cleaning.
-    clean: String,
 }
 
 impl LineSplitter {
@@ -34,7 +34,7 @@ impl LineSplitter {
     pub fn finish(&mut self, on_line: &mut impl FnMut(&str)) {
         if !self.pending.is_empty() {
             self.cut_pending();
-            emit(&self.pending, &mut self.clean, on_line);
+            emit(&self.pending, on_line);
             self.pending.clear();
         }
     }
@@ -56,7 +56,7 @@ impl LineSplitter {
         for end in memchr_iter(b'\n', whole) {
             match plain {
                 Some(text) => on_line(text[start..end].trim_end_matches('\r')),
-                None => emit(&whole[start..end], &mut self.clean, on_line),
+                None => emit(&whole[start..end], on_line),
             }
             start = end + 1;
         }
@@ -74,37 +74,8 @@ impl LineSplitter {
     }
 }
 
-fn emit(line: &[u8], clean: &mut String, on_line: &mut impl FnMut(&str)) {
-    let line = String::from_utf8_lossy(line);
-    let mut rest = &*line;
-    clean.clear();
-    while let Some(at) = memchr(ESC, rest.as_bytes()) {
-        clean.push_str(&rest[..at]);
-        rest = after_escape(&rest[at + 1..]);
-    }
-    clean.push_str(rest);
-    on_line(clean.trim_end_matches('\r'));
-}
-
-/// Skips the rest of an ECMA-48 escape sequence.
-fn after_escape(text: &str) -> &str {
-    // Jenkins hides its notes in a colour that does not show.
-    if let Some(note) = text.strip_prefix("[8mha:") {
-        return note.find('\x1b').map_or("", |end| &note[end..]);
-    }
-    // An operating system command, such as the link that cargo puts on a profile's name.
-    if let Some(command) = text.strip_prefix(']') {
-        return match command.find(['\x07', '\x1b']) {
-            Some(end) => command[end..].trim_start_matches('\x07'),
-            None => command,
-        };
-    }
-    let last = match text.strip_prefix('[') {
-        Some(control) => control.trim_start_matches(|c| matches!(c, ' '..='?')),
-        None => text.trim_start_matches(|c| matches!(c, ' '..='/')),
-    };
-    last.strip_prefix(|c| matches!(c, '0'..='~'))
-        .unwrap_or(last)
+fn emit(line: &[u8], on_line: &mut impl FnMut(&str)) {
+    on_line(without_colour(&String::from_utf8_lossy(line)).trim_end_matches('\r'));
 }
 
 #[cfg(test)]

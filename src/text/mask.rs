@@ -35,17 +35,23 @@ pub struct Masker {
 }
 
 impl Masker {
-    /// A masker that also hides the values of this process's secret environment variables.
+    /// [`Self::new`], with this process's environment.
     pub fn from_env() -> Self {
-        Self::from_variables(std::env::vars_os().filter_map(|(name, value)| {
+        Self::new(std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         }))
     }
 
-    fn from_variables(variables: impl IntoIterator<Item = (String, String)>) -> Self {
+    /// A masker that also hides the values of those variables whose names mark them as secret.
+    pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
         let values = environment::secret_values(variables);
         let with_values = (!values.is_empty()).then(|| Scanner::new(values));
         Self { with_values }
+    }
+
+    /// Whether the text has been masked, and so is not what it was.
+    pub fn hid_something(text: &str) -> bool {
+        text.contains(MASK)
     }
 
     /// Masks one line or many. Masking the result again changes nothing.

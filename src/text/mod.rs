@@ -1,24 +1,30 @@
 //! Turns bytes into clean lines, and keeps secrets out of them.
 
 mod bounded;
+mod colour;
 mod decode;
 mod digest;
 pub mod escape;
 mod lines;
 mod mask;
 mod paste;
+mod path;
 mod phrase;
 mod prefix;
 mod saved;
+mod shell;
 mod start;
 
 pub use bounded::BoundedText;
-pub use decode::{decode, trim_bom, without_bom};
+pub use colour::without_colour;
+pub use decode::{as_utf8, decode, trim_bom};
 pub use digest::digest;
 pub use lines::{LINE_CUT, LineSplitter};
 pub use mask::{LineMasker, Masker};
 pub use paste::{is_fence, unwrap_paste};
+pub use path::with_slashes;
 pub use phrase::{count, shorten};
 pub use prefix::{MAX_PREFIXES, Prefix, next_prefix};
 pub use saved::SavedLines;
+pub use shell::shell_line;
 pub use start::{head, starts_with_any};

@@ -1,15 +1,20 @@
 //! Splits a saved log into lines, undoing what terminals and CI systems did inside them.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memchr3};
+use regex::Regex;
 
-use super::LineSplitter;
 use super::prefix::{MAX_PREFIXES, gitlab_piece, next_prefix};
+use super::{LineSplitter, without_colour};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A longer line is passed on in pieces.
 const MAX_JOINED: usize = 1024 * 1024;
+/// Only whole codes, since `^[` also starts a regular expression such as `^[a-z]`.
+static SPELLED_CODE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\^\[(\[[0-9;]*[mK]|\(B)").expect("the pattern is valid"));
 
 /// Yields lines that still have their prefixes, except GitLab's.
 #[derive(Debug)]
@@ -75,22 +80,7 @@ fn without_litter(line: &str) -> Cow<'_, str> {
         return Cow::Borrowed(line);
     }
     let line = line.replace(['\0', '\u{feff}'], "");
-    let mut clean = String::with_capacity(line.len());
-    let mut copied = 0;
-    for at in memmem::find_iter(line.as_bytes(), "^[") {
-        let code = &line[at + 2..];
-        let colour = || {
-            let parameters = code.strip_prefix('[')?;
-            parameters
-                .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
-                .strip_prefix(['m', 'K'])
-        };
-        if let Some(rest) = code.strip_prefix("(B").or_else(colour) {
-            clean.push_str(&line[copied..at]);
-            copied = line.len() - rest.len();
-        }
-    }
-    Cow::Owned(clean + &line[copied..])
+    Cow::Owned(without_colour(&SPELLED_CODE.replace_all(&line, "\x1b$1")).into_owned())
 }
 
 /// What a terminal would show of a line that progress bars or GitLab's markers overwrite. The

@@ -100,7 +100,7 @@ fn a_bad_configuration_is_refused_with_the_way_out() {
         ),
         ("[spec]\nfiles = ['/docs/*.md']", "is an absolute path"),
         ("[spec]\nfiles = 'docs/*.md'", "write a list"),
-        ("[spec]\nfile = []", "unknown key `file`"),
+        ("[spec]\nfile = []", "unknown field `file`"),
     ] {
         project.write(CONFIG, config);
         project.run("drift").exits(1).says(complaint).says("fix:");

@@ -1,5 +1,7 @@
 //! What cargo prints around each test binary.
 
+use crate::text::with_slashes;
+
 /// The line that cargo prints before it runs a binary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Heading {
@@ -89,6 +91,6 @@ fn heading(line: &str) -> Option<(&str, CargoLine<'_>)> {
         None if source.is_empty() => target.to_owned(),
         None => source.to_owned(),
     };
-    let (suite, binary) = (suite.replace('\\', "/"), binary.to_owned());
+    let (suite, binary) = (with_slashes(&suite), binary.to_owned());
     Some((before, CargoLine::Heading(Heading { suite, binary })))
 }

@@ -1,7 +1,8 @@
 //! Finds, among a failed case's texts, the error that ended it.
 
-use super::{Case, Problem, is_check, language};
+use super::{Case, Problem, language};
 use crate::model::{Ending, ErrorKind, Failure, Language, OwnError};
+use crate::parse::repeats::is_check;
 use crate::parse::{error_in, go, own_error};
 
 /// Messages that say no more than that the test failed.

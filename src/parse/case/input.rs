@@ -1,12 +1,17 @@
 //! Makes a document's bytes fit for a strict parser.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 
-const BLOCK: usize = 64 * 1024;
-const ESC: char = '\x1b';
+use crate::text::without_colour;
 
-/// Yields valid UTF-8, without colour codes, byte order marks or other control characters than
-/// tabs and line feeds.
+const BLOCK: usize = 64 * 1024;
+/// A noncharacter stands for the escape character until the document is parsed, so that a stray
+/// one cannot swallow markup.
+const ESCAPE: &str = "\u{fdd0}";
+
+/// Yields valid UTF-8, without byte order marks or other control characters than tabs and line
+/// feeds. Each text in it must still go through [`clean`].
 pub struct CleanInput<R> {
     source: R,
     /// Ends with the start of a character, if a block ended inside one.
@@ -14,7 +19,6 @@ pub struct CleanInput<R> {
     text: String,
     read: usize,
     lines_before: usize,
-    cleaner: Cleaner,
 }
 
 impl<R: BufRead> CleanInput<R> {
@@ -25,7 +29,6 @@ impl<R: BufRead> CleanInput<R> {
             text: String::new(),
             read: 0,
             lines_before: 0,
-            cleaner: Cleaner::default(),
         }
     }
 
@@ -52,10 +55,7 @@ impl<R: BufRead> CleanInput<R> {
         let last_start = self.raw.iter().rev().take(3).position(|&byte| byte >= 0xc0);
         let held = last_start.filter(|_| has_more).map_or(0, |back| back + 1);
         let whole = &self.raw[..self.raw.len() - held];
-        match str::from_utf8(whole) {
-            Ok(text) => self.cleaner.push(text, &mut self.text),
-            Err(_) => (self.cleaner).push(&String::from_utf8_lossy(whole), &mut self.text),
-        }
+        self.text += &without_controls(&String::from_utf8_lossy(whole));
         self.raw.drain(..whole.len());
         Ok(has_more)
     }
@@ -80,42 +80,19 @@ impl<R: BufRead> Read for CleanInput<R> {
     }
 }
 
-/// Cleans a text whose colour codes were escaped, and so outlived `CleanInput`.
+/// Cleans a text that the parser took from a [`CleanInput`].
 pub fn clean(text: &str) -> String {
-    let mut cleaned = String::with_capacity(text.len());
     // pytest spells the escape character out, since XML cannot hold it.
-    Cleaner::default().push(&text.replace("#x1B[", "\x1b["), &mut cleaned);
-    cleaned
+    let text = text.replace("#x1B[", "\x1b[").replace(ESCAPE, "\x1b");
+    let lines: Vec<_> = text.split('\n').map(without_colour).collect();
+    without_controls(&lines.join("\n")).into_owned()
 }
 
-/// How far into a colour code the text is. Only digits and separators are dropped before its
-/// last letter, so a stray escape character cannot swallow markup.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Cleaner {
-    #[default]
-    Text,
-    Escape,
-    Code,
-}
-
-impl Cleaner {
-    fn push(&mut self, text: &str, into: &mut String) {
-        let is_suspect = |byte: u8| byte < 0x20 && byte != b'\n' && byte != b'\t' || byte == 0xef;
-        if *self == Self::Text && !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) {
-            return into.push_str(text);
-        }
-        for c in text.chars() {
-            *self = match (*self, c) {
-                (_, ESC) => Self::Escape,
-                (Self::Escape, '[' | '(') | (Self::Code, '0'..='9' | ';' | ':') => Self::Code,
-                (Self::Code, 'a'..='z' | 'A'..='Z') => Self::Text,
-                _ => {
-                    if matches!(c, '\n' | '\t' | ' '..) && c != '\u{feff}' {
-                        into.push(c);
-                    }
-                    Self::Text
-                }
-            };
-        }
+fn without_controls(text: &str) -> Cow<'_, str> {
+    let is_suspect = |byte: u8| byte < 0x20 && byte != b'\n' && byte != b'\t' || byte == 0xef;
+    if !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) {
+        return Cow::Borrowed(text);
     }
+    let is_control = |c| !matches!(c, '\n' | '\t' | ' '..) || c == '\u{feff}';
+    Cow::Owned(text.replace('\x1b', ESCAPE).replace(is_control, ""))
 }

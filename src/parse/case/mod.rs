@@ -6,10 +6,12 @@ mod language;
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 pub use input::{CleanInput, clean};
 
+use super::repeats::outranks;
 use super::unnamed::add_unnamed;
-use crate::model::{ErrorKind, Failure, Language, Results};
+use crate::model::{Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 
 /// A test case that failed, as a report describes it.
@@ -43,19 +45,22 @@ impl Case {
 }
 
 /// Gathers a report's results, with each failing test once.
+#[derive(Default)]
 pub struct Collector {
     language: Option<Language>,
+    /// All but the failures.
     results: Results,
-    /// For each suite and name, its place among the failures in each group that has it.
-    places: HashMap<(String, String), HashMap<String, usize>>,
+    /// By suite and name. One with no name has a number instead.
+    failures: IndexMap<(String, String, Option<usize>), Failure>,
+    /// The group in which each suite and name first failed. A namesake's suite gets its group's name.
+    first_groups: HashMap<(String, String), String>,
 }
 
 impl Collector {
     pub fn new(language: Option<Language>) -> Self {
         Self {
             language,
-            results: Results::default(),
-            places: HashMap::new(),
+            ..Self::default()
         }
     }
 
@@ -72,20 +77,14 @@ impl Collector {
 
     pub fn failed(&mut self, case: Case) {
         let mut failure = failure::of(&case, self.language);
-        let failures = &mut self.results.failures;
-        let key = (failure.suite.clone(), case.name);
-        let groups = self.places.entry(key).or_default();
-        if groups.len() > usize::from(groups.contains_key(&case.group)) {
+        let test = (failure.suite.clone(), case.name.clone());
+        if *self.first_groups.entry(test).or_insert(case.group.clone()) != case.group {
             failure.suite = format!("{} {}", case.group, failure.suite);
         }
-        let place = *groups.entry(case.group).or_insert(failures.len());
-        match failures.get_mut(place) {
-            None => failures.push(failure),
-            Some(first) if is_check(failure.error.kind) && !is_check(first.error.kind) => {
-                failure.suite = std::mem::take(&mut first.suite);
-                *first = failure;
-            }
-            Some(_) => {}
+        let key = (failure.suite.clone(), case.name, None);
+        let first = self.failures.get(&key);
+        if first.is_none_or(|first| outranks(&failure, first)) {
+            self.failures.insert(key, failure);
         }
     }
 
@@ -93,22 +92,19 @@ impl Collector {
     pub fn unnamed(&mut self, suite: &str, count: u64) {
         let mut unnamed: Vec<Failure> = Vec::new();
         // Many suites may each claim any number, and memory must not follow their claims.
-        let crowded = self.results.failures.len() > 1000;
+        let crowded = self.failures.len() > 1000;
         let count = if crowded { count.min(1) } else { count };
         let language = self.language.unwrap_or(Language::Other);
         add_unnamed(&mut unnamed, count, language);
         for mut failure in unnamed {
             suite.clone_into(&mut failure.suite);
-            self.results.failures.push(failure);
+            let key = (String::new(), String::new(), Some(self.failures.len()));
+            self.failures.insert(key, failure);
         }
     }
 
-    pub fn finish(self) -> Results {
+    pub fn finish(mut self) -> Results {
+        self.results.failures = self.failures.into_values().collect();
         self.results
     }
-}
-
-/// A failed check outranks any other error of the same test, which could be taken for noise.
-fn is_check(kind: ErrorKind) -> bool {
-    matches!(kind, ErrorKind::Comparison | ErrorKind::Assertion)
 }

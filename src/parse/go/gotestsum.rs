@@ -1,6 +1,6 @@
 //! The summary that gotestsum prints after a run. In most of its formats, only this names tests.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::ledger::Ledger;
 use super::package::without_mere_parents;
@@ -12,8 +12,7 @@ use crate::text::BoundedText;
 #[derive(Default)]
 pub struct Summary {
     /// Each package's failed tests. The package's own failure has an empty name.
-    packages: Vec<(String, Vec<(String, BoundedText)>)>,
-    places: HashMap<String, usize>,
+    packages: IndexMap<String, Vec<(String, BoundedText)>>,
     /// The package whose last test the next line belongs to.
     current: Option<usize>,
     is_red: bool,
@@ -24,15 +23,10 @@ pub struct Summary {
 impl Summary {
     pub fn line(&mut self, line: &str) -> Claim {
         if let Some((package, test)) = heading(line) {
-            let next = self.packages.len();
-            let place = *self.places.entry(package.to_owned()).or_insert(next);
-            if place == next {
-                self.packages.push((package.to_owned(), Vec::new()));
-            }
-            self.packages[place]
-                .1
-                .push((test.to_owned(), BoundedText::default()));
-            self.current = Some(place);
+            let tests = self.packages.entry(package.to_owned());
+            self.current = Some(tests.index());
+            let output = BoundedText::default();
+            tests.or_default().push((test.to_owned(), output));
             return Claim::Mine;
         }
         if let Some((counts, _)) = line
@@ -56,7 +50,7 @@ impl Summary {
             self.current = None;
             return Claim::Mine;
         }
-        if let Some((_, output)) = self.packages[place].1.last_mut()
+        if let Some((_, output)) = self.packages[place].last_mut()
             && !line.trim_start().starts_with("--- FAIL: ")
         {
             output.push_line(line);

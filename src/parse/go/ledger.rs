@@ -1,17 +1,18 @@
 //! The results of the packages that have ended.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
 
 use crate::model::{Ending, Failure, Language, Results};
-use crate::process::shell_line;
+use crate::text::shell_line;
 
 #[derive(Default)]
 pub struct Ledger {
     /// All but the failures.
     pub results: Results,
     /// `None` for a test that passed in a later run.
-    failures: Vec<Option<Failure>>,
-    places: HashMap<(String, Option<String>), usize>,
+    failures: IndexMap<(String, Option<String>), Option<Failure>>,
     names: HashSet<String>,
 }
 
@@ -26,7 +27,7 @@ impl Ledger {
     }
 
     pub fn has_build_error(&self) -> bool {
-        let mut failures = self.failures.iter().flatten();
+        let mut failures = self.failures.values().flatten();
         failures.any(|failure| failure.ending == Ending::BuildError)
     }
 
@@ -40,23 +41,19 @@ impl Ledger {
         failure.language = Some(Language::Go);
         self.names.extend(failure.test.clone());
         let key = (failure.suite.clone(), failure.test.clone());
-        let place = *self.places.entry(key).or_insert(self.failures.len());
-        match self.failures.get_mut(place) {
-            Some(earlier) => *earlier = Some(failure),
-            None => self.failures.push(Some(failure)),
-        }
+        self.failures.insert(key, Some(failure));
     }
 
     pub fn pass_again(&mut self, package: &str, test: String) {
-        let place = self.places.get(&(package.to_owned(), Some(test)));
-        if let Some(&place) = place.filter(|_| !package.is_empty()) {
-            self.failures[place] = None;
+        if !package.is_empty() {
+            let failure = self.failures.entry((package.to_owned(), Some(test)));
+            failure.and_modify(|failure| *failure = None);
         }
     }
 
     pub fn into_results(self) -> Results {
         Results {
-            failures: self.failures.into_iter().flatten().collect(),
+            failures: self.failures.into_values().flatten().collect(),
             ..self.results
         }
     }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+
 use super::death;
 use super::ledger::Ledger;
 use super::line::{Line, Verdict};
@@ -51,22 +53,15 @@ enum Owner {
 }
 
 /// Tests and their output, each once, in first-seen order.
-#[derive(Default)]
-struct Tests {
-    list: Vec<(String, BoundedText)>,
-    places: HashMap<String, usize>,
-}
+type Tests = IndexMap<String, BoundedText>;
 
-impl Tests {
-    fn add(&mut self, name: &str, output: BoundedText) -> usize {
-        let next = self.list.len();
-        let place = *self.places.entry(name.to_owned()).or_insert(next);
-        match self.list.get_mut(place) {
-            Some((_, earlier)) => earlier.push(&output.into_string()),
-            None => self.list.push((name.to_owned(), output)),
-        }
-        place
-    }
+/// Returns the test's place.
+fn add(tests: &mut Tests, name: &str, output: BoundedText) -> usize {
+    let Some((place, _, earlier)) = tests.get_full_mut(name) else {
+        return tests.insert_full(name.to_owned(), output).0;
+    };
+    earlier.push(&output.into_string());
+    place
 }
 
 impl Package {
@@ -137,7 +132,7 @@ impl Package {
 
     /// Takes the result of a JSON event, which mostly repeats a result line.
     pub fn confirm(&mut self, verdict: Verdict, name: &str, ledger: &mut Ledger) {
-        let is_new_failure = verdict == Verdict::Fail && !self.failed.places.contains_key(name);
+        let is_new_failure = verdict == Verdict::Fail && !self.failed.contains_key(name);
         if is_new_failure || self.is_running(name) {
             self.record(verdict, name, ledger);
         }
@@ -146,12 +141,12 @@ impl Package {
     fn record(&mut self, verdict: Verdict, name: &str, ledger: &mut Ledger) -> Owner {
         let output = self.running.remove(name).unwrap_or_default().output;
         match verdict {
-            Verdict::Fail => Owner::Failed(self.failed.add(name, output)),
-            Verdict::Skip if self.skipped.list.len() >= MOST_NAMED => {
+            Verdict::Fail => Owner::Failed(add(&mut self.failed, name, output)),
+            Verdict::Skip if self.skipped.len() >= MOST_NAMED => {
                 ledger.results.counts.ignored += 1;
                 Owner::Passed
             }
-            Verdict::Skip => Owner::Skipped(self.skipped.add(name, output)),
+            Verdict::Skip => Owner::Skipped(add(&mut self.skipped, name, output)),
             Verdict::Pass => {
                 ledger.results.counts.passed += 1;
                 if ledger.has_failed(name) {
@@ -202,9 +197,9 @@ impl Package {
         let outer = self.nesting.iter().rfind(|(outer, _)| *outer < depth);
         match outer.map_or(innermost, |&(_, owner)| owner) {
             Owner::Passed => None,
-            Owner::Skipped(place) => Some(&mut self.skipped.list[place].1),
+            Owner::Skipped(place) => Some(&mut self.skipped[place]),
             Owner::Failed(place) => {
-                let (name, output) = &mut self.failed.list[place];
+                let (name, output) = self.failed.get_index_mut(place)?;
                 // Without `-v`, an unindented line was printed by a later test.
                 let is_own = outer.is_some() || self.message_indent.is_some();
                 (is_own || name.starts_with("Example")).then_some(output)

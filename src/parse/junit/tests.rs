@@ -40,6 +40,15 @@ fn untidy_documents_in_a_row_are_read() {
 }
 
 #[test]
+fn an_escape_sequence_that_never_ends_swallows_no_markup() {
+    let cases = "<testcase name='a\x1b'><error>x\x1b]0;title\ny\x1b[</error></testcase>
+        <testcase name='b'><error/></testcase>";
+    let failures = suite(cases).failures;
+    assert_eq!(failures[0].test.as_deref(), Some("a"));
+    assert_eq!((&*failures[0].output, failures.len()), ("x\ny", 2));
+}
+
+#[test]
 fn long_text_is_cut_and_no_character_is_split() {
     for (open, piece, close) in [("", "€&lt;x", ""), ("<![CDATA[", "€<x", "]]>")] {
         let text = piece.repeat(100_000);

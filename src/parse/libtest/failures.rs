@@ -10,7 +10,6 @@ use super::uncaptured::Uncaptured;
 use crate::model::{Failure, Language};
 use crate::parse::own_error;
 use crate::parse::unnamed::add_unnamed;
-use crate::process::on_every_core;
 
 /// `counted` is the number in the suite's result line, if it printed one.
 pub fn failures(
@@ -35,7 +34,7 @@ pub fn failures(
 
     let is_mimic = blocks.is_mimic();
     let mut outputs = blocks.into_outputs(&names);
-    let mut found = Vec::new();
+    let mut failures = Vec::new();
     for name in names {
         let mark = marks.get(name.as_str()).map(|(_, test)| test);
         let mut output = outputs.remove(&name).unwrap_or_default();
@@ -55,16 +54,13 @@ pub fn failures(
                 .collect();
             output = parts.join("\n");
         }
-        found.push((name, output, mark.and_then(|test| test.marker)));
-    }
-    let mut failures = on_every_core(&found, |(name, output, marker)| {
-        let mut failure = failed_test(name.clone(), output, *marker);
+        let mut failure = failed_test(name, &output, mark.and_then(|test| test.marker));
         if is_mimic {
             // Its blocks hold the test's error, and nothing that the test printed.
             failure.error = own_error::rust(failure.test.as_deref(), &failure.output);
         }
-        failure
-    });
+        failures.push(failure);
+    }
     add_unnamed(&mut failures, counted.unwrap_or(0), Language::Rust);
     failures
 }

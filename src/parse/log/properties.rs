@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::read_log;
-use crate::model::Ending;
+use super::{build_errors, read_log};
+use crate::model::{Ending, Language};
 
 static LOGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/logs")).unwrap();
@@ -76,6 +76,31 @@ fn any_line() -> impl Strategy<Value = String> {
             .map(str::to_owned)
             .collect::<Vec<_>>(),
     )
+}
+
+#[test]
+fn utf16_with_no_mark_is_not_recognised() {
+    for (log, end) in LOGS.iter().flat_map(|log| [(log, "\n"), (log, "\r\n")]) {
+        for encoding in ["utf-16le", "utf-16be"] {
+            let unmarked = &encode(&log.replace('\n', end), encoding)[2..];
+            let results = read_log(unmarked, None).ok().flatten();
+            assert!(results.is_none(), "{encoding} {end:?}:\n{log}");
+        }
+    }
+}
+
+#[test]
+fn a_live_build_has_the_errors_of_its_log() {
+    let mut seen = 0;
+    for log in LOGS.iter() {
+        let results = read_log(log.as_bytes(), Some(Language::Rust));
+        let mut errors = results.ok().flatten().unwrap_or_default().failures;
+        errors.retain(|failure| failure.ending == Ending::BuildError);
+        let coloured = log.replace("error", "\x1b[1;31merror\x1b[0m");
+        assert_eq!(build_errors(&coloured), errors, "{log}");
+        seen += errors.len();
+    }
+    assert!(seen > 0);
 }
 
 proptest! {

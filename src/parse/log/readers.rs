@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::model::{ErrorKind, Failure, Language, Results};
-use crate::parse::runner::{Claim, Runner, Supported, runners_of};
+use crate::parse::registry::{Supported, runners_of};
+use crate::parse::runner::{Claim, Runner};
 
 pub struct Readers {
     runners: Vec<(&'static Supported, Box<dyn Runner>)>,

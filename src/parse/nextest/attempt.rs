@@ -2,8 +2,7 @@
 
 use crate::model::{Ending, Failure, Language, OwnError};
 use crate::parse::own_error::{self, error_in, is_last_words};
-use crate::process::shell_line;
-use crate::text::BoundedText;
+use crate::text::{BoundedText, shell_line};
 
 #[derive(Debug, Default)]
 pub struct Attempt {

@@ -1,6 +1,8 @@
 //! The results of one `cargo nextest run`, from its status lines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
 
 use super::attempt::Attempt;
 use super::line::{Status, Summary, Verdict};
@@ -16,8 +18,7 @@ pub struct Run {
     pub summary: Option<Summary>,
     /// Whether nextest closed it with an error.
     pub is_red: bool,
-    tests: Vec<Test>,
-    places: HashMap<(String, Option<String>), usize>,
+    tests: IndexMap<(String, Option<String>), Test>,
     /// The test that the last status line was about, if it failed.
     current: Option<usize>,
     has_status: bool,
@@ -50,8 +51,8 @@ impl Run {
             Verdict::Passed => self.results.counts.passed += 1,
             Verdict::Recovered => {
                 self.results.counts.passed += 1;
-                if let Some(&place) = self.places.get(&key(status.binary, status.test)) {
-                    self.tests[place].recovered = true;
+                if let Some(test) = self.tests.get_mut(&key(status.binary, status.test)) {
+                    test.recovered = true;
                 }
             }
             Verdict::Skipped => name_ignored(
@@ -89,14 +90,13 @@ impl Run {
     }
 
     fn place(&mut self, binary: &str, test: Option<&str>) -> usize {
-        let adopted = self.places.remove(&key("", test));
-        let new = self.tests.len();
-        let entry = self.places.entry(key(binary, test));
-        let place = *entry.or_insert(adopted.unwrap_or(new));
-        if place == new {
-            self.tests.push(Test::default());
+        if let Some(adopted) = self.tests.get_index_of(&key("", test)) {
+            // It stays apart if this test is known already.
+            let _ = self.tests.replace_index(adopted, key(binary, test));
         }
-        let attempt = &mut self.tests[place].attempt;
+        let entry = self.tests.entry(key(binary, test));
+        let place = entry.index();
+        let attempt = &mut entry.or_default().attempt;
         (attempt.binary, attempt.test) = key(binary, test);
         place
     }
@@ -110,7 +110,7 @@ impl Run {
                 self.current = Some(place);
             }
             Some((binary, test)) => {
-                let place = self.places.get(&key(binary, Some(test))).copied();
+                let place = self.tests.get_index_of(&key(binary, Some(test)));
                 self.current = place.or(self.current);
             }
             None if !self.has_status => drop(self.early.get_or_insert_default()),
@@ -141,7 +141,7 @@ impl Run {
             .ignored
             .retain(|it| seen.insert((it.suite.clone(), it.test.clone())));
         results.counts.ignored = results.ignored.len() as u64;
-        self.tests.retain(|test| !test.recovered);
+        self.tests.retain(|_, test| !test.recovered);
 
         let mut counted = u64::from(self.is_red);
         match self.summary {
@@ -149,20 +149,20 @@ impl Run {
                 (results.counts.passed, results.counts.ignored) = (summary.passed, summary.skipped);
                 counted = counted.max(summary.failed);
                 // A complete closing list shows any other status line to be a test's output.
-                let listed = self.tests.iter().filter(|test| test.listed).count() as u64;
+                let listed = self.tests.values().filter(|test| test.listed).count() as u64;
                 if listed == counted && (self.announced || listed > 0) {
-                    self.tests.retain(|test| test.listed);
+                    self.tests.retain(|_, test| test.listed);
                 }
             }
             Some(summary) => {
                 counted = counted.max(summary.failed.min(1));
-                if self.tests.iter().any(|test| test.listed) {
-                    self.tests.retain(|test| test.listed);
+                if self.tests.values().any(|test| test.listed) {
+                    self.tests.retain(|_, test| test.listed);
                 }
             }
             None => {}
         }
-        let attempts = self.tests.into_iter().map(|test| test.attempt);
+        let attempts = self.tests.into_values().map(|test| test.attempt);
         results.failures = attempts.map(Attempt::into_failure).collect();
         add_unnamed(&mut results.failures, counted, Language::Rust);
         if results.failures.is_empty() && self.announced && self.summary.is_none() {

@@ -8,8 +8,7 @@ use crate::parse::ignored::{MOST_NAMED, ignored};
 use crate::parse::own_error::{PythonFrame, python};
 use crate::parse::repeats::once_each;
 use crate::parse::unnamed::add_unnamed;
-use crate::process::shell_line;
-use crate::text::BoundedText;
+use crate::text::{BoundedText, shell_line};
 
 /// A line that gives a failed test's id.
 pub struct Entry {

@@ -3,8 +3,7 @@
 use crate::model::{Ending, Failure, Language, Results};
 use crate::parse::ignored::name_ignored;
 use crate::parse::{own_error, unnamed::add_unnamed};
-use crate::process::shell_line;
-use crate::text::BoundedText;
+use crate::text::{BoundedText, shell_line};
 
 #[derive(Default)]
 pub struct Ledger {

@@ -25,7 +25,7 @@ fn noise(length: usize) -> String {
 }
 
 fn masker_with(variables: &[(&str, &str)]) -> Masker {
-    Masker::from_variables(
+    Masker::new(
         variables
             .iter()
             .map(|&(name, value)| (name.into(), value.into())),
@@ -255,4 +255,11 @@ fn an_option_marks_the_next_word_of_a_command() {
 fn a_password_may_hold_both_an_at_sign_and_a_slash() {
     let masked = Masker::default().mask("db://u:p@ss/w0rd@host/x");
     assert_eq!(masked, "db://u:[REDACTED]@host/x");
+}
+
+#[test]
+fn masked_text_is_told_from_plain() {
+    let hid_something = |text| Masker::hid_something(&Masker::default().mask(text));
+    assert!(hid_something("postgres://app:hunter22@db/shop"));
+    assert!(!hid_something("postgres://db/shop"));
 }

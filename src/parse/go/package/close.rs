@@ -20,7 +20,7 @@ impl Package {
             && let Some(panic) = report.take_if(|report| death::follows_its_result(report))
         {
             let place = self.innermost_failure(place);
-            self.failed.list[place].1.push(&panic);
+            self.failed[place].push(&panic);
             self.running.clear();
         }
         let is_red = failed.unwrap_or(
@@ -29,20 +29,20 @@ impl Package {
                 || report.as_ref().is_some_and(|r| r.contains("goroutine ")),
         );
         // A binary that reached its closing line did not die.
-        let report = report.filter(|_| self.closing.is_none() || self.failed.list.is_empty());
+        let report = report.filter(|_| self.closing.is_none() || self.failed.is_empty());
         let mut unfinished = match is_red {
             true => self.unfinished(report.as_deref()),
             false => Vec::new(),
         };
         unfinished.retain(|failure| {
             let name = failure.test.as_ref();
-            name.is_none_or(|name| !self.failed.places.contains_key(name))
+            name.is_none_or(|name| !self.failed.contains_key(name))
         });
 
         for test in self.passed_again {
             ledger.pass_again(suite, test);
         }
-        for failure in without_mere_parents(self.failed.list)
+        for failure in without_mere_parents(self.failed.into_iter().collect())
             .into_iter()
             .chain(unfinished)
         {
@@ -51,7 +51,7 @@ impl Package {
                 ..failure
             });
         }
-        for (test, output) in self.skipped.list {
+        for (test, output) in self.skipped {
             let output = output.into_string();
             let reason = output.lines().rev().find_map(go_message);
             ledger.results.counts.ignored += 1;
@@ -66,8 +66,8 @@ impl Package {
 
     /// In JSON, the results of a subtest that panicked are followed by those of its parents.
     fn innermost_failure(&self, mut place: usize) -> usize {
-        let list = &self.failed.list;
-        while place > 0 && parents(&list[place - 1].0).any(|parent| parent == list[place].0) {
+        let names = self.failed.keys();
+        while place > 0 && parents(&names[place - 1]).any(|parent| parent == names[place]) {
             place -= 1;
         }
         place
@@ -79,7 +79,7 @@ impl Package {
         let inner: HashSet<_> = names.iter().flatten().flat_map(|n| parents(n)).collect();
         let inner: HashSet<_> = inner.into_iter().map(str::to_owned).collect();
         names.retain(|name| name.as_ref().is_none_or(|name| !inner.contains(name)));
-        if names.is_empty() && (report.is_some() || self.failed.list.is_empty()) {
+        if names.is_empty() && (report.is_some() || self.failed.is_empty()) {
             names.push(None);
         }
         let failure = |test: Option<String>| {
