@@ -2,11 +2,11 @@
 
 use crate::model::{Ignored, Results};
 
-pub const MOST_NAMED: usize = 10_000;
+pub const MAX_NAMED: usize = 10_000;
 
 /// Names the test if there is room. Counting it is left to the caller.
 pub fn name_ignored(results: &mut Results, suite: &str, test: &str, reason: Option<&str>) {
-    if results.ignored.len() < MOST_NAMED {
+    if results.ignored.len() < MAX_NAMED {
         results.ignored.push(ignored(suite, test, reason));
     }
 }

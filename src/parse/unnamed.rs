@@ -3,7 +3,7 @@
 use crate::model::{Ending, Failure, Language, OwnError, Results};
 
 /// A count comes from a log and may be any number, so the last entry stands for the rest.
-const MOST_ENTRIES: u64 = 1000;
+const MAX_ENTRIES: u64 = 1000;
 
 /// Adds an entry for each of the `counted` failures that is not in the list.
 pub fn add_unnamed(failures: &mut Vec<Failure>, counted: u64, language: Language) {
@@ -17,13 +17,13 @@ pub fn add_unnamed(failures: &mut Vec<Failure>, counted: u64, language: Language
         },
         ..Failure::default()
     };
-    failures.extend((0..missing.min(MOST_ENTRIES)).map(|_| unnamed.clone()));
+    failures.extend((0..missing.min(MAX_ENTRIES)).map(|_| unnamed.clone()));
 }
 
 /// Any number of suites may each claim that many, and memory must not follow their claims. So once
 /// enough failures are `listed`, one entry stands for all that the next suite does not name.
 pub fn thin_unnamed(next: &mut Vec<Failure>, listed: usize) {
-    if listed as u64 > MOST_ENTRIES {
+    if listed as u64 > MAX_ENTRIES {
         next.dedup_by(|entry, before| entry.ending == Ending::Unnamed && entry == before);
         next.shrink_to_fit();
     }

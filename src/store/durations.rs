@@ -11,7 +11,7 @@ use crate::model::SuiteRecord;
 
 const FILE: &str = "history-durations.json";
 const VERSION: u32 = 1;
-const MOST_SUITES: usize = 10_000;
+const MAX_SUITES: usize = 10_000;
 
 #[derive(Serialize, Deserialize)]
 struct Durations {
@@ -36,7 +36,7 @@ impl Store {
         let _lock = files::lock(&self.dir.join(files::STORE_LOCK))?;
         let mut seconds = match self.read_durations() {
             Err(Unreadable::Later { .. }) => return Ok(()),
-            Ok(known) if known.len() < MOST_SUITES => known,
+            Ok(known) if known.len() < MAX_SUITES => known,
             _ => BTreeMap::new(),
         };
         let ran = suites.iter().filter(|suite| suite.duration_seconds > 0.0);

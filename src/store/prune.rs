@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::files;
 
 /// Bounds the work of one pruning, so that a backlog is spread over many runs.
-const MOST_REMOVALS: usize = 8;
+const MAX_REMOVALS: usize = 8;
 
 /// How much is kept, besides the latest finished run and those being written.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +39,7 @@ pub fn prune(runs: impl Iterator<Item = PathBuf>, mut room: Limits) {
         }
         !room.take(run)
     });
-    for run in surplus.take(MOST_REMOVALS) {
+    for run in surplus.take(MAX_REMOVALS) {
         // What this version cannot read, it has no right to remove.
         if files::check_versions(&run).is_ok() {
             // A run that cannot be removed harms nothing, and is tried again next time.

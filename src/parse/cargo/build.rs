@@ -23,7 +23,7 @@ const CARGO_ERRORS: [&str; 8] = [
 ];
 
 #[derive(Debug, Default)]
-pub struct Build {
+pub struct BuildReader {
     diagnostics: Vec<Diagnostic>,
     /// How many of them came before the last failed unit.
     claimed: usize,
@@ -41,7 +41,7 @@ struct Unit {
     errors: Range<usize>,
 }
 
-impl Build {
+impl BuildReader {
     pub fn line(&mut self, line: &str) {
         if line.starts_with(r#"{"reason":"compiler-message""#) {
             return self.json_message(line);
@@ -279,7 +279,7 @@ mod tests {
     /// Asking for each unit who owns each error would take minutes.
     #[test]
     fn errors_in_shared_code_go_to_each_of_many_units() {
-        let mut build = Build::default();
+        let mut build = BuildReader::default();
         for _ in 0..MAX_DIAGNOSTICS {
             build.line("tests/common/mod.rs:1:1: error: no oven");
         }

@@ -11,10 +11,10 @@ mod line;
 use std::collections::{HashMap, HashSet};
 
 use binary::Binary;
-use build::Build;
+use build::BuildReader;
 use line::{CargoLine, Heading};
 
-use super::ignored::MOST_NAMED;
+use super::ignored::MAX_NAMED;
 use super::libtest::{Stage, is_announcement};
 use super::nextest::starts_json_suite;
 use super::runner::{Claim, Runner};
@@ -23,7 +23,7 @@ use crate::model::Results;
 
 #[derive(Debug)]
 pub struct CargoTest {
-    build: Build,
+    build: BuildReader,
     binary: Binary,
     /// A heading that came before the current suite had ended.
     next: Option<Heading>,
@@ -39,7 +39,7 @@ pub struct CargoTest {
 impl Default for CargoTest {
     fn default() -> Self {
         Self {
-            build: Build::default(),
+            build: BuildReader::default(),
             binary: Binary::new(None),
             next: None,
             finished: Vec::new(),
@@ -188,7 +188,7 @@ impl CargoTest {
         let mut results = binary.finish(self.owed, at_end);
         self.recognised |= spoke || !results.failures.is_empty();
         self.owed = !blamed && (self.owed || !results.failures.is_empty());
-        results.ignored.truncate(MOST_NAMED - self.ignored_named);
+        results.ignored.truncate(MAX_NAMED - self.ignored_named);
         self.ignored_named += results.ignored.len();
         thin_unnamed(&mut results.failures, self.failures_listed);
         self.failures_listed += results.failures.len();

@@ -15,8 +15,8 @@ const EMPTY_WORDS: &[&str] = &[
     "test failure",
 ];
 
-pub fn of(case: &Case, language: Option<Language>) -> Failure {
-    let language = language.unwrap_or_else(|| language::of(case));
+pub fn new(case: &Case, language: Option<Language>) -> Failure {
+    let language = language.unwrap_or_else(|| language::detect(case));
     let no_problem = Problem::default();
     let first = case.problems.first().unwrap_or(&no_problem);
     let mut later = case

@@ -35,7 +35,7 @@ const SIGNS: &[(Language, &str)] = &[
     ),
 ];
 
-pub fn of(case: &Case) -> Language {
+pub fn detect(case: &Case) -> Language {
     let problems = case.problems.iter();
     let mut own = problems.flat_map(|problem| [&problem.body, &problem.message, &problem.kind]);
     own.find_map(|text| in_text(text))

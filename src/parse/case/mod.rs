@@ -76,7 +76,7 @@ impl Collector {
     }
 
     pub fn failed(&mut self, case: Case) {
-        let mut failure = failure::of(&case, self.language);
+        let mut failure = failure::new(&case, self.language);
         let test = (failure.suite.clone(), case.name.clone());
         if *self.first_groups.entry(test).or_insert(case.group.clone()) != case.group {
             failure.suite = format!("{} {}", case.group, failure.suite);

@@ -6,7 +6,7 @@ use crate::model::{Ending, ErrorKind, Failure, Location, OwnError};
 use crate::text::{BoundedText, starts_with_any};
 
 /// Each package that depends on a broken one gets a copy of its errors.
-const MOST_COPIES: usize = 1000;
+const MAX_COPIES: usize = 1000;
 
 #[derive(Default)]
 pub struct Builds {
@@ -92,7 +92,7 @@ impl Builds {
 impl Errors {
     fn report(&mut self) -> String {
         self.reports += 1;
-        if self.reports > MOST_COPIES {
+        if self.reports > MAX_COPIES {
             return String::new();
         }
         self.text.clone().into_string()

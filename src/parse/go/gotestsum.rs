@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::ledger::Ledger;
+use super::collector::Collector;
 use super::package::without_mere_parents;
 use crate::model::{Ending, Language};
 use crate::parse::runner::Claim;
@@ -59,13 +59,13 @@ impl Summary {
     }
 
     /// Adds what Go's own lines have not told already.
-    pub fn finish(self, ledger: &mut Ledger) {
-        let had_failures = !ledger.is_empty();
+    pub fn finish(self, collector: &mut Collector) {
+        let had_failures = !collector.is_empty();
         let mut found = Vec::new();
         for (suite, tests) in self.packages {
             for mut failure in without_mere_parents(tests) {
                 let name = failure.test.as_deref().unwrap_or_default();
-                if ledger.has_failed(name) || name.is_empty() && had_failures {
+                if collector.has_failed(name) || name.is_empty() && had_failures {
                     continue;
                 }
                 if failure.test.take_if(|name| name.is_empty()).is_some() {
@@ -83,8 +83,8 @@ impl Summary {
         );
         found
             .into_iter()
-            .for_each(|failure| ledger.fail_in_folder(failure));
-        let counts = &mut ledger.results.counts;
+            .for_each(|failure| collector.fail_in_folder(failure));
+        let counts = &mut collector.results.counts;
         counts.passed = counts.passed.max(self.passed);
         counts.ignored = counts.ignored.max(self.skipped);
     }

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::build::Builds;
-use super::ledger::Ledger;
-use super::line::{Line, Verdict};
+use super::collector::Collector;
+use super::line::{Line, TestStatus};
 use super::package::Package;
 use crate::parse::own_error::go::indent;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-pub struct Event<'a> {
+pub struct GoEvent<'a> {
     #[serde(borrow)]
     action: Cow<'a, str>,
     #[serde(borrow)]
@@ -26,7 +26,7 @@ pub struct Event<'a> {
     failed_build: Option<String>,
 }
 
-impl<'a> Event<'a> {
+impl<'a> GoEvent<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         if !text.starts_with('{') || !text.contains("\"Action\"") {
             return None;
@@ -54,46 +54,46 @@ struct Open {
 }
 
 impl Stream {
-    pub fn event(&mut self, event: &Event, builds: &mut Builds, ledger: &mut Ledger) {
+    pub fn event(&mut self, event: &GoEvent, builds: &mut Builds, collector: &mut Collector) {
         let (package, test) = (&*event.package, &*event.test);
-        let verdict = match &*event.action {
+        let status = match &*event.action {
             "build-output" => return builds.output(&event.import_path, &event.output),
             "build-fail" | "start" => return,
-            "pass" => Some(Verdict::Pass),
-            "fail" => Some(Verdict::Fail),
-            "skip" => Some(Verdict::Skip),
+            "pass" => Some(TestStatus::Pass),
+            "fail" => Some(TestStatus::Fail),
+            "skip" => Some(TestStatus::Skip),
             _ => None,
         };
-        if let Some(verdict) = verdict.filter(|_| test.is_empty()) {
+        if let Some(status) = status.filter(|_| test.is_empty()) {
             let open = self.packages.remove(package).unwrap_or_default();
             let culprit = event.failed_build.as_deref();
             return if open.unbuilt || culprit.is_some() {
-                ledger.fail(builds.failure(package, culprit));
+                collector.fail(builds.failure(package, culprit));
             } else {
-                let failed = verdict == Verdict::Fail;
-                open.run.close(package, Some(failed), ledger);
+                let failed = status == TestStatus::Fail;
+                open.run.close(package, Some(failed), collector);
             };
         }
         let open = match self.packages.get_mut(package) {
             Some(open) => open,
             None => self.packages.entry(package.to_owned()).or_default(),
         };
-        match (verdict, &*event.action) {
-            (Some(verdict), _) => open.run.confirm(verdict, test, ledger),
-            (_, "run") => open.run.apply(Line::Start(test), 0, ledger),
-            (_, "pause") => open.run.apply(Line::Pause(test), 0, ledger),
-            (_, "cont") => open.run.apply(Line::Resume(test), 0, ledger),
-            _ => (event.output.lines()).for_each(|line| open.output(test, line, ledger)),
+        match (status, &*event.action) {
+            (Some(status), _) => open.run.confirm(status, test, collector),
+            (_, "run") => open.run.apply(Line::Start(test), 0, collector),
+            (_, "pause") => open.run.apply(Line::Pause(test), 0, collector),
+            (_, "cont") => open.run.apply(Line::Resume(test), 0, collector),
+            _ => (event.output.lines()).for_each(|line| open.output(test, line, collector)),
         }
     }
 
     /// Ends the packages whose last event the log lacks.
-    pub fn finish(self, builds: &mut Builds, ledger: &mut Ledger) {
+    pub fn finish(self, builds: &mut Builds, collector: &mut Collector) {
         for (package, open) in self.packages {
             if open.unbuilt {
-                ledger.fail(builds.failure(&package, None));
+                collector.fail(builds.failure(&package, None));
             } else {
-                open.run.close(&package, open.failed, ledger);
+                open.run.close(&package, open.failed, collector);
             }
         }
     }
@@ -101,14 +101,14 @@ impl Stream {
 
 impl Open {
     /// Output is read as text, since old releases give a parent's messages to its last subtest.
-    fn output(&mut self, test: &str, line: &str, ledger: &mut Ledger) {
+    fn output(&mut self, test: &str, line: &str, collector: &mut Collector) {
         let text = line.trim_start();
         match Line::parse(text).filter(|_| !self.run.quotes(line)) {
             Some(Line::Start(_) | Line::Pause(_) | Line::Resume(_)) => {}
             Some(Line::End(end)) => (self.failed, self.unbuilt) = (Some(end.failed), end.unbuilt),
-            Some(own @ Line::Closing(_)) if test.is_empty() => self.run.apply(own, 0, ledger),
+            Some(own @ Line::Closing(_)) if test.is_empty() => self.run.apply(own, 0, collector),
             Some(own @ Line::Result(_, name)) if test.is_empty() || name == test => {
-                self.run.apply(own, indent(line), ledger);
+                self.run.apply(own, indent(line), collector);
             }
             _ => {
                 if self.run.is_running(test) {

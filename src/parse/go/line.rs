@@ -1,7 +1,7 @@
 //! The lines that `go test` itself prints.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum TestStatus {
     Pass,
     Fail,
     Skip,
@@ -15,9 +15,9 @@ pub enum Line<'a> {
     Pause(&'a str),
     /// `=== CONT` or `=== NAME`: the output that follows is this test's.
     Resume(&'a str),
-    Result(Verdict, &'a str),
+    Result(TestStatus, &'a str),
     /// A bare `PASS` or `FAIL`: the binary ran its last test.
-    Closing(Verdict),
+    Closing(TestStatus),
     End(PackageEnd<'a>),
 }
 
@@ -34,8 +34,8 @@ impl<'a> Line<'a> {
         match text.as_bytes().first()? {
             b'=' => progress(text.strip_prefix("=== ")?),
             b'-' => result(text.strip_prefix("--- ")?),
-            b'P' => (text.trim_end() == "PASS").then_some(Self::Closing(Verdict::Pass)),
-            b'F' if text.trim_end() == "FAIL" => Some(Self::Closing(Verdict::Fail)),
+            b'P' => (text.trim_end() == "PASS").then_some(Self::Closing(TestStatus::Pass)),
+            b'F' if text.trim_end() == "FAIL" => Some(Self::Closing(TestStatus::Fail)),
             b'F' => package_end(text.strip_prefix("FAIL")?, true),
             b'o' => package_end(text.strip_prefix("ok")?, false),
             b'?' => package_end(text.strip_prefix('?')?, false),
@@ -64,10 +64,10 @@ fn progress(text: &str) -> Option<Line<'_>> {
 }
 
 fn result(text: &str) -> Option<Line<'_>> {
-    let verdict = match text.get(..6)? {
-        "PASS: " => Verdict::Pass,
-        "FAIL: " => Verdict::Fail,
-        "SKIP: " => Verdict::Skip,
+    let status = match text.get(..6)? {
+        "PASS: " => TestStatus::Pass,
+        "FAIL: " => TestStatus::Fail,
+        "SKIP: " => TestStatus::Skip,
         _ => return None,
     };
     let rest = text[6..].trim_end();
@@ -75,7 +75,7 @@ fn result(text: &str) -> Option<Line<'_>> {
     let is_go = time.starts_with(|c: char| c.is_ascii_digit() || c == '-')
         || name.starts_with("Test")
         || name.starts_with("Benchmark");
-    is_go.then_some(Line::Result(verdict, name))
+    is_go.then_some(Line::Result(status, name))
 }
 
 fn package_end(text: &str, failed: bool) -> Option<Line<'_>> {
@@ -117,7 +117,7 @@ mod tests {
     fn a_result_is_found_after_unended_output() {
         assert_eq!(
             Line::glued_result("50%--- FAIL: TestFire (0.01s)"),
-            Some(Line::Result(Verdict::Fail, "TestFire"))
+            Some(Line::Result(TestStatus::Fail, "TestFire"))
         );
     }
 }

@@ -1,10 +1,10 @@
 //! Reads `go test`: plain, `-v` and `-json`.
 
 mod build;
+mod collector;
 mod death;
 mod gotestsum;
 mod json;
-mod ledger;
 mod line;
 mod package;
 
@@ -16,9 +16,9 @@ use super::own_error::go::indent;
 use super::runner::{Claim, Runner};
 use crate::model::Results;
 use build::Builds;
+use collector::Collector;
 use gotestsum::Summary;
-use json::{Event, Stream};
-use ledger::Ledger;
+use json::{GoEvent, Stream};
 use line::{Line, PackageEnd};
 use package::Package;
 
@@ -30,7 +30,7 @@ pub struct GoTest {
     stream: Stream,
     builds: Builds,
     summary: Summary,
-    ledger: Ledger,
+    collector: Collector,
 }
 
 impl Runner for GoTest {
@@ -44,10 +44,10 @@ impl Runner for GoTest {
                 return claim;
             }
         }
-        if let Some(event) = Event::parse(text) {
+        if let Some(event) = GoEvent::parse(text) {
             self.recognised = true;
             self.stream
-                .event(&event, &mut self.builds, &mut self.ledger);
+                .event(&event, &mut self.builds, &mut self.collector);
             return Claim::Mine;
         }
         let is_under_way = self.package.is_under_way();
@@ -60,7 +60,7 @@ impl Runner for GoTest {
                 self.builds.end_block();
                 match own {
                     Line::End(end) => self.end_package(end),
-                    _ => self.package.apply(own, indent(line), &mut self.ledger),
+                    _ => self.package.apply(own, indent(line), &mut self.collector),
                 }
                 true
             }
@@ -79,26 +79,26 @@ impl Runner for GoTest {
 
     fn finish(mut self: Box<Self>) -> Option<Results> {
         if self.recognised {
-            self.package.close("", None, &mut self.ledger);
-            self.stream.finish(&mut self.builds, &mut self.ledger);
+            self.package.close("", None, &mut self.collector);
+            self.stream.finish(&mut self.builds, &mut self.collector);
         }
         // If a build failed, the remaining errors are those of its dependencies.
-        let is_explained = self.ledger.has_build_error();
+        let is_explained = self.collector.has_build_error();
         for failure in self.builds.unreported().filter(|_| !is_explained) {
-            self.ledger.fail(failure);
+            self.collector.fail(failure);
         }
-        self.summary.finish(&mut self.ledger);
-        let ledger = self.ledger;
-        (self.recognised || !ledger.is_empty()).then(|| ledger.into_results())
+        self.summary.finish(&mut self.collector);
+        let collector = self.collector;
+        (self.recognised || !collector.is_empty()).then(|| collector.into_results())
     }
 }
 
 impl GoTest {
     fn end_package(&mut self, end: PackageEnd) {
         if end.unbuilt {
-            self.ledger.fail(self.builds.failure(end.package, None));
+            self.collector.fail(self.builds.failure(end.package, None));
         } else {
-            mem::take(&mut self.package).close(end.package, Some(end.failed), &mut self.ledger);
+            mem::take(&mut self.package).close(end.package, Some(end.failed), &mut self.collector);
         }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::collector::Collector;
 use super::death;
-use super::ledger::Ledger;
-use super::line::{Line, Verdict};
-use crate::parse::ignored::MOST_NAMED;
+use super::line::{Line, TestStatus};
+use crate::parse::ignored::MAX_NAMED;
 use crate::parse::own_error::go::{go_message, indent};
 use crate::text::BoundedText;
 
@@ -34,7 +34,7 @@ pub struct Package {
     report: Option<BoundedText>,
     /// The last line that could say why the process exited.
     last_words: String,
-    closing: Option<Verdict>,
+    closing: Option<TestStatus>,
     exited: bool,
 }
 
@@ -79,10 +79,10 @@ impl Package {
             .is_some_and(|depth| indent(line) > depth)
     }
 
-    pub fn apply(&mut self, line: Line, depth: usize, ledger: &mut Ledger) {
+    pub fn apply(&mut self, line: Line, depth: usize, collector: &mut Collector) {
         self.message_indent = None;
-        if let Line::Closing(verdict) = line {
-            self.closing.get_or_insert(verdict);
+        if let Line::Closing(status) = line {
+            self.closing.get_or_insert(status);
             return;
         }
         self.closing = None;
@@ -111,8 +111,8 @@ impl Package {
                 }
                 self.focus(name);
             }
-            Line::Result(verdict, name) => {
-                let owner = self.record(verdict, name, ledger);
+            Line::Result(status, name) => {
+                let owner = self.record(status, name, collector);
                 let outer = self.nesting.partition_point(|(outer, _)| *outer < depth);
                 self.nesting.truncate(outer);
                 self.nesting.push((depth, owner));
@@ -131,25 +131,25 @@ impl Package {
     }
 
     /// Takes the result of a JSON event, which mostly repeats a result line.
-    pub fn confirm(&mut self, verdict: Verdict, name: &str, ledger: &mut Ledger) {
-        let is_new_failure = verdict == Verdict::Fail && !self.failed.contains_key(name);
+    pub fn confirm(&mut self, status: TestStatus, name: &str, collector: &mut Collector) {
+        let is_new_failure = status == TestStatus::Fail && !self.failed.contains_key(name);
         if is_new_failure || self.is_running(name) {
-            self.record(verdict, name, ledger);
+            self.record(status, name, collector);
         }
     }
 
-    fn record(&mut self, verdict: Verdict, name: &str, ledger: &mut Ledger) -> Owner {
+    fn record(&mut self, status: TestStatus, name: &str, collector: &mut Collector) -> Owner {
         let output = self.running.remove(name).unwrap_or_default().output;
-        match verdict {
-            Verdict::Fail => Owner::Failed(add(&mut self.failed, name, output)),
-            Verdict::Skip if self.skipped.len() >= MOST_NAMED => {
-                ledger.results.counts.ignored += 1;
+        match status {
+            TestStatus::Fail => Owner::Failed(add(&mut self.failed, name, output)),
+            TestStatus::Skip if self.skipped.len() >= MAX_NAMED => {
+                collector.results.counts.ignored += 1;
                 Owner::Passed
             }
-            Verdict::Skip => Owner::Skipped(add(&mut self.skipped, name, output)),
-            Verdict::Pass => {
-                ledger.results.counts.passed += 1;
-                if ledger.has_failed(name) {
+            TestStatus::Skip => Owner::Skipped(add(&mut self.skipped, name, output)),
+            TestStatus::Pass => {
+                collector.results.counts.passed += 1;
+                if collector.has_failed(name) {
                     self.passed_again.push(name.to_owned());
                 }
                 Owner::Passed

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
 use super::case::{Case, CleanInput, Collector, Problem, clean};
-use super::ignored::MOST_NAMED;
+use super::ignored::MAX_NAMED;
 use crate::model::{Language, Results};
 use crate::text::BoundedText;
 
@@ -26,14 +26,14 @@ pub fn read(input: impl BufRead, language: Option<Language>) -> io::Result<Resul
         if !is_report {
             break;
         }
-        let mut tally = Tally::default();
+        let mut tally = KeptCases::default();
         report.add_to(&mut tally);
         passed += tally.passed;
         skipped += tally.skipped;
         for (case, verdict) in tally.kept {
             match verdict {
-                Verdict::Failed => collector.failed(case),
-                Verdict::Skipped(reason) => collector.skipped(case, &reason),
+                CaseStatus::Failed => collector.failed(case),
+                CaseStatus::Skipped(reason) => collector.skipped(case, &reason),
             }
         }
         collector.unnamed("", tally.unnamed);
@@ -87,25 +87,25 @@ enum Status {
     Regression,
 }
 
-enum Verdict {
+enum CaseStatus {
     Failed,
     Skipped(String),
 }
 
 /// What is left of a list of cases once those that passed are dropped.
 #[derive(Default)]
-struct Tally {
-    kept: Vec<(Case, Verdict)>,
+struct KeptCases {
+    kept: Vec<(Case, CaseStatus)>,
     passed: u64,
     skipped: u64,
     skipped_kept: usize,
     unnamed: u64,
 }
 
-impl Tally {
-    fn keep(&mut self, case: Case, verdict: Verdict) {
-        if matches!(verdict, Verdict::Skipped(_)) {
-            if self.skipped_kept == MOST_NAMED {
+impl KeptCases {
+    fn keep(&mut self, case: Case, verdict: CaseStatus) {
+        if matches!(verdict, CaseStatus::Skipped(_)) {
+            if self.skipped_kept == MAX_NAMED {
                 return;
             }
             self.skipped_kept += 1;
@@ -115,7 +115,7 @@ impl Tally {
 }
 
 trait Item {
-    fn add_to(self, tally: &mut Tally);
+    fn add_to(self, tally: &mut KeptCases);
 }
 
 impl Report {
@@ -126,7 +126,7 @@ impl Report {
 }
 
 impl Item for Report {
-    fn add_to(self, tally: &mut Tally) {
+    fn add_to(self, tally: &mut KeptCases) {
         let mut own = self.cases.map(|list| list.0).unwrap_or_default();
         let group = text(self.name);
         for (case, _) in &mut own.kept {
@@ -141,7 +141,7 @@ impl Item for Report {
         let failed = own
             .kept
             .iter()
-            .filter(|(_, v)| matches!(v, Verdict::Failed));
+            .filter(|(_, v)| matches!(v, CaseStatus::Failed));
         let counted = self.fail_count.unwrap_or(0);
         own.unnamed = own
             .unnamed
@@ -150,8 +150,8 @@ impl Item for Report {
     }
 }
 
-impl Item for Tally {
-    fn add_to(self, tally: &mut Tally) {
+impl Item for KeptCases {
+    fn add_to(self, tally: &mut KeptCases) {
         for (case, verdict) in self.kept {
             tally.keep(case, verdict);
         }
@@ -162,21 +162,21 @@ impl Item for Tally {
 }
 
 impl Item for JenkinsCase {
-    fn add_to(self, tally: &mut Tally) {
+    fn add_to(self, tally: &mut KeptCases) {
         let verdict = match self.status {
             Status::Passed | Status::Fixed => return tally.passed += 1,
             Status::Skipped => {
                 tally.skipped += 1;
-                Verdict::Skipped(text(self.skipped_message))
+                CaseStatus::Skipped(text(self.skipped_message))
             }
-            Status::Failed | Status::Regression => Verdict::Failed,
+            Status::Failed | Status::Regression => CaseStatus::Failed,
         };
         let mut case = Case {
             class_name: text(self.class_name),
             name: text(self.name),
             ..Case::default()
         };
-        if matches!(verdict, Verdict::Failed) {
+        if matches!(verdict, CaseStatus::Failed) {
             case.problems.push(Problem {
                 kind: String::new(),
                 message: text(self.error_details),
@@ -190,11 +190,11 @@ impl Item for JenkinsCase {
 }
 
 /// An array whose items are tallied as they are read.
-struct List<T>(Tally, PhantomData<T>);
+struct List<T>(KeptCases, PhantomData<T>);
 
 impl<'de, T: Item + Deserialize<'de>> Deserialize<'de> for List<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self(Tally::default(), PhantomData))
+        deserializer.deserialize_seq(Self(KeptCases::default(), PhantomData))
     }
 }
 

@@ -13,7 +13,7 @@ const MAX_PROBLEMS: usize = 32;
 
 /// An element that has been opened and not yet closed.
 enum Element {
-    Suite(Suite),
+    Suite(OpenSuite),
     Case(Box<OpenCase>),
     Problem(Problem, BoundedText),
     /// Holds the message.
@@ -25,7 +25,7 @@ enum Element {
     Other,
 }
 
-struct Suite {
+struct OpenSuite {
     name: String,
     /// What its attributes say.
     claimed: Totals,
@@ -120,7 +120,7 @@ impl Document {
     fn open_suite(&mut self, tag: &BytesStart) -> Element {
         self.has_suite = true;
         let number = |name| attribute(tag, name).trim().parse::<u64>().unwrap_or(0);
-        Element::Suite(Suite {
+        Element::Suite(OpenSuite {
             name: attribute(tag, "name"),
             claimed: Totals {
                 cases: number("tests"),
@@ -196,7 +196,7 @@ impl Document {
     }
 
     /// Totals are often wrong, so they count only where cases are missing or all look green.
-    fn close_suite(&mut self, suite: &Suite) {
+    fn close_suite(&mut self, suite: &OpenSuite) {
         let cases = self.seen.cases - suite.before.cases;
         let problems = self.seen.problems - suite.before.problems;
         let missing = suite.claimed.problems.saturating_sub(problems);

@@ -9,7 +9,7 @@ use crate::text::LINE_CUT;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Event<'a> {
+pub struct LibtestEvent<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub event: &'a str,
@@ -28,7 +28,7 @@ pub struct Event<'a> {
     filtered_out: u64,
 }
 
-impl Event<'_> {
+impl LibtestEvent<'_> {
     pub fn summary(&self) -> Summary {
         let Self {
             passed,
@@ -49,7 +49,7 @@ impl Event<'_> {
 }
 
 /// Finds the event on a line, even behind half a line of other output.
-pub fn parse(line: &str) -> Option<Event<'_>> {
+pub fn parse(line: &str) -> Option<LibtestEvent<'_>> {
     if !line.trim_ascii_end().ends_with('}') {
         return None;
     }

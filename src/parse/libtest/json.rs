@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 
-use super::event::{self, Event};
-use super::line::{Summary, Verdict};
-use super::outcome::{BinaryResults, Outcome, Source, Tally, failed_test};
+use super::event::{self, LibtestEvent};
+use super::line::{Summary, TestStatus};
+use super::outcome::{BinaryResults, NotFailed, Source, SuiteReport, failed_test};
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Failure, Language, Results};
@@ -31,7 +31,7 @@ struct Level {
     announced: Option<u64>,
     /// The tests without a result, and how often each was started.
     running: HashMap<String, u32>,
-    tally: Tally,
+    tally: NotFailed,
     failed: Vec<Failed>,
 }
 
@@ -100,15 +100,17 @@ impl JsonSuite {
                     .or_default() += 1;
                 return;
             }
-            ("test", "ok") | ("bench", _) => self.record(&event, Verdict::Passed),
-            ("test", "failed") => self.record(&event, Verdict::Failed),
-            ("test", "ignored") => self.record(&event, Verdict::Ignored(event.message.as_deref())),
+            ("test", "ok") | ("bench", _) => self.record(&event, TestStatus::Passed),
+            ("test", "failed") => self.record(&event, TestStatus::Failed),
+            ("test", "ignored") => {
+                self.record(&event, TestStatus::Ignored(event.message.as_deref()))
+            }
             _ => {}
         }
         self.uncaptured.interrupt();
     }
 
-    fn record(&mut self, event: &Event<'_>, verdict: Verdict<'_>) {
+    fn record(&mut self, event: &LibtestEvent<'_>, verdict: TestStatus<'_>) {
         let name = &*event.name;
         let depth = self
             .inner
@@ -124,7 +126,7 @@ impl JsonSuite {
             level.running.insert(name, times - 1);
         }
         level.tally.record(name, verdict, self.source);
-        if verdict == Verdict::Failed {
+        if verdict == TestStatus::Failed {
             let output = event.stdout.clone().or_else(|| {
                 let returned = self.uncaptured.returned_error(name);
                 returned.filter(|_| event.message.is_none())
@@ -185,9 +187,9 @@ impl JsonSuite {
         self.inner.last_mut().unwrap_or(&mut self.own)
     }
 
-    pub fn finish(mut self) -> Outcome {
+    pub fn finish(mut self) -> SuiteReport {
         self.abandon_inner(0);
-        let Tally {
+        let NotFailed {
             mut results,
             passed,
         } = self.own.tally;
@@ -225,7 +227,7 @@ impl JsonSuite {
             running: running.map(str::to_owned),
             tail: self.uncaptured.into_tail().into_string(),
         };
-        Outcome { own, inner }
+        SuiteReport { own, inner }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::model::Counts;
 
 /// How one test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict<'a> {
+pub enum TestStatus<'a> {
     Passed,
     Failed,
     Ignored(Option<&'a str>),
@@ -76,21 +76,21 @@ pub fn test_line(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Reads what follows the dots.
-pub fn verdict(text: &str) -> Option<Verdict<'_>> {
+pub fn verdict(text: &str) -> Option<TestStatus<'_>> {
     if text == "ok" {
-        return Some(Verdict::Passed);
+        return Some(TestStatus::Passed);
     }
     if let Some(reason) = text.strip_prefix("ignored, ") {
-        return Some(Verdict::Ignored(Some(reason)));
+        return Some(TestStatus::Ignored(Some(reason)));
     }
     // A time or a remark may follow: `ok <0.1s>`, `FAILED (time limit exceeded)`.
     let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
     let alone = rest.trim().is_empty() || rest.starts_with(['<', '(']);
     match word {
-        "ok" if alone => Some(Verdict::Passed),
-        "bench:" => Some(Verdict::Passed),
-        "FAILED" if alone => Some(Verdict::Failed),
-        "ignored" if alone => Some(Verdict::Ignored(None)),
+        "ok" if alone => Some(TestStatus::Passed),
+        "bench:" => Some(TestStatus::Passed),
+        "FAILED" if alone => Some(TestStatus::Failed),
+        "ignored" if alone => Some(TestStatus::Ignored(None)),
         _ => None,
     }
 }

@@ -14,7 +14,7 @@ mod uncaptured;
 
 use json::JsonSuite;
 pub use outcome::BinaryResults;
-use outcome::{Outcome, Source};
+use outcome::{Source, SuiteReport};
 use text::TextSuite;
 
 use crate::model::Results;
@@ -40,7 +40,7 @@ pub(super) enum Stage {
 }
 
 #[derive(Debug)]
-enum Suite {
+enum SuiteReader {
     Text(Box<TextSuite>),
     Json(Box<JsonSuite>),
 }
@@ -56,9 +56,9 @@ pub struct BinaryReader {
     name: String,
     source: Source,
     is_rustdoc: bool,
-    suite: Option<Suite>,
+    suite: Option<SuiteReader>,
     /// The sum of the suites before this one.
-    earlier: Option<Outcome>,
+    earlier: Option<SuiteReport>,
     /// Their results, and the failures among them.
     earlier_seen: (u64, u64),
     tail: BoundedText,
@@ -99,16 +99,16 @@ impl BinaryReader {
             return self.tail.push_line(text);
         }
         match &mut self.suite {
-            Some(Suite::Text(suite)) => suite.line(text),
-            Some(Suite::Json(suite)) => suite.line(text),
+            Some(SuiteReader::Text(suite)) => suite.line(text),
+            Some(SuiteReader::Json(suite)) => suite.line(text),
             None => {}
         }
     }
 
     /// The suite that the line begins, and whether the line is its announcement.
-    fn suite_started_by(&self, text: &str, stage: Stage) -> Option<(Suite, bool)> {
-        let as_text = |count| Suite::Text(Box::new(TextSuite::new(count, self.source)));
-        let as_json = |count| Suite::Json(Box::new(JsonSuite::new(count, self.source)));
+    fn suite_started_by(&self, text: &str, stage: Stage) -> Option<(SuiteReader, bool)> {
+        let as_text = |count| SuiteReader::Text(Box::new(TextSuite::new(count, self.source)));
+        let as_json = |count| SuiteReader::Json(Box::new(JsonSuite::new(count, self.source)));
         // A test binary has one suite, so after a doubtful end an announcement is a test's.
         if stage == Stage::SeemsClosed && self.source == Source::Live && !self.is_rustdoc {
             return None;
@@ -133,8 +133,8 @@ impl BinaryReader {
 
     pub(super) fn stage(&self) -> Stage {
         match &self.suite {
-            Some(Suite::Text(suite)) => suite.stage(),
-            Some(Suite::Json(suite)) => suite.stage(),
+            Some(SuiteReader::Text(suite)) => suite.stage(),
+            Some(SuiteReader::Json(suite)) => suite.stage(),
             None => Stage::Idle,
         }
     }
@@ -150,8 +150,8 @@ impl BinaryReader {
 
     fn seen(&self) -> (u64, u64) {
         let (results, failures) = match &self.suite {
-            Some(Suite::Text(suite)) => suite.seen(),
-            Some(Suite::Json(suite)) => suite.seen(),
+            Some(SuiteReader::Text(suite)) => suite.seen(),
+            Some(SuiteReader::Json(suite)) => suite.seen(),
             None => (0, 0),
         };
         let earlier = self.earlier_seen;
@@ -164,15 +164,15 @@ impl BinaryReader {
     fn end_suite(&mut self) {
         self.earlier_seen = self.seen();
         let next = match self.suite.take() {
-            Some(Suite::Text(suite)) => suite.finish(),
-            Some(Suite::Json(suite)) => suite.finish(),
+            Some(SuiteReader::Text(suite)) => suite.finish(),
+            Some(SuiteReader::Json(suite)) => suite.finish(),
             None => return,
         };
         // The lines after its end are already here, and belong behind its own.
         let after = std::mem::take(&mut self.tail).into_string();
         self.tail.push(&next.own.tail);
         self.tail.push(&after);
-        let Some(Outcome { own: sum, inner }) = &mut self.earlier else {
+        let Some(SuiteReport { own: sum, inner }) = &mut self.earlier else {
             self.earlier = Some(next);
             return;
         };
@@ -186,7 +186,7 @@ impl BinaryReader {
         }
     }
 
-    pub(super) fn into_outcome(mut self) -> Outcome {
+    pub(super) fn into_outcome(mut self) -> SuiteReport {
         self.end_suite();
         let mut outcome = self.earlier.unwrap_or_default();
         outcome.own.tail = self.tail.into_string().trim_matches('\n').to_owned();

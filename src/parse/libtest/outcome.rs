@@ -1,8 +1,8 @@
 //! What a suite comes to, whichever format it was printed in.
 
-use super::line::{Summary, Verdict};
+use super::line::{Summary, TestStatus};
 use crate::model::{DoctestName, Failure, Language, Location, Results};
-use crate::parse::ignored::{MOST_NAMED, ignored};
+use crate::parse::ignored::{MAX_NAMED, ignored};
 use crate::parse::own_error::error_in;
 
 /// Where a binary's output comes from.
@@ -32,7 +32,7 @@ pub struct BinaryResults {
 
 /// What one suite reported.
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct SuiteReport {
     pub own: BinaryResults,
     /// The suites that began and ended inside one that never ended. In a log without cargo's
     /// headings, these are the binaries that ran after a dead one.
@@ -41,25 +41,25 @@ pub struct Outcome {
 
 /// The tests that did not fail.
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct NotFailed {
     pub results: Results,
     /// Left empty for a log, whose memory must not follow its size.
     pub passed: Vec<String>,
 }
 
-impl Tally {
-    pub fn record(&mut self, name: &str, verdict: Verdict<'_>, source: Source) {
+impl NotFailed {
+    pub fn record(&mut self, name: &str, verdict: TestStatus<'_>, source: Source) {
         match verdict {
-            Verdict::Failed => {}
-            Verdict::Passed => {
+            TestStatus::Failed => {}
+            TestStatus::Passed => {
                 self.results.counts.passed += 1;
                 if source == Source::Live {
                     self.passed.push(name.to_owned());
                 }
             }
-            Verdict::Ignored(reason) => {
+            TestStatus::Ignored(reason) => {
                 self.results.counts.ignored += 1;
-                if source == Source::Log && self.results.ignored.len() >= MOST_NAMED {
+                if source == Source::Log && self.results.ignored.len() >= MAX_NAMED {
                     return;
                 }
                 self.results.ignored.push(ignored("", name, reason));

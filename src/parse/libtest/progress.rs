@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::line::{self, Summary, Verdict};
-use super::outcome::{Source, Tally};
+use super::line::{self, Summary, TestStatus};
+use super::outcome::{NotFailed, Source};
 use super::uncaptured::Uncaptured;
 use crate::parse::own_error::is_last_words;
 use crate::text::BoundedText;
@@ -23,14 +23,14 @@ pub struct OpenLine {
     pub label: String,
     pub output: BoundedText,
     /// What its latest line ends with. The test may yet print more.
-    verdict: Option<Verdict<'static>>,
+    verdict: Option<TestStatus<'static>>,
 }
 
 #[derive(Debug)]
 pub struct Progress {
     source: Source,
     pub announced: Option<u64>,
-    pub tally: Tally,
+    pub tally: NotFailed,
     pub marked: Vec<Marked>,
     /// The failures that older terse output shows as a bare `F`.
     pub unnamed: u64,
@@ -44,7 +44,7 @@ impl Progress {
         Self {
             source,
             announced,
-            tally: Tally::default(),
+            tally: NotFailed::default(),
             marked: Vec::new(),
             unnamed: 0,
             open: None,
@@ -53,15 +53,15 @@ impl Progress {
     }
 
     pub fn failed(&self) -> u64 {
-        self.marked.len() as u64 + self.unnamed + self.open_is(Verdict::Failed)
+        self.marked.len() as u64 + self.unnamed + self.open_is(TestStatus::Failed)
     }
 
     pub fn seen(&self) -> u64 {
         let counts = self.tally.results.counts;
-        counts.passed + counts.ignored + self.open_is(Verdict::Passed) + self.failed()
+        counts.passed + counts.ignored + self.open_is(TestStatus::Passed) + self.failed()
     }
 
-    fn open_is(&self, verdict: Verdict<'_>) -> u64 {
+    fn open_is(&self, verdict: TestStatus<'_>) -> u64 {
         self.open
             .as_ref()
             .is_some_and(|open| open.verdict == Some(verdict))
@@ -87,7 +87,7 @@ impl Progress {
         } else if let Some(name) = text.strip_suffix(" --- FAILED") {
             self.record(
                 name.trim_start_matches('.'),
-                Verdict::Failed,
+                TestStatus::Failed,
                 None,
                 uncaptured,
             );
@@ -109,11 +109,11 @@ impl Progress {
         };
         uncaptured.line(text, true);
         let (output, verdict) = match line::verdict(text) {
-            Some(Verdict::Passed) => ("", Some(Verdict::Passed)),
-            Some(Verdict::Failed) => ("", Some(Verdict::Failed)),
-            _ if text.ends_with("ok") => (text, Some(Verdict::Passed)),
+            Some(TestStatus::Passed) => ("", Some(TestStatus::Passed)),
+            Some(TestStatus::Failed) => ("", Some(TestStatus::Failed)),
+            _ if text.ends_with("ok") => (text, Some(TestStatus::Passed)),
             _ => match text.strip_suffix("FAILED") {
-                Some(output) => (output, Some(Verdict::Failed)),
+                Some(output) => (output, Some(TestStatus::Failed)),
                 None => (text, None),
             },
         };
@@ -135,12 +135,12 @@ impl Progress {
     fn record(
         &mut self,
         label: &str,
-        verdict: Verdict<'_>,
+        verdict: TestStatus<'_>,
         output: Option<BoundedText>,
         uncaptured: &mut Uncaptured,
     ) {
         let (name, marker) = line::name_and_marker(label);
-        if verdict == Verdict::Failed {
+        if verdict == TestStatus::Failed {
             let returned = || uncaptured.returned_error(name).filter(|_| marker.is_none());
             let output = output.map(BoundedText::into_string).or_else(returned);
             let name = name.to_owned();

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::blocks::Blocks;
 use super::failures::failures;
 use super::line::{self, Summary};
-use super::outcome::{BinaryResults, Outcome, Source, Tally};
+use super::outcome::{BinaryResults, NotFailed, Source, SuiteReport};
 use super::progress::Progress;
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
@@ -233,7 +233,7 @@ impl TextSuite {
             .map_or(&mut self.own, |inner| &mut inner.progress)
     }
 
-    pub fn finish(mut self) -> Outcome {
+    pub fn finish(mut self) -> SuiteReport {
         self.abandon_inner(0);
         self.own.settle(&mut self.uncaptured);
         let summary = self.closing.map(|closing| closing.summary);
@@ -245,7 +245,7 @@ impl TextSuite {
             // The suite's own report never began.
             self.blocks = Blocks::default();
         }
-        let Tally {
+        let NotFailed {
             mut results,
             mut passed,
         } = self.own.tally;
@@ -272,7 +272,7 @@ impl TextSuite {
             Some(summary) => results.counts = summary.counts(),
             None => add_unnamed(&mut results.failures, self.own.unnamed, Language::Rust),
         }
-        Outcome {
+        SuiteReport {
             own: BinaryResults {
                 results,
                 passed,

@@ -16,10 +16,10 @@ pub struct Readers {
 
 impl Readers {
     pub fn new(language: Option<Language>) -> Self {
-        Self::of(runners_of(language))
+        Self::with_runners(runners_of(language))
     }
 
-    fn of(kinds: impl Iterator<Item = &'static Supported>) -> Self {
+    fn with_runners(kinds: impl Iterator<Item = &'static Supported>) -> Self {
         Self {
             runners: kinds.map(|kind| (kind, (kind.reader)())).collect(),
             claimant: 0,
@@ -66,7 +66,7 @@ impl Readers {
             let kinds = self.runners.iter().map(|&(kind, _)| kind).enumerate();
             let others = kinds.filter(|(at, kind)| *at < quoter || kind.language != language);
             self.doubts
-                .push((quoter, Self::of(others.map(|(_, kind)| kind))));
+                .push((quoter, Self::with_runners(others.map(|(_, kind)| kind))));
             self.doubts.len() - 1
         });
         &mut self.doubts[place].1

@@ -209,7 +209,7 @@ fn gotestsums_summary_names_each_failure_once() {
 
 #[test]
 fn ignored_tests_beyond_the_limit_are_only_counted() {
-    let all = crate::parse::ignored::MOST_NAMED + 1;
+    let all = crate::parse::ignored::MAX_NAMED + 1;
     for line in [
         "test t@ ... ignored\n",
         "--- SKIP: Test@ (0.00s)\n",
@@ -237,7 +237,7 @@ fn a_log_that_starts_inside_nextests_quotation_lists_the_test_once() {
 
 #[test]
 fn a_jenkins_report_counts_the_skips_that_it_does_not_name() {
-    let all = crate::parse::ignored::MOST_NAMED + 1;
+    let all = crate::parse::ignored::MAX_NAMED + 1;
     let skips = r#"{"name":"a","status":"SKIPPED"},"#.repeat(all);
     let log = format!(r#"{{"suites":[{{"cases":[{skips}{{"name":"b","status":"FAILED"}}]}}]}}"#);
     let results = read_log(log.as_bytes(), None).unwrap().unwrap();

@@ -5,7 +5,7 @@ use crate::parse::own_error::{self, error_in, is_last_words};
 use crate::text::{BoundedText, shell_line};
 
 #[derive(Debug, Default)]
-pub struct Attempt {
+pub struct FailedTry {
     /// nextest's id for it, such as `kiln::api`, or the name of a set-up script.
     pub binary: String,
     pub test: Option<String>,
@@ -50,7 +50,7 @@ impl<'a> Printed<'a> {
     }
 }
 
-impl Attempt {
+impl FailedTry {
     pub fn into_failure(self) -> Failure {
         let output = self.output.into_string();
         let test = self.test.as_deref();

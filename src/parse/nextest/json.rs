@@ -3,11 +3,11 @@
 //! They differ from libtest's own: a name is `PACKAGE::TARGET$TEST#ATTEMPTS`, a suite may come in
 //! several parts, and the number of tests that it announces cannot be relied on.
 
-use super::attempt::Attempt;
+use super::attempt::FailedTry;
 use super::run::stopped;
 use crate::model::{Ending, Language, Results};
 use crate::parse::ignored::name_ignored;
-use crate::parse::libtest::event::{self, Event};
+use crate::parse::libtest::event::{self, LibtestEvent};
 use crate::parse::runner::Claim;
 use crate::parse::unnamed::add_unnamed;
 use crate::text::BoundedText;
@@ -62,7 +62,7 @@ impl Events {
         Claim::Mine
     }
 
-    fn record(&mut self, event: &Event<'_>, binary: &str, test: &str) {
+    fn record(&mut self, event: &LibtestEvent<'_>, binary: &str, test: &str) {
         // Elsewhere a library goes by its package's name alone.
         let binary = match binary.split_once("::") {
             Some((package, target)) if package.replace('-', "_") == target => package,
@@ -79,7 +79,7 @@ impl Events {
                     Some("time limit exceeded") => (Ending::TimedOut, "TIMEOUT"),
                     _ => (Ending::Failed, "FAIL"),
                 };
-                let attempt = Attempt {
+                let attempt = FailedTry {
                     binary: binary.to_owned(),
                     test: Some(test.to_owned()),
                     ending,

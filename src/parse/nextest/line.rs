@@ -7,7 +7,7 @@ use crate::text::starts_with_any;
 const LONGEST_LABEL: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum StatusKind {
     Passed,
     /// It passed on a retry.
     Recovered,
@@ -28,7 +28,7 @@ pub struct Status<'a> {
     pub label: &'a str,
     /// Where the time's bracket opens, which nextest keeps in one column.
     pub bracket: usize,
-    pub verdict: Verdict,
+    pub verdict: StatusKind,
     pub binary: &'a str,
     /// A set-up script has none.
     pub test: Option<&'a str>,
@@ -61,9 +61,9 @@ pub fn status(line: &str) -> Option<Status<'_>> {
     let (_, rest) = without_counter(rest, '(', ')');
     let (binary, test) = rest.split_once(' ')?;
     let verdict = match verdict(label, attempt.is_some())? {
-        _ if time.starts_with('>') => Verdict::Pending,
+        _ if time.starts_with('>') => StatusKind::Pending,
         // One good iteration does not make up for another.
-        Verdict::Recovered if is_stress => Verdict::Passed,
+        StatusKind::Recovered if is_stress => StatusKind::Passed,
         verdict => verdict,
     };
     let is_script = label.starts_with("SETUP");
@@ -84,30 +84,30 @@ fn without_counter(text: &str, open: char, close: char) -> (bool, &str) {
     }
 }
 
-fn verdict(label: &str, is_retry: bool) -> Option<Verdict> {
+fn verdict(label: &str, is_retry: bool) -> Option<StatusKind> {
     let (word, rest) = label.split_once(' ').unwrap_or((label, ""));
     Some(match word {
         "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" if is_retry => {
-            Verdict::Recovered
+            StatusKind::Recovered
         }
-        "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" => Verdict::Passed,
-        "FLAKY" => Verdict::Recovered,
-        "FLKY-FL" => Verdict::FlakyFailure,
-        "SKIP" => Verdict::Skipped,
-        "START" => Verdict::Started,
-        "RETRY" | "DELAY" | "TERMINATING" | "TRMNTG" => Verdict::Pending,
+        "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" => StatusKind::Passed,
+        "FLAKY" => StatusKind::Recovered,
+        "FLKY-FL" => StatusKind::FlakyFailure,
+        "SKIP" => StatusKind::Skipped,
+        "START" => StatusKind::Started,
+        "RETRY" | "DELAY" | "TERMINATING" | "TRMNTG" => StatusKind::Pending,
         "SETUP" => match verdict(rest.split(' ').next()?, false) {
-            Some(failed @ Verdict::Failed(_)) => failed,
-            _ => Verdict::Pending,
+            Some(failed @ StatusKind::Failed(_)) => failed,
+            _ => StatusKind::Pending,
         },
-        "FAIL" | "FL+LK" | "LEAK-FAIL" | "LKFAIL" => Verdict::Failed(Ending::Failed),
-        "XFAIL" => Verdict::Failed(Ending::Exited),
-        "TIMEOUT" | "TMT" => Verdict::Failed(Ending::TimedOut),
+        "FAIL" | "FL+LK" | "LEAK-FAIL" | "LKFAIL" => StatusKind::Failed(Ending::Failed),
+        "XFAIL" => StatusKind::Failed(Ending::Exited),
+        "TIMEOUT" | "TMT" => StatusKind::Failed(Ending::TimedOut),
         // The first versions marked a failed attempt as `1/3 RETRY`.
-        _ if rest == "RETRY" => Verdict::Failed(Ending::Failed),
+        _ if rest == "RETRY" => StatusKind::Failed(Ending::Failed),
         // After an attempt's number, a signal goes by its short name.
         _ if is_retry || word == "ABORT" || word.starts_with("SIG") => {
-            Verdict::Failed(Ending::Crashed)
+            StatusKind::Failed(Ending::Crashed)
         }
         _ => return None,
     })

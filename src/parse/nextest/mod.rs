@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use json::Events;
 pub(super) use json::starts_json_suite;
-use line::{Header, Verdict};
+use line::{Header, StatusKind};
 use run::Run;
 
 use super::runner::{Claim, Runner};
@@ -130,7 +130,7 @@ impl Nextest {
     fn own_line(&mut self, line: &str, indent: usize) -> bool {
         if let Some(status) = line::status(line) {
             self.run().status(&status);
-            if status.verdict == Verdict::Started {
+            if status.verdict == StatusKind::Started {
                 self.quoting = Quoting::Uncaptured;
             } else if self.quoting != Quoting::Uncaptured && !self.in_libtest {
                 self.quoting = Quoting::Nothing;
@@ -176,7 +176,7 @@ impl Nextest {
         if let Some(run) = self.run.take() {
             let finished = self.finished.get_or_insert_default();
             append(finished, run.finish());
-            finished.ignored.truncate(super::ignored::MOST_NAMED);
+            finished.ignored.truncate(super::ignored::MAX_NAMED);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::attempt::Attempt;
-use super::line::{Status, Summary, Verdict};
+use super::attempt::FailedTry;
+use super::line::{Status, StatusKind, Summary};
 use crate::model::{Ending, Failure, Language, OwnError, Results};
 use crate::parse::ignored::name_ignored;
 use crate::parse::unnamed::add_unnamed;
@@ -30,7 +30,7 @@ pub struct Run {
 /// A test that failed at least once.
 #[derive(Debug, Default)]
 struct Test {
-    attempt: Attempt,
+    attempt: FailedTry,
     recovered: bool,
     /// Whether the list under the summary names it.
     listed: bool,
@@ -46,27 +46,27 @@ impl Run {
         }
         self.current = None;
         match status.verdict {
-            Verdict::Pending => {}
-            Verdict::Started => self.early = Some(BoundedText::default()),
-            Verdict::Passed => self.results.counts.passed += 1,
-            Verdict::Recovered => {
+            StatusKind::Pending => {}
+            StatusKind::Started => self.early = Some(BoundedText::default()),
+            StatusKind::Passed => self.results.counts.passed += 1,
+            StatusKind::Recovered => {
                 self.results.counts.passed += 1;
                 if let Some(test) = self.tests.get_mut(&key(status.binary, status.test)) {
                     test.recovered = true;
                 }
             }
-            Verdict::Skipped => name_ignored(
+            StatusKind::Skipped => name_ignored(
                 &mut self.results,
                 status.binary,
                 status.test.unwrap_or_default(),
                 None,
             ),
-            Verdict::Failed(_) | Verdict::FlakyFailure => {
+            StatusKind::Failed(_) | StatusKind::FlakyFailure => {
                 let place = self.place(status.binary, status.test);
                 let test = &mut self.tests[place];
                 (test.recovered, test.listed, test.is_stale) = (false, is_closing, true);
                 status.label.clone_into(&mut test.attempt.label);
-                if let Verdict::Failed(ending) = status.verdict {
+                if let StatusKind::Failed(ending) = status.verdict {
                     test.attempt.ending = ending;
                     self.current = Some(place);
                 }
@@ -163,7 +163,7 @@ impl Run {
             None => {}
         }
         let attempts = self.tests.into_values().map(|test| test.attempt);
-        results.failures = attempts.map(Attempt::into_failure).collect();
+        results.failures = attempts.map(FailedTry::into_failure).collect();
         add_unnamed(&mut results.failures, counted, Language::Rust);
         if results.failures.is_empty() && self.announced && self.summary.is_none() {
             results

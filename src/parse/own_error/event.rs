@@ -8,7 +8,7 @@ use crate::parse::location::location;
 use crate::text::starts_with_any;
 
 /// Something in the output that may have ended the test.
-pub(super) struct Event<'a> {
+pub(super) struct ErrorCandidate<'a> {
     pub origin: Origin<'a>,
     pub lines: Vec<&'a str>,
     pub location: Option<Location>,
@@ -53,7 +53,7 @@ const TRAILERS: &[&str] = &[
 
 type Input<'a> = Peekable<Lines<'a>>;
 
-pub(super) fn events<'a>(test: Option<&str>, output: &'a str) -> Vec<Event<'a>> {
+pub(super) fn events<'a>(test: Option<&str>, output: &'a str) -> Vec<ErrorCandidate<'a>> {
     let mut input = output.lines().peekable();
     let mut events = Vec::new();
     while let Some(line) = input.next() {
@@ -64,7 +64,7 @@ pub(super) fn events<'a>(test: Option<&str>, output: &'a str) -> Vec<Event<'a>> 
                 None => Some(panic(thread, rest, on_worker, &mut input)),
             });
         } else if let Some(first) = returned(line) {
-            events.push(Event {
+            events.push(ErrorCandidate {
                 origin: Origin::Returned,
                 lines: read_message(vec![first], &mut input, |_| true),
                 location: None,
@@ -75,13 +75,13 @@ pub(super) fn events<'a>(test: Option<&str>, output: &'a str) -> Vec<Event<'a>> 
                 Some((_, place)) => ("test did not panic as expected", location(place)),
                 None => (line, None),
             };
-            events.push(Event {
+            events.push(ErrorCandidate {
                 origin: Origin::Verdict,
                 lines: read_message(vec![first], &mut input, |_| true),
                 location,
             });
         } else if let Some(words) = last_words(line) {
-            events.push(Event {
+            events.push(ErrorCandidate {
                 origin: Origin::Fatal,
                 lines: vec![words],
                 location: None,
@@ -106,7 +106,12 @@ fn panic_header(line: &str) -> Option<(&str, &str)> {
 }
 
 /// The format since Rust 1.73: the place, and then the message on lines of its own.
-fn panic<'a>(thread: &'a str, place: &str, on_worker: bool, input: &mut Input<'a>) -> Event<'a> {
+fn panic<'a>(
+    thread: &'a str,
+    place: &str,
+    on_worker: bool,
+    input: &mut Input<'a>,
+) -> ErrorCandidate<'a> {
     // Nothing marks a message's end, so an `Error:` line is either part of it or what the test
     // returned after surviving the panic.
     let is_complete = |lines: &[&str]| match lines {
@@ -114,7 +119,7 @@ fn panic<'a>(thread: &'a str, place: &str, on_worker: bool, input: &mut Input<'a
         [only] => on_worker || !(only.is_empty() || only.ends_with(':')),
         _ => on_worker,
     };
-    Event {
+    ErrorCandidate {
         origin: Origin::Panic(thread),
         lines: read_message(Vec::new(), input, is_complete),
         location: location(place),
@@ -122,12 +127,16 @@ fn panic<'a>(thread: &'a str, place: &str, on_worker: bool, input: &mut Input<'a
 }
 
 /// The format before Rust 1.73: the message in quotes, and then the place.
-fn quoted_panic<'a>(thread: &'a str, first: &'a str, input: &mut Input<'a>) -> Option<Event<'a>> {
+fn quoted_panic<'a>(
+    thread: &'a str,
+    first: &'a str,
+    input: &mut Input<'a>,
+) -> Option<ErrorCandidate<'a>> {
     // Old rustdoc wraps the doctest's own panic, which follows, in one of its own.
     if first.starts_with("test executable failed") {
         return None;
     }
-    let mut event = Event {
+    let mut event = ErrorCandidate {
         origin: Origin::Panic(thread),
         lines: Vec::new(),
         location: None,
@@ -147,7 +156,7 @@ fn quoted_panic<'a>(thread: &'a str, first: &'a str, input: &mut Input<'a>) -> O
     Some(event)
 }
 
-fn color_eyre_panic<'a>(input: &mut Input<'a>) -> Event<'a> {
+fn color_eyre_panic<'a>(input: &mut Input<'a>) -> ErrorCandidate<'a> {
     let mut lines = read_message(Vec::new(), input, |_| false);
     let end = lines.iter().position(|line| line.starts_with("Location: "));
     let location = end.and_then(|end| location(lines[end].trim_start_matches("Location: ")));
@@ -155,7 +164,7 @@ fn color_eyre_panic<'a>(input: &mut Input<'a>) -> Event<'a> {
     if let Some(first) = lines.first_mut() {
         *first = first.trim_start_matches("Message:");
     }
-    Event {
+    ErrorCandidate {
         origin: Origin::Panic("main"),
         lines,
         location,

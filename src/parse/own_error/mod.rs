@@ -17,4 +17,4 @@ pub use rust::{error_in, is_last_words, rust};
 pub use swift::swift;
 
 /// Rules read no more of a message than this many bytes.
-const MOST_TRUSTED: usize = 8 * 1024;
+const MAX_TRUSTED: usize = 8 * 1024;

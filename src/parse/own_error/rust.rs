@@ -1,6 +1,6 @@
 //! Chooses, among a Rust test's panics and errors, the one that ended it.
 
-use super::event::{Event, Origin, events, is_trailer};
+use super::event::{ErrorCandidate, Origin, events, is_trailer};
 use super::trust::judge;
 use crate::model::{ErrorKind, OwnError};
 use crate::parse::location::location;
@@ -79,7 +79,10 @@ pub fn rust(test: Option<&str>, output: &str) -> OwnError {
     error
 }
 
-fn culprit<'e, 'a>(test: Option<&str>, events: &'e [Event<'a>]) -> Option<&'e Event<'a>> {
+fn culprit<'e, 'a>(
+    test: Option<&str>,
+    events: &'e [ErrorCandidate<'a>],
+) -> Option<&'e ErrorCandidate<'a>> {
     let last_of = |origin| events.iter().rfind(|event| event.origin == origin);
     if let Some(fatal) = events.iter().find(|event| event.origin == Origin::Fatal) {
         // A failed panic is reported as fatal too, after the panic that says more.
@@ -101,7 +104,7 @@ fn culprit<'e, 'a>(test: Option<&str>, events: &'e [Event<'a>]) -> Option<&'e Ev
 }
 
 /// Drops the panics that the runtime adds on its way to an abort.
-fn without_runtime_panics<'e, 'a>(events: &'e [Event<'a>]) -> &'e [Event<'a>] {
+fn without_runtime_panics<'e, 'a>(events: &'e [ErrorCandidate<'a>]) -> &'e [ErrorCandidate<'a>] {
     for (index, event) in events.iter().enumerate().skip(1) {
         if says(event, "panic in a destructor during cleanup") {
             return &events[..(index - 1).max(1)];
@@ -114,12 +117,12 @@ fn without_runtime_panics<'e, 'a>(events: &'e [Event<'a>]) -> &'e [Event<'a>] {
 }
 
 /// The last event on the test's own thread: earlier panics there were caught.
-fn last_own(test: Option<&str>, events: &[Event]) -> Option<usize> {
-    let on = |thread| move |event: &Event| event.origin == Origin::Panic(thread);
+fn last_own(test: Option<&str>, events: &[ErrorCandidate]) -> Option<usize> {
+    let on = |thread| move |event: &ErrorCandidate| event.origin == Origin::Panic(thread);
     let named = test.and_then(|test| events.iter().rposition(on(test)));
     let panic = named.or_else(|| {
         // With one thread, tests run on `main`, and so does a child that an assertion quotes.
-        let quoting = |event: &Event| on("main")(event) && quotes_a_child(event);
+        let quoting = |event: &ErrorCandidate| on("main")(event) && quotes_a_child(event);
         let first_quoting = events.iter().position(quoting);
         first_quoting.or_else(|| events.iter().rposition(on("main")))
     });
@@ -133,14 +136,17 @@ fn last_own(test: Option<&str>, events: &[Event]) -> Option<usize> {
     }
 }
 
-fn quotes_a_child(event: &Event) -> bool {
+fn quotes_a_child(event: &ErrorCandidate) -> bool {
     let names_a_stream = |line: &&str| line.contains("stderr") || line.contains("stdout");
     event.lines.iter().any(names_a_stream) || describe(event).kind != ErrorKind::Raised
 }
 
 /// Follows a failed join, a closed channel or a lock that this very test poisoned to the panic
 /// behind it.
-fn first_cause<'e, 'a>(own: &'e Event<'a>, earlier: &'e [Event<'a>]) -> &'e Event<'a> {
+fn first_cause<'e, 'a>(
+    own: &'e ErrorCandidate<'a>,
+    earlier: &'e [ErrorCandidate<'a>],
+) -> &'e ErrorCandidate<'a> {
     let is_poison = says(own, "oison");
     let is_aftermath =
         AFTERMATH.iter().any(|words| says(own, words)) || own.lines.first() == Some(&" Any { .. }");
@@ -156,11 +162,11 @@ fn first_cause<'e, 'a>(own: &'e Event<'a>, earlier: &'e [Event<'a>]) -> &'e Even
     failed_check.or_else(|| panics.next()).unwrap_or(own)
 }
 
-fn says(event: &Event, words: &str) -> bool {
+fn says(event: &ErrorCandidate, words: &str) -> bool {
     event.lines.iter().take(3).any(|line| line.contains(words))
 }
 
-fn describe(event: &Event) -> OwnError {
+fn describe(event: &ErrorCandidate) -> OwnError {
     let message = event.lines.join("\n").trim().to_owned();
     let (kind, trusted) = match event.origin {
         Origin::Verdict => (ErrorKind::Assertion, event.lines[0].to_owned()),

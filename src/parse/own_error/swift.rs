@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::MOST_TRUSTED;
+use super::MAX_TRUSTED;
 use crate::model::{ErrorKind, Location, OwnError};
 use crate::text::{head, starts_with_any};
 
@@ -53,7 +53,7 @@ pub fn swift(output: &str) -> OwnError {
     for error in &mut errors {
         error.message.truncate(error.message.trim_end().len());
         let (kind, mut trusted) = judge(&error.message);
-        trusted.truncate(head(&trusted, MOST_TRUSTED).len());
+        trusted.truncate(head(&trusted, MAX_TRUSTED).len());
         (error.kind, error.trusted) = (kind, trusted);
     }
     decisive(&errors)

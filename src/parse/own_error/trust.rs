@@ -1,6 +1,6 @@
 //! Separates the evidence in a Rust error message from the data that it quotes.
 
-use super::MOST_TRUSTED;
+use super::MAX_TRUSTED;
 use crate::model::ErrorKind;
 use crate::text::{head, starts_with_any};
 
@@ -82,7 +82,7 @@ const QUOTATIONS: &[&str] = &[
 
 /// The message's shape, and the part of it that rules may read.
 pub(super) fn judge(message: &str) -> (ErrorKind, String) {
-    let message = head(message, MOST_TRUSTED);
+    let message = head(message, MAX_TRUSTED);
     let first = message.lines().next().unwrap_or_default();
     if let Some(opening) = COMPARISONS.iter().find(|words| first.starts_with(**words)) {
         return (ErrorKind::Comparison, opening.trim_end().to_owned());

@@ -1,7 +1,7 @@
 //! The shapes of pytest's lines.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Outcome {
+pub enum TestStatus {
     Failed,
     /// In collection, set-up or tear-down.
     Error,
@@ -62,16 +62,16 @@ pub fn totals(text: &str) -> Option<Totals> {
 }
 
 /// The word for a result at the start of a text, and what follows it.
-pub fn outcome(text: &str) -> Option<(Outcome, &str)> {
+pub fn outcome(text: &str) -> Option<(TestStatus, &str)> {
     let end = text.bytes().position(|byte| !byte.is_ascii_uppercase());
     let (word, rest) = text.split_at(end.unwrap_or(text.len()));
     let outcome = match word {
-        "SUBFAILED" | "SUBFAIL" => return Some((Outcome::Failed, after_subtest(rest))),
-        "FAILED" => Outcome::Failed,
-        "ERROR" => Outcome::Error,
-        "PASSED" => Outcome::Passed,
-        "SKIPPED" => Outcome::Skipped,
-        "XFAIL" | "XPASS" | "RERUN" => Outcome::Other,
+        "SUBFAILED" | "SUBFAIL" => return Some((TestStatus::Failed, after_subtest(rest))),
+        "FAILED" => TestStatus::Failed,
+        "ERROR" => TestStatus::Error,
+        "PASSED" => TestStatus::Passed,
+        "SKIPPED" => TestStatus::Skipped,
+        "XFAIL" | "XPASS" | "RERUN" => TestStatus::Other,
         _ => return None,
     };
     (rest.is_empty() || rest.starts_with(' ')).then_some((outcome, rest.trim_start()))
@@ -137,7 +137,7 @@ pub fn is_node_id(text: &str) -> bool {
 }
 
 /// Reads `FAILED id - message`.
-pub fn summary(line: &str) -> Option<(Outcome, &str, &str)> {
+pub fn summary(line: &str) -> Option<(TestStatus, &str, &str)> {
     let (outcome, rest) = outcome(line)?;
     let (id, rest) = split_id(rest, |rest| rest.starts_with(" - "));
     let message = if rest.is_empty() {
@@ -186,7 +186,7 @@ mod tests {
             let line = format!("FAILED {id} - assert [1] - 2");
             assert_eq!(
                 summary(&line),
-                Some((Outcome::Failed, id, "assert [1] - 2"))
+                Some((TestStatus::Failed, id, "assert [1] - 2"))
             );
         }
     }

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::line::{self, Outcome, Totals};
+use super::line::{self, TestStatus, Totals};
 use crate::model::{Counts, Ending, Failure, Ignored, Language, Results};
-use crate::parse::ignored::{MOST_NAMED, ignored};
+use crate::parse::ignored::{MAX_NAMED, ignored};
 use crate::parse::own_error::{PythonFrame, python};
 use crate::parse::repeats::once_each;
 use crate::parse::unnamed::add_unnamed;
@@ -12,13 +12,13 @@ use crate::text::{BoundedText, shell_line};
 
 /// A line that gives a failed test's id.
 pub struct Entry {
-    outcome: Outcome,
+    outcome: TestStatus,
     id: String,
     message: String,
 }
 
 impl Entry {
-    pub fn new(outcome: Outcome, id: &str, message: &str) -> Self {
+    pub fn new(outcome: TestStatus, id: &str, message: &str) -> Self {
         Self {
             outcome,
             id: id.to_owned(),
@@ -29,13 +29,13 @@ impl Entry {
 
 /// A traceback and captured output, under a heading that lacks the test's file.
 pub struct Section {
-    outcome: Outcome,
+    outcome: TestStatus,
     name: String,
     pub text: BoundedText,
 }
 
 impl Section {
-    pub fn new(outcome: Outcome, heading: &str) -> Self {
+    pub fn new(outcome: TestStatus, heading: &str) -> Self {
         let leads = [
             "ERROR at setup of ",
             "ERROR at teardown of ",
@@ -83,19 +83,21 @@ pub struct Record {
 
 impl Record {
     /// Notes a verbose result. False if it names no test.
-    pub fn result(&mut self, outcome: Outcome, id: &str, reason: &str) -> bool {
+    pub fn result(&mut self, outcome: TestStatus, id: &str, reason: &str) -> bool {
         match outcome {
             _ if id.is_empty() => return false,
-            Outcome::Failed | Outcome::Error => self.progress.push(Entry::new(outcome, id, "")),
-            Outcome::Passed => self.so_far.passed += 1,
-            Outcome::Skipped => {
+            TestStatus::Failed | TestStatus::Error => {
+                self.progress.push(Entry::new(outcome, id, ""))
+            }
+            TestStatus::Passed => self.so_far.passed += 1,
+            TestStatus::Skipped => {
                 self.so_far.skipped += 1;
                 let reason = reason.strip_prefix('(').and_then(|r| r.strip_suffix(')'));
-                if self.skipped.len() < MOST_NAMED {
+                if self.skipped.len() < MAX_NAMED {
                     self.skipped.push(ignored(file_of(id), id, reason));
                 }
             }
-            Outcome::Other => {}
+            TestStatus::Other => {}
         }
         true
     }
@@ -112,7 +114,7 @@ impl Record {
     pub fn folded_skip(&mut self, text: &str) {
         if let Some((place, reason)) = text.split_once("] ").and_then(|(_, t)| t.split_once(": ")) {
             let file = place.rsplit_once(':').map_or(place, |(file, _)| file);
-            if self.folded_skips.len() < MOST_NAMED {
+            if self.folded_skips.len() < MAX_NAMED {
                 self.folded_skips.push(ignored(file, place, Some(reason)));
             }
         }
@@ -196,12 +198,13 @@ impl Record {
             }
         }
 
-        let failed = entries.iter().filter(|e| e.outcome == Outcome::Failed);
+        let failed = entries.iter().filter(|e| e.outcome == TestStatus::Failed);
         if failed.count() != self.one_liners.len() {
             self.one_liners.clear();
         }
         let named = entries.iter().zip(texts).map(|(entry, text)| {
-            let one_liner = (entry.outcome == Outcome::Failed).then(|| self.one_liners.pop_front());
+            let one_liner =
+                (entry.outcome == TestStatus::Failed).then(|| self.one_liners.pop_front());
             let text = text.or(one_liner.flatten());
             failure(&entry.id, text.unwrap_or_else(|| entry.message.clone()))
         });

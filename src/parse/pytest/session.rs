@@ -1,6 +1,6 @@
 //! Follows one run of pytest through the parts of its output.
 
-use super::line::{self, Outcome};
+use super::line::{self, TestStatus};
 use super::record::{Entry, Record, Section};
 use crate::model::{Ending, Results};
 use crate::parse::runner::Claim;
@@ -16,7 +16,7 @@ enum Part {
     Outside,
     Progress,
     /// Under `FAILURES` or `ERRORS`.
-    Reports(Outcome),
+    Reports(TestStatus),
     /// Passes, warnings, coverage and the like.
     Aside,
     Summary,
@@ -111,8 +111,8 @@ impl Session {
                 self.has_header = true;
                 Part::Progress
             }
-            "FAILURES" => Part::Reports(Outcome::Failed),
-            "ERRORS" => Part::Reports(Outcome::Error),
+            "FAILURES" => Part::Reports(TestStatus::Failed),
+            "ERRORS" => Part::Reports(TestStatus::Error),
             SUMMARY => {
                 self.record.summary.clear();
                 Part::Summary
@@ -132,15 +132,17 @@ impl Session {
     /// Looks for a run that is quiet, or whose start was cut off.
     fn opening(&mut self, text: &str) -> bool {
         if let Some(path) = text.strip_prefix(CONFTEST) {
-            self.enter(Part::Reports(Outcome::Error));
+            self.enter(Part::Reports(TestStatus::Error));
             let heading = format!("ERROR collecting {}", path.trim_end_matches(['\'', '.']));
-            self.open_section(Outcome::Error, &heading);
+            self.open_section(TestStatus::Error, &heading);
             return true;
         }
         if let Some(heading) = line::title(text, '_') {
             let outcome = match heading.split_once(' ') {
-                Some(("ERROR", _)) => Outcome::Error,
-                _ if heading.starts_with("test_") || heading.contains(".test_") => Outcome::Failed,
+                Some(("ERROR", _)) => TestStatus::Error,
+                _ if heading.starts_with("test_") || heading.contains(".test_") => {
+                    TestStatus::Failed
+                }
                 _ => return false,
             };
             self.enter(Part::Reports(outcome));
@@ -227,13 +229,13 @@ impl Session {
         start.is_some()
     }
 
-    fn open_section(&mut self, outcome: Outcome, heading: &str) {
+    fn open_section(&mut self, outcome: TestStatus, heading: &str) {
         self.record.sections.push(Section::new(outcome, heading));
         self.in_section = true;
         self.is_capturing = false;
     }
 
-    fn report(&mut self, outcome: Outcome, line: &str) -> bool {
+    fn report(&mut self, outcome: TestStatus, line: &str) -> bool {
         if let Some(heading) = line::title(line.trim_ascii_end(), '_') {
             self.open_section(outcome, heading);
             return true;
@@ -259,7 +261,7 @@ impl Session {
         let Some((outcome, id, message)) = line::summary(text) else {
             return false;
         };
-        if matches!(outcome, Outcome::Failed | Outcome::Error) {
+        if matches!(outcome, TestStatus::Failed | TestStatus::Error) {
             self.record.summary.push(Entry::new(outcome, id, message));
         }
         true

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::ledger::Ledger;
+use super::collector::Collector;
 use crate::model::Ending;
 use crate::text::starts_with_any;
 
@@ -15,14 +15,14 @@ const SIGNS_OF_A_BUILD: [&str; 4] = [
 ];
 
 #[derive(Default)]
-pub struct Build {
+pub struct BuildReader {
     is_build: bool,
     files: HashSet<String>,
     /// Each file, with its first error.
     errors: Vec<(String, String)>,
 }
 
-impl Build {
+impl BuildReader {
     pub fn line(&mut self, line: &str) {
         match line.as_bytes() {
             [b'/', ..] | [_, b':', b'\\' | b'/', ..] => {
@@ -42,9 +42,9 @@ impl Build {
         }
     }
 
-    pub fn finish(&self, is_red: bool, ledger: &mut Ledger) {
+    pub fn finish(&self, is_red: bool, collector: &mut Collector) {
         for (file, error) in self.errors.iter().filter(|_| self.is_build || is_red) {
-            ledger.add(file, None, Ending::BuildError).record(error);
+            collector.add(file, None, Ending::BuildError).record(error);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::ledger::Ledger;
+use super::collector::Collector;
 use super::xctest_line::Name;
 use crate::model::Ending;
 
@@ -32,8 +32,8 @@ impl ClosingList {
     }
 
     /// Adds the tests that the log has not named before, and says whether some are still missing.
-    pub fn finish(self, ledger: &mut Ledger) -> bool {
-        let entries = ledger.entries.iter();
+    pub fn finish(self, collector: &mut Collector) -> bool {
+        let entries = collector.entries.iter();
         let known: HashSet<_> = entries.filter_map(|entry| entry.test.clone()).collect();
         let mut seen = HashSet::new();
         let mut new = Vec::new();
@@ -52,7 +52,7 @@ impl ClosingList {
             return new.len() > aliases;
         }
         for test in new {
-            ledger.add("", Some(test), Ending::Failed);
+            collector.add("", Some(test), Ending::Failed);
         }
         false
     }

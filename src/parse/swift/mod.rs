@@ -2,7 +2,7 @@
 
 mod build;
 mod closing_list;
-mod ledger;
+mod collector;
 mod testing;
 mod testing_line;
 #[cfg(test)]
@@ -13,9 +13,9 @@ mod xctest_line;
 use super::runner::{Claim, Runner};
 use crate::model::{Ending, Results};
 use crate::text::starts_with_any;
-use build::Build;
+use build::BuildReader;
 use closing_list::ClosingList;
-use ledger::Ledger;
+use collector::Collector;
 use testing::SwiftTesting;
 use xctest::XcTest;
 
@@ -43,10 +43,10 @@ const VERDICTS: [&str; 3] = [
 
 #[derive(Default)]
 pub struct SwiftTest {
-    ledger: Ledger,
+    collector: Collector,
     testing: SwiftTesting,
     xctest: XcTest,
-    build: Build,
+    build: BuildReader,
     closing_list: ClosingList,
     has_tests: bool,
     is_red: bool,
@@ -57,18 +57,19 @@ pub struct SwiftTest {
 impl Runner for SwiftTest {
     fn line(&mut self, line: &str) -> Claim {
         let line = line.trim_ascii();
-        let ledger = &mut self.ledger;
+        let collector = &mut self.collector;
         if self.closing_list.line(line) {
             self.is_red = true;
         } else if let Some(event) = testing_line::parse(line) {
             if event == testing_line::Line::RunStarted {
-                self.xctest.interrupt(ledger);
+                self.xctest.interrupt(collector);
             }
-            self.testing.event(event, line, ledger);
+            self.testing.event(event, line, collector);
         } else if let Some(event) = xctest_line::parse(line) {
             self.testing.end_details();
-            self.xctest.event(event, line, ledger);
-        } else if self.xctest.issue(line, ledger) || self.has_tests && self.xctest.other_line(line)
+            self.xctest.event(event, line, collector);
+        } else if self.xctest.issue(line, collector)
+            || self.has_tests && self.xctest.other_line(line)
         {
             self.testing.end_details();
         } else {
@@ -85,18 +86,19 @@ impl Runner for SwiftTest {
     }
 
     fn finish(mut self: Box<Self>) -> Option<Results> {
-        let ledger = &mut self.ledger;
-        self.build.finish(self.is_red, ledger);
-        self.testing.interrupt(ledger);
-        self.xctest.finish(ledger);
-        if let Some(death) = self.death.filter(|_| !ledger.has_crash()) {
-            ledger.add("", None, Ending::Crashed).record(&death);
+        let collector = &mut self.collector;
+        self.build.finish(self.is_red, collector);
+        self.testing.interrupt(collector);
+        self.xctest.finish(collector);
+        if let Some(death) = self.death.filter(|_| !collector.has_crash()) {
+            collector.add("", None, Ending::Crashed).record(&death);
         }
         // Both runners count issues, not tests, so all that is known is that one test is missing.
-        let is_short =
-            self.closing_list.finish(ledger) || self.testing.is_short() || self.xctest.is_short();
+        let is_short = self.closing_list.finish(collector)
+            || self.testing.is_short()
+            || self.xctest.is_short();
         let is_red = self.is_red || self.testing.is_red || self.xctest.is_red;
-        let results = self.ledger.finish(is_red, is_short);
+        let results = self.collector.finish(is_red, is_short);
         (self.has_tests || !results.failures.is_empty()).then_some(results)
     }
 }
@@ -105,7 +107,7 @@ impl SwiftTest {
     fn other_line(&mut self, line: &str) {
         self.is_red |= starts_with_any(line, &VERDICTS);
         self.build.line(line);
-        if !self.has_tests || self.testing.detail(line, &mut self.ledger) {
+        if !self.has_tests || self.testing.detail(line, &mut self.collector) {
             return;
         }
         let is_running = self.testing.is_running() || self.xctest.is_running();

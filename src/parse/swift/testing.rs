@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::ledger::Ledger;
-use super::testing_line::{Event, Line, plain};
+use super::collector::Collector;
+use super::testing_line::{Line, TestingEvent, plain};
 use crate::model::Ending;
 use crate::text::BoundedText;
 
 /// Above this, running tests are not followed, and a crash names none.
-const MOST_RUNNING: usize = 50_000;
+const MAX_RUNNING: usize = 50_000;
 /// How many files' issues can wait under one name for their result lines.
-const MOST_NAMESAKES: usize = 64;
+const MAX_NAMESAKES: usize = 64;
 
 #[derive(Default)]
 pub struct SwiftTesting {
@@ -30,52 +30,58 @@ pub struct SwiftTesting {
 }
 
 impl SwiftTesting {
-    pub fn event(&mut self, event: Line, line: &str, ledger: &mut Ledger) {
+    pub fn event(&mut self, event: Line, line: &str, collector: &mut Collector) {
         self.detailed = None;
         match event {
-            Line::RunStarted => self.interrupt(ledger),
+            Line::RunStarted => self.interrupt(collector),
             Line::RunEnded { failed, issues } => {
                 self.is_red |= failed;
                 self.issues_counted = self.issues_counted.saturating_add(issues);
                 self.running.clear();
                 self.last_words = None;
             }
-            Line::Suite(name, Event::Issue { .. }) => {
+            Line::Suite(name, TestingEvent::Issue { .. }) => {
                 self.issues_named = self.issues_named.saturating_add(1);
-                self.record(Key::suite(name), line, ledger);
+                self.record(Key::suite(name), line, collector);
             }
-            Line::Suite(_, event) => self.is_red |= matches!(event, Event::Failed { .. }),
-            Line::Test(name, event) => self.test_event(name, event, line, ledger),
+            Line::Suite(_, event) => self.is_red |= matches!(event, TestingEvent::Failed { .. }),
+            Line::Test(name, event) => self.test_event(name, event, line, collector),
         }
     }
 
-    fn test_event(&mut self, name: &str, event: Event, line: &str, ledger: &mut Ledger) {
+    fn test_event(
+        &mut self,
+        name: &str,
+        event: TestingEvent,
+        line: &str,
+        collector: &mut Collector,
+    ) {
         match event {
-            Event::Started if self.running.len() < MOST_RUNNING => {
+            TestingEvent::Started if self.running.len() < MAX_RUNNING => {
                 *self.running.entry(name.to_owned()).or_default() += 1;
             }
-            Event::Started | Event::Remark => {}
-            Event::Passed => {
+            TestingEvent::Started | TestingEvent::Remark => {}
+            TestingEvent::Passed => {
                 self.stop(name);
-                ledger.pass();
+                collector.pass();
             }
-            Event::Skipped { reason } => {
+            TestingEvent::Skipped { reason } => {
                 self.stop(name);
-                ledger.skip("", plain(name), reason);
+                collector.skip("", plain(name), reason);
             }
-            Event::Issue { file } => {
-                let index = self.record(Key { name, file }, line, ledger);
+            TestingEvent::Issue { file } => {
+                let index = self.record(Key { name, file }, line, collector);
                 let waiting = self.waiting.entry(name.to_owned()).or_default();
-                let has_room = waiting.len() < MOST_NAMESAKES;
+                let has_room = waiting.len() < MAX_NAMESAKES;
                 match waiting.iter_mut().find(|(entry, _)| *entry == index) {
                     Some((_, issues)) => *issues += 1,
                     None if has_room => waiting.push((index, 1)),
                     None => {}
                 }
             }
-            Event::Failed { issues } => {
+            TestingEvent::Failed { issues } => {
                 self.stop(name);
-                self.fail(name, issues, ledger);
+                self.fail(name, issues, collector);
             }
         }
     }
@@ -86,30 +92,31 @@ impl SwiftTesting {
         }
     }
 
-    fn entry(&mut self, Key { name, file }: Key, ledger: &mut Ledger) -> usize {
+    fn entry(&mut self, Key { name, file }: Key, collector: &mut Collector) -> usize {
         let key = (name.to_owned(), file.to_owned());
         let known = self.entries.get(&key).copied();
-        if let Some(index) = known.filter(|&index| !ledger.entries[index].is_void) {
+        if let Some(index) = known.filter(|&index| !collector.entries[index].is_void) {
             return index;
         }
         let test = Some(plain(name)).filter(|test| !test.is_empty());
         let function = name.split_once('(').filter(|_| !name.starts_with('"'));
-        ledger.add(file, test, Ending::Failed).filter = function.map(|(base, _)| base.to_owned());
-        self.entries.insert(key, ledger.entries.len() - 1);
-        ledger.entries.len() - 1
+        collector.add(file, test, Ending::Failed).filter =
+            function.map(|(base, _)| base.to_owned());
+        self.entries.insert(key, collector.entries.len() - 1);
+        collector.entries.len() - 1
     }
 
-    fn record(&mut self, key: Key, line: &str, ledger: &mut Ledger) -> usize {
-        let index = self.entry(key, ledger);
-        ledger.entries[index].record(line);
+    fn record(&mut self, key: Key, line: &str, collector: &mut Collector) -> usize {
+        let index = self.entry(key, collector);
+        collector.entries[index].record(line);
         self.detailed = Some(index);
         index
     }
 
     /// Issues in several files are namesakes' if one file has them all, and else a helper's.
-    fn fail(&mut self, name: &str, issues: u64, ledger: &mut Ledger) {
+    fn fail(&mut self, name: &str, issues: u64, collector: &mut Collector) {
         if !self.waiting.contains_key(name) {
-            self.entry(Key { name, file: "" }, ledger);
+            self.entry(Key { name, file: "" }, collector);
         }
         let waiting = self.waiting.entry(name.to_owned()).or_default();
         let own = match waiting.iter().position(|&(_, count)| count == issues) {
@@ -120,19 +127,19 @@ impl SwiftTesting {
         self.issues_named = self.issues_named.saturating_add(issues.max(seen));
         if let [(first, _), others @ ..] = &own[..] {
             for &(other, _) in others {
-                ledger.entries[other].is_void = true;
-                let issues = mem::take(&mut ledger.entries[other].issues).into_string();
-                ledger.entries[*first].issues.push(&issues);
+                collector.entries[other].is_void = true;
+                let issues = mem::take(&mut collector.entries[other].issues).into_string();
+                collector.entries[*first].issues.push(&issues);
             }
         }
     }
 
     /// Takes a line that adds to the issue above it.
-    pub fn detail(&mut self, line: &str, ledger: &mut Ledger) -> bool {
+    pub fn detail(&mut self, line: &str, collector: &mut Collector) -> bool {
         let is_detail = |_: &usize| line.starts_with(['↳', '→', '?', '\u{100135}']);
         let index = self.detailed.filter(is_detail);
         index
-            .inspect(|&index| ledger.entries[index].record(line))
+            .inspect(|&index| collector.entries[index].record(line))
             .is_some()
     }
 
@@ -152,24 +159,24 @@ impl SwiftTesting {
     }
 
     /// Ends a run that has no closing line.
-    pub fn interrupt(&mut self, ledger: &mut Ledger) {
+    pub fn interrupt(&mut self, collector: &mut Collector) {
         let running: Vec<_> = mem::take(&mut self.running).into_keys().collect();
         let words = self.last_words.take().map(BoundedText::into_string);
         let ending = match words {
             _ if running.is_empty() => return,
             Some(_) => Ending::Crashed,
-            None if self.is_red || !ledger.entries.is_empty() => return,
+            None if self.is_red || !collector.entries.is_empty() => return,
             None => Ending::Exited,
         };
         let entry = if let [name] = &running[..] {
             let waiting = self.waiting.get(name).and_then(|waiting| waiting.first());
             let index = waiting.map(|&(index, _)| index);
-            let index = index.unwrap_or_else(|| self.entry(Key { name, file: "" }, ledger));
-            &mut ledger.entries[index]
+            let index = index.unwrap_or_else(|| self.entry(Key { name, file: "" }, collector));
+            &mut collector.entries[index]
         } else {
             let mut names: Vec<_> = running.iter().map(|name| plain(name)).collect();
             names.sort_unstable();
-            let entry = ledger.add("", None, ending);
+            let entry = collector.add("", None, ending);
             entry
                 .printed
                 .push_line(&format!("Still running: {}", names.join(", ")));

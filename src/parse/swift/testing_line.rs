@@ -13,12 +13,12 @@ pub enum Line<'a> {
         issues: u64,
     },
     /// The name is as printed, with its `()` or its quotes.
-    Test(&'a str, Event<'a>),
-    Suite(&'a str, Event<'a>),
+    Test(&'a str, TestingEvent<'a>),
+    Suite(&'a str, TestingEvent<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event<'a> {
+pub enum TestingEvent<'a> {
     Started,
     Passed,
     Skipped {
@@ -67,7 +67,7 @@ pub fn plain(name: &str) -> &str {
 }
 
 /// Splits a name, which is in quotes or else ends at `end`, from what happened.
-fn named<'a>(text: &'a str, end: &str) -> Option<(&'a str, Event<'a>)> {
+fn named<'a>(text: &'a str, end: &str) -> Option<(&'a str, TestingEvent<'a>)> {
     if text.starts_with('"') {
         // A display name may hold quotes of its own.
         let mut ends = text.match_indices("\" ").take(16);
@@ -81,7 +81,7 @@ fn named<'a>(text: &'a str, end: &str) -> Option<(&'a str, Event<'a>)> {
     Some((name.ends_with(end).then(|| &name[..space])?, event(rest)?))
 }
 
-fn event(mut text: &str) -> Option<Event<'_>> {
+fn event(mut text: &str) -> Option<TestingEvent<'_>> {
     if text.starts_with("(aka '") {
         text = text.split_once("') ")?.1;
     }
@@ -89,22 +89,23 @@ fn event(mut text: &str) -> Option<Event<'_>> {
         text = text.split_once(" test case")?.1.split_once(' ')?.1;
     }
     if text == "started." {
-        Some(Event::Started)
+        Some(TestingEvent::Started)
     } else if text.starts_with("passed after ") {
-        Some(Event::Passed)
+        Some(TestingEvent::Passed)
     } else if text.starts_with("failed after ") {
         let issues = real_issues(text);
-        Some(Event::Failed { issues })
+        Some(TestingEvent::Failed { issues })
     } else if let Some(rest) = text.strip_prefix("recorded an issue") {
         let place = rest.split_once(".swift:").map(|(place, _)| place);
         let file = place.and_then(|place| place.rsplit([' ', '/']).next());
         let file = file.unwrap_or_default();
-        Some(Event::Issue { file })
+        Some(TestingEvent::Issue { file })
     } else if text.starts_with("skipped") || text.starts_with("was cancelled") {
         let reason = text.split_once(": ").map(|(_, reason)| plain(reason));
-        Some(Event::Skipped { reason })
+        Some(TestingEvent::Skipped { reason })
     } else {
-        (text.starts_with("recorded a ") || text.starts_with("started (")).then_some(Event::Remark)
+        (text.starts_with("recorded a ") || text.starts_with("started ("))
+            .then_some(TestingEvent::Remark)
     }
 }
 

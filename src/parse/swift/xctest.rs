@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::mem;
 
+use super::collector::{Collector, Entry};
 use super::count_of;
-use super::ledger::{Entry, Ledger};
-use super::xctest_line::{self, Event, Line, Name};
+use super::xctest_line::{self, Line, Name, XcTestEvent};
 use crate::model::Ending;
 use crate::text::BoundedText;
 
@@ -14,7 +14,7 @@ pub struct XcTest {
     pub is_red: bool,
     /// The start line of the running test, or nothing.
     running: String,
-    attempt: Attempt,
+    attempt: PendingOutput,
     /// The entries of the tests that failed, by module and name, each with its device.
     entries: HashMap<(String, String), (usize, String)>,
     issues_counted: u64,
@@ -25,7 +25,7 @@ pub struct XcTest {
 
 /// What has been printed since the last test started or ended.
 #[derive(Default)]
-struct Attempt {
+struct PendingOutput {
     printed: BoundedText,
     last_words: Option<BoundedText>,
     skip_reason: Option<String>,
@@ -33,45 +33,45 @@ struct Attempt {
 }
 
 impl XcTest {
-    pub fn event(&mut self, event: Line, line: &str, ledger: &mut Ledger) {
+    pub fn event(&mut self, event: Line, line: &str, collector: &mut Collector) {
         let (name, event) = match event {
             Line::Case(name, event) => (name, event),
             Line::Suite { failed } => {
                 self.is_red |= failed && !self.has_retried;
-                return self.interrupt(ledger);
+                return self.interrupt(collector);
             }
         };
         match event {
-            Event::Started => {
-                self.interrupt(ledger);
+            XcTestEvent::Started => {
+                self.interrupt(collector);
                 return self.running.push_str(line);
             }
-            Event::Passed => {
-                self.forgive(name, ledger);
-                ledger.pass();
+            XcTestEvent::Passed => {
+                self.forgive(name, collector);
+                collector.pass();
             }
-            Event::Skipped => {
-                ledger.skip(
+            XcTestEvent::Skipped => {
+                collector.skip(
                     name.module,
                     &name.test(),
                     self.attempt.skip_reason.as_deref(),
                 );
             }
-            Event::Failed | Event::TimedOut => {
+            XcTestEvent::Failed | XcTestEvent::TimedOut => {
                 if !self.attempt.has_issue {
                     // The log leaves out its issues, and there may have been any number.
                     self.issues_named = u64::MAX;
                 }
                 let printed = mem::take(&mut self.attempt.printed);
-                let entry = self.entry(name, ledger);
+                let entry = self.entry(name, collector);
                 entry.printed = printed;
-                if event == Event::TimedOut {
+                if event == XcTestEvent::TimedOut {
                     entry.ending = Ending::TimedOut;
                 }
             }
         }
         self.running.clear();
-        self.attempt = Attempt::default();
+        self.attempt = PendingOutput::default();
     }
 
     /// Reads a line that is neither a start nor a result, and says whether it was XCTest's.
@@ -93,13 +93,13 @@ impl XcTest {
     }
 
     /// Takes `file:line: error: NAME : text`.
-    pub fn issue(&mut self, line: &str, ledger: &mut Ledger) -> bool {
+    pub fn issue(&mut self, line: &str, collector: &mut Collector) -> bool {
         let may_be = self.is_running() || line.starts_with(['/', '<']);
         let Some(name) = may_be.then(|| xctest_line::issue(line)).flatten() else {
             return false;
         };
         let is_first = !mem::replace(&mut self.attempt.has_issue, true);
-        let entry = self.entry(name, ledger);
+        let entry = self.entry(name, collector);
         if is_first {
             entry.issues = BoundedText::default();
         }
@@ -108,7 +108,7 @@ impl XcTest {
         true
     }
 
-    fn entry<'a>(&mut self, name: Name, ledger: &'a mut Ledger) -> &'a mut Entry {
+    fn entry<'a>(&mut self, name: Name, collector: &'a mut Collector) -> &'a mut Entry {
         let key = (name.module.to_owned(), name.test());
         let (index, device) = self
             .entries
@@ -116,23 +116,23 @@ impl XcTest {
             .or_insert_with_key(|(module, test)| {
                 let filter =
                     (!name.class.is_empty()).then(|| format!("{}/{}", name.class, name.method));
-                ledger.add(module, Some(test), Ending::Failed).filter = filter;
-                (ledger.entries.len() - 1, String::new())
+                collector.add(module, Some(test), Ending::Failed).filter = filter;
+                (collector.entries.len() - 1, String::new())
             });
         name.device.clone_into(device);
-        let entry = &mut ledger.entries[*index];
+        let entry = &mut collector.entries[*index];
         entry.is_void = false;
         entry
     }
 
     /// The last attempt decides, but a pass on one device says nothing of another.
-    fn forgive(&mut self, name: Name, ledger: &mut Ledger) {
+    fn forgive(&mut self, name: Name, collector: &mut Collector) {
         if self.entries.is_empty() {
             return;
         }
         let failed = self.entries.get(&(name.module.to_owned(), name.test()));
         if let Some((index, _)) = failed.filter(|(_, device)| device == name.device) {
-            ledger.entries[*index].is_void = true;
+            collector.entries[*index].is_void = true;
             self.has_retried = true;
             self.is_red = false;
         }
@@ -151,7 +151,7 @@ impl XcTest {
     }
 
     /// Something else has begun, so a test that is still running has died.
-    pub fn interrupt(&mut self, ledger: &mut Ledger) {
+    pub fn interrupt(&mut self, collector: &mut Collector) {
         let attempt = mem::take(&mut self.attempt);
         if !self.is_running() {
             return;
@@ -159,7 +159,7 @@ impl XcTest {
         if let Some(Line::Case(name, _)) = xctest_line::parse(&mem::take(&mut self.running)) {
             // After a restart, the count includes the crash.
             self.issues_named = self.issues_named.saturating_add(1);
-            let entry = self.entry(name, ledger);
+            let entry = self.entry(name, collector);
             entry.printed = attempt.printed;
             if let Some(words) = attempt.last_words {
                 entry.ending = Ending::Crashed;
@@ -172,9 +172,9 @@ impl XcTest {
     }
 
     /// With no sign of a crash the log may just be cut, which matters only if it would pass as green.
-    pub fn finish(&mut self, ledger: &mut Ledger) {
-        if self.attempt.last_words.is_some() || !ledger.has_failure() {
-            self.interrupt(ledger);
+    pub fn finish(&mut self, collector: &mut Collector) {
+        if self.attempt.last_words.is_some() || !collector.has_failure() {
+            self.interrupt(collector);
         }
     }
 

@@ -3,11 +3,11 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Line<'a> {
     Suite { failed: bool },
-    Case(Name<'a>, Event),
+    Case(Name<'a>, XcTestEvent),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum XcTestEvent {
     Started,
     Passed,
     Skipped,
@@ -69,7 +69,7 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     })?;
     match noun {
         "Suite" | "suite" => Some(Line::Suite {
-            failed: event == Event::Failed,
+            failed: event == XcTestEvent::Failed,
         }),
         "Case" | "case" => {
             let device = device(rest).unwrap_or_default();
@@ -85,13 +85,13 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     }
 }
 
-fn event(text: &str) -> Option<Event> {
-    const EVENTS: [(&str, Event); 5] = [
-        ("started", Event::Started),
-        ("passed ", Event::Passed),
-        ("skipped ", Event::Skipped),
-        ("failed ", Event::Failed),
-        ("exceeded execution time", Event::TimedOut),
+fn event(text: &str) -> Option<XcTestEvent> {
+    const EVENTS: [(&str, XcTestEvent); 5] = [
+        ("started", XcTestEvent::Started),
+        ("passed ", XcTestEvent::Passed),
+        ("skipped ", XcTestEvent::Skipped),
+        ("failed ", XcTestEvent::Failed),
+        ("exceeded execution time", XcTestEvent::TimedOut),
     ];
     let found = EVENTS.iter().find(|(word, _)| text.starts_with(word));
     found.map(|&(_, event)| event)

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Owner, Package, Verdict, death};
+use super::{Owner, Package, TestStatus, death};
 use crate::model::{Ending, Failure, OwnError};
-use crate::parse::go::ledger::Ledger;
+use crate::parse::go::collector::Collector;
 use crate::parse::ignored::name_ignored;
 use crate::parse::own_error::go::{go, go_last_words, go_message};
 use crate::text::BoundedText;
@@ -14,7 +14,7 @@ const MAX_DEPTH: usize = 64;
 
 impl Package {
     /// `failed` is `None` where the log ends without the package's own line.
-    pub fn close(mut self, suite: &str, failed: Option<bool>, ledger: &mut Ledger) {
+    pub fn close(mut self, suite: &str, failed: Option<bool>, collector: &mut Collector) {
         let mut report = self.report.take().map(BoundedText::into_string);
         if let Some(&(_, Owner::Failed(place))) = self.nesting.last()
             && let Some(panic) = report.take_if(|report| death::follows_its_result(report))
@@ -25,7 +25,7 @@ impl Package {
         }
         let is_red = failed.unwrap_or(
             self.exited && self.is_under_way()
-                || self.closing == Some(Verdict::Fail) && ledger.is_empty()
+                || self.closing == Some(TestStatus::Fail) && collector.is_empty()
                 || report.as_ref().is_some_and(|r| r.contains("goroutine ")),
         );
         // A binary that reached its closing line did not die.
@@ -40,13 +40,13 @@ impl Package {
         });
 
         for test in self.passed_again {
-            ledger.pass_again(suite, test);
+            collector.pass_again(suite, test);
         }
         for failure in without_mere_parents(self.failed.into_iter().collect())
             .into_iter()
             .chain(unfinished)
         {
-            ledger.fail(Failure {
+            collector.fail(Failure {
                 suite: suite.to_owned(),
                 ..failure
             });
@@ -54,9 +54,9 @@ impl Package {
         for (test, output) in self.skipped {
             let output = output.into_string();
             let reason = output.lines().rev().find_map(go_message);
-            ledger.results.counts.ignored += 1;
+            collector.results.counts.ignored += 1;
             name_ignored(
-                &mut ledger.results,
+                &mut collector.results,
                 suite,
                 &test,
                 reason.map(|(_, _, text)| text),

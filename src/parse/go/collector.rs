@@ -8,7 +8,7 @@ use crate::model::{Ending, Failure, Language, Results};
 use crate::text::shell_line;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Collector {
     /// All but the failures.
     pub results: Results,
     /// `None` for a test that passed in a later run.
@@ -16,7 +16,7 @@ pub struct Ledger {
     names: HashSet<String>,
 }
 
-impl Ledger {
+impl Collector {
     /// Whether a test of this name failed in any package.
     pub fn has_failed(&self, name: &str) -> bool {
         self.names.contains(name)

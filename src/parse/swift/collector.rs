@@ -6,7 +6,7 @@ use crate::parse::{own_error, unnamed::add_unnamed};
 use crate::text::{BoundedText, shell_line};
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Collector {
     pub entries: Vec<Entry>,
     results: Results,
 }
@@ -50,7 +50,7 @@ impl Entry {
     }
 }
 
-impl Ledger {
+impl Collector {
     pub fn add(&mut self, suite: &str, test: Option<&str>, ending: Ending) -> &mut Entry {
         let index = self.entries.len();
         self.entries.push(Entry {
