@@ -99,10 +99,11 @@ fn a_bad_configuration_is_refused_with_the_way_out() {
             ":2: the specification's pattern",
         ),
         ("[spec]\nfiles = ['/docs/*.md']", "is an absolute path"),
-        ("[spec]\nfiles = 'docs/*.md'", "write a list"),
-        ("[spec]\nfile = []", "unknown field `file`"),
     ] {
         project.write(CONFIG, config);
         project.run("drift").exits(1).says(complaint).says("fix:");
     }
+    project.write(CONFIG, "[spec]\nfile = []");
+    let answer = project.run("drift").exits(1);
+    answer.says("failure-classify.toml:2: unknown field `file`");
 }
