@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::source::catalog::token::{Kind, Tok, arguments, flatten, mentions};
 use crate::source::catalog::{Catalog, Role, Unit, Usage};
+use crate::source::token::{Kind, Tok, arguments, flatten, mentions};
 
 /// How the names of the standard library's mutating methods start.
 const MUTATING_METHODS: &[&str] = &[

@@ -6,8 +6,8 @@ use super::code::{is_assertion, is_skip, reach, variables};
 use super::cover::{Agreed, Cover, MUST_FAIL, Match, Shortfall};
 use super::inline::{flattened, with_constants};
 use super::{Rule, Versions};
-use crate::source::catalog::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::source::catalog::{Catalog, Role, Unit, Usage};
+use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Attributes that say only that a function is a test, or whether it runs.
 const NOT_COMPARED: &[&str] = &["test", "ignore", "cfg", "cfg_attr", "should_panic"];

@@ -7,8 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::code::{self, binding, bound_by, is_assertion, is_loop};
 use super::{Rule, Versions};
-use crate::source::catalog::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::source::catalog::{Role, Unit, WAYS_OUT};
+use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Calls that change what the rest of the process sees.
 const GLOBAL_EFFECTS: &[&str] = &[

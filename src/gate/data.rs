@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Rule, Versions};
 use crate::model::{Excerpt, GateFinding};
-use crate::source::catalog::token::flatten;
+use crate::source::token::flatten;
 use crate::text::digest;
 
 const MOST_LINES: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::code::{meanings, number, operands};
 use super::cover::Cover;
-use crate::source::catalog::token::{Kind, Tok, arguments};
+use crate::source::token::{Kind, Tok, arguments};
 
 impl Cover<'_, '_> {
     pub fn stricter(&mut self, old: &[Tok], new: &[Tok]) -> bool {

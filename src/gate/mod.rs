@@ -27,7 +27,7 @@ pub use rule::Rule;
 use crate::model::{Excerpt, Files, GateFinding, TestId};
 use crate::source::Change;
 use crate::source::catalog::Catalog;
-use crate::source::catalog::token::Tok;
+use crate::source::token::Tok;
 use crate::text::digest;
 
 pub struct Review {

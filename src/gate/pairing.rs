@@ -7,8 +7,8 @@ use super::code::reach;
 use super::compare::Weakening;
 use super::{Policy, Rule, Versions, place};
 use crate::model::{Excerpt, Files, GateFinding, Plane, TestId};
-use crate::source::catalog::token::{Tok, render};
 use crate::source::catalog::{Role, Unit};
+use crate::source::token::{Tok, render};
 use crate::text::digest;
 
 const MOST_LINES: usize = 12;

@@ -2,8 +2,8 @@
 
 use super::code::{self, is_assertion, operands};
 use crate::model::Plane;
-use crate::source::catalog::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::source::catalog::{Catalog, Role, Unit};
+use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 const GENERATORS: &[&str] = &[
     "proptest",

@@ -6,7 +6,7 @@ use super::code::{binding, is_assertion, meanings, number};
 use super::cover::{Cover, Match};
 use super::implied::bound;
 use crate::source::catalog::Usage;
-use crate::source::catalog::token::{Kind, Tok, arguments, flatten, mentions, statements};
+use crate::source::token::{Kind, Tok, arguments, flatten, mentions, statements};
 
 /// What comes before a number of cases.
 const CASE_COUNTS: &[&str] = &[

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use crate::gate::helpers_of;
 use crate::model::{Failure, Frame, Location};
-use crate::source::catalog::token::{Kind, Tok, flatten, statements};
 use crate::source::catalog::{Catalog, ProductItem, Unit};
+use crate::source::token::{Kind, Tok, flatten, statements};
 
 /// Where the failure happened, then the calls that led there.
 pub fn places<'a>(failure: &'a Failure, frames: &'a [Frame]) -> impl Iterator<Item = &'a Location> {

@@ -5,15 +5,6 @@ use syn::{Attribute, Expr, Lit, Meta};
 
 use super::syntax::is_sign;
 
-const TEST_ATTRIBUTES: [&str; 6] = [
-    "test",
-    "rstest",
-    "test_case",
-    "test_matrix",
-    "proptest",
-    "quickcheck",
-];
-
 /// An attribute, with the conditions of the `cfg_attr`s around it.
 pub struct Conditional {
     pub conditions: Vec<TokenStream>,
@@ -64,29 +55,12 @@ fn expand_into(meta: Meta, mut conditions: Vec<TokenStream>, expanded: &mut Vec<
     }
 }
 
-/// Whether an attribute whose path ends in this name turns a function into tests.
-pub fn makes_a_test(name: &str) -> bool {
-    TEST_ATTRIBUTES.contains(&name) || name.ends_with("_test")
+pub fn tokens(attribute: &Attribute) -> Vec<super::token::Tok> {
+    super::token::lex(quote::ToTokens::to_token_stream(&attribute.meta))
 }
 
-/// Whether the attribute is a `#[cfg(…)]` that only a test build can meet.
 pub fn is_cfg_test(attribute: &Attribute) -> bool {
-    matches!(&attribute.meta, Meta::List(list) if list.path.is_ident("cfg") && needs_test(list.tokens.clone()))
-}
-
-fn needs_test(condition: TokenStream) -> bool {
-    match syn::parse2(condition) {
-        Ok(Meta::Path(path)) => path.is_ident("test"),
-        Ok(Meta::List(list)) => {
-            let mut parts = split_at_commas(list.tokens).into_iter();
-            match last_segment(&list.path).as_str() {
-                "all" => parts.any(needs_test),
-                "any" => parts.len() > 0 && parts.all(needs_test),
-                _ => false,
-            }
-        }
-        _ => false,
-    }
+    super::test_code::is_cfg_test(&tokens(attribute))
 }
 
 pub fn last_segment(path: &syn::Path) -> String {

@@ -15,8 +15,6 @@ use super::spec::linked_ids;
 use super::spelling::spell;
 use super::syntax::lines_of;
 
-/// Attributes that make tests without having `test` in their name.
-const OTHER_TEST_ATTRIBUTES: &[&str] = &["quickcheck", "parameterized", "apply", "bench"];
 /// Each way to bring in a file, to mark a test or to link it holds one of these words or names.
 const TELLING_WORDS: &[&str] = &["mod", "include", "ignore", "doc", "spec", "specs"];
 const TELLING_NAMES: &[&str] = &["should_panic", "test_with"];
@@ -119,7 +117,7 @@ impl TestIndex {
         let makers: Vec<String> = own
             .iter()
             .map(Conditional::name)
-            .filter(|name| may_make_tests(name))
+            .filter(|name| super::test_code::may_make_a_test(name))
             .collect();
         if makers.is_empty() && !is_implied {
             return;
@@ -180,11 +178,6 @@ fn spec_ids(attributes: &[Conditional]) -> Vec<String> {
     let comments = attributes.iter().filter(|attribute| attribute.is("doc"));
     let lines: Vec<String> = comments.filter_map(Conditional::text).collect();
     linked_ids(&lines.join("\n"))
-}
-
-/// Wider than [`attributes::makes_a_test`], since only names that a runner printed are looked up.
-fn may_make_tests(attribute: &str) -> bool {
-    attribute.contains("test") || OTHER_TEST_ATTRIBUTES.contains(&attribute)
 }
 
 fn is_case(attribute: &Conditional) -> bool {

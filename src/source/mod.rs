@@ -14,8 +14,10 @@ mod paths;
 mod spec;
 mod spelling;
 mod syntax;
+mod test_code;
 #[cfg(test)]
 mod tests;
+pub mod token;
 
 pub use change::{Change, TestEdit};
 pub use folder::Folder;

@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use super::{TestIndex, modules};
+use super::catalog::Catalog;
+use super::{Change, TestIndex, modules};
 
 const TEST: &str = "#[test] fn t() {}";
 
@@ -285,4 +286,45 @@ fn namesakes_keep_only_the_markers_that_they_share() {
         #[cfg(windows)] #[test] #[should_panic] fn t() {}
     "#;
     assert_eq!(markers(source, "t"), ["#[should_panic]"]);
+}
+
+#[test]
+fn the_index_the_catalog_and_the_split_agree_on_what_is_test_code() {
+    // The source, whether `t` is test code, and whether a runner can name it.
+    for (source, is_test_code, is_run) in [
+        ("#[test] fn t() {}", true, true),
+        ("#[tokio::test] async fn t() {}", true, true),
+        ("#[cfg_attr(x, test)] fn t() {}", true, true),
+        (
+            "#[cfg_attr(x, cfg_attr(y, inline, a::b_test))] fn t() {}",
+            true,
+            true,
+        ),
+        ("#[rstest] #[case(1)] fn t(#[case] n: u8) {}", true, true),
+        ("#[test_case(1)] fn t(n: u8) {}", true, true),
+        ("#[bench] fn t(b: &mut Bencher) {}", true, true),
+        ("proptest! { #[test] fn t(n in 0..9) {} }", true, true),
+        ("#[cfg(test)] fn t() {}", true, false),
+        ("#[cfg(doctest)] fn t() {}", true, false),
+        ("#[cfg(any(test, doctest))] fn t() {}", true, false),
+        ("#[cfg(all(unix, test))] fn t() {}", true, false),
+        ("#[cfg(any(unix, test))] fn t() {}", false, false),
+        ("#[cfg(not(test))] fn t() {}", false, false),
+        ("#[cfg_attr(test, inline)] fn t() {}", false, false),
+        (
+            "#[cfg_attr(test, proptest(no_params))] struct t;",
+            false,
+            false,
+        ),
+    ] {
+        let manifest = ("Cargo.toml", "[package]\nname = 'kiln'");
+        let files = vec![("src/lib.rs", source), manifest];
+        let catalog = Catalog::read(&files, Path::new("")).unwrap();
+        assert_eq!(catalog.product.is_empty(), is_test_code, "{source}");
+        let split = Change::between(&files, &files, &[]).is_test_code(Path::new("src/lib.rs"), 1);
+        assert_eq!(split, Some(is_test_code), "{source}");
+        assert_eq!(index(&files).find("t").is_some(), is_run, "{source}");
+        let is_guarded = is_run && !source.contains("bench");
+        assert_eq!(!catalog.tests.is_empty(), is_guarded, "{source}");
+    }
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::normal::block;
 use super::reader::Reader;
 use super::scope::Scope;
-use super::token::{Kind, Tok, flatten, lex, mentions};
 use super::{Role, Unit};
 use crate::source::doctests;
 use crate::source::paths::normalize;
+use crate::source::token::{Kind, Tok, flatten, lex, mentions};
 
 impl Reader<'_> {
     /// The numbered lines of an item's documentation, and the file that they are in.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::token::{Kind, Tok, arguments, flatten, statements};
+use crate::source::token::{Kind, Tok, arguments, flatten, statements};
 
 #[derive(Clone)]
 enum Capture {

@@ -10,11 +10,11 @@ mod scope;
 mod targets;
 #[cfg(test)]
 mod tests;
-pub mod token;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::token::{Tok, lex};
 use anyhow::{Context, Result, bail};
 pub use normal::WAYS_OUT;
 pub use product::ProductItem;
@@ -23,7 +23,6 @@ use reader::Reader;
 pub use resolve::Usage;
 use scope::Scope;
 use targets::Target;
-use token::{Tok, lex};
 
 use super::change::Layout;
 use super::paths::{below, is_manifest, is_rust};

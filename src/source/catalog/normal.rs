@@ -1,6 +1,6 @@
 //! Rewrites code so that what does not matter to a test is gone: formatting, messages, printing.
 
-use super::token::{Kind, Tok, arguments, mentions, statements};
+use crate::source::token::{Kind, Tok, arguments, mentions, statements};
 
 /// What lets code leave before its checks are made.
 pub const WAYS_OUT: &[&str] = &[

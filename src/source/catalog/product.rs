@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Catalog;
 use super::scope::Scope;
-use super::token::{Kind, Tok, arguments, flatten, mentions, render, without_attributes};
+use crate::source::token::{Kind, Tok, arguments, flatten, mentions, render, without_attributes};
 
 /// A function, type or constant of the product.
 pub struct ProductItem {

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::expand::expand;
 use super::normal::{block, normalise};
-use super::scope::{Scope, is_test_attribute};
+use super::scope::Scope;
 use super::targets::Target;
-use super::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
 use super::{Catalog, Role, Unit};
 use crate::model::Files;
+use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
+use crate::source::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
 
 const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
@@ -39,8 +40,6 @@ const ITEM_WORDS: [&str; 11] = [
     "use",
     "macro_rules",
 ];
-/// Macros whose every function is a test, or which hold tests unchanged.
-const WRAPPERS: [&str; 4] = ["proptest", "quickcheck", "rusty_fork_test", "paste"];
 
 pub struct Reader<'a> {
     pub catalog: &'a mut Catalog,
@@ -72,7 +71,7 @@ impl Reader<'_> {
             .filter_map(|item| inner_attribute(item))
             .collect();
         self.doctests(&inner, None, scope);
-        let mut scope = scope.under(&inner);
+        let mut scope = scope.under(&inner, false);
         if !scope.wrapper.is_empty() {
             scope
                 .wrapper
@@ -87,7 +86,11 @@ impl Reader<'_> {
                 .chunks(2)
                 .map(|pair| &pair[1].inner[..])
                 .collect();
-            self.item(code, &attributes, &scope.under(&attributes));
+            self.item(
+                code,
+                &attributes,
+                &scope.under(&attributes, code.iter().any(|tok| tok.is("fn"))),
+            );
         }
     }
 
@@ -163,13 +166,9 @@ impl Reader<'_> {
         let is_wrapped = scope
             .wrapper
             .first()
-            .is_some_and(|name| mentions(name, &["quickcheck"]));
+            .is_some_and(|name| name.iter().any(|tok| adds_test_attribute(&tok.text)));
         let is_harness = self.target.has_own_harness && name == "main" && scope.module.is_empty();
-        is_wrapped
-            || is_harness
-            || attributes
-                .iter()
-                .any(|attribute| is_test_attribute(attribute))
+        is_wrapped || is_harness || attributes.iter().any(|attribute| makes_a_test(attribute))
     }
 
     fn macro_call(&mut self, code: &[Tok], scope: &Scope) {
@@ -205,7 +204,7 @@ impl Reader<'_> {
             .any(|tok| tok.is_any(&["fn", "mod", "static"]))
         {
             inside.wrapper = vec![vec![name.clone()]];
-            if !name.is_any(&WRAPPERS) {
+            if !name.is_any(&TEST_MACROS) && !name.is("paste") {
                 inside.conditions.insert(format!("inside {}!", name.text));
             }
             self.items(&group.inner, &inside);

@@ -1,7 +1,7 @@
 //! Works out which supporting items a name can mean.
 
-use super::token::Tok;
 use super::{Catalog, Role, Unit};
+use crate::source::token::Tok;
 
 impl Catalog {
     /// Whether a `use` in the user's module names the item and its module.

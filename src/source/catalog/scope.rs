@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use quote::ToTokens;
 
 use super::normal::normalise;
-use super::token::{Kind, Tok, arguments, lex, mentions, render};
-use crate::source::attributes::makes_a_test;
 use crate::source::modules::SourceFile;
+use crate::source::test_code::{makes_a_test, marks_test_code};
+use crate::source::token::{Tok, lex, mentions, render};
 
 /// What surrounds an item.
 #[derive(Clone, Default)]
@@ -35,7 +35,7 @@ impl Scope {
         };
         let attributes = file.module.attributes.iter();
         let attributes = Vec::from_iter(attributes.map(|it| lex(it.meta.to_token_stream())));
-        scope.under(&Vec::from_iter(attributes.iter().map(Vec::as_slice)))
+        scope.under(&Vec::from_iter(attributes.iter().map(Vec::as_slice)), false)
     }
 
     /// A trait's methods are called without being named, so they go with their type.
@@ -44,16 +44,15 @@ impl Scope {
         Some(owner)
     }
 
-    pub fn under(&self, attributes: &[&[Tok]]) -> Self {
+    pub fn under(&self, attributes: &[&[Tok]], is_function: bool) -> Self {
         let mut scope = self.clone();
         for attribute in attributes {
             let text = render(&normalise(attribute));
             let is_cfg = text.starts_with("cfg(");
-            scope.is_test_code |= is_cfg && needs_test(attribute);
+            scope.is_test_code |= marks_test_code(attribute, is_function);
             let is_conditional = text.starts_with("cfg_attr(")
                 && mentions(attribute, &["ignore", "should_panic", "cfg"]);
-            let only_sometimes_a_test =
-                text.starts_with("cfg_attr(") && is_test_attribute(attribute);
+            let only_sometimes_a_test = text.starts_with("cfg_attr(") && makes_a_test(attribute);
             if attribute.first().is_some_and(|first| first.is("ignore")) {
                 scope.conditions.insert("#[ignore]".to_owned());
             } else if is_cfg && text != "cfg(test)"
@@ -66,36 +65,4 @@ impl Scope {
         }
         scope
     }
-}
-
-/// Whether a `cfg`, or a condition in one, holds only when tests or doctests are built.
-fn needs_test(condition: &[Tok]) -> bool {
-    match condition {
-        [name] => name.is_any(&["test", "doctest"]),
-        [name, group] => {
-            let mut parts = arguments(&group.inner).into_iter();
-            match name.text.as_str() {
-                "cfg" | "all" => parts.any(needs_test),
-                "any" => parts.len() > 0 && parts.all(needs_test),
-                _ => false,
-            }
-        }
-        _ => false,
-    }
-}
-
-pub fn is_test_attribute(attribute: &[Tok]) -> bool {
-    if let [first, group] = attribute
-        && first.is("cfg_attr")
-    {
-        return arguments(&group.inner)
-            .into_iter()
-            .skip(1)
-            .any(is_test_attribute);
-    }
-    let name = attribute
-        .iter()
-        .take_while(|tok| tok.kind == Kind::Name || tok.is("::"))
-        .last();
-    name.is_some_and(|name| makes_a_test(&name.text))
 }

@@ -6,7 +6,6 @@ mod halves;
 mod layout;
 mod lines;
 mod manifest_halves;
-mod markers;
 mod outline;
 mod packages;
 #[cfg(test)]

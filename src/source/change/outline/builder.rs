@@ -10,10 +10,10 @@ use syn::{AttrStyle, Attribute, ForeignItem, ImplItem, Item, TraitItem, token::B
 
 use super::{Docs, Key, Node, Role};
 use crate::source::attributes::{self, last_segment};
-use crate::source::change::markers;
 use crate::source::doctests;
 use crate::source::items::{bodies, items_in};
 use crate::source::syntax::lines_of;
+use crate::source::{test_code, token::lex};
 use crate::text::trim_bom;
 
 pub fn build(text: &str, file: &syn::File) -> (Vec<Node>, Vec<Range<usize>>) {
@@ -61,7 +61,9 @@ impl<'a> Head<'a> {
         Self {
             name: format!("{kind} {}", name.to_token_stream()),
             attributes,
-            is_test: attributes.iter().any(markers::marks_test),
+            is_test: attributes
+                .iter()
+                .any(|it| test_code::marks_test_code(&attributes::tokens(it), kind == "fn")),
             is_function: kind == "fn",
             braces: None,
         }
@@ -125,15 +127,17 @@ impl Builder<'_> {
     fn head_of_macro<'a>(&mut self, item: &'a syn::ItemMacro) -> Head<'a> {
         let Some(name) = &item.ident else {
             let mut head = Head::of("!", &item.mac.path, &item.attrs);
-            head.is_test |= markers::is_test_call(&item.mac)
-                || self.test_macros.contains(&last_segment(&item.mac.path));
+            head.is_test |= test_code::is_test_call(
+                &last_segment(&item.mac.path),
+                &lex(item.mac.tokens.clone()),
+            ) || self.test_macros.contains(&last_segment(&item.mac.path));
             if head.is_test {
                 head.name = format!("! {}", item.mac.to_token_stream());
             }
             return head;
         };
         let mut head = Head::of("macro", name, &item.attrs);
-        if markers::is_test_template(&item.mac.tokens) {
+        if test_code::is_test_template(&lex(item.mac.tokens.clone())) {
             self.test_macros.insert(name.to_string());
             head.is_test |= !(item.attrs.iter()).any(|one| one.path().is_ident("macro_export"));
         }
