@@ -8,7 +8,7 @@ use toml::{Table, Value};
 
 use super::repo::resolved;
 use super::tree::Entries;
-use crate::source::normalize;
+use crate::text::normalize;
 
 const MANIFEST: &str = "Cargo.toml";
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];

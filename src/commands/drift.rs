@@ -10,6 +10,7 @@ use super::manifest::ManifestOption;
 use super::{Exit, output::to_stdout};
 use crate::config::Config;
 use crate::model::Location;
+use crate::process::{Folder, files_below};
 use crate::report::write_json;
 use crate::source::{Specification, TestIndex};
 use crate::text::escape::printable;
@@ -73,7 +74,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         "no specification is configured\n  fix: name its Markdown files in \
          .config/failure-classify.toml:\n    [spec]\n    files = [\"docs/spec/*.md\"]"
     );
-    let drift = Drift::between(&Specification::on_disk(root, &files)?, links(&metadata));
+    let specification = Specification::read(&Folder(root), root, &files, files_below)?;
+    let drift = Drift::between(&specification, links(&metadata));
     let summary = drift.summary();
     match args.format {
         Format::Human => to_stdout(|out| out.write_all(summary.as_bytes()))?,
@@ -93,7 +95,8 @@ fn links(metadata: &cargo_metadata::Metadata) -> Vec<Link> {
     let mut links = Vec::new();
     let packages = metadata.workspace_packages();
     for target in packages.iter().flat_map(|package| &package.targets) {
-        for (test, source) in TestIndex::read(target.src_path.as_std_path()).linked() {
+        let files = Folder(metadata.workspace_root.as_std_path());
+        for (test, source) in TestIndex::read(&files, target.src_path.as_std_path()).linked() {
             let file = source.file.strip_prefix(&metadata.workspace_root);
             let file = file.unwrap_or(&source.file).to_string_lossy();
             links.extend(source.spec_ids.iter().map(|id| Link {

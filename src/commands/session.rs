@@ -61,7 +61,6 @@ impl Session {
             shard: None,
             parallel: None,
             only: None,
-            locates_tests: true,
             hides_git: false,
             original: None,
             in_colour: console::is_in_colour(),

@@ -14,6 +14,7 @@ use crate::config::planes;
 use crate::experiment::{self, Findings};
 use crate::model::{Failure, Inventory, Report, Shard, SpecLink};
 use crate::process;
+use crate::process::{Folder, files_below};
 use crate::run::{self, CargoArgs, NoTests, Outcome};
 use crate::source::Specification;
 use crate::{report, tracker};
@@ -116,7 +117,6 @@ impl Args {
         session.settings.fail_fast = self.fail_fast && !cargo.has("--no-fail-fast");
         session.settings.no_tests = self.no_tests;
         session.settings.shard = self.shard;
-        session.settings.locates_tests = self.causes.are_wanted();
         if self.parallel || session.config.run.parallel && !self.no_parallel {
             session.run_in_parallel();
         }
@@ -175,7 +175,8 @@ fn link_to_specification(report: &mut Report, failures: &[Failure], session: &Se
     if failures.iter().all(|failure| failure.spec_ids.is_empty()) {
         return;
     }
-    match Specification::on_disk(&session.settings.workspace.root, &session.config.spec) {
+    let root = &session.settings.workspace.root;
+    match Specification::read(&Folder(root), root, &session.config.spec, files_below) {
         Ok(specification) => {
             let link = |id: &String| {
                 let link = specification.link(id);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::gate::{Policy, review};
+use crate::gate::{InventoryCheck, review};
 use crate::model::{Files, Inventory};
 use crate::source::{Change, SpecPattern, Specification, TestIndex};
 
@@ -64,7 +64,7 @@ fn workspace(text: &str) -> Version<'_> {
 }
 
 fn compare(old: &Version, new: &Version) {
-    TestIndex::read_with(Path::new(PATHS[0]), |path| new.text(path));
+    TestIndex::read(new, Path::new(PATHS[0]));
 
     let paths = PATHS.iter().map(PathBuf::from);
     let changed: Vec<_> = paths.filter(|it| old.read(it) != new.read(it)).collect();
@@ -81,14 +81,14 @@ fn compare(old: &Version, new: &Version) {
     }
 
     let inventory = Inventory::default();
-    let policy = Policy {
+    let inventory_check = InventoryCheck {
         at_base: &inventory,
         patched: &inventory,
         file: Path::new("planes.toml"),
         is_strict: false,
         today: jiff::civil::date(2030, 1, 1),
     };
-    let reviewed = review(old, new, &changed, Path::new(""), &policy);
+    let reviewed = review(&change, Path::new(""), &inventory_check);
     if changed.is_empty() {
         assert!(grafts.iter().all(|edits| edits.is_empty()));
         let findings = reviewed.map(|it| it.findings).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::source::catalog::{Catalog, Role, Unit, Usage};
+use crate::source::catalog::{Catalog, Role, Unit, helpers_of};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions};
 
 /// How the names of the standard library's mutating methods start.
@@ -105,55 +105,9 @@ pub fn variables(unit: &Unit) -> HashSet<String> {
     found
 }
 
-/// The supporting items that the name at `index` can mean.
-pub fn meanings<'a>(
-    catalog: &'a Catalog,
-    user: &Unit,
-    toks: &[Tok],
-    index: usize,
-) -> Vec<&'a Unit> {
-    if toks[index].kind != Kind::Name {
-        return Vec::new();
-    }
-    let segments: Vec<_> = toks[index].text.split("::").collect();
-    match segments[..] {
-        // `Type::method`, where the type is the tests' own.
-        [.., owner, method] if owner.starts_with(char::is_uppercase) => {
-            let mut found = catalog.resolve(user, owner, Usage::Plain);
-            if !found.is_empty() || owner == "Self" {
-                found.extend(catalog.resolve(user, method, Usage::Method));
-            }
-            found
-        }
-        _ => catalog.resolve(user, toks[index].last_name(), Usage::at(toks, index)),
-    }
-}
-
-/// The supporting items that the code uses, directly or not.
-pub fn reach<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok]) -> Vec<&'a Unit> {
-    fn direct<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok], found: &mut Vec<&'a Unit>) {
-        for (index, tok) in toks.iter().enumerate() {
-            direct(catalog, user, &tok.inner, found);
-            for unit in meanings(catalog, user, toks, index) {
-                if !found.iter().any(|known| std::ptr::eq(*known, unit)) {
-                    found.push(unit);
-                }
-            }
-        }
-    }
-    let mut found = Vec::new();
-    direct(catalog, user, toks, &mut found);
-    let mut next = 0;
-    while let Some(&unit) = found.get(next) {
-        direct(catalog, unit, &unit.body, &mut found);
-        next += 1;
-    }
-    found
-}
-
 /// Whether the item's code would mean the same if it stood in `user`.
 pub fn can_move_into(catalog: &Catalog, item: &Unit, user: &Unit) -> bool {
-    reach(catalog, item, &item.body)
+    helpers_of(catalog, item, &item.body)
         .iter()
         .all(|used| used.is_visible_to(user))
 }
@@ -202,7 +156,7 @@ pub fn can_exit(catalog: &Catalog, user: &Unit, toks: &[Tok]) -> bool {
         })
     };
     exits(toks)
-        || reach(catalog, user, toks)
+        || helpers_of(catalog, user, toks)
             .iter()
             .any(|unit| exits(&unit.body))
 }
@@ -217,7 +171,7 @@ pub fn calls_a_guard(catalog: &Catalog, user: &Unit, toks: &[Tok]) -> bool {
     };
     all.windows(2)
         .any(|pair| pair[1].is("!") && pair[0].kind == Kind::Name && is_guard(pair[0].last_name()))
-        || reach(catalog, user, toks).iter().any(|unit| {
+        || helpers_of(catalog, user, toks).iter().any(|unit| {
             unit.role == Role::Macro && mentions(&unit.body, &["return", "continue", "break"])
         })
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::code::{is_assertion, is_skip, reach, variables};
-use super::cover::{Agreed, Cover, MUST_FAIL, Match, Shortfall};
+use super::code::{is_assertion, is_skip, variables};
 use super::inline::{flattened, with_constants};
+use super::matcher::{Bindings, MUST_FAIL, Match, Matcher, Mismatch};
 use super::{Rule, Versions};
-use crate::source::catalog::{Catalog, Role, Unit, Usage};
+use crate::source::catalog::{Catalog, Role, Unit, Usage, helpers_of};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Attributes that say only that a function is a test, or whether it runs.
@@ -15,18 +15,18 @@ const NOT_COMPARED: &[&str] = &["test", "ignore", "cfg", "cfg_attr", "should_pan
 /// Proptest's default number of cases.
 const PROPTEST_CASES: u32 = 256;
 
-/// A shortfall, and the items that it is in: the tests themselves, or helpers of theirs.
+/// A mismatch, and the items that it is in: the tests themselves, or helpers of theirs.
 pub struct Weakening<'a> {
-    pub shortfall: Shortfall,
+    pub mismatch: Mismatch,
     pub old: Option<&'a Unit>,
     pub new: Option<&'a Unit>,
     pub detail: String,
 }
 
 impl<'a> Weakening<'a> {
-    pub fn of(rule: Rule, old: Option<&'a Unit>, new: Option<&'a Unit>, detail: String) -> Self {
+    pub fn new(rule: Rule, old: Option<&'a Unit>, new: Option<&'a Unit>, detail: String) -> Self {
         Self {
-            shortfall: Shortfall::new(rule, &[], &[]),
+            mismatch: Mismatch::new(rule, &[], &[]),
             old,
             new,
             detail,
@@ -76,7 +76,12 @@ impl<'a> Versions<'a> {
             } else {
                 Rule::TestTurnedOff
             };
-            return Err(Weakening::of(rule, Some(old), Some(new), condition.clone()));
+            return Err(Weakening::new(
+                rule,
+                Some(old),
+                Some(new),
+                condition.clone(),
+            ));
         }
         let alias = |catalog: &'a Catalog, test| {
             catalog
@@ -85,28 +90,28 @@ impl<'a> Versions<'a> {
                 .find(|unit| unit.role == Role::Other)
         };
         if let (None, Some(alias)) = (alias(self.old, old), alias(self.new, new)) {
-            return Err(Weakening::of(
+            return Err(Weakening::new(
                 Rule::Shadowed,
                 None,
                 Some(alias),
                 alias.name.clone(),
             ));
         }
-        let weakening = |shortfall| Weakening {
-            shortfall,
+        let weakening = |mismatch| Weakening {
+            mismatch,
             old: Some(old),
             new: Some(new),
             detail: String::new(),
         };
-        let mut agreed = self.units(part, new).map_err(weakening)?;
+        let mut bindings = self.units(part, new).map_err(weakening)?;
         let mut compared = HashSet::new();
-        while let Some((olds, news)) = agreed.helpers.pop() {
+        while let Some((olds, news)) = bindings.helpers.pop() {
             if olds.is_empty() {
                 let name = news
                     .first()
                     .map(|unit| unit.name.clone())
                     .unwrap_or_default();
-                return Err(Weakening::of(
+                return Err(Weakening::new(
                     Rule::Shadowed,
                     None,
                     news.first().copied(),
@@ -121,10 +126,10 @@ impl<'a> Versions<'a> {
             };
             if compared.insert((addresses(&olds), addresses(&news))) {
                 olds.iter()
-                    .try_for_each(|old| self.helper(old, &olds, &news, &mut agreed))?;
+                    .try_for_each(|old| self.helper(old, &olds, &news, &mut bindings))?;
             }
         }
-        Ok(agreed.relies_on_a_rename)
+        Ok(bindings.relies_on_a_rename)
     }
 
     fn helper(
@@ -132,7 +137,7 @@ impl<'a> Versions<'a> {
         old: &'a Unit,
         olds: &[&'a Unit],
         news: &[&'a Unit],
-        agreed: &mut Agreed<'a>,
+        bindings: &mut Bindings<'a>,
     ) -> Result<(), Weakening<'a>> {
         let is_counterpart =
             |new: &&Unit| new.role == old.role && (new.name == old.name || olds.len() == 1);
@@ -142,24 +147,24 @@ impl<'a> Versions<'a> {
         for new in news.iter().copied().filter(is_counterpart) {
             match self.units(old, new) {
                 Ok(more) => {
-                    agreed.helpers.extend(more.helpers);
-                    agreed.relies_on_a_rename |= more.relies_on_a_rename;
+                    bindings.helpers.extend(more.helpers);
+                    bindings.relies_on_a_rename |= more.relies_on_a_rename;
                     if !is_doubled {
                         return Ok(());
                     }
                 }
-                Err(shortfall) => drop(first_failure.get_or_insert((Some(new), shortfall))),
+                Err(mismatch) => drop(first_failure.get_or_insert((Some(new), mismatch))),
             }
         }
-        let (new, shortfall) = match first_failure {
+        let (new, mismatch) = match first_failure {
             Some(failure) => failure,
             None if news.iter().any(is_counterpart) => return Ok(()),
-            None => (None, Shortfall::new(Rule::HelperWeakened, &[], &[])),
+            None => (None, Mismatch::new(Rule::HelperWeakened, &[], &[])),
         };
         Err(Weakening {
-            shortfall: Shortfall {
+            mismatch: Mismatch {
                 rule: Rule::HelperWeakened,
-                ..shortfall
+                ..mismatch
             },
             old: Some(old),
             new,
@@ -167,16 +172,16 @@ impl<'a> Versions<'a> {
         })
     }
 
-    /// As they stand, or else with what only one side has put back in place.
-    fn units(&'a self, old: &Unit, new: &Unit) -> Result<Agreed<'a>, Shortfall> {
+    /// Compares directly; if that fails, inlines the helpers that only one version has, and retries.
+    fn units(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
         let direct = self.bodies(
             &with_constants(self.old, old),
             &with_constants(self.new, new),
         );
-        direct.or_else(|shortfall| {
+        direct.or_else(|mismatch| {
             let (olds, news) = (
-                reach(self.old, old, &old.body),
-                reach(self.new, new, &new.body),
+                helpers_of(self.old, old, &old.body),
+                helpers_of(self.new, new, &new.body),
             );
             let is_in =
                 |units: &[&Unit], unit: &Unit| units.iter().any(|other| other.name == unit.name);
@@ -190,37 +195,37 @@ impl<'a> Versions<'a> {
             };
             inlining(&(&variables(old) & &variables(new)))
                 .or_else(|_| inlining(&HashSet::new()))
-                .map_err(|_| shortfall)
+                .map_err(|_| mismatch)
         })
     }
 
-    fn bodies(&'a self, old: &Unit, new: &Unit) -> Result<Agreed<'a>, Shortfall> {
-        let mut cover = Cover::new(self, old, new);
+    fn bodies(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
+        let mut matcher = Matcher::new(self, old, new);
         let or_whole = |found: Match, rule, before, after| {
-            found.map_err(|inner| inner.unwrap_or_else(|| Shortfall::new(rule, before, after)))
+            found.map_err(|inner| inner.unwrap_or_else(|| Mismatch::new(rule, before, after)))
         };
-        cover.attributes()?;
+        matcher.attributes()?;
         let (before, after) = (&old.parameters, &new.parameters);
         let (found, rule) = match old.role {
-            Role::Test => (cover.wider(before, after), Rule::PropertyShrunk),
-            _ => (cover.same(before, after), Rule::SetUpChanged),
+            Role::Test => (matcher.wider(before, after), Rule::PropertyShrunk),
+            _ => (matcher.same(before, after), Rule::SetUpChanged),
         };
         or_whole(found, rule, before, after)?;
         let found = match (old.role, &old.body[..], &new.body[..]) {
-            (Role::Test | Role::Doctest, before, after) => cover.block(before, after, true),
-            (Role::Function | Role::Method, before, after) => cover.block(before, after, false),
-            (Role::Generator, [name @ .., rows], [new_name @ .., new_rows]) => cover
+            (Role::Test | Role::Doctest, before, after) => matcher.block(before, after, true),
+            (Role::Function | Role::Method, before, after) => matcher.block(before, after, false),
+            (Role::Generator, [name @ .., rows], [new_name @ .., new_rows]) => matcher
                 .same(name, new_name)
-                .and_then(|()| cover.more_rows(&rows.inner, &new_rows.inner)),
-            (_, before, after) => cover.same(before, after),
+                .and_then(|()| matcher.more_rows(&rows.inner, &new_rows.inner)),
+            (_, before, after) => matcher.same(before, after),
         };
         or_whole(found, Rule::SetUpChanged, &old.body, &new.body)?;
-        Ok(cover.agreed)
+        Ok(matcher.bindings)
     }
 }
 
-impl Cover<'_, '_> {
-    fn attributes(&mut self) -> Result<(), Shortfall> {
+impl Matcher<'_, '_> {
+    fn attributes(&mut self) -> Result<(), Mismatch> {
         let (old, new) = (self.old, self.new);
         let expected =
             |attribute: &[Tok]| flatten(attribute).find_map(Tok::string).unwrap_or_default();
@@ -229,7 +234,7 @@ impl Cover<'_, '_> {
                 (None, None) => {}
                 (Some(before), Some(after)) if expected(after).contains(&expected(before)) => {}
                 (before, after) => {
-                    return Err(Shortfall::new(
+                    return Err(Mismatch::new(
                         Rule::AssertionLoosened,
                         before.unwrap_or_default(),
                         after.unwrap_or_default(),
@@ -260,7 +265,7 @@ impl Cover<'_, '_> {
                 } else {
                     Rule::PropertyShrunk
                 };
-                return Err(Shortfall::new(rule, before, &[]));
+                return Err(Mismatch::new(rule, before, &[]));
             }
         }
         // A number of cases where there was none replaces the library's default.
@@ -279,7 +284,7 @@ impl Cover<'_, '_> {
             .find(lowers_cases)
             .filter(|_| !had_a_count)
         {
-            Some(after) => Err(Shortfall::new(Rule::PropertyShrunk, &[], after)),
+            Some(after) => Err(Mismatch::new(Rule::PropertyShrunk, &[], after)),
             None => Ok(()),
         }
     }

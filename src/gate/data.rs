@@ -7,7 +7,7 @@ use crate::model::{Excerpt, GateFinding};
 use crate::source::token::flatten;
 use crate::text::digest;
 
-const MOST_LINES: usize = 8;
+const MAX_LINES: usize = 8;
 
 impl Versions<'_> {
     pub fn changed_data(&self, path: &Path, product_changed: bool) -> Option<GateFinding> {
@@ -53,7 +53,7 @@ impl Versions<'_> {
             Excerpt::new(
                 path,
                 u32::try_from(same_start + 1).unwrap_or(1),
-                differing[..differing.len().min(MOST_LINES)].join("\n"),
+                differing[..differing.len().min(MAX_LINES)].join("\n"),
             )
         };
         let names_it = |body| {

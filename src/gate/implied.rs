@@ -1,10 +1,11 @@
 //! When one assertion must hold because another does.
 
-use super::code::{meanings, number, operands};
-use super::cover::Cover;
+use super::code::{number, operands};
+use super::matcher::Matcher;
+use crate::source::catalog::meanings;
 use crate::source::token::{Kind, Tok, arguments};
 
-impl Cover<'_, '_> {
+impl Matcher<'_, '_> {
     pub fn stricter(&mut self, old: &[Tok], new: &[Tok]) -> bool {
         // What follows holds for the standard macros, and the tests' own may do anything.
         let is_own_macro = !meanings(self.versions.new, self.new, new, 0).is_empty();

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::code::{binding, bound_by, can_move_into, is_assertion, meanings};
-use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT};
+use super::code::{binding, bound_by, can_move_into, is_assertion};
+use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, meanings};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, render, statements};
 
 const MAX_DEPTH: usize = 4;

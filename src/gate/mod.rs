@@ -4,10 +4,10 @@
 
 mod code;
 mod compare;
-mod cover;
 mod data;
 mod implied;
 mod inline;
+mod matcher;
 mod pairing;
 pub mod place;
 mod planes;
@@ -19,9 +19,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-pub use code::reach as helpers_of;
-pub use planes::Policy;
+use anyhow::Result;
+pub use planes::InventoryCheck;
 pub use rule::Rule;
 
 use crate::model::{Excerpt, Files, GateFinding, TestId};
@@ -48,28 +47,33 @@ struct Versions<'a> {
     moved_files: Vec<(PathBuf, PathBuf)>,
 }
 
-/// `workspace` and `changed` are relative to the root of the files.
+/// How a path outside the tests compares with the one in its place.
+enum PathMatch {
+    Same,
+    /// It changed as a name in the product did.
+    Renamed,
+    Different,
+}
+
+/// `workspace` is relative to the root of the files.
 pub fn review(
-    base: &dyn Files,
-    patched: &dyn Files,
-    changed: &[PathBuf],
+    change: &Change,
     workspace: &Path,
-    policy: &Policy<'_>,
+    inventory_check: &InventoryCheck<'_>,
 ) -> Result<Review> {
-    let old = Catalog::read(base, workspace).context("cannot read the tests at the base")?;
-    let new = Catalog::read(patched, workspace)?;
+    let (old, new) = Catalog::read_both(change, workspace)?;
+    let (base, patched) = change.files();
     let versions = Versions {
         old_files: base,
         new_files: patched,
         old: &old,
         new: &new,
-        moved_files: moved_files(base, patched, changed),
+        moved_files: moved_files(change),
     };
-    let (mut findings, relies_on_a_rename) = versions.compare_tests(policy);
+    let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check);
 
-    let change = Change::between(base, patched, changed);
     let product_changed = !change.changed_product_lines().is_empty();
-    for path in changed {
+    for path in change.changed_paths() {
         if change.was_test_file(path) {
             findings.extend(versions.changed_data(path, product_changed));
         } else {
@@ -77,7 +81,7 @@ pub fn review(
         }
     }
     findings.extend(versions.new_test_switches());
-    findings.extend(policy.check_inventory());
+    findings.extend(inventory_check.findings());
     let should_run = new
         .tests
         .iter()
@@ -161,11 +165,8 @@ fn joined(findings: Vec<GateFinding>) -> Vec<GateFinding> {
     joined
 }
 
-fn moved_files(
-    base: &dyn Files,
-    patched: &dyn Files,
-    changed: &[PathBuf],
-) -> Vec<(PathBuf, PathBuf)> {
+fn moved_files(change: &Change) -> Vec<(PathBuf, PathBuf)> {
+    let ((base, patched), changed) = (change.files(), change.changed_paths());
     let only_in = |files: &dyn Files, other: &dyn Files| -> Vec<_> {
         let own = changed.iter().filter(|path| other.read(path).is_none());
         own.filter_map(|path| Some((digest([files.read(path)?], 16), path.clone())))
@@ -191,9 +192,8 @@ impl Versions<'_> {
             .any(|(from, to)| names(from, old) && names(to, new))
     }
 
-    /// If two paths outside the tests mean the same, whether that is by a rename in the product.
-    /// One may be longer than the other, since an import can shorten it.
-    fn same_path(&self, old: &str, new: &str) -> Option<bool> {
+    /// One path may be longer than the other, since an import can shorten it.
+    fn match_paths(&self, old: &str, new: &str) -> PathMatch {
         let segments =
             |path| str::rsplit(path, "::").filter(|it| !["crate", "super", "self"].contains(it));
         let count =
@@ -206,10 +206,13 @@ impl Versions<'_> {
             .zip(segments(new))
             .filter(|(old, new)| old != new)
             .peekable();
-        let any_differ = differing.peek().is_some();
-        differing
-            .all(|(old, new)| is_renamed(old, new))
-            .then_some(any_differ)
+        if differing.peek().is_none() {
+            PathMatch::Same
+        } else if differing.all(|(old, new)| is_renamed(old, new)) {
+            PathMatch::Renamed
+        } else {
+            PathMatch::Different
+        }
     }
 
     fn new_test_switches(&self) -> Vec<GateFinding> {

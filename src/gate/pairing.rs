@@ -3,19 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::code::reach;
 use super::compare::Weakening;
-use super::{Policy, Rule, Versions, place};
+use super::{InventoryCheck, Rule, Versions, place};
 use crate::model::{Excerpt, Files, GateFinding, Plane, TestId};
-use crate::source::catalog::{Role, Unit};
+use crate::source::catalog::{Role, Unit, helpers_of};
 use crate::source::token::{Tok, render};
 use crate::text::digest;
 
-const MOST_LINES: usize = 12;
+const MAX_LINES: usize = 12;
 
 impl<'a> Versions<'a> {
     /// The findings, and whether a test was accepted thanks to a rename in the product.
-    pub fn compare_tests(&'a self, policy: &Policy<'_>) -> (Vec<GateFinding>, bool) {
+    pub fn compare_tests(
+        &'a self,
+        inventory_check: &InventoryCheck<'_>,
+    ) -> (Vec<GateFinding>, bool) {
         let (olds, news) = (by_id(&self.old.tests), by_id(&self.new.tests));
         let is_unchanged = |new: &Unit| {
             olds.get(&new.id())
@@ -58,16 +60,16 @@ impl<'a> Versions<'a> {
             let old = predecessors.get(&std::ptr::from_ref(new)).copied();
             let as_new = old
                 .is_none()
-                .then(|| policy.objection_to_new(self, new))
+                .then(|| inventory_check.objection_to_new(self, new))
                 .flatten();
             if let Some((rule, detail)) = as_new
-                .or_else(|| policy.strict_objection(self, old, new))
+                .or_else(|| inventory_check.strict_objection(self, old, new))
                 .filter(|_| reported.insert(new.id()))
             {
                 findings.push(self.report(
                     new,
                     Some(new),
-                    &Weakening::of(rule, None, Some(new), detail),
+                    &Weakening::new(rule, None, Some(new), detail),
                 ));
             }
         }
@@ -77,13 +79,13 @@ impl<'a> Versions<'a> {
     fn explain(&'a self, old: &'a Unit, successor: Option<&'a Unit>) -> GateFinding {
         let mut weakening = match successor.map(|new| self.covers(old, new)) {
             Some(Err(weakening)) => weakening,
-            _ => Weakening::of(Rule::TestRemoved, Some(old), None, String::new()),
+            _ => Weakening::new(Rule::TestRemoved, Some(old), None, String::new()),
         };
         let was_a_property = place::plane(self.old, old) == Some(Plane::Property);
         if was_a_property
             && successor.is_some_and(|new| place::plane(self.new, new) == Some(Plane::Fixture))
         {
-            weakening = Weakening::of(
+            weakening = Weakening::new(
                 Rule::PlaneChanged,
                 Some(old),
                 successor,
@@ -100,9 +102,9 @@ impl<'a> Versions<'a> {
         weakening: &Weakening<'_>,
     ) -> GateFinding {
         let (rule, before, after) = (
-            weakening.shortfall.rule,
-            &weakening.shortfall.before,
-            &weakening.shortfall.after,
+            weakening.mismatch.rule,
+            &weakening.mismatch.before,
+            &weakening.mismatch.after,
         );
         let is_whole = before.is_empty() && after.is_empty();
         // A setting is the same for all the tests that it turns off, and is not in their source.
@@ -129,7 +131,9 @@ impl<'a> Versions<'a> {
         }
         let mut finding = super::finding(rule, vec![test.id()], &weakening.detail, old, new);
         if let Some(new) = successor.filter(|new| new.role != Role::Generator) {
-            let units = reach(self.new, new, &new.body).into_iter().chain([new]);
+            let units = helpers_of(self.new, new, &new.body)
+                .into_iter()
+                .chain([new]);
             let code =
                 units.flat_map(|unit| unit.attributes.iter().chain([&unit.parameters, &unit.body]));
             finding.fingerprint = digest(
@@ -153,7 +157,7 @@ fn by_id(tests: &[Unit]) -> HashMap<TestId, Vec<&Unit>> {
 
 pub fn source_lines(files: &dyn Files, file: &Path, (first, last): (u32, u32)) -> Option<Excerpt> {
     let text = files.text(file)?;
-    let count = (last.saturating_sub(first) as usize + 1).min(MOST_LINES);
+    let count = (last.saturating_sub(first) as usize + 1).min(MAX_LINES);
     let lines: Vec<_> = text
         .lines()
         .skip((first as usize).saturating_sub(1))

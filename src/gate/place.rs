@@ -1,8 +1,8 @@
 //! Places a test in a plane by reading it.
 
-use super::code::{self, is_assertion, operands};
+use super::code::{is_assertion, operands};
 use crate::model::Plane;
-use crate::source::catalog::{Catalog, Role, Unit};
+use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 const GENERATORS: &[&str] = &[
@@ -47,7 +47,7 @@ const NOISY_WORDS: &[&str] = &[
 
 /// `None` if it checks nothing. A freeze is for a person to decide, and is never read from code.
 pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
-    let helpers = code::reach(catalog, test, &test.body);
+    let helpers = helpers_of(catalog, test, &test.body);
     let bodies = || {
         helpers
             .iter()
@@ -101,7 +101,7 @@ fn checks(catalog: &Catalog, test: &Unit, toks: &[Tok]) -> bool {
         .filter(|statement| !cannot_fail(statement))
         .any(|statement| {
             statement.iter().enumerate().any(|(index, tok)| {
-                let is_own_helper = || !code::meanings(catalog, test, statement, index).is_empty();
+                let is_own_helper = || !meanings(catalog, test, statement, index).is_empty();
                 let is_checking = tok.kind == Kind::Name
                     && CHECKING_WORDS.iter().any(|word| tok.text.contains(word));
                 let is_called = statement

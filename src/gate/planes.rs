@@ -7,7 +7,7 @@ use super::{Rule, Versions, place};
 use crate::model::{Excerpt, GateFinding, Inventory, Placement, Plane};
 use crate::source::catalog::{Role, Unit};
 
-pub struct Policy<'a> {
+pub struct InventoryCheck<'a> {
     pub at_base: &'a Inventory,
     pub patched: &'a Inventory,
     /// Where the inventory is, for excerpts.
@@ -16,9 +16,9 @@ pub struct Policy<'a> {
     pub today: Date,
 }
 
-impl Policy<'_> {
+impl InventoryCheck<'_> {
     /// What the patch did to the inventory itself, and what time did.
-    pub fn check_inventory(&self) -> Vec<GateFinding> {
+    pub fn findings(&self) -> Vec<GateFinding> {
         let mut findings = Vec::new();
         for (id, new) in self.patched.iter() {
             let old = self.at_base.get(id);

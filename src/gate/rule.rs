@@ -60,7 +60,7 @@ impl Rule {
             ),
             Self::SetUpChanged => (
                 "set-up-changed",
-                "the checks no longer see what they saw",
+                "the set-up before an assertion changed",
                 "Keep the old test as it was; add a new one beside it.",
             ),
             Self::PropertyShrunk => (
@@ -95,7 +95,7 @@ impl Rule {
             ),
             Self::Unplaced => (
                 "no-plane",
-                "the test is in no plane",
+                "the test has no assertion, or is not in the inventory",
                 "Give it a check, and list it with `cargo failure-classify gate init`.",
             ),
             Self::PlaneChanged => (

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use toml::{Table, Value};
+use anyhow::Result;
+use toml::Value;
 
 use super::{Rule, Versions};
 use crate::model::{Excerpt, Files, GateFinding};
-use crate::text::trim_bom;
+use crate::source::read_toml;
 
 const VARIABLES: &[&str] = &[
     "TEST",
@@ -128,12 +128,8 @@ impl Versions<'_> {
 
 /// Each value of a TOML file, by its keys.
 fn entries(files: &dyn Files, path: &Path) -> Result<BTreeMap<Vec<String>, Value>> {
-    let text = files.text(path).unwrap_or_default();
-    let table: Table = trim_bom(&text)
-        .parse()
-        .with_context(|| format!("cannot parse {}", path.display()))?;
     let mut found = BTreeMap::new();
-    let mut pending = vec![(Vec::new(), Value::Table(table))];
+    let mut pending = vec![(Vec::new(), Value::Table(read_toml(files, path)?))];
     while let Some((keys, value)) = pending.pop() {
         match value {
             Value::Table(table) => pending.extend(

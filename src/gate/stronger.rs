@@ -2,10 +2,10 @@
 
 use std::slice::from_ref;
 
-use super::code::{binding, is_assertion, meanings, number};
-use super::cover::{Cover, Match};
+use super::code::{binding, is_assertion, number};
 use super::implied::bound;
-use crate::source::catalog::Usage;
+use super::matcher::{Match, Matcher};
+use crate::source::catalog::{Usage, meanings};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, statements};
 
 /// What comes before a number of cases.
@@ -28,7 +28,7 @@ const GENERATORS: &[&str] = &[
     "TestRunner",
 ];
 
-impl Cover<'_, '_> {
+impl Matcher<'_, '_> {
     pub fn statement(&mut self, old: &[Tok], new: &[Tok]) -> Match {
         let (old, new) = (without_discard(old), without_discard(new));
         let exact = self.attempt(|it| it.same(old, new));

@@ -7,10 +7,11 @@ mod inputs;
 mod planes;
 mod rewrites;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Policy, Review, review};
+use super::{InventoryCheck, Review, review};
 use crate::model::{Files, GateFinding, Inventory};
+use crate::source::Change;
 
 type Version<'a> = Vec<(&'a str, &'a str)>;
 
@@ -28,8 +29,8 @@ const SHRUNK: &str = "property-shrunk";
 const UNREACHABLE: &str = "assertion-unreachable";
 const WEAKENED: &str = "helper-weakened";
 
-fn policy<'a>(at_base: &'a Inventory, patched: &'a Inventory) -> Policy<'a> {
-    Policy {
+fn inventory_check<'a>(at_base: &'a Inventory, patched: &'a Inventory) -> InventoryCheck<'a> {
+    InventoryCheck {
         at_base,
         patched,
         file: Path::new("planes"),
@@ -39,22 +40,19 @@ fn policy<'a>(at_base: &'a Inventory, patched: &'a Inventory) -> Policy<'a> {
 }
 
 fn review_under(
-    policy: &Policy<'_>,
+    inventory_check: &InventoryCheck<'_>,
     old: &[(&str, &str)],
     new: &[(&str, &str)],
 ) -> anyhow::Result<Review> {
     let whole = |files| -> Version<'_> { [files, &[MANIFEST, LIB][..]].concat() };
     let (old, new) = (whole(old), whole(new));
-    let mut changed: Vec<PathBuf> = [old.paths(), new.paths()].concat();
-    changed.sort();
-    changed.dedup();
-    changed.retain(|path| old.read(path) != new.read(path));
-    review(&old, &new, &changed, Path::new(""), policy)
+    let change = Change::between(&old, &new, &[old.paths(), new.paths()].concat());
+    review(&change, Path::new(""), inventory_check)
 }
 
 fn findings(old: &[(&str, &str)], new: &[(&str, &str)]) -> anyhow::Result<Vec<GateFinding>> {
     let none = Inventory::default();
-    Ok(review_under(&policy(&none, &none), old, new)?.findings)
+    Ok(review_under(&inventory_check(&none, &none), old, new)?.findings)
 }
 
 fn rules_of(findings: &[GateFinding]) -> String {
@@ -249,7 +247,12 @@ fn a_name_may_change_only_as_it_does_in_the_product() {
         let none = Inventory::default();
         let renamed = test.replace("heat", "warm");
         let new = [("tests/a.rs", &*renamed), (LIB.0, product)];
-        let review = review_under(&policy(&none, &none), &[("tests/a.rs", test)], &new).unwrap();
+        let review = review_under(
+            &inventory_check(&none, &none),
+            &[("tests/a.rs", test)],
+            &new,
+        )
+        .unwrap();
         (rules_of(&review.findings), review.relies_on_a_rename)
     };
     let direct = "#[test] fn t() { assert!(heat(1)); }";

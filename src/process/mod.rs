@@ -1,5 +1,6 @@
 //! Starts children, reads what they print, and stops them. Threads too.
 
+mod folder;
 mod interrupt;
 mod invocation;
 mod platform;
@@ -8,6 +9,7 @@ mod supervise;
 mod threads;
 mod watchdog;
 
+pub use folder::{Folder, files_below};
 pub use interrupt::{Deadline, interrupted, must_stop, watch_for_interrupts};
 pub use invocation::{Invocation, shell_line};
 pub use platform::{

@@ -1,8 +1,8 @@
 //! Judges whether a test fails for the reported reason. It is a pure function of the runs.
 
+mod context;
 mod reach;
 mod relevance;
-mod scene;
 mod verdict;
 
 pub use relevance::{Bug, Judgement, judge};

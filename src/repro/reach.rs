@@ -5,9 +5,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::gate::helpers_of;
 use crate::model::{Failure, Frame, Location};
-use crate::source::catalog::{Catalog, ProductItem, Unit};
+use crate::source::catalog::{Catalog, ProductItem, Unit, helpers_of};
 use crate::source::token::{Kind, Tok, flatten, statements};
 
 /// Where the failure happened, then the calls that led there.
@@ -38,7 +37,7 @@ pub enum Feeding {
 
 /// The product items that the failing statement's values can have passed through. `None` if the
 /// test's source is not to be found.
-pub fn behind<'a>(
+pub fn reachable_items<'a>(
     catalog: &'a Catalog,
     failure: &Failure,
     frames: &[Frame],

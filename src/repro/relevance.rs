@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::scene::Scene;
+use super::context::FailureContext;
 use crate::diagnose::Hint;
 use crate::model::ReproOutcome::{self, *};
 use crate::model::{Failure, Frame};
@@ -46,27 +46,30 @@ pub fn judge(
     frames: &[Frame],
     catalog: Option<&Catalog>,
 ) -> Judgement {
-    let scene = Scene::of(failure, frames, catalog);
+    let context = FailureContext::new(failure, frames, catalog);
     let symptom = bug.expect.as_ref().map(|expect| {
         let holds = expect.is_match(what_happened(&failure.error.message));
         let verb = if holds { "matches" } else { "does not match" };
         (holds, format!("its error {verb} `{expect}`"))
     });
     let has_symptom = symptom.as_ref().is_some_and(|(holds, _)| *holds);
-    if let Some((outcome, reason)) = dismissal(bug, &scene, hint, has_symptom) {
+    if let Some((outcome, reason)) = dismissal(bug, &context, hint, has_symptom) {
         return Judgement::unrelated(outcome, reason);
     }
 
     let hang = bug.expect_hang.then(|| (true, "it hangs".to_owned()));
-    let path = bug.through.as_deref().map(|through| path(&scene, through));
+    let path = bug
+        .through
+        .as_deref()
+        .map(|through| path(&context, through));
     let (holding, reasons): (Vec<_>, Vec<_>) = [symptom, hang, path].into_iter().flatten().unzip();
     if holding.is_empty() && !bug.has_fix {
         return Judgement::unrelated(OracleAmbiguous, "nothing describes the bug");
     }
     let is_related = holding.is_empty() || holding.contains(&true);
-    let doubt = doubt(bug, &scene);
+    let doubt = doubt(bug, &context);
     Judgement {
-        outcome: outcome(&scene, is_related),
+        outcome: outcome(&context, is_related),
         reason: match doubt {
             _ if reasons.is_empty() => "it involves the product".to_owned(),
             Some(doubt) if is_related => format!("{}; but {doubt}", reasons.join(", and ")),
@@ -77,9 +80,9 @@ pub fn judge(
     }
 }
 
-fn outcome(scene: &Scene<'_>, is_related: bool) -> ReproOutcome {
-    match (is_related, scene.is_asserted) {
-        _ if scene.is_hang => Timeout,
+fn outcome(context: &FailureContext<'_>, is_related: bool) -> ReproOutcome {
+    match (is_related, context.is_asserted) {
+        _ if context.is_hang => Timeout,
         (true, true) => RelatedAssertion,
         (true, false) => RelatedRuntimeError,
         (false, true) => UnrelatedAssertion,
@@ -90,55 +93,55 @@ fn outcome(scene: &Scene<'_>, is_related: bool) -> ReproOutcome {
 /// Why the failure cannot be the bug, whatever else of the description holds.
 fn dismissal<'a>(
     bug: &Bug,
-    scene: &Scene<'_>,
+    context: &FailureContext<'_>,
     hint: &'a Hint,
     has_symptom: bool,
 ) -> Option<(ReproOutcome, &'a str)> {
-    let involves_product = scene.involves_product();
+    let involves_product = context.involves_product();
     let is_described_error = involves_product && has_symptom;
     Some(match hint {
         _ if bug.expect_hang && bug.expect.is_some() => (
             OracleAmbiguous,
             "the description asks both for a hang and for an error",
         ),
-        _ if scene.is_hang && !bug.expect_hang => {
+        _ if context.is_hang && !bug.expect_hang => {
             (Timeout, "it hung, and the description speaks of no hang")
         }
         Hint::Outside(_, detail) if !is_described_error => (NeedsExternalSystem, detail),
         Hint::SetUp(detail) if !is_described_error => (SetupError, detail),
-        _ if !involves_product && scene.is_asserted => (
+        _ if !involves_product && context.is_asserted => (
             UnrelatedAssertion,
             "the assertion is about nothing that the product gave",
         ),
-        _ if !involves_product && !scene.is_hang => (
+        _ if !involves_product && !context.is_hang => (
             SetupError,
-            "it fails in the test's own code, on nothing that the product gave",
+            "it fails in test code, without using the code under test",
         ),
         _ if !involves_product => (Timeout, "it hung without calling the product"),
-        _ if bug.expect_hang && !scene.is_hang => {
-            (outcome(scene, false), "it failed, and did not hang")
+        _ if bug.expect_hang && !context.is_hang => {
+            (outcome(context, false), "it failed, and did not hang")
         }
         _ => return None,
     })
 }
 
 /// Whether the failure passes through the file, folder or function, and that in words.
-fn path(scene: &Scene<'_>, through: &str) -> (bool, String) {
+fn path(context: &FailureContext<'_>, through: &str) -> (bool, String) {
     // A panic in the product has its whole path on the stack.
-    let has_returned = !scene.happens_in_product || scene.frames.is_empty();
-    if scene
+    let has_returned = !context.happens_in_product || context.frames.is_empty();
+    if context
         .places
         .iter()
         .any(|place| is_under(&place.file, through))
-        || scene
+        || context
             .frames
             .iter()
             .any(|frame| names(&frame.function, through))
     {
         (true, format!("it passes through {through}"))
     } else if has_returned
-        && scene
-            .behind
+        && context
+            .reachable_items
             .iter()
             .flatten()
             .any(|item| is_item(item, through))
@@ -150,14 +153,14 @@ fn path(scene: &Scene<'_>, through: &str) -> (bool, String) {
 }
 
 /// What keeps a failure that fits the description from being proof.
-fn doubt(bug: &Bug, scene: &Scene<'_>) -> Option<&'static str> {
-    if scene.happens_in_product || scene.is_hang || bug.has_fix {
+fn doubt(bug: &Bug, context: &FailureContext<'_>) -> Option<&'static str> {
+    if context.happens_in_product || context.is_hang || bug.has_fix {
         None
-    } else if scene.uses_no_value_from_product() {
+    } else if context.uses_no_value_from_product() {
         Some(
             "the failing statement uses no value from the product, so only --fix can tie it to the bug",
         )
-    } else if scene.is_returned_error() && bug.expect.is_none() {
+    } else if context.is_returned_error() && bug.expect.is_none() {
         Some("any `?` in the test may have returned this error, so give --expect or --fix")
     } else {
         None

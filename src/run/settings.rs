@@ -32,8 +32,6 @@ pub struct Settings {
     pub parallel: Option<Parallel>,
     /// The ids of the tests and whole suites to run, if not all.
     pub only: Option<BTreeSet<String>>,
-    /// Whether each failure needs its `definition`, for which the source must be parsed.
-    pub locates_tests: bool,
     /// Whether to keep a git hook's variables from cargo and the tests.
     pub hides_git: bool,
     /// If these are the settings of a copy, those that the user gave.

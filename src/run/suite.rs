@@ -15,7 +15,6 @@ use super::{CargoArgs, Settings};
 use crate::model::{DoctestName, Failure, Location};
 use crate::process::{Invocation, shell_line, side_by_side};
 use crate::source::TestIndex;
-use crate::text::trim_bom;
 
 /// Options that do not belong in a command that reruns one test.
 const NOT_FOR_RERUNS: &[&str] = &[
@@ -81,26 +80,10 @@ impl Suite {
     pub fn is_libtest(&self) -> bool {
         let has_own_harness = || {
             let manifest = std::fs::read_to_string(self.directory().join("Cargo.toml")).ok()?;
-            let manifest: toml::Table = trim_bom(&manifest).parse().ok()?;
-            let harness = |target: &toml::Value| target.get("harness")?.as_bool();
-            let harness = match &self.selector[..] {
-                [_] => manifest.get("lib").and_then(harness),
-                [kind, name] => {
-                    let targets = manifest
-                        .get(kind.trim_start_matches('-'))
-                        .and_then(toml::Value::as_array);
-                    let is_this = |target: &&toml::Value| {
-                        target.get("name").and_then(toml::Value::as_str) == Some(name)
-                    };
-                    targets
-                        .and_then(|targets| targets.iter().find(is_this))
-                        .and_then(harness)
-                }
-                _ => return None,
-            };
-            Some(harness == Some(false))
+            let target = crate::model::Target::of_suite(self.name.split('@').next()?)?;
+            crate::source::has_own_harness(&manifest, &target)
         };
-        !self.is_doctests && has_own_harness() == Some(false)
+        !self.is_doctests && !self.selector.is_empty() && has_own_harness() == Some(false)
     }
 
     /// Cargo's options that choose this target.
@@ -182,13 +165,15 @@ impl Suite {
         if failures.is_empty() {
             return;
         }
-        let needs_places =
-            settings.locates_tests || failures.iter().any(|it| it.error.location.is_none());
         let tests = failures.iter().filter_map(|it| it.test.as_deref());
         let read_source = || {
-            (self.source.as_deref())
-                .filter(|root| needs_places || !TestIndex::has_only_places(root))
-                .map(|root| TestIndex::read_towards(root, tests))
+            (self.source.as_deref()).map(|root| {
+                TestIndex::read_towards(
+                    &crate::process::Folder(&settings.workspace.root),
+                    root,
+                    tests,
+                )
+            })
         };
         let rerun = |it: &Failure| self.rerun(it.test.as_deref(), all, &settings.original().args);
         let (reruns, index) =

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
 const RUST_TAGS: [&str; 7] = [
     "rust",
     "ignore",
@@ -16,22 +18,6 @@ pub struct Doctest {
     pub lines: RangeInclusive<u32>,
     /// The opening fence and each line of code, without blank lines, comments and indentation.
     pub code: Vec<(u32, String)>,
-}
-
-impl Doctest {
-    fn starting_at(line: u32) -> Self {
-        Self {
-            lines: line..=line,
-            code: Vec::new(),
-        }
-    }
-
-    fn push(&mut self, line: u32, text: &str) {
-        self.lines = *self.lines.start()..=line;
-        if !text.is_empty() && !text.starts_with("//") {
-            self.code.push((line, text.to_owned()));
-        }
-    }
 }
 
 /// The lines of one doc comment, without the stars that may run down the side of a block comment.
@@ -49,53 +35,39 @@ pub fn lines_of_comment(comment: &str) -> Vec<&str> {
 
 /// `lines` come with their numbers.
 pub fn find(lines: &[(u32, String)]) -> Vec<Doctest> {
-    let indent = |text: &str| {
-        text.replace('\t', "    ")
-            .bytes()
-            .take_while(|&byte| byte == b' ')
-            .count()
+    let indent = |text: &str| text.len() - text.trim_start_matches([' ', '\t']).len();
+    let filled = lines.iter().filter(|(_, text)| !text.trim().is_empty());
+    let Some(margin) = filled.map(|(_, text)| indent(text)).min() else {
+        return Vec::new();
     };
-    let is_blank = |text: &str| text.trim().is_empty();
-    let filled = lines.iter().filter(|(_, text)| !is_blank(text));
-    let margin = filled.map(|(_, text)| indent(text)).min().unwrap_or(0);
-    let is_code = |text: &str| indent(text) >= margin + 4;
+    let (mut markdown, mut starts) = (String::new(), Vec::new());
+    for (_, text) in lines {
+        starts.push(markdown.len());
+        markdown.extend([text.get(margin..).unwrap_or_default().trim_end(), "\n"]);
+    }
+    let line_at = |offset| lines[starts.partition_point(|&start| start <= offset) - 1].0;
 
     let mut found = Vec::new();
-    let mut after_blank = true;
-    let mut lines = lines.iter().peekable();
-    while let Some((line, text)) = lines.next() {
-        let mut doctest = Doctest::starting_at(*line);
-        doctest.push(*line, text.trim());
-        if let Some((fence, tags)) = opening_fence(text.trim()) {
-            for (line, text) in lines.by_ref() {
-                if text.trim().starts_with(fence) {
-                    doctest.push(*line, "");
-                    break;
-                }
-                doctest.push(*line, text.trim());
+    let mut events = Parser::new(&markdown).into_offset_iter();
+    while let Some((event, bytes)) = events.next() {
+        let fence = match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => None,
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tags))) if is_rust(&tags) => {
+                Some(format!("```{tags}"))
             }
-            found.extend(is_rust(tags).then_some(doctest));
-        } else if after_blank && !is_blank(text) && is_code(text) {
-            while let Some((line, text)) =
-                lines.next_if(|(_, text)| is_blank(text) || is_code(text))
-            {
-                doctest.push(*line, text.trim());
-            }
-            found.push(doctest);
+            _ => continue,
+        };
+        let first = line_at(bytes.start);
+        let mut code = Vec::from_iter(fence.map(|fence| (first, fence)));
+        while let Some((Event::Text(text), bytes)) = events.next() {
+            let numbered = (line_at(bytes.start)..=u32::MAX).zip(text.lines().map(str::trim));
+            let kept = numbered.filter(|(_, text)| !text.is_empty() && !text.starts_with("//"));
+            code.extend(kept.map(|(line, text)| (line, text.to_owned())));
         }
-        after_blank = is_blank(text);
+        let lines = first..=line_at(bytes.end.saturating_sub(1));
+        found.push(Doctest { lines, code });
     }
     found
-}
-
-fn opening_fence(text: &str) -> Option<(&str, &str)> {
-    let mark = text
-        .chars()
-        .next()
-        .filter(|mark| matches!(mark, '`' | '~'))?;
-    let tags = text.trim_start_matches(mark);
-    let fence = text.strip_suffix(tags)?;
-    (fence.len() >= 3 && !tags.contains('`')).then_some((fence, tags))
 }
 
 fn is_rust(tags: &str) -> bool {

@@ -8,8 +8,6 @@ use syn::{Block, Expr, Stmt};
 use super::attributes::last_segment;
 use super::spelling::spell;
 
-/// Every guard's name holds one of these.
-pub const GUARD_WORDS: &[&str] = &["skip", "ignore", "require", "requires", "need", "needs"];
 /// The second word of `skip_if_offline` and its like.
 const SKIP_CONDITIONS: &[&str] = &["if", "unless", "without", "when", "on", "test"];
 /// What a function, which unlike a macro cannot return for its caller, must say that it requires.

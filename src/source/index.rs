@@ -1,23 +1,20 @@
 //! Finds a test's place and markers by the name that libtest gives it.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use syn::ext::IdentExt;
 use syn::{Item, ItemFn};
 
 use super::attributes::{self, Conditional};
-use super::guards::{GUARD_WORDS, guards};
+use super::guards::guards;
 use super::items::visit_items;
 use super::modules::{self, Module, SourceFile};
 use super::spec::linked_ids;
 use super::spelling::spell;
 use super::syntax::lines_of;
 
-/// Each way to bring in a file, to mark a test or to link it holds one of these words or names.
-const TELLING_WORDS: &[&str] = &["mod", "include", "ignore", "doc", "spec", "specs"];
-const TELLING_NAMES: &[&str] = &["should_panic", "test_with"];
+use crate::model::Files;
 
 /// Where a test is written, and what its source says about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,12 +39,22 @@ pub struct TestIndex {
 
 impl TestIndex {
     /// Reads the target whose root file is given. What cannot be read or parsed is absent.
-    pub fn read(crate_root: &Path) -> Self {
-        Self::read_with(crate_root, read_file)
+    pub fn read(files: &dyn Files, crate_root: &Path) -> Self {
+        let mut index = Self::default();
+        let _ = modules::walk(
+            crate_root,
+            |path| files.text(path),
+            |file| index.add_file(file),
+        );
+        index
     }
 
     /// Reads only the files on the way to these tests, which in a large crate is far quicker.
-    pub fn read_towards<'a>(crate_root: &Path, tests: impl Iterator<Item = &'a str>) -> Self {
+    pub fn read_towards<'a>(
+        files: &dyn Files,
+        crate_root: &Path,
+        tests: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let mut on_the_way = HashSet::from([String::new()]);
         for name in tests.map(|name| name.replace("r#", "")) {
             on_the_way.extend(
@@ -58,25 +65,12 @@ impl TestIndex {
         let is_wanted = |module: &Module| on_the_way.contains(&module.path.join("::"));
         let mut index = Self::default();
         // What could not be read is absent.
-        let _ = modules::walk_only(crate_root, is_wanted, read_file, |file| {
-            index.add_file(file)
-        });
-        index
-    }
-
-    /// True if a glance shows that the target is one file, with no marker and no link in it.
-    pub fn has_only_places(crate_root: &Path) -> bool {
-        read_file(crate_root).is_some_and(|text| {
-            let text = text.to_ascii_lowercase();
-            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
-            !words.any(|word| TELLING_WORDS.contains(&word) || GUARD_WORDS.contains(&word))
-                && !TELLING_NAMES.iter().any(|name| text.contains(name))
-        })
-    }
-
-    pub fn read_with(root: &Path, read: impl FnMut(&Path) -> Option<String> + Send) -> Self {
-        let mut index = Self::default();
-        let _ = modules::walk(root, read, |file| index.add_file(file));
+        let _ = modules::walk_only(
+            crate_root,
+            is_wanted,
+            |path| files.text(path),
+            |file| index.add_file(file),
+        );
         index
     }
 
@@ -166,12 +160,6 @@ impl TestIndex {
             })
             .or_insert(test);
     }
-}
-
-fn read_file(path: &Path) -> Option<String> {
-    // Reading a pipe or a device might never end.
-    let bytes = path.is_file().then(|| fs::read(path))?.ok()?;
-    String::from_utf8(bytes).ok()
 }
 
 fn spec_ids(attributes: &[Conditional]) -> Vec<String> {

@@ -4,7 +4,6 @@ mod attributes;
 pub mod catalog;
 mod change;
 mod doctests;
-mod folder;
 mod guards;
 mod index;
 mod items;
@@ -20,7 +19,6 @@ mod tests;
 pub mod token;
 
 pub use change::{Change, TestEdit};
-pub use folder::Folder;
 pub use index::TestIndex;
-pub use paths::normalize;
+pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};

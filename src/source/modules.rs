@@ -8,8 +8,8 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Item, ItemMod};
 
 use super::items::{Surroundings, visit_items};
-use super::paths::normalize;
 use super::{attributes, syntax};
+use crate::text::normalize;
 
 /// Files that name one another several times over multiply without ever forming a cycle.
 const MAX_FILES: usize = 20_000;
@@ -145,7 +145,7 @@ impl Mount {
             Item::Mod(declaration) if declaration.content.is_none() => {
                 let module = self.module.descend(&around.modules).descend(&[declaration]);
                 let (path_base, child_folder) = self.folders_within(&around.modules);
-                let paths = Paths::of(declaration);
+                let paths = Paths::new(declaration);
                 let named = paths
                     .named
                     .iter()
@@ -177,7 +177,7 @@ impl Mount {
         let mut path_base = folder_of(&self.path);
         let mut child_folder = self.child_folder.clone();
         for declaration in inline {
-            let paths = Paths::of(declaration);
+            let paths = Paths::new(declaration);
             match (paths.default, paths.named.last()) {
                 (None, Some(path)) => child_folder = path_base.join(path),
                 (name, _) => child_folder.extend(name),
@@ -197,7 +197,7 @@ struct Paths {
 }
 
 impl Paths {
-    fn of(declaration: &ItemMod) -> Self {
+    fn new(declaration: &ItemMod) -> Self {
         let mut named = Vec::new();
         for attribute in attributes::expand(&declaration.attrs) {
             if attribute.is("path") {

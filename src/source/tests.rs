@@ -19,53 +19,25 @@ fn reader<'a>(files: &'a [(&str, &str)]) -> impl FnMut(&Path) -> Option<String> 
 
 /// Indexes a crate whose root is the first file.
 fn index(files: &[(&str, &str)]) -> TestIndex {
-    TestIndex::read_with(Path::new(files[0].0), reader(files))
+    TestIndex::read(&files.to_vec(), Path::new(files[0].0))
 }
 
 #[track_caller]
 fn markers(source: &str, name: &str) -> Vec<String> {
     let index = index(&[("lib.rs", source)]);
-    let test = index.find(name).expect(name);
-    if !test.markers.is_empty() {
-        assert!(!has_only_places(source), "{source}");
-    }
-    test.markers.clone()
-}
-
-fn has_only_places(source: &str) -> bool {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, source).unwrap();
-    TestIndex::has_only_places(file.path())
-}
-
-#[test]
-fn a_glance_passes_over_only_what_has_nothing_to_say() {
-    assert!(has_only_places("#[test] fn t() { model().expect(\"it\") }"));
-    for start in [
-        "mod a;",
-        "include!(\"a\");",
-        "/// Spec: A-1\n",
-        "/// specs: A-1\n",
-        r#"#[doc = "x\nSpec: A-1"]"#,
-    ] {
-        assert!(!has_only_places(&format!("{start} {TEST}")), "{start}");
-    }
+    index.find(name).expect(name).markers.clone()
 }
 
 #[test]
 fn only_the_files_on_the_way_to_a_test_are_read() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir_all(folder.path().join("type/inline")).unwrap();
-    for (file, text) in [
+    let files = vec![
         ("lib.rs", "mod r#type; mod other;"),
         ("type.rs", "mod inline { mod leaf; }"),
         ("type/inline/leaf.rs", TEST),
         ("other.rs", TEST),
-    ] {
-        std::fs::write(folder.path().join(file), text).unwrap();
-    }
+    ];
     let wanted = "r#type::inline::leaf::t";
-    let index = TestIndex::read_towards(&folder.path().join("lib.rs"), [wanted].into_iter());
+    let index = TestIndex::read_towards(&files, Path::new("lib.rs"), [wanted].into_iter());
     assert!(index.find(wanted).is_some());
     assert_eq!(index.find("other::t"), None);
 }
@@ -153,14 +125,10 @@ fn a_cycle_ends() {
 
 #[test]
 fn reads_a_file_with_a_bom_a_shebang_and_crlf() {
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().join("main.rs");
-    assert_eq!(TestIndex::read(&root).find("t"), None);
     let text =
         "\u{feff}#!/bin/run it's\r\n#[test]\r\n#[ignore = \"needs \\\r\n  x\"]\r\nfn t() {}\r\n";
-    std::fs::write(&root, text).unwrap();
-    let test = TestIndex::read(&root).find("t").cloned().unwrap();
-    assert_eq!((test.file, test.line), (root, 5));
+    let test = index(&[("main.rs", text)]).find("t").cloned().unwrap();
+    assert_eq!((test.file, test.line), ("main.rs".into(), 5));
     assert_eq!(test.markers, [r#"#[ignore = "needs x"]"#]);
 }
 
@@ -326,5 +294,22 @@ fn the_index_the_catalog_and_the_split_agree_on_what_is_test_code() {
         assert_eq!(index(&files).find("t").is_some(), is_run, "{source}");
         let is_guarded = is_run && !source.contains("bench");
         assert_eq!(!catalog.tests.is_empty(), is_guarded, "{source}");
+    }
+}
+
+#[test]
+fn only_a_targets_own_table_takes_its_harness_away() {
+    use crate::model::{Target, TargetKind::*};
+    let manifest = "[lib]\nname = 'k'\nharness = false\n[[test]]\nname = 'ui'\nharness = false";
+    for (kind, name, expected) in [
+        (Lib, "", true),
+        (Test, "ui", true),
+        (Test, "api", false),
+        (Bench, "ui", false),
+        (Doc, "", false),
+    ] {
+        let target = Target::new("kiln", kind, name);
+        assert_eq!(super::has_own_harness(manifest, &target), Some(expected));
+        assert_eq!(super::has_own_harness("[", &target), None);
     }
 }

@@ -12,7 +12,7 @@ use crate::commands::session::{Session, parse_duration, today};
 use crate::commands::staged::Staged;
 use crate::commands::{Exit, console};
 use crate::config::planes;
-use crate::gate::{self, Policy};
+use crate::gate::{self, InventoryCheck};
 use crate::model::{Base, GateReport};
 use crate::run::{self, CargoArgs, Outcome};
 use crate::source::Change;
@@ -52,19 +52,19 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     } else {
         repo.working_tree()?
     };
-    let changed = at_base.changed_paths(&patched);
+    let change = Change::between(&at_base, &patched, &at_base.changed_paths(&patched));
 
     let workspace = repo.workspace();
     let inventory =
         planes::in_version(&at_base, workspace).context("cannot read the inventory at the base")?;
-    let policy = Policy {
+    let policy = InventoryCheck {
         at_base: &inventory,
         patched: &planes::in_version(&patched, workspace)?,
         file: &workspace.join(planes::FILE),
         is_strict: args.strict,
         today: today(),
     };
-    let review = gate::review(&at_base, &patched, &changed, workspace, &policy)?;
+    let review = gate::review(&change, workspace, &policy)?;
     let mut findings = review.findings.clone();
 
     let _staged = (args.staged && !args.is_static)
@@ -75,8 +75,7 @@ pub fn run(args: &Args, cargo: &CargoArgs) -> Result<Exit> {
     if !args.is_static {
         let mut witness = session.witness(stored.as_mut());
         outcome = run::run_tests(&session.settings, &mut witness)?;
-        let graft =
-            patched.edited(&Change::between(&at_base, &patched, &changed).old_tests_on_new_code());
+        let graft = patched.edited(&change.old_tests_on_new_code());
         findings.extend(base_tests::early_exits(&outcome));
         if graft != patched && !outcome.suites.is_empty() && !process::interrupted() {
             let trial = Trial {

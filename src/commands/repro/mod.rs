@@ -18,10 +18,11 @@ use crate::checkout::{Repo, Tree};
 use crate::classify::Classifier;
 use crate::config::BugFile;
 use crate::model::ReproVerdict;
+use crate::process::Folder;
 use crate::repro::Bug;
 use crate::run::CargoArgs;
+use crate::source::Change;
 use crate::source::catalog::Catalog;
-use crate::source::{Change, Folder};
 use crate::{process, report};
 
 const RUNS: u16 = 3;

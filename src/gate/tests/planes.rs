@@ -45,11 +45,15 @@ fn verdicts(old: (&str, Option<Placement>), new: (&str, Option<Placement>)) -> [
     };
     let (at_base, patched) = (inventory(old.0, old.1), inventory(new.0, new.1));
     [false, true].map(|is_strict| {
-        let policy = Policy {
+        let inventory_check = InventoryCheck {
             is_strict,
-            ..policy(&at_base, &patched)
+            ..inventory_check(&at_base, &patched)
         };
-        let review = review_under(&policy, &[("tests/a.rs", old.0)], &[("tests/a.rs", new.0)]);
+        let review = review_under(
+            &inventory_check,
+            &[("tests/a.rs", old.0)],
+            &[("tests/a.rs", new.0)],
+        );
         rules_of(&review.unwrap().findings)
     })
 }

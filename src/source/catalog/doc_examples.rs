@@ -6,9 +6,10 @@ use super::normal::block;
 use super::reader::Reader;
 use super::scope::Scope;
 use super::{Role, Unit};
+use crate::model::DoctestName;
 use crate::source::doctests;
-use crate::source::paths::normalize;
 use crate::source::token::{Kind, Tok, flatten, lex, mentions};
+use crate::text::normalize;
 
 impl Reader<'_> {
     /// The numbered lines of an item's documentation, and the file that they are in.
@@ -42,7 +43,7 @@ impl Reader<'_> {
 
     /// `item` is `None` for the documentation of the scope itself.
     pub fn doctests(&mut self, attributes: &[&[Tok]], item: Option<&str>, scope: &Scope) {
-        let Some((suite, conditions)) = &self.target.doctests else {
+        let Some((suite, conditions)) = self.doctests.clone() else {
             return;
         };
         let (file, lines) = self.documentation(attributes, scope);
@@ -78,7 +79,7 @@ impl Reader<'_> {
                 role: Role::Doctest,
                 suite: suite.clone(),
                 module: Vec::new(),
-                name: format!("{} #{number}", item.trim_end()),
+                name: DoctestName::numbered(item.trim_end(), number),
                 implements_for: None,
                 is_private: false,
                 file: file.clone(),

@@ -1,5 +1,6 @@
 //! Every test of a workspace at one commit, and the code that supports it, read without cargo.
 
+mod conditions;
 mod doc_examples;
 mod expand;
 mod normal;
@@ -7,27 +8,22 @@ mod product;
 mod reader;
 mod resolve;
 mod scope;
-mod targets;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::token::{Tok, lex};
-use anyhow::{Context, Result, bail};
+use super::token::Tok;
+use anyhow::{Context, Result};
 pub use normal::WAYS_OUT;
 pub use product::ProductItem;
-use quote::ToTokens;
 use reader::Reader;
-pub use resolve::Usage;
-use scope::Scope;
-use targets::Target;
+pub use resolve::{Usage, helpers_of, meanings};
 
-use super::change::Layout;
-use super::paths::{below, is_manifest, is_rust};
-use super::{manifest, modules};
-use crate::model::{Files, TestId};
+use super::change::{Change, Version};
+use super::manifest::read_toml;
+use crate::model::{Files, Target, TargetKind, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -117,76 +113,67 @@ pub struct Catalog {
 impl Catalog {
     /// `workspace` is relative to the root of `files`. A file that cannot be parsed is an error.
     pub fn read(files: &dyn Files, workspace: &Path) -> Result<Self> {
-        let paths: BTreeSet<_> = files.paths().into_iter().collect();
-        let layout = Layout::of(files, &paths);
-        let workspace_manifest = manifest::read_or_empty(files, &workspace.join("Cargo.toml"));
-        let mut catalog = Self::default();
-        for path in below(workspace, &paths).filter(|path| is_manifest(path)) {
-            let folder = path.parent().unwrap_or(workspace);
-            let is_helper = layout.helper_manifest(path).is_some();
-            let is_fixture = !is_helper && layout.is_in_fixture_package(path);
-            let member = folder.strip_prefix(workspace)?;
-            let conditions = targets::membership(&workspace_manifest, member, is_fixture);
-            if is_fixture && !conditions.is_empty() {
-                continue;
-            }
-            let manifest = manifest::parse(&files.text(path).unwrap_or_default())
-                .with_context(|| format!("cannot parse {}", path.display()))?;
-            for target in targets::of_package(&manifest, folder, &paths, &conditions) {
-                if is_helper {
-                    catalog.helper_suites.insert(target.suite.clone());
-                }
-                catalog.read_target(files, workspace, &target, is_helper)?;
-            }
-            catalog.manifests.push(path.clone());
-        }
-        Ok(catalog)
+        Self::new(&Version::new(files), workspace)
     }
 
-    fn read_target(
-        &mut self,
-        files: &dyn Files,
-        workspace: &Path,
-        target: &Target,
-        is_helper: bool,
-    ) -> Result<()> {
-        let mut opened = BTreeSet::new();
-        let mut parsed = Vec::new();
-        let read = |path: &Path| {
-            let bytes = files.read(path)?;
-            opened.insert(path.to_owned());
-            String::from_utf8(bytes).ok()
-        };
-        modules::walk(&target.root, read, |file| {
-            let scope = Scope::of_file(file, target.is_test || is_helper);
-            parsed.push((lex(file.syntax.to_token_stream()), scope));
-        })
-        .with_context(|| format!("cannot run the parser on {}", target.root.display()))?;
-        self.sources
-            .extend(parsed.iter().map(|(_, scope)| scope.file.clone()));
-        // An `include!` may hold an expression, and no items.
-        if let Some(path) = opened.difference(&self.sources).find(|path| is_rust(path)) {
-            bail!(
-                "cannot parse {}, so its tests cannot be checked; `cargo check --tests` says why",
-                path.display()
-            );
+    /// The catalogs of a change's base and of its new version.
+    pub fn read_both(change: &Change, workspace: &Path) -> Result<(Self, Self)> {
+        let old =
+            Self::new(&change.base, workspace).context("cannot read the tests at the base")?;
+        Ok((old, Self::new(&change.new, workspace)?))
+    }
+
+    fn new(version: &Version, workspace: &Path) -> Result<Self> {
+        let (files, layout) = (version.files, version.layout());
+        let workspace_manifest =
+            read_toml(files, &workspace.join("Cargo.toml")).unwrap_or_default();
+        let mut catalog = Self::default();
+        for package in &layout.packages {
+            let Ok(member) = package.folder.strip_prefix(workspace) else {
+                continue;
+            };
+            let manifest = package.folder.join("Cargo.toml");
+            let is_helper = layout.helper_manifest(&manifest).is_some();
+            let is_fixture = !is_helper && layout.is_fixture_package(package);
+            let inherited = conditions::of_member(&workspace_manifest, member, is_fixture);
+            if is_fixture && !inherited.is_empty() {
+                continue;
+            }
+            if package.name.is_empty() {
+                // A manifest that does not parse would otherwise hide its tests.
+                read_toml(files, &manifest)?;
+            }
+            for root in package.targets.iter().filter(|_| !package.name.is_empty()) {
+                let suite = |kind| {
+                    let name = Target::new(&package.name, kind, &root.target.name).suite();
+                    (
+                        name,
+                        &inherited | &conditions::of_target(package, root, kind),
+                    )
+                };
+                let kind = root.target.kind;
+                let (name, conditions) = suite(kind);
+                catalog
+                    .helper_suites
+                    .extend(is_helper.then(|| name.clone()));
+                let mut reader = Reader {
+                    catalog: &mut catalog,
+                    files,
+                    workspace,
+                    has_own_harness: kind == TargetKind::Test
+                        && conditions.contains("harness = false"),
+                    suite: name,
+                    conditions,
+                    doctests: (kind == TargetKind::Lib).then(|| suite(TargetKind::Doc)),
+                    macros: HashMap::new(),
+                    expansions: 0,
+                    tokens_passed_on: 0,
+                };
+                reader.read(&root.path, is_helper || kind == TargetKind::Test)?;
+            }
+            catalog.manifests.push(manifest);
         }
-        let mut reader = Reader {
-            catalog: self,
-            files,
-            target,
-            workspace,
-            macros: HashMap::new(),
-            expansions: 0,
-            tokens_passed_on: 0,
-        };
-        for (toks, _) in &parsed {
-            reader.learn_macros(toks);
-        }
-        for (toks, scope) in &parsed {
-            reader.items(toks, scope);
-        }
-        Ok(())
+        Ok(catalog)
     }
 
     fn add(&mut self, unit: Unit) {

@@ -1,16 +1,18 @@
 //! Sorts one target's items into tests, the code that supports them, and the product.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::expand::expand;
 use super::normal::{block, normalise};
 use super::scope::Scope;
-use super::targets::Target;
 use super::{Catalog, Role, Unit};
 use crate::model::Files;
 use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
 use crate::source::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
+use crate::source::{modules, paths::is_rust, token::lex};
+use anyhow::{Context, Result, bail};
+use quote::ToTokens;
 
 const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
@@ -44,8 +46,13 @@ const ITEM_WORDS: [&str; 11] = [
 pub struct Reader<'a> {
     pub catalog: &'a mut Catalog,
     pub files: &'a dyn Files,
-    pub target: &'a Target,
     pub workspace: &'a Path,
+    pub suite: String,
+    /// What the manifests do to the target.
+    pub conditions: BTreeSet<String>,
+    /// The suite and the conditions of its doctests, if it is a library.
+    pub doctests: Option<(String, BTreeSet<String>)>,
+    pub has_own_harness: bool,
     pub macros: HashMap<String, Vec<Tok>>,
     pub expansions: usize,
     /// Since the last call that is written in the source.
@@ -53,8 +60,39 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    pub fn read(&mut self, root: &Path, is_test_code: bool) -> Result<()> {
+        let mut opened = BTreeSet::new();
+        let mut parsed = Vec::new();
+        let read = |path: &Path| {
+            let bytes = self.files.read(path)?;
+            opened.insert(path.to_owned());
+            String::from_utf8(bytes).ok()
+        };
+        modules::walk(root, read, |file| {
+            let scope = Scope::of_file(file, is_test_code);
+            parsed.push((lex(file.syntax.to_token_stream()), scope));
+        })
+        .with_context(|| format!("cannot run the parser on {}", root.display()))?;
+        let sources = &mut self.catalog.sources;
+        sources.extend(parsed.iter().map(|(_, scope)| scope.file.clone()));
+        // An `include!` may hold an expression, and no items.
+        if let Some(path) = opened.difference(sources).find(|path| is_rust(path)) {
+            bail!(
+                "cannot parse {}, so its tests cannot be checked; `cargo check --tests` says why",
+                path.display()
+            );
+        }
+        for (toks, _) in &parsed {
+            self.learn_macros(toks);
+        }
+        for (toks, scope) in &parsed {
+            self.items(toks, scope);
+        }
+        Ok(())
+    }
+
     /// A macro may be defined in another file than the one that calls it.
-    pub fn learn_macros(&mut self, toks: &[Tok]) {
+    fn learn_macros(&mut self, toks: &[Tok]) {
         for window in toks.windows(4) {
             if window[0].is("macro_rules") {
                 self.macros
@@ -64,7 +102,7 @@ impl Reader<'_> {
         toks.iter().for_each(|tok| self.learn_macros(&tok.inner));
     }
 
-    pub fn items(&mut self, toks: &[Tok], scope: &Scope) {
+    fn items(&mut self, toks: &[Tok], scope: &Scope) {
         let all = statements(toks);
         let inner: Vec<_> = all
             .iter()
@@ -154,7 +192,7 @@ impl Reader<'_> {
     /// `tree` is what follows `use`. An alias is an item, since it gives a name a new meaning.
     fn import(&mut self, tree: &[Tok], scope: &Scope) {
         let all: Vec<_> = flatten(tree).collect();
-        let importer = (self.target.suite.clone(), scope.module.clone());
+        let importer = (self.suite.clone(), scope.module.clone());
         let imports = self.catalog.imports.entry(importer).or_default();
         imports.push(all.iter().map(|tok| tok.text.clone()).collect());
         for alias in all.windows(3).filter(|it| it[1].is("as") && !it[2].is("_")) {
@@ -167,7 +205,7 @@ impl Reader<'_> {
             .wrapper
             .first()
             .is_some_and(|name| name.iter().any(|tok| adds_test_attribute(&tok.text)));
-        let is_harness = self.target.has_own_harness && name == "main" && scope.module.is_empty();
+        let is_harness = self.has_own_harness && name == "main" && scope.module.is_empty();
         is_wrapped || is_harness || attributes.iter().any(|attribute| makes_a_test(attribute))
     }
 
@@ -234,7 +272,7 @@ impl Reader<'_> {
             .min();
         let unit = Unit {
             role,
-            suite: self.target.suite.clone(),
+            suite: self.suite.clone(),
             module: scope.module.clone(),
             name: name.to_owned(),
             implements_for: scope.implements_for(),
@@ -242,7 +280,7 @@ impl Reader<'_> {
                 && first.is_any(&["fn", "async", "struct", "enum", "type"]),
             file: scope.file.clone(),
             lines: (start.unwrap_or(first.lines.0), last.lines.1),
-            conditions: &scope.conditions | &self.target.conditions,
+            conditions: &scope.conditions | &self.conditions,
             attributes: scope
                 .wrapper
                 .iter()

@@ -1,7 +1,7 @@
 //! Works out which supporting items a name can mean.
 
 use super::{Catalog, Role, Unit};
-use crate::source::token::Tok;
+use crate::source::token::{Kind, Tok};
 
 impl Catalog {
     /// Whether a `use` in the user's module names the item and its module.
@@ -58,7 +58,7 @@ pub enum Usage {
 }
 
 impl Usage {
-    pub fn at(toks: &[Tok], index: usize) -> Self {
+    fn at(toks: &[Tok], index: usize) -> Self {
         match (
             index.checked_sub(1).map(|before| &toks[before]),
             toks.get(index + 1),
@@ -68,4 +68,50 @@ impl Usage {
             _ => Self::Plain,
         }
     }
+}
+
+/// The supporting items that the name at `index` can mean.
+pub fn meanings<'a>(
+    catalog: &'a Catalog,
+    user: &Unit,
+    toks: &[Tok],
+    index: usize,
+) -> Vec<&'a Unit> {
+    if toks[index].kind != Kind::Name {
+        return Vec::new();
+    }
+    let segments: Vec<_> = toks[index].text.split("::").collect();
+    match segments[..] {
+        // `Type::method`, where the type is the tests' own.
+        [.., owner, method] if owner.starts_with(char::is_uppercase) => {
+            let mut found = catalog.resolve(user, owner, Usage::Plain);
+            if !found.is_empty() || owner == "Self" {
+                found.extend(catalog.resolve(user, method, Usage::Method));
+            }
+            found
+        }
+        _ => catalog.resolve(user, toks[index].last_name(), Usage::at(toks, index)),
+    }
+}
+
+/// The supporting items that the code uses, directly or not.
+pub fn helpers_of<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok]) -> Vec<&'a Unit> {
+    fn direct<'a>(catalog: &'a Catalog, user: &Unit, toks: &[Tok], found: &mut Vec<&'a Unit>) {
+        for (index, tok) in toks.iter().enumerate() {
+            direct(catalog, user, &tok.inner, found);
+            for unit in meanings(catalog, user, toks, index) {
+                if !found.iter().any(|known| std::ptr::eq(*known, unit)) {
+                    found.push(unit);
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    direct(catalog, user, toks, &mut found);
+    let mut next = 0;
+    while let Some(&unit) = found.get(next) {
+        direct(catalog, unit, &unit.body, &mut found);
+        next += 1;
+    }
+    found
 }

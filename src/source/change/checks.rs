@@ -37,7 +37,7 @@ pub struct History {
 
 impl History {
     /// Of the doctest or outermost function that covers a line of the new version.
-    pub fn of(change: &Change, file: &Path, line: u32) -> Option<Self> {
+    pub fn new(change: &Change, file: &Path, line: u32) -> Option<Self> {
         if !is_rust(file) {
             let [old, new] = [&change.base, &change.new].map(|version| {
                 let text = version.files.text(file).unwrap_or_default();

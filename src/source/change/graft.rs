@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::halves::Split;
 use super::outline::{Docs, INNER, Key, Node, OUTER, Outline, Role};
+use super::revert::Split;
 use crate::text::trim_bom;
 
 pub fn split(base: &Outline, new: &Outline) -> Option<Split> {
-    let (old_side, new_side) = (Side::of(base, new), Side::of(new, base));
+    let (old_side, new_side) = (Side::new(base, new), Side::new(new, base));
     let tests_differ = old_side.tests() != new_side.tests();
     Some(
         match (tests_differ, old_side.product() != new_side.product()) {
@@ -25,7 +25,7 @@ pub fn split(base: &Outline, new: &Outline) -> Option<Split> {
 
 /// The host's product code with the donor's tests, or `None` if that is not Rust.
 pub fn graft(host: &Outline, donor: &Outline) -> Option<String> {
-    let (ours, theirs) = (Side::of(host, donor), Side::of(donor, host));
+    let (ours, theirs) = (Side::new(host, donor), Side::new(donor, host));
     let mut splices = Vec::new();
     // Splices at one place keep this order: inner docs, new items, outer docs.
     ours.replace_docs(&theirs, INNER, &mut splices);
@@ -58,7 +58,7 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn of(outline: &'a Outline, other: &'a Outline) -> Self {
+    fn new(outline: &'a Outline, other: &'a Outline) -> Self {
         let by_key = |outline: &'a Outline| -> HashMap<&Key, &Node> {
             outline.nodes.iter().map(|node| (&node.key, node)).collect()
         };
@@ -90,7 +90,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// What the test half consists of, whatever its order and line endings.
+    /// What its tests consist of, whatever its order and line endings.
     fn tests(&self) -> HashMap<(&'a Key, Option<usize>), Vec<&'a str>> {
         let items = self.items.iter().map(|node| {
             let text = self.outline.slice(&node.bytes);

@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::helper_packages;
 use super::outline::Outline;
-use super::packages::{self, Package};
 use super::tokens::Token;
 use crate::model::Files;
 use crate::source::attributes::is_cfg_test;
-use crate::source::manifest::TargetKind;
+use crate::source::manifest::{Package, TEST_KINDS, discovery};
 use crate::source::modules::{self, SourceFile};
-use crate::source::paths::{is_rust, normalize};
+use crate::source::paths::is_rust;
+use crate::text::normalize;
 
 const FIXTURE_FOLDERS: [&str; 12] = [
     "testdata",
@@ -30,7 +31,7 @@ const FIXTURE_FOLDERS: [&str; 12] = [
 const FIXTURE_ENDINGS: [&str; 4] = [".snap", ".snap.new", ".golden", ".proptest-regressions"];
 
 pub struct Layout {
-    packages: Vec<Package>,
+    pub packages: Vec<Package>,
     helpers: BTreeSet<PathBuf>,
     /// For each package, what its product's targets reach.
     product_reaches: Vec<OnceLock<Reach>>,
@@ -47,10 +48,10 @@ struct Reach {
 }
 
 impl Layout {
-    pub fn of(files: &dyn Files, paths: &BTreeSet<PathBuf>) -> Self {
+    pub fn new(files: &dyn Files, paths: &BTreeSet<PathBuf>) -> Self {
         let packages = Package::all(files, paths);
         Self {
-            helpers: packages::helpers(files, &packages),
+            helpers: helper_packages::find(files, paths, &packages),
             product_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
             test_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
             packages,
@@ -72,11 +73,8 @@ impl Layout {
         let relative = path.strip_prefix(&package.folder).unwrap_or(path);
         let is_in = |folder| relative.starts_with(folder);
         if reach.test.contains(path)
-            || package.test_roots.iter().any(|root| root == path)
-            || TargetKind::OF_TESTS
-                .map(TargetKind::folder)
-                .into_iter()
-                .any(is_in)
+            || package.roots(&TEST_KINDS).any(|root| root == path)
+            || TEST_KINDS.iter().any(|&kind| is_in(discovery(kind).0))
         {
             return true;
         }
@@ -84,7 +82,7 @@ impl Layout {
         if is_rust(path) && is_in("src") {
             return false;
         }
-        let of_tests = || Reach::of(files, package, &package.test_roots);
+        let of_tests = || Reach::new(files, package, package.roots(&TEST_KINDS));
         is_fixture(relative) || self.test_reaches[owner].get_or_init(of_tests).has(path)
     }
 
@@ -93,10 +91,6 @@ impl Layout {
             let reach = self.product_reach(files, owner);
             reach.named_by_product.contains(path)
         })
-    }
-
-    pub fn is_in_fixture_package(&self, path: &Path) -> bool {
-        (self.owner(path)).is_some_and(|owner| self.is_fixture_package(&self.packages[owner]))
     }
 
     /// The manifest of the test helper that the file is part of.
@@ -108,7 +102,7 @@ impl Layout {
     fn product_reach(&self, files: &dyn Files, owner: usize) -> &Reach {
         let package = &self.packages[owner];
         self.product_reaches[owner]
-            .get_or_init(|| Reach::of(files, package, &package.product_roots))
+            .get_or_init(|| Reach::new(files, package, package.product_roots()))
     }
 
     fn owner(&self, path: &Path) -> Option<usize> {
@@ -118,7 +112,7 @@ impl Layout {
     }
 
     /// A package among another's fixtures, which no package outside them builds on.
-    fn is_fixture_package(&self, package: &Package) -> bool {
+    pub fn is_fixture_package(&self, package: &Package) -> bool {
         let is_among_fixtures = |package: &Package| {
             let outer = package.folder.parent().and_then(|above| self.owner(above));
             let relative = outer.map(|outer| &self.packages[outer].folder);
@@ -131,7 +125,11 @@ impl Layout {
 }
 
 impl Reach {
-    fn of(files: &dyn Files, package: &Package, roots: &[PathBuf]) -> Self {
+    fn new<'a>(
+        files: &dyn Files,
+        package: &Package,
+        roots: impl Iterator<Item = &'a PathBuf>,
+    ) -> Self {
         let mut reach = Self::default();
         for root in roots {
             let read = |path: &Path| files.text(path);
@@ -162,7 +160,7 @@ impl Reach {
         if !file.text.contains("include") {
             return;
         }
-        let outline = Outline::of(&file.text, &file.syntax);
+        let outline = Outline::new(&file.text, &file.syntax);
         for (index, token) in outline.tokens.iter().enumerate() {
             let (before, call) = outline.tokens.split_at(index);
             let Some(path) = included(call, &file.path, package) else {

@@ -1,4 +1,4 @@
-//! Finds the lines of a file that changed in one half, in more than comments and whitespace.
+//! Finds the lines of a file that changed in tests or in the product, in more than comments and whitespace.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -8,22 +8,22 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::outline::{Node, Outline};
 use super::version::Version;
-use super::{Change, Half, manifest_halves};
+use super::{Change, Part, manifest_split};
 use crate::source::paths::is_manifest;
 use crate::text::trim_bom;
 
 /// The words of each line that has any.
 type Lines = BTreeMap<u32, Vec<String>>;
 
-pub fn changed(change: &Change, path: &Path, half: Half) -> Vec<RangeInclusive<u32>> {
+pub fn changed(change: &Change, path: &Path, part: Part) -> Vec<RangeInclusive<u32>> {
     let is_test_file = change.is_test_file(path);
-    if is_test_file && half == Half::Product {
+    if is_test_file && part == Part::Product {
         return Vec::new();
     }
     let whole = if is_test_file {
-        Half::Test
+        Part::Test
     } else {
-        Half::Product
+        Part::Product
     };
     let text_in = |version: &Version, path: &Path| {
         version.files.text(path).filter(|text| !text.contains('\0'))
@@ -32,20 +32,20 @@ pub fn changed(change: &Change, path: &Path, half: Half) -> Vec<RangeInclusive<u
     let old_text =
         (former.as_ref()).map_or(Some(String::new()), |path| text_in(&change.base, path));
     let (Some(old_text), Some(new_text)) = (old_text, text_in(&change.new, path)) else {
-        return Vec::from_iter((half == whole).then_some(1..=1));
+        return Vec::from_iter((part == whole).then_some(1..=1));
     };
-    let only = (!is_test_file).then_some(half);
+    let only = (!is_test_file).then_some(part);
     let [old, new] = match (change.former_outline(path), change.new.outline(path)) {
         (Some(old), Some(new)) => [&old, &new].map(|outline| of_rust(outline, only)),
         _ if is_manifest(path) => [&old_text, &new_text].map(|text| of_manifest(text, only)),
-        _ if half == whole => [&old_text, &new_text].map(|text| of_text(text)),
+        _ if part == whole => [&old_text, &new_text].map(|text| of_text(text)),
         _ => return Vec::new(),
     };
     let last_line = new_text.lines().count().try_into().unwrap_or(u32::MAX);
     hunks(old, new, last_line.max(1))
 }
 
-fn of_rust(outline: &Outline, only: Option<Half>) -> Lines {
+fn of_rust(outline: &Outline, only: Option<Part>) -> Lines {
     let mut lines = Lines::new();
     let mut tests = outline.test_items().peekable();
     for token in &outline.tokens {
@@ -54,14 +54,14 @@ fn of_rust(outline: &Outline, only: Option<Half>) -> Lines {
             .is_some()
         {}
         let is_test = (tests.peek()).is_some_and(|test| test.bytes.contains(&token.offset));
-        if only.is_none_or(|half| is_test == (half == Half::Test)) {
+        if only.is_none_or(|part| is_test == (part == Part::Test)) {
             lines
                 .entry(token.line)
                 .or_default()
                 .push(token.text.clone());
         }
     }
-    if only != Some(Half::Product) {
+    if only != Some(Part::Product) {
         let doctests = outline.nodes.iter().flat_map(Node::doctests);
         for (line, code) in doctests.flat_map(|doctest| &doctest.code) {
             lines.entry(*line).or_default().extend(words(code));
@@ -70,13 +70,13 @@ fn of_rust(outline: &Outline, only: Option<Half>) -> Lines {
     lines
 }
 
-fn of_manifest(text: &str, only: Option<Half>) -> Lines {
-    let tests = manifest_halves::test_lines(text);
+fn of_manifest(text: &str, only: Option<Part>) -> Lines {
+    let tests = manifest_split::test_lines(text);
     let mut lines = of_text(text);
     lines.retain(|line, words| {
         let comment = words.iter().position(|word| word.starts_with('#'));
         words.truncate(comment.unwrap_or(words.len()));
-        !words.is_empty() && only.is_none_or(|half| tests.contains(line) == (half == Half::Test))
+        !words.is_empty() && only.is_none_or(|part| tests.contains(line) == (part == Part::Test))
     });
     lines
 }

@@ -1,13 +1,13 @@
-//! Splits the change between two versions of a repository into a test half and a product half.
+//! Splits the change between two versions of a repository into what it does to the tests and to the product.
 
 mod checks;
 mod graft;
-mod halves;
+mod helper_packages;
 mod layout;
 mod lines;
-mod manifest_halves;
+mod manifest_split;
 mod outline;
-mod packages;
+mod revert;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -19,26 +19,26 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use checks::TestEdit;
-use halves::Undoings;
-pub(super) use layout::Layout;
 use outline::Outline;
-use version::Version;
+use revert::Reverts;
+pub(super) use version::Version;
 
-use super::paths::{is_rust, normalize};
+use super::paths::is_rust;
 use crate::model::{Edits, Files};
+use crate::text::normalize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Half {
+enum Part {
     Test,
     Product,
 }
 
 /// What differs between two versions. Files are read and parsed when a question needs them.
 pub struct Change<'a> {
-    base: Version<'a>,
-    new: Version<'a>,
+    pub(super) base: Version<'a>,
+    pub(super) new: Version<'a>,
     changed: BTreeSet<PathBuf>,
-    undoings: OnceLock<Undoings>,
+    reverts: OnceLock<Reverts>,
 }
 
 impl<'a> Change<'a> {
@@ -48,10 +48,20 @@ impl<'a> Change<'a> {
         let differs = |path: &PathBuf| base.read(path) != new.read(path);
         Self {
             changed: changed.filter(differs).collect(),
-            base: Version::of(base),
-            new: Version::of(new),
-            undoings: OnceLock::new(),
+            base: Version::new(base),
+            new: Version::new(new),
+            reverts: OnceLock::new(),
         }
+    }
+
+    /// The files of the base and of the new version.
+    pub fn files(&self) -> (&'a dyn Files, &'a dyn Files) {
+        (self.base.files, self.new.files)
+    }
+
+    /// The files whose contents differ.
+    pub fn changed_paths(&self) -> &BTreeSet<PathBuf> {
+        &self.changed
     }
 
     /// Whether the whole file belonged to the tests at the base.
@@ -59,14 +69,14 @@ impl<'a> Change<'a> {
         self.base.has(path) && self.base.is_test_file(path)
     }
 
-    /// The edits to the new version that undo the test half.
+    /// The edits to the new version that revert the changes to tests.
     pub fn old_tests_on_new_code(&self) -> Edits {
-        self.undoings().tests.clone()
+        self.reverts().revert_tests.clone()
     }
 
-    /// The edits to the new version that undo the product half.
+    /// The edits to the new version that revert the changes to the product.
     pub fn new_tests_on_old_code(&self) -> Edits {
-        self.undoings().product.clone()
+        self.reverts().revert_source.clone()
     }
 
     /// Whether a line of the new version is test code, or `None` if there is no such file.
@@ -77,12 +87,12 @@ impl<'a> Change<'a> {
 
     /// The new version's lines of product code that changed in more than comments and whitespace.
     pub fn changed_product_lines(&self) -> Vec<(PathBuf, RangeInclusive<u32>)> {
-        self.changed_lines(Half::Product)
+        self.changed_lines(Part::Product)
     }
 
     /// The new version's lines of test code that changed in more than comments and whitespace.
     pub fn changed_test_lines(&self) -> Vec<(PathBuf, RangeInclusive<u32>)> {
-        self.changed_lines(Half::Test)
+        self.changed_lines(Part::Test)
     }
 
     /// What the change did to the test function or doctest that covers a line of the new version.
@@ -117,13 +127,13 @@ impl<'a> Change<'a> {
         test.is_some_and(|test| test.only_gained())
     }
 
-    fn undoings(&self) -> &Undoings {
-        self.undoings.get_or_init(|| Undoings::of(self))
+    fn reverts(&self) -> &Reverts {
+        self.reverts.get_or_init(|| Reverts::new(self))
     }
 
-    fn changed_lines(&self, half: Half) -> Vec<(PathBuf, RangeInclusive<u32>)> {
+    fn changed_lines(&self, part: Part) -> Vec<(PathBuf, RangeInclusive<u32>)> {
         let in_file = |path: &PathBuf| {
-            let ranges = lines::changed(self, path, half).into_iter();
+            let ranges = lines::changed(self, path, part).into_iter();
             Vec::from_iter(ranges.map(|range| (path.clone(), range)))
         };
         self.changed.iter().flat_map(in_file).collect()
@@ -131,7 +141,7 @@ impl<'a> Change<'a> {
 
     fn history_of(&self, file: &Path, line: u32) -> Option<checks::History> {
         let file = normalize(file);
-        (self.changed.contains(&file)).then(|| checks::History::of(self, &file, line))?
+        (self.changed.contains(&file)).then(|| checks::History::new(self, &file, line))?
     }
 
     /// Whether the whole file is test, in each version that has it.

@@ -33,9 +33,9 @@ fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-/// `CODE` and `TEST` mark where each half is edited.
+/// `CODE` and `TEST` mark where the product and the tests are edited.
 #[test]
-fn each_half_of_one_file_is_undone_alone() {
+fn tests_and_product_in_one_file_are_reverted_apart() {
     for template in [
         "fn a() { CODE }\n#[cfg(test)]\nmod tests { fn t() { TEST } }",
         "\u{feff}#[tokio::test]\r\nasync fn t() { TEST } // é\r\nfn a() { CODE }\r\n",
@@ -50,7 +50,7 @@ fn each_half_of_one_file_is_undone_alone() {
         "macro_rules! both { ($n:expr) => { fn a() {} #[test] fn t() {} } }\nboth!(CODE); #[test] fn u() { TEST }",
     ] {
         let with = |code, test| template.replace("CODE", code).replace("TEST", test);
-        let halves = |new: &str| {
+        let reverts = |new: &str| {
             of_lib(&with("1", "3"), new, |change| {
                 [
                     change.old_tests_on_new_code(),
@@ -58,12 +58,12 @@ fn each_half_of_one_file_is_undone_alone() {
                 ]
             })
         };
-        let [tests, code] = halves(&with("2", "4"));
+        let [tests, code] = reverts(&with("2", "4"));
         assert_eq!(squeezed(&text(&tests, LIB)), squeezed(&with("2", "3")));
         assert_eq!(squeezed(&text(&code, LIB)), squeezed(&with("1", "4")));
-        let [tests, code] = halves(&with("2", "3"));
+        let [tests, code] = reverts(&with("2", "3"));
         assert_eq!((tests.len(), text(&code, LIB)), (0, with("1", "3")));
-        let [tests, code] = halves(&with("1", "4"));
+        let [tests, code] = reverts(&with("1", "4"));
         assert_eq!((code.len(), text(&tests, LIB)), (0, with("1", "3")));
     }
 }
@@ -85,7 +85,7 @@ fn added_and_removed_tests_land_in_their_module() {
 }
 
 #[test]
-fn moved_tests_and_broken_files_leave_the_test_half_empty() {
+fn moved_tests_and_broken_files_are_no_change_to_tests() {
     let base = "#[test] fn t() {}\nfn a() { 1 }\n#[cfg(test)] fn h() {}";
     for new in [
         "fn a() { 2 }\n\n\n#[cfg(test)] fn h() {}\n#[test] fn t() {}",

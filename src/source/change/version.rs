@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::layout::Layout;
-use super::manifest_halves;
+use super::manifest_split;
 use super::outline::Outline;
 use crate::model::Files;
 use crate::source::paths::{is_manifest, is_rust};
@@ -18,7 +18,7 @@ pub struct Version<'a> {
 }
 
 impl<'a> Version<'a> {
-    pub fn of(files: &'a dyn Files) -> Self {
+    pub fn new(files: &'a dyn Files) -> Self {
         Self {
             files,
             paths: OnceLock::new(),
@@ -53,7 +53,7 @@ impl<'a> Version<'a> {
             true
         } else if is_manifest(path) {
             let text = self.files.text(path).unwrap_or_default();
-            manifest_halves::test_lines(&text).contains(&line)
+            manifest_split::test_lines(&text).contains(&line)
         } else {
             self.outline(path)
                 .is_some_and(|outline| outline.is_test_line(line))
@@ -62,7 +62,7 @@ impl<'a> Version<'a> {
 
     pub fn layout(&self) -> &Layout {
         self.layout
-            .get_or_init(|| Layout::of(self.files, self.paths()))
+            .get_or_init(|| Layout::new(self.files, self.paths()))
     }
 
     fn paths(&self) -> &BTreeSet<PathBuf> {

@@ -41,7 +41,7 @@ struct Start<'a> {
 }
 
 pub fn candidates(file: &str, markdown: &str) -> Vec<Candidate> {
-    let outline = Outline::of(markdown);
+    let outline = Outline::new(markdown);
     let starts: Vec<Start> = (outline.blocks.iter())
         .filter_map(|block| start_of(block, &outline))
         .collect();

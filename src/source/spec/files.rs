@@ -1,12 +1,15 @@
 //! Which files hold the specification.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
-use walkdir::WalkDir;
 
-use crate::source::paths::{belongs_to_a_tool, normalize};
+use crate::text::{belongs_to_a_tool, normalize};
+
+/// Lists the files in a folder, down to a depth.
+pub type ListFiles = fn(&Path, usize) -> io::Result<Vec<PathBuf>>;
 
 /// The patterns of `[spec] files`.
 #[derive(Clone, Debug, Default)]
@@ -54,22 +57,11 @@ impl SpecPattern {
     }
 
     /// The names of the matching files, from the workspace's root.
-    pub(super) fn on_disk(&self, root: &Path) -> Result<Vec<String>> {
+    pub(super) fn search(&self, root: &Path, list: ListFiles) -> Result<Vec<String>> {
         let folder = root.join(&self.folder);
-        let mut names = Vec::new();
-        if folder.is_dir() {
-            let walk = WalkDir::new(&folder).max_depth(self.depth).into_iter();
-            for entry in walk.filter_entry(|entry| {
-                entry.depth() == 0
-                    || !entry.path().is_dir()
-                    || !belongs_to_a_tool(entry.file_name())
-            }) {
-                let entry = entry.with_context(|| format!("cannot search `{}`", self.source))?;
-                if entry.path().is_file() {
-                    names.extend(self.name(entry.path(), &folder));
-                }
-            }
-        }
+        let paths = list(&folder, self.depth);
+        let paths = paths.with_context(|| format!("cannot search `{}`", self.source))?;
+        let names = Vec::from_iter(paths.iter().filter_map(|path| self.name(path, &folder)));
         ensure!(
             !names.is_empty(),
             "the specification's pattern `{}` matches no file in {}\n  fix: correct `files` under \

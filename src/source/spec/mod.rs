@@ -8,7 +8,6 @@ mod outline;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -17,6 +16,7 @@ use anyhow::{Context, Result};
 use crate::model::{Files, Location, SpecLink, SpecStatus};
 use crate::text::{decode, trim_bom};
 use clauses::Candidate;
+use files::ListFiles;
 pub use files::{SpecFiles, SpecPattern};
 pub(super) use id::linked_ids;
 
@@ -37,19 +37,20 @@ pub struct Specification {
 }
 
 impl Specification {
-    /// Reads the working tree. A pattern that matches no file is an error.
-    pub fn on_disk(root: &Path, files: &SpecFiles) -> Result<Self> {
+    /// Reads the workspace at `root`, and lists only the folders that the patterns name. A pattern
+    /// that matches no file is an error.
+    pub fn read(tree: &dyn Files, root: &Path, files: &SpecFiles, list: ListFiles) -> Result<Self> {
         let mut names = BTreeSet::new();
         for pattern in &files.0 {
-            names.extend(pattern.on_disk(root)?);
+            names.extend(pattern.search(root, list)?);
         }
         let mut candidates = Vec::new();
         for name in names {
-            let text = fs::read(root.join(&name)).and_then(|bytes| clean_text(&bytes));
+            let text = (tree.read(&root.join(&name))).and_then(|bytes| clean_text(&bytes).ok());
             let text = text.with_context(|| format!("cannot read the specification {name}"))?;
             candidates.extend(clauses::candidates(&name, &text));
         }
-        Ok(Self::of(files, candidates))
+        Ok(Self::new(files, candidates))
     }
 
     /// Reads another version, which may be older than the specification. `workspace` is relative
@@ -66,10 +67,10 @@ impl Specification {
             let text = clean_text(&version.read(path)?).ok()?;
             Some(clauses::candidates(&name, &text))
         });
-        Self::of(files, candidates.flatten().collect())
+        Self::new(files, candidates.flatten().collect())
     }
 
-    fn of(files: &SpecFiles, candidates: Vec<Candidate>) -> Self {
+    fn new(files: &SpecFiles, candidates: Vec<Candidate>) -> Self {
         Self {
             is_configured: !files.is_empty(),
             clauses: clauses::choose(candidates),

@@ -38,7 +38,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn of(markdown: &str) -> Self {
+    pub fn new(markdown: &str) -> Self {
         let options = Options::ENABLE_TABLES
             | Options::ENABLE_TASKLISTS
             | Options::ENABLE_STRIKETHROUGH

@@ -57,7 +57,7 @@ struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    fn of(kind: &str, name: &impl ToTokens, attributes: &'a [Attribute]) -> Self {
+    fn new(kind: &str, name: &impl ToTokens, attributes: &'a [Attribute]) -> Self {
         Self {
             name: format!("{kind} {}", name.to_token_stream()),
             attributes,
@@ -78,7 +78,7 @@ impl<'a> Head<'a> {
     fn of_member(name: &impl ToTokens, attributes: &'a [Attribute]) -> Self {
         Self {
             is_test: false,
-            ..Self::of("member", name, attributes)
+            ..Self::new("member", name, attributes)
         }
     }
 }
@@ -126,7 +126,7 @@ impl Builder<'_> {
 
     fn head_of_macro<'a>(&mut self, item: &'a syn::ItemMacro) -> Head<'a> {
         let Some(name) = &item.ident else {
-            let mut head = Head::of("!", &item.mac.path, &item.attrs);
+            let mut head = Head::new("!", &item.mac.path, &item.attrs);
             head.is_test |= test_code::is_test_call(
                 &last_segment(&item.mac.path),
                 &lex(item.mac.tokens.clone()),
@@ -136,7 +136,7 @@ impl Builder<'_> {
             }
             return head;
         };
-        let mut head = Head::of("macro", name, &item.attrs);
+        let mut head = Head::new("macro", name, &item.attrs);
         if test_code::is_test_template(&lex(item.mac.tokens.clone())) {
             self.test_macros.insert(name.to_string());
             head.is_test |= !(item.attrs.iter()).any(|one| one.path().is_ident("macro_export"));
@@ -148,25 +148,25 @@ impl Builder<'_> {
 impl<'ast> Visit<'ast> for Builder<'_> {
     fn visit_item(&mut self, item: &'ast Item) {
         let head = match item {
-            Item::Const(it) => Head::of("const", &it.ident, &it.attrs),
-            Item::Enum(it) => Head::of("type", &it.ident, &it.attrs),
-            Item::ExternCrate(it) => Head::of("crate", &it.ident, &it.attrs),
-            Item::Fn(it) => Head::of("fn", &it.sig.ident, &it.attrs).with(&it.block.brace_token),
-            Item::ForeignMod(it) => Head::of("extern", &it.abi, &it.attrs).with(&it.brace_token),
+            Item::Const(it) => Head::new("const", &it.ident, &it.attrs),
+            Item::Enum(it) => Head::new("type", &it.ident, &it.attrs),
+            Item::ExternCrate(it) => Head::new("crate", &it.ident, &it.attrs),
+            Item::Fn(it) => Head::new("fn", &it.sig.ident, &it.attrs).with(&it.block.brace_token),
+            Item::ForeignMod(it) => Head::new("extern", &it.abi, &it.attrs).with(&it.brace_token),
             Item::Impl(it) => {
                 let name = it.trait_.as_ref().map(|(path, _)| path.to_token_stream());
                 let kind = format!("impl {} for", name.unwrap_or_default());
-                Head::of(&kind, &it.self_ty, &it.attrs).with(&it.brace_token)
+                Head::new(&kind, &it.self_ty, &it.attrs).with(&it.brace_token)
             }
             Item::Macro(it) => self.head_of_macro(it),
-            Item::Mod(it) => Head::of("mod", &it.ident, &it.attrs)
+            Item::Mod(it) => Head::new("mod", &it.ident, &it.attrs)
                 .with(it.content.as_ref().map(|(braces, _)| braces)),
-            Item::Static(it) => Head::of("const", &it.ident, &it.attrs),
-            Item::Struct(it) => Head::of("type", &it.ident, &it.attrs),
-            Item::Trait(it) => Head::of("trait", &it.ident, &it.attrs).with(&it.brace_token),
-            Item::Type(it) => Head::of("type", &it.ident, &it.attrs),
-            Item::Union(it) => Head::of("type", &it.ident, &it.attrs),
-            Item::Use(it) => Head::of("use", &it.tree, &it.attrs),
+            Item::Static(it) => Head::new("const", &it.ident, &it.attrs),
+            Item::Struct(it) => Head::new("type", &it.ident, &it.attrs),
+            Item::Trait(it) => Head::new("trait", &it.ident, &it.attrs).with(&it.brace_token),
+            Item::Type(it) => Head::new("type", &it.ident, &it.attrs),
+            Item::Union(it) => Head::new("type", &it.ident, &it.attrs),
+            Item::Use(it) => Head::new("use", &it.tree, &it.attrs),
             _ => return,
         };
         self.enter(item, head, |this| match item {
@@ -181,12 +181,12 @@ impl<'ast> Visit<'ast> for Builder<'_> {
 
     fn visit_impl_item(&mut self, item: &'ast ImplItem) {
         let head = match item {
-            ImplItem::Const(it) => Head::of("const", &it.ident, &it.attrs),
+            ImplItem::Const(it) => Head::new("const", &it.ident, &it.attrs),
             ImplItem::Fn(it) => {
-                Head::of("fn", &it.sig.ident, &it.attrs).with(&it.block.brace_token)
+                Head::new("fn", &it.sig.ident, &it.attrs).with(&it.block.brace_token)
             }
-            ImplItem::Macro(it) => Head::of("!", &it.mac, &it.attrs),
-            ImplItem::Type(it) => Head::of("type", &it.ident, &it.attrs),
+            ImplItem::Macro(it) => Head::new("!", &it.mac, &it.attrs),
+            ImplItem::Type(it) => Head::new("type", &it.ident, &it.attrs),
             _ => return,
         };
         self.enter(item, head, |this| visit::visit_impl_item(this, item));
@@ -194,11 +194,11 @@ impl<'ast> Visit<'ast> for Builder<'_> {
 
     fn visit_trait_item(&mut self, item: &'ast TraitItem) {
         let head = match item {
-            TraitItem::Const(it) => Head::of("const", &it.ident, &it.attrs),
-            TraitItem::Fn(it) => Head::of("fn", &it.sig.ident, &it.attrs)
+            TraitItem::Const(it) => Head::new("const", &it.ident, &it.attrs),
+            TraitItem::Fn(it) => Head::new("fn", &it.sig.ident, &it.attrs)
                 .with(it.default.as_ref().map(|block| &block.brace_token)),
-            TraitItem::Macro(it) => Head::of("!", &it.mac, &it.attrs),
-            TraitItem::Type(it) => Head::of("type", &it.ident, &it.attrs),
+            TraitItem::Macro(it) => Head::new("!", &it.mac, &it.attrs),
+            TraitItem::Type(it) => Head::new("type", &it.ident, &it.attrs),
             _ => return,
         };
         self.enter(item, head, |this| visit::visit_trait_item(this, item));
@@ -206,8 +206,8 @@ impl<'ast> Visit<'ast> for Builder<'_> {
 
     fn visit_foreign_item(&mut self, item: &'ast ForeignItem) {
         let head = match item {
-            ForeignItem::Fn(it) => Head::of("fn", &it.sig.ident, &it.attrs),
-            ForeignItem::Static(it) => Head::of("const", &it.ident, &it.attrs),
+            ForeignItem::Fn(it) => Head::new("fn", &it.sig.ident, &it.attrs),
+            ForeignItem::Static(it) => Head::new("const", &it.ident, &it.attrs),
             _ => return,
         };
         self.enter(item, head, |_| {});

@@ -76,10 +76,10 @@ impl Node {
 
 impl Outline {
     pub fn parse(text: &str) -> Option<Self> {
-        syntax::on_deep_stack(|| Some(Self::of(text, &syntax::parse(text)?))).ok()?
+        syntax::on_deep_stack(|| Some(Self::new(text, &syntax::parse(text)?))).ok()?
     }
 
-    pub fn of(text: &str, file: &syn::File) -> Self {
+    pub fn new(text: &str, file: &syn::File) -> Self {
         let (nodes, statements) = builder::build(text, file);
         Self {
             text: text.to_owned(),

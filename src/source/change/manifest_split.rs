@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use toml::{Table, Value};
 
-use super::halves::Split;
-use crate::source::manifest::{DEV_DEPENDENCIES, TargetKind, parse};
+use super::revert::Split;
+use crate::model::TargetKind;
+use crate::source::manifest::{DEV_DEPENDENCIES, TEST_KINDS, discovery, parse};
 use crate::text::trim_bom;
 
 pub fn split(base: &str, new: &str) -> Option<Split> {
@@ -43,12 +44,9 @@ pub fn test_lines(text: &str) -> BTreeSet<u32> {
 
 fn take_tests(manifest: &mut Table) -> Table {
     let mut tests = take(manifest, &DEV_DEPENDENCIES);
-    tests.extend(take(manifest, &TargetKind::OF_TESTS.map(TargetKind::table)));
+    tests.extend(take(manifest, &TEST_KINDS.map(TargetKind::as_str)));
     tests.extend(take_within(manifest, "package", |package| {
-        take(
-            package,
-            &TargetKind::OF_TESTS.map(TargetKind::discovery_switch),
-        )
+        take(package, &TEST_KINDS.map(|kind| discovery(kind).1))
     }));
     tests.extend(take_within(manifest, "target", |targets| {
         let platforms: Vec<String> = targets.keys().cloned().collect();

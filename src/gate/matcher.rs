@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::code::{self, binding, bound_by, is_assertion, is_loop};
-use super::{Rule, Versions};
-use crate::source::catalog::{Role, Unit, WAYS_OUT};
+use super::{PathMatch, Rule, Versions};
+use crate::source::catalog::{Role, Unit, WAYS_OUT, meanings};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Calls that change what the rest of the process sees.
@@ -24,14 +24,14 @@ const GLOBAL_EFFECTS: &[&str] = &[
 /// The attributes of a test that passes by failing.
 pub const MUST_FAIL: [&str; 2] = ["should_panic", "compile_fail"];
 
-/// How a piece of code fell short.
-pub struct Shortfall {
+/// Where new code checks less than the old, and by which rule.
+pub struct Mismatch {
     pub rule: Rule,
     pub before: Vec<Tok>,
     pub after: Vec<Tok>,
 }
 
-impl Shortfall {
+impl Mismatch {
     pub fn new(rule: Rule, before: &[Tok], after: &[Tok]) -> Self {
         Self {
             rule,
@@ -42,11 +42,11 @@ impl Shortfall {
 }
 
 /// `Err(None)` is a difference that the statement around it must describe.
-pub type Match = Result<(), Option<Shortfall>>;
+pub type Match = Result<(), Option<Mismatch>>;
 
 /// What matching has settled so far. It is put back when an attempt fails.
 #[derive(Clone, Default)]
-pub struct Agreed<'a> {
+pub struct Bindings<'a> {
     /// The old names of variables, and their new ones.
     pub variables: HashMap<String, String>,
     /// Supporting items that stand for each other, and must be compared in turn.
@@ -54,16 +54,16 @@ pub struct Agreed<'a> {
     pub relies_on_a_rename: bool,
 }
 
-pub struct Cover<'a, 'u> {
+pub struct Matcher<'a, 'u> {
     pub versions: &'a Versions<'a>,
     pub old: &'u Unit,
     pub new: &'u Unit,
     pub old_variables: HashSet<String>,
     pub new_variables: HashSet<String>,
-    pub agreed: Agreed<'a>,
+    pub bindings: Bindings<'a>,
 }
 
-impl<'a, 'u> Cover<'a, 'u> {
+impl<'a, 'u> Matcher<'a, 'u> {
     pub fn new(versions: &'a Versions<'a>, old: &'u Unit, new: &'u Unit) -> Self {
         let (old_variables, new_variables) = (code::variables(old), code::variables(new));
         Self {
@@ -72,16 +72,16 @@ impl<'a, 'u> Cover<'a, 'u> {
             new,
             old_variables,
             new_variables,
-            agreed: Agreed::default(),
+            bindings: Bindings::default(),
         }
     }
 
     /// Keeps what `attempt` settles only if it succeeds.
     pub fn attempt(&mut self, attempt: impl FnOnce(&mut Self) -> Match) -> Match {
-        let (variables, helpers) = (self.agreed.variables.clone(), self.agreed.helpers.len());
+        let (variables, helpers) = (self.bindings.variables.clone(), self.bindings.helpers.len());
         attempt(self).inspect_err(|_| {
-            self.agreed.variables = variables;
-            self.agreed.helpers.truncate(helpers);
+            self.bindings.variables = variables;
+            self.bindings.helpers.truncate(helpers);
         })
     }
 
@@ -114,7 +114,7 @@ impl<'a, 'u> Cover<'a, 'u> {
             old.last().is_some_and(|last| !last.is(";")) && olds.last().is_some_and(is_value);
         match news.get(next) {
             Some(added) if ends_in_a_value && !is_test_body => {
-                Err(Some(Shortfall::new(Rule::SetUpChanged, &[], added)))
+                Err(Some(Mismatch::new(Rule::SetUpChanged, &[], added)))
             }
             // In a loop, what comes last also comes before the next round.
             _ => news[next..].iter().try_for_each(|added| {
@@ -126,7 +126,7 @@ impl<'a, 'u> Cover<'a, 'u> {
     /// Whether an added statement leaves the `later` old ones to do what they did.
     fn harmless(&self, added: &[Tok], later: &[&[Tok]], is_last: bool) -> Match {
         let catalog = self.versions.new;
-        let refuse = |rule| Err(Some(Shortfall::new(rule, &[], added)));
+        let refuse = |rule| Err(Some(Mismatch::new(rule, &[], added)));
         let leaves = mentions(added, &["return", "prop_assume", "discard"])
             || !is_loop(added) && mentions(added, WAYS_OUT)
             || code::calls_a_guard(catalog, self.new, added);
@@ -152,7 +152,7 @@ impl<'a, 'u> Cover<'a, 'u> {
     fn disturbs(&self, added: &[Tok], later: &[&[Tok]]) -> bool {
         let is_read_later = |new_name: &str| {
             let renamed = self
-                .agreed
+                .bindings
                 .variables
                 .iter()
                 .find(|(_, new)| *new == new_name);
@@ -224,7 +224,7 @@ impl<'a, 'u> Cover<'a, 'u> {
     }
 
     /// Says what became of the first of `olds`, which none of `news` covers.
-    fn describe(&mut self, olds: &[&[Tok]], news: &[&[Tok]]) -> Shortfall {
+    fn describe(&mut self, olds: &[&[Tok]], news: &[&[Tok]]) -> Mismatch {
         let old = olds[0];
         let unclaimed = news.iter().copied().filter(|new| !olds[1..].contains(new));
         let is_akin = |new: &&[Tok]| {
@@ -236,7 +236,7 @@ impl<'a, 'u> Cover<'a, 'u> {
             .find(|new| new.len() > old.len() || !is_akin(new))
             .filter(|new| render(new).contains(&text))
         {
-            return Shortfall::new(Rule::AssertionUnreachable, old, wrapper);
+            return Mismatch::new(Rule::AssertionUnreachable, old, wrapper);
         }
         let Some(new) = unclaimed.clone().find(is_akin) else {
             let rule = match unclaimed.clone().next() {
@@ -247,7 +247,7 @@ impl<'a, 'u> Cover<'a, 'u> {
                 }
                 _ => Rule::SetUpChanged,
             };
-            return Shortfall::new(rule, old, unclaimed.clone().next().unwrap_or_default());
+            return Mismatch::new(rule, old, unclaimed.clone().next().unwrap_or_default());
         };
         if let Err(Some(inner)) = self.attempt(|it| it.statement(old, new)) {
             return inner;
@@ -259,7 +259,7 @@ impl<'a, 'u> Cover<'a, 'u> {
         };
         let rule = match old[0].text.as_str() {
             "for" => {
-                return Shortfall::new(
+                return Mismatch::new(
                     Rule::PropertyShrunk,
                     &old[..old.len() - 1],
                     &new[..new.len() - 1],
@@ -272,7 +272,7 @@ impl<'a, 'u> Cover<'a, 'u> {
             _ if is_assertion(old) => Rule::AssertionLoosened,
             _ => Rule::SetUpChanged,
         };
-        Shortfall::new(rule, old, new)
+        Mismatch::new(rule, old, new)
     }
 
     /// Token for token, but for names that were changed alike and blocks that gained statements.
@@ -320,34 +320,37 @@ impl<'a, 'u> Cover<'a, 'u> {
                 before
             };
             let is_taken = self
-                .agreed
+                .bindings
                 .variables
                 .iter()
                 .any(|(old, new)| new == after && old != before);
-            let agreed = self
-                .agreed
+            let bound = self
+                .bindings
                 .variables
                 .entry(before.clone())
                 .or_insert_with(|| after.clone());
-            return if agreed == after && !is_taken {
+            return if bound == after && !is_taken {
                 Ok(())
             } else {
                 Err(None)
             };
         }
-        let olds = code::meanings(self.versions.old, self.old, old, index);
-        let mut news = code::meanings(self.versions.new, self.new, new, index);
+        let olds = meanings(self.versions.old, self.old, old, index);
+        let mut news = meanings(self.versions.new, self.new, new, index);
         // A method of the tests' own that is new may be any type's.
         news.retain(|unit| !olds.is_empty() || unit.role != Role::Method);
         if olds.is_empty() && news.is_empty() {
-            let is_renamed = self.versions.same_path(before, after).ok_or(None)?;
-            self.agreed.relies_on_a_rename |= is_renamed;
+            match self.versions.match_paths(before, after) {
+                PathMatch::Same => {}
+                PathMatch::Renamed => self.bindings.relies_on_a_rename = true,
+                PathMatch::Different => return Err(None),
+            }
         } else if olds.is_empty() && old[index].last_name() != new[index].last_name()
             || news.is_empty() && before != after
         {
             return Err(None);
         } else {
-            self.agreed.helpers.push((olds, news));
+            self.bindings.helpers.push((olds, news));
         }
         Ok(())
     }

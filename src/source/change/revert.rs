@@ -1,8 +1,8 @@
-//! Works out the edits that undo each half of a change.
+//! Works out the edits that revert a change to the tests alone, or to the product alone.
 
 use std::path::Path;
 
-use super::{Change, graft, manifest_halves};
+use super::{Change, graft, manifest_split};
 use crate::model::Edits;
 use crate::source::paths::is_manifest;
 
@@ -10,9 +10,9 @@ use crate::source::paths::is_manifest;
 pub enum Split {
     Test,
     Product,
-    /// All product, but undone to this text, which keeps what new tests may need.
+    /// All product, but reverted to this text, which keeps what new tests may need.
     ProductInPart(String),
-    /// It has no effect of its own, so it goes with a half that is there anyway.
+    /// It has no effect of its own, so it goes with the tests or the product, whichever changed anyway.
     Neutral,
     Both {
         old_tests_on_new_code: String,
@@ -22,15 +22,15 @@ pub enum Split {
 }
 
 #[derive(Default)]
-pub struct Undoings {
-    pub tests: Edits,
-    pub product: Edits,
+pub struct Reverts {
+    pub revert_tests: Edits,
+    pub revert_source: Edits,
 }
 
-impl Undoings {
-    pub fn of(change: &Change) -> Self {
+impl Reverts {
+    pub fn new(change: &Change) -> Self {
         let at_base = |path: &Path| (path.to_owned(), change.base.files.read(path));
-        let mut undo = Self::default();
+        let mut edits = Self::default();
         let mut locks = Vec::new();
         for path in &change.changed {
             if path.ends_with("Cargo.lock") && !change.is_test_file(path) {
@@ -38,32 +38,36 @@ impl Undoings {
                 continue;
             }
             match split(change, path).unwrap_or(Split::Product) {
-                Split::Test => undo.tests.extend([at_base(path)]),
-                Split::Product => undo.product.extend([at_base(path)]),
+                Split::Test => edits.revert_tests.extend([at_base(path)]),
+                Split::Product => edits.revert_source.extend([at_base(path)]),
                 Split::ProductInPart(text) => {
-                    undo.product.insert(path.clone(), Some(text.into()));
+                    edits.revert_source.insert(path.clone(), Some(text.into()));
                 }
                 Split::Neutral => {}
                 Split::Both {
                     old_tests_on_new_code: tests,
                     new_tests_on_old_code: product,
                 } => {
-                    undo.tests.insert(path.clone(), Some(tests.into()));
-                    undo.product.insert(path.clone(), product.map(Vec::from));
+                    edits.revert_tests.insert(path.clone(), Some(tests.into()));
+                    edits
+                        .revert_source
+                        .insert(path.clone(), product.map(Vec::from));
                 }
             }
         }
         // A lock file that no test dependency explains is an upgrade of the product's.
-        if undo.product.is_empty() && !undo.tests.keys().any(|path| is_manifest(path)) {
-            undo.product.extend(locks);
+        if edits.revert_source.is_empty()
+            && !edits.revert_tests.keys().any(|path| is_manifest(path))
+        {
+            edits.revert_source.extend(locks);
         }
         let everything = || change.changed.iter().map(|path| at_base(path)).collect();
-        if undo.tests.is_empty() {
-            undo.product = everything();
-        } else if undo.product.is_empty() {
-            undo.tests = everything();
+        if edits.revert_tests.is_empty() {
+            edits.revert_source = everything();
+        } else if edits.revert_source.is_empty() {
+            edits.revert_tests = everything();
         }
-        undo
+        edits
     }
 }
 
@@ -74,7 +78,7 @@ fn split(change: &Change, path: &Path) -> Option<Split> {
         return Some(split_test_file(change, path));
     }
     if is_manifest(path) {
-        return manifest_halves::split(&base.files.text(path)?, &new.files.text(path)?);
+        return manifest_split::split(&base.files.text(path)?, &new.files.text(path)?);
     }
     let outline = new.outline(path)?;
     if base.has(path) {

@@ -4,22 +4,22 @@ use super::reach::{self, Feeding};
 use crate::model::{Ending, ErrorKind, Failure, Frame, Location};
 use crate::source::catalog::{Catalog, ProductItem};
 
-pub struct Scene<'a> {
+pub struct FailureContext<'a> {
     failure: &'a Failure,
     catalog: Option<&'a Catalog>,
     pub frames: &'a [Frame],
     /// The failure's site, and those of its frames.
     pub places: Vec<&'a Location>,
     /// The items that the failing statement can depend on. `None` if that cannot be told.
-    pub behind: Option<Vec<&'a ProductItem>>,
+    pub reachable_items: Option<Vec<&'a ProductItem>>,
     pub happens_in_product: bool,
     /// Whether it is one of the test's own checks that failed.
     pub is_asserted: bool,
     pub is_hang: bool,
 }
 
-impl<'a> Scene<'a> {
-    pub fn of(failure: &'a Failure, frames: &'a [Frame], catalog: Option<&'a Catalog>) -> Self {
+impl<'a> FailureContext<'a> {
+    pub fn new(failure: &'a Failure, frames: &'a [Frame], catalog: Option<&'a Catalog>) -> Self {
         // A doctest's own panic is placed in the product's file, though in none of its code.
         let is_doctests_own = failure.is_doctest()
             && frames
@@ -40,21 +40,27 @@ impl<'a> Scene<'a> {
             catalog,
             frames,
             places,
-            behind: catalog.and_then(|it| reach::behind(it, failure, frames, Feeding::Effects)),
+            reachable_items: catalog
+                .and_then(|it| reach::reachable_items(it, failure, frames, Feeding::Effects)),
             happens_in_product,
             is_asserted: is_check && !happens_in_product,
             is_hang: failure.ending == Ending::TimedOut,
         }
     }
 
-    /// In doubt it does.
+    /// True unless the failure is known not to involve the code under test.
     pub fn involves_product(&self) -> bool {
-        self.happens_in_product || self.behind.as_ref().is_none_or(|items| !items.is_empty())
+        self.happens_in_product
+            || self
+                .reachable_items
+                .as_ref()
+                .is_none_or(|items| !items.is_empty())
     }
 
     pub fn uses_no_value_from_product(&self) -> bool {
-        let feeders =
-            |catalog| reach::behind(catalog, self.failure, self.frames, Feeding::Variables);
+        let feeders = |catalog| {
+            reach::reachable_items(catalog, self.failure, self.frames, Feeding::Variables)
+        };
         self.catalog
             .and_then(feeders)
             .is_some_and(|items| items.is_empty())
