@@ -1,80 +1,65 @@
-//! Reads attributes, looking through `cfg_attr`.
+//! Reads attributes, looking through `cfg_attr`. An attribute is the tokens between its brackets.
 
-use proc_macro2::{TokenStream, TokenTree};
-use syn::{Attribute, Expr, Lit, Meta};
+use super::token::{Kind, Tok, arguments};
 
-use super::syntax::is_sign;
-
-/// An attribute, with the conditions of the `cfg_attr`s around it.
-pub struct Conditional {
-    pub conditions: Vec<TokenStream>,
-    pub meta: Meta,
+/// The `#![…]`s with which a file or a body starts.
+pub fn inner(toks: &[Tok]) -> &[Tok] {
+    let is_inner = |three: &&[Tok]| three[0].is("#") && three[1].is("!");
+    &toks[..3 * toks.chunks_exact(3).take_while(is_inner).count()]
 }
 
-impl Conditional {
+/// The attributes in a run of `#[…]` or `#![…]`.
+pub fn each(toks: &[Tok]) -> impl Iterator<Item = &[Tok]> {
+    let groups = toks.iter().filter(|tok| tok.kind == Kind::Group);
+    groups.map(|group| group.inner.as_slice())
+}
+
+/// An attribute, with the conditions of the `cfg_attr`s around it.
+pub struct Conditional<'a> {
+    pub conditions: Vec<&'a [Tok]>,
+    pub meta: &'a [Tok],
+}
+
+impl<'a> Conditional<'a> {
+    pub fn starts_with(&self, name: &str) -> bool {
+        self.meta.first().is_some_and(|first| first.is(name))
+    }
+
     pub fn is(&self, name: &str) -> bool {
-        self.meta.path().is_ident(name)
+        self.starts_with(name) && self.name() == name
     }
 
     /// The last segment of its path: `test` for `#[tokio::test]`.
-    pub fn name(&self) -> String {
-        last_segment(self.meta.path())
+    pub fn name(&self) -> &'a str {
+        let path = (self.meta.iter()).take_while(|tok| tok.kind == Kind::Name || tok.is("::"));
+        path.last().map_or("", |name| &name.text)
     }
+}
 
-    /// The text in `#[name = "text"]`.
-    pub fn text(&self) -> Option<String> {
-        let Expr::Lit(literal) = &self.meta.require_name_value().ok()?.value else {
-            return None;
-        };
-        match &literal.lit {
-            Lit::Str(text) => Some(text.value()),
-            _ => None,
-        }
+/// The text in `#[name = "text"]`.
+pub fn text(attribute: &[Tok], name: &str) -> Option<String> {
+    match attribute {
+        [key, _, text] if key.is(name) => text.string(),
+        _ => None,
     }
 }
 
 /// Every attribute that could apply, in source order.
-pub fn expand(attributes: &[Attribute]) -> Vec<Conditional> {
+pub fn expand<'a>(attributes: impl IntoIterator<Item = &'a [Tok]>) -> Vec<Conditional<'a>> {
     let mut expanded = Vec::new();
-    for attribute in attributes {
-        expand_into(attribute.meta.clone(), Vec::new(), &mut expanded);
+    for meta in attributes {
+        if let [name, group] = meta
+            && name.is("cfg_attr")
+            && let [condition, inner @ ..] = &arguments(&group.inner)[..]
+        {
+            for mut attribute in expand(inner.to_vec()) {
+                attribute.conditions.insert(0, condition);
+                expanded.push(attribute);
+            }
+        } else {
+            let conditions = Vec::new();
+            expanded.push(Conditional { conditions, meta });
+        }
     }
     expanded
-}
-
-fn expand_into(meta: Meta, mut conditions: Vec<TokenStream>, expanded: &mut Vec<Conditional>) {
-    match meta {
-        Meta::List(list) if list.path.is_ident("cfg_attr") => {
-            let mut arguments = split_at_commas(list.tokens).into_iter();
-            conditions.extend(arguments.next());
-            for inner in arguments.filter_map(|tokens| syn::parse2(tokens).ok()) {
-                expand_into(inner, conditions.clone(), expanded);
-            }
-        }
-        meta => expanded.push(Conditional { conditions, meta }),
-    }
-}
-
-pub fn tokens(attribute: &Attribute) -> Vec<super::token::Tok> {
-    super::token::lex(quote::ToTokens::to_token_stream(&attribute.meta))
-}
-
-pub fn is_cfg_test(attribute: &Attribute) -> bool {
-    super::test_code::is_cfg_test(&tokens(attribute))
-}
-
-pub fn last_segment(path: &syn::Path) -> String {
-    path.segments
-        .last()
-        .map(|segment| segment.ident.to_string())
-        .unwrap_or_default()
-}
-
-fn split_at_commas(tokens: TokenStream) -> Vec<TokenStream> {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    tokens
-        .split(|token| is_sign(token, ','))
-        .filter(|part| !part.is_empty())
-        .map(|part| part.iter().cloned().collect())
-        .collect()
 }

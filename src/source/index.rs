@@ -3,16 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use syn::ext::IdentExt;
-use syn::{Item, ItemFn};
-
 use super::attributes::{self, Conditional};
 use super::guards::guards;
-use super::items::visit_items;
 use super::modules::{self, Module, SourceFile};
+use super::outline::{Item, ItemKind, Outline};
 use super::spec::linked_ids;
 use super::spelling::spell;
-use super::syntax::lines_of;
+use super::test_code::{adds_test_attribute, may_make_a_test};
+use super::token::Tok;
 
 use crate::model::Files;
 
@@ -40,13 +38,7 @@ pub struct TestIndex {
 impl TestIndex {
     /// Reads the target whose root file is given. What cannot be read or parsed is absent.
     pub fn read(files: &dyn Files, crate_root: &Path) -> Self {
-        let mut index = Self::default();
-        let _ = modules::walk(
-            crate_root,
-            |path| files.text(path),
-            |file| index.add_file(file),
-        );
-        index
+        Self::read_only(files, crate_root, |_| true)
     }
 
     /// Reads only the files on the way to these tests, which in a large crate is far quicker.
@@ -63,14 +55,19 @@ impl TestIndex {
             );
         }
         let is_wanted = |module: &Module| on_the_way.contains(&module.path.join("::"));
+        Self::read_only(files, crate_root, is_wanted)
+    }
+
+    fn read_only(files: &dyn Files, root: &Path, is_wanted: impl Fn(&Module) -> bool) -> Self {
         let mut index = Self::default();
+        let open = |path: &Path, module: &Module| {
+            Outline::skim(is_wanted(module).then(|| files.text(path))??)
+        };
         // What could not be read is absent.
-        let _ = modules::walk_only(
-            crate_root,
-            is_wanted,
-            |path| files.text(path),
-            |file| index.add_file(file),
-        );
+        let _ = modules::walk(root, open, |file| {
+            file.outline
+                .visit(|item, around| _ = index.add(item, around, &file));
+        });
         index
     }
 
@@ -92,45 +89,40 @@ impl TestIndex {
         &self.linked
     }
 
-    fn add_file(&mut self, file: &SourceFile) {
-        if !file.text.contains("fn") {
-            return;
-        }
-        visit_items(&file.syntax, |item, around| {
-            if let Item::Fn(function) = item {
-                let module = file.module.descend(&around.modules);
-                // Macros such as `quickcheck!` add the `#[test]` themselves.
-                let is_implied = around.in_macro && module.is_test_only();
-                self.add_function(function, &module, &file.path, is_implied);
-            }
-        });
-    }
-
-    fn add_function(&mut self, function: &ItemFn, module: &Module, file: &Path, is_implied: bool) {
-        let own = attributes::expand(&function.attrs);
-        let makers: Vec<String> = own
-            .iter()
-            .map(Conditional::name)
-            .filter(|name| super::test_code::may_make_a_test(name))
-            .collect();
+    /// `None` if the item is no test.
+    fn add(&mut self, item: &Item, around: &[Item], file: &SourceFile) -> Option<()> {
+        let body = item.body().filter(|_| item.kind == ItemKind::Function)?;
+        let module = file.module.descend(around);
+        let own = attributes::expand(item.attributes());
+        let makers = Vec::from_iter(
+            own.iter()
+                .map(Conditional::name)
+                .filter(|it| may_make_a_test(it)),
+        );
+        // Among test code, any macro may add the `#[test]` itself.
+        let mut macros = around.iter().filter(|it| it.kind == ItemKind::MacroCall);
+        let is_implied = macros.any(|it| adds_test_attribute(it.name()) || module.is_test_only());
         if makers.is_empty() && !is_implied {
-            return;
+            return None;
         }
-        let ident = &function.sig.ident;
-        let name = [&module.path[..], &[ident.unraw().to_string()]]
+        let name = [&module.path[..], &[item.name().replace("r#", "")]]
             .concat()
             .join("::");
+        let source = &file.outline.text;
+        let marker = |attribute| marker(attribute, source);
 
         // rstest gives the attributes above a `#[case]` to that case alone.
-        let mut cases: Vec<&[Conditional]> = own.split(is_case).collect();
+        let mut cases: Vec<&[Conditional]> = own.split(|it| it.starts_with("case")).collect();
         let shared = cases.pop().unwrap_or_default();
-        let inherited = attributes::expand(&module.attributes);
-        let inherited = inherited.iter().filter(|attribute| is_test_with(attribute));
+        let inherited = attributes::expand(module.attributes.iter().map(Vec::as_slice));
+        let inherited = inherited
+            .iter()
+            .filter(|attribute| attribute.starts_with("test_with"));
         let mut markers: Vec<String> = inherited.chain(shared).filter_map(marker).collect();
-        markers.extend(guards(&function.block));
+        markers.extend(guards(&body.inner).map(|call| spell(call, source)));
         let test = TestSource {
-            file: file.to_owned(),
-            line: lines_of(ident.span()).0,
+            file: file.path.clone(),
+            line: item.name_token()?.lines.0,
             markers,
             spec_ids: spec_ids(&own),
         };
@@ -144,10 +136,11 @@ impl TestIndex {
                 .splice(..0, attributes.iter().filter_map(marker));
             self.insert(case_name(&name, number), case);
         }
-        if makers.iter().any(|maker| maker != "test") {
+        if makers.iter().any(|&maker| maker != "test") {
             self.insert(any_case_name(&name), test.clone());
         }
         self.insert(name, test);
+        Some(())
     }
 
     /// Of two functions with one name under different `cfg`s, either may be the one that ran.
@@ -163,26 +156,12 @@ impl TestIndex {
 }
 
 fn spec_ids(attributes: &[Conditional]) -> Vec<String> {
-    let comments = attributes.iter().filter(|attribute| attribute.is("doc"));
-    let lines: Vec<String> = comments.filter_map(Conditional::text).collect();
+    let lines = Vec::from_iter(
+        attributes
+            .iter()
+            .filter_map(|it| attributes::text(it.meta, "doc")),
+    );
     linked_ids(&lines.join("\n"))
-}
-
-fn is_case(attribute: &Conditional) -> bool {
-    starts_with(attribute, "case")
-}
-
-fn is_test_with(attribute: &Conditional) -> bool {
-    starts_with(attribute, "test_with")
-}
-
-fn starts_with(attribute: &Conditional, name: &str) -> bool {
-    attribute
-        .meta
-        .path()
-        .segments
-        .first()
-        .is_some_and(|first| first.ident == name)
 }
 
 /// The 2 in rstest's `case_2` and `case_02_described`.
@@ -203,10 +182,14 @@ fn any_case_name(function: &str) -> String {
     format!("{function}::*")
 }
 
-fn marker(attribute: &Conditional) -> Option<String> {
-    if !(attribute.is("should_panic") || attribute.is("ignore") || is_test_with(attribute)) {
+fn marker(attribute: &Conditional, source: &str) -> Option<String> {
+    if !(attribute.is("should_panic")
+        || attribute.is("ignore")
+        || attribute.starts_with("test_with"))
+    {
         return None;
     }
+    let spell = |toks: &&[Tok]| spell(toks, source);
     let meta = spell(&attribute.meta);
     let conditions: Vec<String> = attribute.conditions.iter().map(spell).collect();
     Some(match &conditions[..] {

@@ -1,14 +1,14 @@
 //! Follows a crate's module tree from its root file, as rustc does, but under every `cfg` at once.
 
 use std::collections::VecDeque;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use syn::ext::IdentExt;
-use syn::{Attribute, Item, ItemMod};
+use anyhow::{Result, ensure};
 
-use super::items::{Surroundings, visit_items};
-use super::{attributes, syntax};
+use super::attributes;
+use super::outline::{Item, ItemKind, Outline};
+use super::test_code::is_cfg_test;
+use super::token::Tok;
 use crate::text::normalize;
 
 /// Files that name one another several times over multiply without ever forming a cycle.
@@ -19,9 +19,7 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// The module that the file's top-level items are in.
     pub module: Module,
-    pub text: String,
-    /// Its spans' byte ranges index `text`.
-    pub syntax: syn::File,
+    pub outline: Outline,
 }
 
 /// A place in the module tree.
@@ -30,87 +28,67 @@ pub struct Module {
     /// The names from the crate's root down, without `r#`.
     pub path: Vec<String>,
     /// The attributes of this module and of those around it, without doc comments.
-    pub attributes: Vec<Attribute>,
+    pub attributes: Vec<Vec<Tok>>,
 }
 
 impl Module {
     /// Whether it is under `#[cfg(test)]`.
     pub fn is_test_only(&self) -> bool {
-        self.attributes.iter().any(attributes::is_cfg_test)
+        self.attributes.iter().any(|it| is_cfg_test(it))
     }
 
-    /// The module that is reached from this one through the given declarations.
-    pub fn descend(&self, declarations: &[&ItemMod]) -> Self {
+    /// The module that is reached from this one through the `mod`s among the items.
+    pub fn descend(&self, items: &[Item]) -> Self {
         let mut module = self.clone();
-        for declaration in declarations {
-            module.path.push(declaration.ident.unraw().to_string());
-            module.inherit(&declaration.attrs);
+        for declaration in items.iter().filter(|item| item.kind == ItemKind::Module) {
+            module.path.push(declaration.name().replace("r#", ""));
+            module.inherit(declaration.attributes());
         }
         module
     }
 
-    fn inherit(&mut self, attributes: &[Attribute]) {
-        let kept = attributes
-            .iter()
-            .filter(|attribute| !attribute.path().is_ident("doc"));
-        self.attributes.extend(kept.cloned());
+    fn inherit<'a>(&mut self, attributes: impl Iterator<Item = &'a [Tok]>) {
+        let kept = attributes.filter(|it| it.first().is_some_and(|name| !name.is("doc")));
+        self.attributes.extend(kept.map(<[Tok]>::to_vec));
     }
 }
 
 /// Calls `visit` with each file of the crate at `root`, parents first.
 ///
-/// Files come from `read`, so they need not be on disk. One that cannot be read or parsed is
-/// left out, with the modules that it declares. Both closures run on another thread, which syntax
-/// trees cannot leave. It is an error if that thread cannot be started or does not finish,
-/// or if there are too many files.
+/// A file for which `open` gives nothing is left out, with the modules that it declares. It is an
+/// error if there are too many files.
 pub fn walk(
     root: &Path,
-    read: impl FnMut(&Path) -> Option<String> + Send,
-    visit: impl FnMut(&SourceFile) + Send,
-) -> io::Result<()> {
-    walk_only(root, |_| true, read, visit)
-}
-
-/// As [`walk`], but leaves out the files of unwanted modules, and all below them.
-pub fn walk_only(
-    root: &Path,
-    is_wanted: impl Fn(&Module) -> bool + Sync,
-    mut read: impl FnMut(&Path) -> Option<String> + Send,
-    mut visit: impl FnMut(&SourceFile) + Send,
-) -> io::Result<()> {
-    syntax::on_deep_stack(|| {
-        let mut pending = VecDeque::from([Mount::of_file(root, Module::default(), Vec::new())]);
-        let mut mounts = 0;
-        while let Some(mut mount) = pending.pop_front() {
-            if mount.ancestors.contains(&mount.path) || !is_wanted(&mount.module) {
-                continue;
-            }
-            let Some(text) = read(&mount.path) else {
-                continue;
-            };
-            let Some(syntax) = syntax::parse(&text) else {
-                continue;
-            };
-            mount.module.inherit(&syntax.attrs);
-            visit_items(&syntax, |item, around| {
-                let children = mount.children(item, around);
-                mounts += children.len();
-                pending.extend(children);
-            });
-            if mounts > MAX_FILES {
-                let complaint = format!("its modules lead to more than {MAX_FILES} paths");
-                return Err(io::Error::other(complaint));
-            }
-            let Mount { path, module, .. } = mount;
-            visit(&SourceFile {
-                path,
-                module,
-                text,
-                syntax,
-            });
+    mut open: impl FnMut(&Path, &Module) -> Option<Outline>,
+    mut visit: impl FnMut(SourceFile),
+) -> Result<()> {
+    let mut pending = VecDeque::from([Mount::new(root, Module::default(), Vec::new())]);
+    let mut mounts = 0;
+    while let Some(mut mount) = pending.pop_front() {
+        if mount.ancestors.contains(&mount.path) {
+            continue;
         }
-        Ok(())
-    })?
+        let Some(outline) = open(&mount.path, &mount.module) else {
+            continue;
+        };
+        (mount.module).inherit(attributes::each(attributes::inner(&outline.tokens)));
+        outline.visit(|item, around| {
+            let children = mount.children(item, around);
+            mounts += children.len();
+            pending.extend(children);
+        });
+        ensure!(
+            mounts <= MAX_FILES,
+            "its modules lead to more than {MAX_FILES} paths"
+        );
+        let Mount { path, module, .. } = mount;
+        visit(SourceFile {
+            path,
+            module,
+            outline,
+        });
+    }
+    Ok(())
 }
 
 /// A file that may exist, and its place in the tree if it does.
@@ -124,7 +102,7 @@ struct Mount {
 
 impl Mount {
     /// A root, a `mod.rs`, or a file named by its path: its children are its siblings.
-    fn of_file(path: &Path, module: Module, ancestors: Vec<PathBuf>) -> Self {
+    fn new(path: &Path, module: Module, ancestors: Vec<PathBuf>) -> Self {
         let path = normalize(path);
         let child_folder = folder_of(&path);
         Self {
@@ -136,16 +114,16 @@ impl Mount {
     }
 
     /// The files that an item of this file may bring in.
-    fn children(&self, item: &Item, around: &Surroundings) -> Vec<Self> {
+    fn children(&self, item: &Item, around: &[Item]) -> Vec<Self> {
         let mount = |path: PathBuf, module: &Module| {
             let ancestors = self.ancestors.iter().chain([&self.path]).cloned().collect();
-            Self::of_file(&path, module.clone(), ancestors)
+            Self::new(&path, module.clone(), ancestors)
         };
-        match item {
-            Item::Mod(declaration) if declaration.content.is_none() => {
-                let module = self.module.descend(&around.modules).descend(&[declaration]);
-                let (path_base, child_folder) = self.folders_within(&around.modules);
-                let paths = Paths::new(declaration);
+        match (item.kind, item.contents()) {
+            (ItemKind::Module, _) if item.body().is_none() => {
+                let module = self.module.descend(around).descend(&[*item]);
+                let (path_base, child_folder) = self.folders_within(around);
+                let paths = Paths::new(item);
                 let named = paths
                     .named
                     .iter()
@@ -161,22 +139,19 @@ impl Mount {
                 }
                 mounts
             }
-            Item::Macro(call) if call.mac.path.is_ident("include") => {
-                let module = self.module.descend(&around.modules);
-                let path = call.mac.parse_body::<syn::LitStr>().ok();
-                Vec::from_iter(
-                    path.map(|path| mount(folder_of(&self.path).join(path.value()), &module)),
-                )
+            (ItemKind::MacroCall, [path]) if item.name() == "include" => {
+                let path = path.string().map(|path| folder_of(&self.path).join(path));
+                Vec::from_iter(path.map(|path| mount(path, &self.module.descend(around))))
             }
             _ => Vec::new(),
         }
     }
 
     /// Inside the inline modules: what `#[path]` is relative to, and where `mod x;` is looked for.
-    fn folders_within(&self, inline: &[&ItemMod]) -> (PathBuf, PathBuf) {
+    fn folders_within(&self, around: &[Item]) -> (PathBuf, PathBuf) {
         let mut path_base = folder_of(&self.path);
         let mut child_folder = self.child_folder.clone();
-        for declaration in inline {
+        for declaration in around.iter().filter(|item| item.kind == ItemKind::Module) {
             let paths = Paths::new(declaration);
             match (paths.default, paths.named.last()) {
                 (None, Some(path)) => child_folder = path_base.join(path),
@@ -197,11 +172,11 @@ struct Paths {
 }
 
 impl Paths {
-    fn new(declaration: &ItemMod) -> Self {
+    fn new(declaration: &Item) -> Self {
         let mut named = Vec::new();
-        for attribute in attributes::expand(&declaration.attrs) {
+        for attribute in attributes::expand(declaration.attributes()) {
             if attribute.is("path") {
-                named.extend(attribute.text());
+                named.extend(attributes::text(attribute.meta, "path"));
                 if attribute.conditions.is_empty() {
                     return Self {
                         named,
@@ -210,7 +185,7 @@ impl Paths {
                 }
             }
         }
-        let default = Some(declaration.ident.unraw().to_string());
+        let default = Some(declaration.name().replace("r#", ""));
         Self { named, default }
     }
 }

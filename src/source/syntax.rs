@@ -3,49 +3,72 @@
 //! syn recurses as deep as the code nests, both to parse and to drop. So nesting is measured
 //! first, on the tokens, and the work is done on a stack that is known to be large enough.
 
-use std::{io, thread};
+use std::ops::Range;
+use std::thread;
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
 
+use super::token::{Tok, lex};
 use crate::text::trim_bom;
 
 const MAX_NESTING: usize = 2000;
 /// Address space only: pages are taken as they are used.
 const STACK_SIZE: usize = 256 << 20;
 
-/// Runs `work` where [`parse`] is safe to call.
-///
-/// The thread's end also frees the copy of each file that proc-macro2 keeps for its spans.
-pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_SIZE);
-        let result = thread.spawn_scoped(scope, work)?.join();
-        result.map_err(|_| io::Error::other("the parser panicked"))
+/// The tokens of a file, if it is valid Rust. `&&` and `||` are one token only as operators.
+pub fn parse(text: &str) -> Option<Vec<Tok>> {
+    on_deep_stack(|| Some(lex(syntax_tree::<syn::File>(text)?.into_token_stream())))
+}
+
+/// The tokens of any text whose brackets match.
+pub fn skim(text: &str) -> Option<Vec<Tok>> {
+    on_deep_stack(|| tokenize(text).map(lex))
+}
+
+/// Where each statement of a block is, at any depth, outer ones first.
+pub fn statement_ranges(block: &str) -> Option<Vec<Range<usize>>> {
+    struct Ranges(Vec<Range<usize>>);
+    impl Visit<'_> for Ranges {
+        fn visit_stmt(&mut self, statement: &syn::Stmt) {
+            self.0.push(statement.span().byte_range());
+            visit::visit_stmt(self, statement);
+        }
+    }
+    on_deep_stack(|| {
+        let mut ranges = Ranges(Vec::new());
+        ranges.visit_block(&syntax_tree(block)?);
+        Some(ranges.0)
     })
 }
 
-/// The file's syntax tree, whose spans' byte ranges index `text`.
-pub fn parse(text: &str) -> Option<syn::File> {
+/// The thread's end also frees the copy of the text that proc-macro2 keeps for its spans.
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> Option<T> + Send) -> Option<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_SIZE);
+        thread.spawn_scoped(scope, work).ok()?.join().ok()?
+    })
+}
+
+fn syntax_tree<T: syn::parse::Parse>(text: &str) -> Option<T> {
+    let tokens = tokenize(text).filter(|tokens| !nests_too_deeply(tokens.clone()))?;
+    syn::parse2(tokens).ok()
+}
+
+/// The spans' byte ranges index `text`.
+fn tokenize(text: &str) -> Option<TokenStream> {
     let code = trim_bom(text);
     let padding = " ".repeat(text.len() - code.len());
     let code = match code.strip_prefix("#!") {
         Some(shebang) if !shebang.trim_start().starts_with('[') => format!("{padding}//{shebang}"),
         _ => padding + code,
     };
-    let tokens: TokenStream = code.parse().ok()?;
-    if nests_too_deeply(tokens.clone()) {
-        return None;
-    }
-    syn::parse2(tokens).ok()
+    code.parse().ok()
 }
 
-/// The first and the last line.
-pub fn lines_of(span: Span) -> (u32, u32) {
-    let number = |line: usize| line.try_into().unwrap_or(u32::MAX);
-    (number(span.start().line), number(span.end().line))
-}
-
-pub fn is_sign(token: &TokenTree, sign: char) -> bool {
+fn is_sign(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 

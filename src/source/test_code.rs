@@ -1,5 +1,6 @@
 //! Says which attributes and macros make a test, or make an item test code.
 
+use super::attributes::expand;
 use super::token::{Kind, Tok, arguments};
 
 const TEST_ATTRIBUTES: [&str; 6] = [
@@ -15,9 +16,8 @@ pub const TEST_MACROS: [&str; 4] = ["proptest", "quickcheck", "rusty_fork_test",
 
 /// Whether the attribute turns a function into tests, in some build.
 pub fn makes_a_test(attribute: &[Tok]) -> bool {
-    is_named(attribute, &|name| {
-        TEST_ATTRIBUTES.contains(&name) || name.ends_with("_test")
-    })
+    let mut names = expand([attribute]).into_iter().map(|it| it.name());
+    names.any(|name| TEST_ATTRIBUTES.contains(&name) || name.ends_with("_test"))
 }
 
 /// Wider than [`makes_a_test`], for looking up a name that a runner has printed.
@@ -35,7 +35,9 @@ pub fn adds_test_attribute(macro_name: &str) -> bool {
 /// On a type, `#[proptest(…)]` only sets up a derive. A benchmark is test code, but checks nothing.
 pub fn marks_test_code(attribute: &[Tok], is_function: bool) -> bool {
     is_cfg_test(attribute)
-        || is_function && (makes_a_test(attribute) || is_named(attribute, &|name| name == "bench"))
+        || is_function
+            && (makes_a_test(attribute)
+                || expand([attribute]).iter().any(|it| it.name() == "bench"))
 }
 
 /// Whether the attribute is a `cfg` that holds only when tests or doctests are built.
@@ -56,17 +58,6 @@ fn needs_test(condition: &[Tok]) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_named(attribute: &[Tok], is_wanted: &dyn Fn(&str) -> bool) -> bool {
-    if let [first, group] = attribute
-        && first.is("cfg_attr")
-    {
-        let mut inner = arguments(&group.inner).into_iter().skip(1);
-        return inner.any(|attribute| is_named(attribute, is_wanted));
-    }
-    let path = (attribute.iter()).take_while(|tok| tok.kind == Kind::Name || tok.is("::"));
-    path.last().is_some_and(|name| is_wanted(&name.text))
 }
 
 /// Whether a call expands to tests and nothing else.

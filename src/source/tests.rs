@@ -1,20 +1,16 @@
 use std::path::Path;
 
 use super::catalog::Catalog;
-use super::{Change, TestIndex, modules};
+use super::modules::{self, SourceFile};
+use super::outline::Outline;
+use super::{Change, TestIndex};
+use crate::model::Files;
 
 const TEST: &str = "#[test] fn t() {}";
 
-fn reader<'a>(files: &'a [(&str, &str)]) -> impl FnMut(&Path) -> Option<String> + Send + 'a {
-    |path| {
-        Some(
-            files
-                .iter()
-                .find(|file| Path::new(file.0) == path)?
-                .1
-                .to_owned(),
-        )
-    }
+fn walk(files: &[(&str, &str)], visit: impl FnMut(SourceFile)) -> anyhow::Result<()> {
+    let open = |path: &Path, _: &_| Outline::parse(files.to_vec().text(path)?);
+    modules::walk(Path::new(files[0].0), open, visit)
 }
 
 /// Indexes a crate whose root is the first file.
@@ -89,7 +85,7 @@ fn follows_modules_as_rustc_does() {
 #[test]
 fn too_many_modules_are_an_error_and_not_left_out() {
     let root: String = (0..10_001).map(|n| format!("mod m{n};")).collect();
-    let walked = modules::walk(Path::new("lib.rs"), reader(&[("lib.rs", &root)]), |_| {});
+    let walked = walk(&[("lib.rs", &root)], |_| {});
     assert!(walked.unwrap_err().to_string().contains("more than 20000"));
 }
 
@@ -104,7 +100,7 @@ fn tells_which_files_are_for_tests_alone() {
         ("c.rs", "#![cfg(test)]"),
     ];
     let mut test_only = Vec::new();
-    modules::walk(Path::new("lib.rs"), reader(&files), |file| {
+    walk(&files, |file| {
         if file.module.is_test_only() {
             test_only.push(file.module.path.join("::"));
         }
@@ -156,6 +152,7 @@ fn deep_nesting_is_read_or_left_out_but_never_overflows() {
                 ("deep.rs", &deep),
             ]);
             assert!(index.find("t").is_some(), "{open}");
+            Outline::parse(deep);
         }
     }
 }
@@ -272,6 +269,7 @@ fn the_index_the_catalog_and_the_split_agree_on_what_is_test_code() {
         ("#[test_case(1)] fn t(n: u8) {}", true, true),
         ("#[bench] fn t(b: &mut Bencher) {}", true, true),
         ("proptest! { #[test] fn t(n in 0..9) {} }", true, true),
+        ("quickcheck! { fn t(n: u8) -> bool { true } }", true, true),
         ("#[cfg(test)] fn t() {}", true, false),
         ("#[cfg(doctest)] fn t() {}", true, false),
         ("#[cfg(any(test, doctest))] fn t() {}", true, false),
@@ -311,5 +309,27 @@ fn only_a_targets_own_table_takes_its_harness_away() {
         let target = Target::new("kiln", kind, name);
         assert_eq!(super::has_own_harness(manifest, &target), Some(expected));
         assert_eq!(super::has_own_harness("[", &target), None);
+    }
+}
+
+#[test]
+fn an_item_is_told_by_its_own_keyword() {
+    let source = r#"#![no_std]
+        pub(crate) const unsafe extern "C" fn a() -> ! { loop { struct B { c: u8 } let d: fn() = e; } }
+        ::f::g! { mod h; }
+        const I: &'static str = "";
+        const J: fn() = || { use k::l; m! { fn n() {} } };
+        extern "C" { static mut O: u8; }
+        p! { struct Q, struct R }"#;
+    fn list(items: Vec<super::outline::Item>) -> String {
+        let each = (items.iter())
+            .map(|it| format!("{:?} {}({})", it.kind, it.name(), list(it.children())));
+        Vec::from_iter(each).join(" ")
+    }
+    let expected = "Function a(Type B(Member c())) MacroCall g(Module h()) Constant I() \
+        Constant J(Use k()) Extern (Constant O()) MacroCall p()";
+    for read in [Outline::parse, Outline::skim] {
+        let outline = read(source.to_owned()).unwrap();
+        assert_eq!(list(super::outline::items(&outline.tokens)), expected);
     }
 }

@@ -1,8 +1,8 @@
 //! Token trees that can be compared, rewritten and sent between threads.
 
-use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use std::ops::Range;
 
-use crate::source::syntax::lines_of;
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 /// Anything nested deeper is kept as one literal, so that no walk over tokens overflows the stack.
 const MAX_DEPTH: usize = 100;
@@ -26,6 +26,8 @@ pub struct Tok {
     pub inner: Vec<Self>,
     /// The first and the last line.
     pub lines: (u32, u32),
+    /// Where it is in the text that it was read from.
+    pub bytes: Range<usize>,
 }
 
 /// Where a token stands does not matter.
@@ -58,6 +60,7 @@ impl Tok {
             text: self.text.clone(),
             inner,
             lines: self.lines,
+            bytes: self.bytes.clone(),
         }
     }
 
@@ -83,6 +86,10 @@ impl Tok {
             .then(|| serde_json::from_str(&self.text).ok())?
     }
 
+    pub fn as_written<'a>(&self, source: &'a str) -> &'a str {
+        source.get(self.bytes.clone()).unwrap_or_default()
+    }
+
     /// The tree as if it stood on these lines.
     pub fn moved_to(&self, lines: (u32, u32)) -> Self {
         Self {
@@ -99,8 +106,11 @@ pub fn lex(tokens: TokenStream) -> Vec<Tok> {
 fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
     let mut toks: Vec<Tok> = Vec::new();
     let mut is_joined = false;
+    let number = |line: usize| line.try_into().unwrap_or(u32::MAX);
     for token in tokens {
-        let lines = lines_of(token.span());
+        let span = token.span();
+        let lines = (number(span.start().line), number(span.end().line));
+        let bytes = span.byte_range();
         let follows_sign = std::mem::replace(
             &mut is_joined,
             matches!(&token, TokenTree::Punct(sign) if sign.spacing() == Spacing::Joint),
@@ -130,6 +140,7 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
                     follows_sign && OPERATORS.contains(&&*format!("{}{sign}", last.text))
                 }) {
                     last.text.push(sign.as_char());
+                    last.bytes.end = bytes.end;
                     continue;
                 }
                 (Kind::Sign, sign.to_string(), Vec::new())
@@ -140,6 +151,7 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
             text,
             inner,
             lines,
+            bytes,
         });
     }
     toks
@@ -200,13 +212,20 @@ pub fn render(toks: &[Tok]) -> String {
 
 /// Splits a block into statements, or a module into items. Their semicolons are left out.
 pub fn statements(toks: &[Tok]) -> Vec<&[Tok]> {
+    let all = with_semicolons(toks).into_iter();
+    let bare = all.filter_map(|statement| statement.split(|tok| tok.is(";")).next());
+    bare.filter(|statement| !statement.is_empty()).collect()
+}
+
+/// As [`statements`], but each keeps its semicolon.
+pub fn with_semicolons(toks: &[Tok]) -> Vec<&[Tok]> {
     let mut found = Vec::new();
     let mut start = 0;
     for (at, tok) in toks.iter().enumerate() {
         let so_far = &toks[start..=at];
         let goes_on = || {
             let next_goes_on = toks.get(at + 1).is_some_and(|next| {
-                next.kind == Kind::Sign && !next.is_any(&["#", "*", "$", "'"])
+                next.kind == Kind::Sign && !next.is_any(&["#", "*", "$", "'", "::"])
                     || next.is_any(&["else", "as", "in"])
             });
             next_goes_on
@@ -215,17 +234,12 @@ pub fn statements(toks: &[Tok]) -> Vec<&[Tok]> {
                     .is_some_and(|first| first.is("let"))
         };
         let is_inner_attribute = matches!(so_far, [hash, bang, _] if hash.is("#") && bang.is("!"));
-        if tok.is(";") {
-            found.push(&toks[start..at]);
-        } else if is_inner_attribute || tok.is("{") && !goes_on() {
+        if tok.is(";") || is_inner_attribute || tok.is("{") && !goes_on() {
             found.push(so_far);
-        } else {
-            continue;
+            start = at + 1;
         }
-        start = at + 1;
     }
-    found.push(&toks[start..]);
-    found.retain(|statement| !statement.is_empty());
+    found.extend((start < toks.len()).then(|| &toks[start..]));
     found
 }
 

@@ -74,6 +74,7 @@ impl Reader<'_> {
                 text: String::new(),
                 inner: Vec::new(),
                 lines,
+                bytes: 0..0,
             };
             self.catalog.add(Unit {
                 role: Role::Doctest,

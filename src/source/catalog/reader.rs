@@ -8,11 +8,12 @@ use super::normal::{block, normalise};
 use super::scope::Scope;
 use super::{Catalog, Role, Unit};
 use crate::model::Files;
+use crate::source::outline::{Item, ItemKind, Outline, items};
+use crate::source::paths::is_rust;
 use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
-use crate::source::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
-use crate::source::{modules, paths::is_rust, token::lex};
+use crate::source::token::{Kind, Tok, flatten, mentions, statements};
+use crate::source::{attributes, modules};
 use anyhow::{Context, Result, bail};
-use quote::ToTokens;
 
 const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
@@ -28,19 +29,6 @@ const HARMLESS_ATTRIBUTES: [&str; 6] = [
     "track_caller",
     "inline",
     "must_use",
-];
-const ITEM_WORDS: [&str; 11] = [
-    "fn",
-    "mod",
-    "impl",
-    "trait",
-    "struct",
-    "enum",
-    "union",
-    "type",
-    "static",
-    "use",
-    "macro_rules",
 ];
 
 pub struct Reader<'a> {
@@ -61,32 +49,28 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn read(&mut self, root: &Path, is_test_code: bool) -> Result<()> {
-        let mut opened = BTreeSet::new();
-        let mut parsed = Vec::new();
-        let read = |path: &Path| {
-            let bytes = self.files.read(path)?;
-            opened.insert(path.to_owned());
-            String::from_utf8(bytes).ok()
+        let (mut parsed, mut broken) = (Vec::new(), BTreeSet::new());
+        let open = |path: &Path, _: &_| {
+            let text = String::from_utf8(self.files.read(path)?).ok();
+            let outline = text.and_then(Outline::parse);
+            // An `include!` may hold an expression, and no items.
+            broken.extend((outline.is_none() && is_rust(path)).then(|| path.to_owned()));
+            outline
         };
-        modules::walk(root, read, |file| {
-            let scope = Scope::of_file(file, is_test_code);
-            parsed.push((lex(file.syntax.to_token_stream()), scope));
-        })
-        .with_context(|| format!("cannot run the parser on {}", root.display()))?;
-        let sources = &mut self.catalog.sources;
-        sources.extend(parsed.iter().map(|(_, scope)| scope.file.clone()));
-        // An `include!` may hold an expression, and no items.
-        if let Some(path) = opened.difference(sources).find(|path| is_rust(path)) {
+        modules::walk(root, open, |file| parsed.push(file))
+            .with_context(|| format!("cannot run the parser on {}", root.display()))?;
+        if let Some(path) = broken.first() {
             bail!(
                 "cannot parse {}, so its tests cannot be checked; `cargo check --tests` says why",
                 path.display()
             );
         }
-        for (toks, _) in &parsed {
-            self.learn_macros(toks);
+        for file in &parsed {
+            self.catalog.sources.insert(file.path.clone());
+            self.learn_macros(&file.outline.tokens);
         }
-        for (toks, scope) in &parsed {
-            self.items(toks, scope);
+        for file in &parsed {
+            self.items(&file.outline.tokens, &Scope::new(file, is_test_code));
         }
         Ok(())
     }
@@ -103,11 +87,7 @@ impl Reader<'_> {
     }
 
     fn items(&mut self, toks: &[Tok], scope: &Scope) {
-        let all = statements(toks);
-        let inner: Vec<_> = all
-            .iter()
-            .filter_map(|item| inner_attribute(item))
-            .collect();
+        let inner = Vec::from_iter(attributes::each(attributes::inner(toks)));
         self.doctests(&inner, None, scope);
         let mut scope = scope.under(&inner, false);
         if !scope.wrapper.is_empty() {
@@ -115,78 +95,54 @@ impl Reader<'_> {
                 .wrapper
                 .extend(inner.iter().map(|attribute| normalise(attribute)));
         }
-        for item in all
-            .into_iter()
-            .filter(|item| inner_attribute(item).is_none())
-        {
-            let code = without_attributes(item);
-            let attributes: Vec<_> = item[..item.len() - code.len()]
-                .chunks(2)
-                .map(|pair| &pair[1].inner[..])
-                .collect();
-            self.item(
-                code,
-                &attributes,
-                &scope.under(&attributes, code.iter().any(|tok| tok.is("fn"))),
-            );
+        for item in items(toks) {
+            let attributes = Vec::from_iter(attributes::each(item.outer_attributes()));
+            let scope = scope.under(&attributes, item.kind == ItemKind::Function);
+            self.item(&item, &attributes, scope);
         }
     }
 
-    fn item(&mut self, code: &[Tok], attributes: &[&[Tok]], scope: &Scope) {
-        let Some(last) = code.last() else { return };
-        let head = code.iter().take_while(|tok| !tok.is_any(&["=", "!"]));
-        let keyword = head
-            .clone()
-            .position(|tok| tok.is_any(&ITEM_WORDS))
-            .or_else(|| head.clone().position(|tok| tok.is("const")));
-        let Some(at) = keyword else {
-            return self.macro_call(code, scope);
+    fn item(&mut self, item: &Item, attributes: &[&[Tok]], mut scope: Scope) {
+        use ItemKind::*;
+        let (code, name) = (item.code, item.name());
+        let Some((keyword, rest)) = item.from_keyword.split_first() else {
+            return;
         };
-        let rest = &code[at + 1..];
-        let name = rest
-            .iter()
-            .find(|tok| tok.kind == Kind::Name && !tok.is("mut"))
-            .map_or("", |tok| &tok.text);
-        if !code[at].is("impl") {
-            self.doctests(attributes, Some(name), scope);
+        match item.kind {
+            MacroCall | Unknown => return self.macro_call(code, &scope),
+            Impl | Extern => {}
+            _ => self.doctests(attributes, Some(name), &scope),
         }
-        match code[at].text.as_str() {
-            "mod" if last.is("{") => {
-                let module = [&scope.module[..], &[name.to_owned()]].concat();
-                self.items(
-                    &last.inner,
-                    &Scope {
-                        module,
-                        ..scope.clone()
-                    },
-                );
+        let (role, attributes) = match item.kind {
+            Module if item.body().is_some() => {
+                scope.module.push(name.to_owned());
+                return self.items(item.contents(), &scope);
             }
-            "impl" | "trait" => {
-                let owner = Some((type_in(rest), rest.iter().any(|tok| tok.is("for"))));
-                let inside = Scope {
-                    owner,
-                    ..scope.clone()
-                };
-                if code[at].is("impl") {
-                    self.doctests(attributes, None, &inside);
+            Impl | Trait => {
+                scope.owner = Some((type_in(rest), rest.iter().any(|tok| tok.is("for"))));
+                if item.kind == Impl {
+                    self.doctests(attributes, None, &scope);
                 }
-                self.items(&last.inner, &inside);
+                return self.items(item.contents(), &scope);
             }
-            "fn" if last.is("{") && self.is_test(name, attributes, scope) => {
-                self.add(Role::Test, name, code, attributes, scope)
+            Extern => return self.items(item.contents(), &scope),
+            Function if item.body().is_some() && self.is_test(name, attributes, &scope) => {
+                (Role::Test, attributes)
             }
-            "macro_rules" if name.contains("assert") || name == "panic" => {
-                self.add(Role::Macro, name, code, &[], scope)
+            MacroRules if scope.is_test_code || name.contains("assert") || name == "panic" => {
+                (Role::Macro, &[][..])
             }
-            _ if !scope.is_test_code => self.catalog.add_product(code, &code[at], name, scope),
-            "fn" if scope.owner.is_some() => self.add(Role::Method, name, code, attributes, scope),
-            "fn" => self.add(Role::Function, name, code, attributes, scope),
-            "const" | "static" => self.add(Role::Constant, name, code, &[], scope),
-            "macro_rules" => self.add(Role::Macro, name, code, &[], scope),
-            "use" => self.import(rest, scope),
-            "mod" => {}
-            _ => self.add(Role::Other, name, code, &[], scope),
-        }
+            _ if !scope.is_test_code => {
+                return self.catalog.add_product(code, keyword, name, &scope);
+            }
+            Function if scope.owner.is_some() => (Role::Method, attributes),
+            Function => (Role::Function, attributes),
+            Constant => (Role::Constant, &[][..]),
+            Use => return self.import(rest, &scope),
+            Module => return,
+            _ => (Role::Other, &[][..]),
+        };
+        self.add(role, name, code, attributes, &scope);
     }
 
     /// `tree` is what follows `use`. An alias is an item, since it gives a name a new meaning.
@@ -325,13 +281,6 @@ fn with_checked_result(mut body: Vec<Tok>) -> Vec<Tok> {
         body.push(last.sibling(Kind::Sign, "?"));
     }
     body
-}
-
-fn inner_attribute(item: &[Tok]) -> Option<&[Tok]> {
-    match item {
-        [hash, bang, group] if hash.is("#") && bang.is("!") => Some(&group.inner),
-        _ => None,
-    }
 }
 
 /// `Shelf` in `<T> Display for Shelf<T> where …`.

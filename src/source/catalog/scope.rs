@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use quote::ToTokens;
-
 use super::normal::normalise;
 use crate::source::modules::SourceFile;
 use crate::source::test_code::{makes_a_test, marks_test_code};
-use crate::source::token::{Tok, lex, mentions, render};
+use crate::source::token::{Tok, mentions, render};
 
 /// What surrounds an item.
 #[derive(Clone, Default)]
@@ -26,16 +24,15 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn of_file(file: &SourceFile, is_test_code: bool) -> Self {
+    pub fn new(file: &SourceFile, is_test_code: bool) -> Self {
         let scope = Self {
             file: file.path.clone(),
             module: file.module.path.clone(),
             is_test_code,
             ..Self::default()
         };
-        let attributes = file.module.attributes.iter();
-        let attributes = Vec::from_iter(attributes.map(|it| lex(it.meta.to_token_stream())));
-        scope.under(&Vec::from_iter(attributes.iter().map(Vec::as_slice)), false)
+        let attributes = file.module.attributes.iter().map(Vec::as_slice);
+        scope.under(&Vec::from_iter(attributes), false)
     }
 
     /// A trait's methods are called without being named, so they go with their type.

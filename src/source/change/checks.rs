@@ -8,9 +8,10 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Change;
 use super::lines::words;
-use super::outline::{Node, Outline};
+use super::nodes::{Node, NodeTree};
 use crate::source::doctests::{self, Doctest};
 use crate::source::paths::is_rust;
+use crate::source::syntax::statement_ranges;
 
 /// What a change did to one test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +47,8 @@ impl History {
             });
             return Self::of_doctest(old.iter().collect(), new.iter().collect(), line);
         }
-        let new = change.new.outline(file)?;
-        let old = change.former_outline(file)?;
+        let new = change.new.tree(file)?;
+        let old = change.former_tree(file)?;
         let twin = |node: &Node| {
             let namesakes = || old.nodes.iter().filter(|old| old.key.path == node.key.path);
             (namesakes().find(|old| old.key == node.key)).or_else(|| namesakes().next())
@@ -116,19 +117,24 @@ fn prose(node: &Node) -> impl Iterator<Item = &str> {
 }
 
 /// A function's attributes and signature, then its statements at every depth.
-fn statements(outline: &Outline, function: &Node) -> (Vec<Words>, Vec<RangeInclusive<u32>>) {
-    let within = (outline.statements.iter()).filter(|bytes| function.bytes.contains(&bytes.start));
-    let ranges: Vec<_> = [&function.bytes].into_iter().chain(within).collect();
+fn statements(tree: &NodeTree, function: &Node) -> (Vec<Words>, Vec<RangeInclusive<u32>>) {
+    let body = function.body.unwrap_or(function.bytes.end);
+    let block = format!("{{{}", tree.slice(&(body..function.bytes.end)));
+    let within = statement_ranges(&block).into_iter().flatten();
+    let within = within
+        .map(|bytes| (body + bytes.start).saturating_sub(1)..(body + bytes.end).saturating_sub(1));
+    let ranges = Vec::from_iter([function.bytes.clone()].into_iter().chain(within));
     let mut statements = BTreeMap::<usize, (Words, RangeInclusive<u32>)>::new();
-    for token in outline.tokens_in(&function.bytes) {
-        let started = ranges.partition_point(|bytes| bytes.start <= token.offset);
-        let owner = (ranges[..started].iter()).rposition(|bytes| bytes.contains(&token.offset));
+    for token in tree.tokens_in(&function.bytes) {
+        let started = ranges.partition_point(|bytes| bytes.start <= token.bytes.start);
+        let owner =
+            (ranges[..started].iter()).rposition(|bytes| bytes.contains(&token.bytes.start));
         let owner = owner.unwrap_or(0);
-        let empty = (Words::new(), token.line..=token.line);
+        let empty = (Words::new(), token.lines.0..=token.lines.0);
         let (words, lines) = statements.entry(owner).or_insert(empty);
-        *lines = *lines.start()..=token.line;
+        *lines = *lines.start()..=token.lines.0;
         // A last statement gains a semicolon when another is put after it.
-        if token.text != ";" || token.offset + 1 != ranges[owner].end {
+        if token.text != ";" || token.bytes.start + 1 != ranges[owner].end {
             words.push(token.text.clone());
         }
     }

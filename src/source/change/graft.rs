@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::outline::{Docs, INNER, Key, Node, OUTER, Outline, Role};
+use super::nodes::{Docs, INNER, Key, Node, NodeTree, OUTER, Role};
 use super::revert::Split;
+use crate::source::syntax;
 use crate::text::trim_bom;
 
-pub fn split(base: &Outline, new: &Outline) -> Option<Split> {
+pub fn split(base: &NodeTree, new: &NodeTree) -> Option<Split> {
     let (old_side, new_side) = (Side::new(base, new), Side::new(new, base));
     let tests_differ = old_side.tests() != new_side.tests();
     Some(
@@ -24,7 +25,7 @@ pub fn split(base: &Outline, new: &Outline) -> Option<Split> {
 }
 
 /// The host's product code with the donor's tests, or `None` if that is not Rust.
-pub fn graft(host: &Outline, donor: &Outline) -> Option<String> {
+pub fn graft(host: &NodeTree, donor: &NodeTree) -> Option<String> {
     let (ours, theirs) = (Side::new(host, donor), Side::new(donor, host));
     let mut splices = Vec::new();
     // Splices at one place keep this order: inner docs, new items, outer docs.
@@ -43,14 +44,14 @@ pub fn graft(host: &Outline, donor: &Outline) -> Option<String> {
         splices.push((node.bytes.clone(), text.to_owned()));
     }
     let text = spliced(&host.text, splices)?;
-    Outline::parse(&text).map(|_| text)
+    syntax::parse(&text).map(|_| text)
 }
 
 type Splice = (Range<usize>, String);
 
 /// One version of a file, with the parts that can be exchanged with the other version.
 struct Side<'a> {
-    outline: &'a Outline,
+    tree: &'a NodeTree,
     nodes: HashMap<&'a Key, &'a Node>,
     items: Vec<&'a Node>,
     /// The inner or outer docs of items in both versions, where either has a doctest.
@@ -58,16 +59,15 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(outline: &'a Outline, other: &'a Outline) -> Self {
-        let by_key = |outline: &'a Outline| -> HashMap<&Key, &Node> {
-            outline.nodes.iter().map(|node| (&node.key, node)).collect()
+    fn new(tree: &'a NodeTree, other: &'a NodeTree) -> Self {
+        let by_key = |tree: &'a NodeTree| -> HashMap<&Key, &Node> {
+            tree.nodes.iter().map(|node| (&node.key, node)).collect()
         };
-        let product = |outline: &'a Outline| {
-            (outline.nodes.iter()).filter(|node| node.key.role == Role::Product)
-        };
+        let product =
+            |tree: &'a NodeTree| (tree.nodes.iter()).filter(|node| node.key.role == Role::Product);
         let paths =
-            |outline| -> HashSet<&String> { product(outline).map(|node| &node.key.path).collect() };
-        let (twins, our_product, their_product) = (by_key(other), paths(outline), paths(other));
+            |tree| -> HashSet<&String> { product(tree).map(|node| &node.key.path).collect() };
+        let (twins, our_product, their_product) = (by_key(other), paths(tree), paths(other));
         // An item that gained or lost its `#[cfg(test)]` is a change to the product.
         let crossed = |node: &Node| {
             their_product.contains(&node.key.path)
@@ -81,11 +81,11 @@ impl<'a> Side<'a> {
                     && both.iter().any(|docs| !docs.doctests.is_empty())
             })
         };
-        let docs = product(outline).flat_map(|node| [(node, INNER), (node, OUTER)]);
+        let docs = product(tree).flat_map(|node| [(node, INNER), (node, OUTER)]);
         Self {
-            outline,
-            nodes: by_key(outline),
-            items: outline.test_items().filter(|node| !crossed(node)).collect(),
+            tree,
+            nodes: by_key(tree),
+            items: tree.test_items().filter(|node| !crossed(node)).collect(),
             docs: docs.filter(is_exchanged).collect(),
         }
     }
@@ -93,7 +93,7 @@ impl<'a> Side<'a> {
     /// What its tests consist of, whatever its order and line endings.
     fn tests(&self) -> HashMap<(&'a Key, Option<usize>), Vec<&'a str>> {
         let items = self.items.iter().map(|node| {
-            let text = self.outline.slice(&node.bytes);
+            let text = self.tree.slice(&node.bytes);
             ((&node.key, None), text.lines().collect())
         });
         let docs = self.docs.iter().map(|&(node, style)| {
@@ -111,15 +111,15 @@ impl<'a> Side<'a> {
         let docs = self.docs.iter();
         let docs = docs.flat_map(|&(node, style)| &node.docs[style].bytes);
         let items = self.items.iter().map(|node| &node.bytes);
-        let end = self.outline.text.len()..self.outline.text.len();
+        let end = self.tree.text.len()..self.tree.text.len();
         let mut holes: Vec<_> = items.chain(docs).chain([&end]).collect();
         holes.sort_by_key(|hole| (hole.start, hole.end));
         let (mut tokens, mut text, mut start) = (Vec::new(), String::new(), 0);
         for hole in holes {
             let kept = start..hole.start;
-            let kept_tokens = self.outline.tokens_in(&kept).iter();
+            let kept_tokens = self.tree.tokens_in(&kept).iter();
             tokens.extend(kept_tokens.map(|token| token.text.as_str()));
-            let kept_text = trim_bom(self.outline.slice(&kept));
+            let kept_text = trim_bom(self.tree.slice(&kept));
             text.extend(kept_text.split_whitespace());
             start = hole.end.max(start);
         }
@@ -137,12 +137,12 @@ impl<'a> Side<'a> {
     }
 
     fn text_of(&self, docs: &Docs) -> String {
-        let parts = docs.bytes.iter().map(|bytes| self.outline.slice(bytes));
+        let parts = docs.bytes.iter().map(|bytes| self.tree.slice(bytes));
         parts.collect::<Vec<_>>().join("\n")
     }
 
     /// After the nearest earlier sibling that is here too, so that macros precede their uses.
-    fn place_for(&self, node: &Node, donor: &Outline) -> Option<usize> {
+    fn place_for(&self, node: &Node, donor: &NodeTree) -> Option<usize> {
         let parent = self.nodes.get(&donor.nodes[node.parent].key)?;
         let siblings = donor.nodes.iter().skip(1);
         let earlier = siblings.filter(|sibling| {
@@ -151,7 +151,7 @@ impl<'a> Side<'a> {
         let anchor = (earlier
             .rev()
             .filter_map(|sibling| self.nodes.get(&sibling.key)))
-        .find(|twin| self.outline.nodes[twin.parent].key == parent.key);
+        .find(|twin| self.tree.nodes[twin.parent].key == parent.key);
         anchor.map(|anchor| anchor.bytes.end).or(parent.body)
     }
 }

@@ -1,17 +1,20 @@
 //! Tells which whole files belong to the tests.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::helper_packages;
-use super::outline::Outline;
-use super::tokens::Token;
+use super::nodes::NodeTree;
 use crate::model::Files;
-use crate::source::attributes::is_cfg_test;
+use crate::source::attributes;
 use crate::source::manifest::{Package, TEST_KINDS, discovery};
 use crate::source::modules::{self, SourceFile};
+use crate::source::outline::Outline;
 use crate::source::paths::is_rust;
+use crate::source::test_code::is_cfg_test;
+use crate::source::token::{Tok, flatten, render};
 use crate::text::normalize;
 
 const FIXTURE_FOLDERS: [&str; 12] = [
@@ -132,9 +135,9 @@ impl Reach {
     ) -> Self {
         let mut reach = Self::default();
         for root in roots {
-            let read = |path: &Path| files.text(path);
+            let open = |path: &Path, _: &_| Outline::parse(files.text(path)?);
             // Like a file that does not parse, what is not reached is left to its name and folder.
-            let _ = modules::walk(root, read, |file| reach.add(file, &package.folder));
+            let _ = modules::walk(root, open, |file| reach.add(&file, &package.folder));
         }
         reach
     }
@@ -151,24 +154,21 @@ impl Reach {
     }
 
     fn add(&mut self, file: &SourceFile, package: &Path) {
-        let count = |all: &[syn::Attribute]| all.iter().filter(|one| is_cfg_test(one)).count();
         let is_test = file.module.is_test_only();
         self.insert(file.path.clone(), is_test);
-        if is_test && count(&file.module.attributes) == count(&file.syntax.attrs) {
+        let own = attributes::each(attributes::inner(&file.outline.tokens));
+        let all = file.module.attributes.iter().filter(|it| is_cfg_test(it));
+        if is_test && all.count() == own.filter(|it| is_cfg_test(it)).count() {
             self.named_by_product.insert(file.path.clone());
         }
-        if !file.text.contains("include") {
-            return;
-        }
-        let outline = Outline::new(&file.text, &file.syntax);
-        for (index, token) in outline.tokens.iter().enumerate() {
-            let (before, call) = outline.tokens.split_at(index);
+        let nodes = LazyCell::new(|| NodeTree::new(&file.outline));
+        let toks = Vec::from_iter(flatten(&file.outline.tokens));
+        for (at, call) in toks.windows(3).enumerate() {
             let Some(path) = included(call, &file.path, package) else {
                 continue;
             };
-            let is_docs =
-                matches!(before, [.., name, sign] if name.text == "doc" && sign.text == "=");
-            let is_in_test = is_test || outline.is_test_offset(token.offset);
+            let is_docs = matches!(toks[..at], [.., name, sign] if name.is("doc") && sign.is("="));
+            let is_in_test = is_test || nodes.is_test_offset(call[0].bytes.start);
             if is_docs && !is_in_test {
                 self.named_by_product.insert(path.clone());
             }
@@ -177,32 +177,21 @@ impl Reach {
     }
 }
 
-/// The file that an `include_str!` or its kin, at the start of `tokens`, names.
-fn included(tokens: &[Token], file: &Path, package: &Path) -> Option<PathBuf> {
-    let name = tokens.first()?.text.as_str();
-    if !matches!(name, "include" | "include_str" | "include_bytes") {
+/// The file that a call of `include_str!` or its kin names.
+fn included(call: &[&Tok], file: &Path, package: &Path) -> Option<PathBuf> {
+    if !(call[0].is_any(&["include", "include_str", "include_bytes"]) && call[1].is("!")) {
         return None;
     }
-    let words: Vec<&str> = tokens.iter().take(13).map(|token| &*token.text).collect();
-    let (folder, literal) = match words[1..] {
-        [
-            "!",
-            _,
-            "concat",
-            "!",
-            _,
-            "env",
-            "!",
-            _,
-            "\"CARGO_MANIFEST_DIR\"",
-            _,
-            ",",
-            literal,
-        ] => (package, literal),
-        ["!", _, literal, ..] => (file.parent()?, literal),
-        _ => return None,
+    let (folder, path) = match &call[2].inner[..] {
+        [concat, _, parts, ..] if concat.is("concat") => {
+            let is_from_package = render(parts.inner.get(..4)?) == r#"env!("CARGO_MANIFEST_DIR"),"#;
+            (
+                package,
+                parts.inner.get(4).filter(|_| is_from_package)?.string()?,
+            )
+        }
+        other => (file.parent()?, other.first()?.string()?),
     };
-    let path = syn::parse_str::<syn::LitStr>(literal).ok()?.value();
     Some(normalize(&folder.join(path.trim_start_matches('/'))))
 }
 

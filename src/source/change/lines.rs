@@ -6,7 +6,7 @@ use std::path::Path;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::outline::{Node, Outline};
+use super::nodes::{Node, NodeTree};
 use super::version::Version;
 use super::{Change, Part, manifest_split};
 use crate::source::paths::is_manifest;
@@ -35,8 +35,8 @@ pub fn changed(change: &Change, path: &Path, part: Part) -> Vec<RangeInclusive<u
         return Vec::from_iter((part == whole).then_some(1..=1));
     };
     let only = (!is_test_file).then_some(part);
-    let [old, new] = match (change.former_outline(path), change.new.outline(path)) {
-        (Some(old), Some(new)) => [&old, &new].map(|outline| of_rust(outline, only)),
+    let [old, new] = match (change.former_tree(path), change.new.tree(path)) {
+        (Some(old), Some(new)) => [&old, &new].map(|tree| of_rust(tree, only)),
         _ if is_manifest(path) => [&old_text, &new_text].map(|text| of_manifest(text, only)),
         _ if part == whole => [&old_text, &new_text].map(|text| of_text(text)),
         _ => return Vec::new(),
@@ -45,24 +45,24 @@ pub fn changed(change: &Change, path: &Path, part: Part) -> Vec<RangeInclusive<u
     hunks(old, new, last_line.max(1))
 }
 
-fn of_rust(outline: &Outline, only: Option<Part>) -> Lines {
+fn of_rust(tree: &NodeTree, only: Option<Part>) -> Lines {
     let mut lines = Lines::new();
-    let mut tests = outline.test_items().peekable();
-    for token in &outline.tokens {
+    let mut tests = tree.test_items().peekable();
+    for token in &tree.tokens {
         while tests
-            .next_if(|test| test.bytes.end <= token.offset)
+            .next_if(|test| test.bytes.end <= token.bytes.start)
             .is_some()
         {}
-        let is_test = (tests.peek()).is_some_and(|test| test.bytes.contains(&token.offset));
+        let is_test = (tests.peek()).is_some_and(|test| test.bytes.contains(&token.bytes.start));
         if only.is_none_or(|part| is_test == (part == Part::Test)) {
             lines
-                .entry(token.line)
+                .entry(token.lines.0)
                 .or_default()
                 .push(token.text.clone());
         }
     }
     if only != Some(Part::Product) {
-        let doctests = outline.nodes.iter().flat_map(Node::doctests);
+        let doctests = tree.nodes.iter().flat_map(Node::doctests);
         for (line, code) in doctests.flat_map(|doctest| &doctest.code) {
             lines.entry(*line).or_default().extend(words(code));
         }

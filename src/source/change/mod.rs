@@ -6,11 +6,10 @@ mod helper_packages;
 mod layout;
 mod lines;
 mod manifest_split;
-mod outline;
+mod nodes;
 mod revert;
 #[cfg(test)]
 mod tests;
-mod tokens;
 mod version;
 
 use std::collections::BTreeSet;
@@ -19,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use checks::TestEdit;
-use outline::Outline;
+use nodes::NodeTree;
 use revert::Reverts;
 pub(super) use version::Version;
 
@@ -152,10 +151,10 @@ impl<'a> Change<'a> {
     }
 
     /// The file as it was at the base, or an empty one if it is new. `None` if it does not parse.
-    fn former_outline(&self, path: &Path) -> Option<Arc<Outline>> {
+    fn former_tree(&self, path: &Path) -> Option<Arc<NodeTree>> {
         match self.former_path(path) {
-            Some(former) => self.base.outline(&former),
-            None => Outline::parse("").map(Arc::new),
+            Some(former) => self.base.tree(&former),
+            None => NodeTree::parse(String::new()).map(Arc::new),
         }
     }
 

@@ -80,13 +80,13 @@ fn split(change: &Change, path: &Path) -> Option<Split> {
     if is_manifest(path) {
         return manifest_split::split(&base.files.text(path)?, &new.files.text(path)?);
     }
-    let outline = new.outline(path)?;
+    let tree = new.tree(path)?;
     if base.has(path) {
-        return graft::split(&*base.outline(path)?, &outline);
+        return graft::split(&*base.tree(path)?, &tree);
     }
-    let former = change.former_outline(path)?;
-    let old_tests_on_new_code = match graft::split(&former, &outline)? {
-        Split::Test | Split::Both { .. } => graft::graft(&outline, &former)?,
+    let former = change.former_tree(path)?;
+    let old_tests_on_new_code = match graft::split(&former, &tree)? {
+        Split::Test | Split::Both { .. } => graft::graft(&tree, &former)?,
         _ => return Some(Split::Product),
     };
     Some(Split::Both {

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::outline::Outline;
+use super::nodes::NodeTree;
 use super::{Change, TestEdit};
 use crate::model::{Edits, Files};
 use crate::source::manifest;
@@ -78,7 +78,7 @@ fn added_and_removed_tests_land_in_their_module() {
         let code = text(&change.new_tests_on_old_code(), LIB);
         assert_eq!(squeezed(&code), squeezed(&new.replace('2', "1")));
         assert_eq!(
-            Outline::parse(&code).unwrap().nodes[2].doctests().count(),
+            NodeTree::parse(code).unwrap().nodes[2].doctests().count(),
             1
         );
     });

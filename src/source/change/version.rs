@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::layout::Layout;
 use super::manifest_split;
-use super::outline::Outline;
+use super::nodes::NodeTree;
 use crate::model::Files;
 use crate::source::paths::{is_manifest, is_rust};
 
@@ -14,7 +14,7 @@ pub struct Version<'a> {
     pub files: &'a dyn Files,
     paths: OnceLock<BTreeSet<PathBuf>>,
     layout: OnceLock<Layout>,
-    outlines: Mutex<HashMap<PathBuf, Option<Arc<Outline>>>>,
+    trees: Mutex<HashMap<PathBuf, Option<Arc<NodeTree>>>>,
 }
 
 impl<'a> Version<'a> {
@@ -23,7 +23,7 @@ impl<'a> Version<'a> {
             files,
             paths: OnceLock::new(),
             layout: OnceLock::new(),
-            outlines: Mutex::default(),
+            trees: Mutex::default(),
         }
     }
 
@@ -32,16 +32,13 @@ impl<'a> Version<'a> {
     }
 
     /// `None` unless the file is Rust that parses.
-    pub fn outline(&self, path: &Path) -> Option<Arc<Outline>> {
+    pub fn tree(&self, path: &Path) -> Option<Arc<NodeTree>> {
         if !is_rust(path) {
             return None;
         }
-        let mut outlines = self.outlines.lock().unwrap_or_else(PoisonError::into_inner);
-        let parse = || Outline::parse(&self.files.text(path)?).map(Arc::new);
-        outlines
-            .entry(path.to_owned())
-            .or_insert_with(parse)
-            .clone()
+        let mut trees = self.trees.lock().unwrap_or_else(PoisonError::into_inner);
+        let parse = || NodeTree::parse(self.files.text(path)?).map(Arc::new);
+        trees.entry(path.to_owned()).or_insert_with(parse).clone()
     }
 
     pub fn is_test_file(&self, path: &Path) -> bool {
@@ -55,8 +52,7 @@ impl<'a> Version<'a> {
             let text = self.files.text(path).unwrap_or_default();
             manifest_split::test_lines(&text).contains(&line)
         } else {
-            self.outline(path)
-                .is_some_and(|outline| outline.is_test_line(line))
+            self.tree(path).is_some_and(|tree| tree.is_test_line(line))
         }
     }
 

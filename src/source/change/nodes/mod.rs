@@ -1,26 +1,23 @@
-//! What a Rust file holds and where, as plain data that outlives the syntax tree.
+//! A file's items as nodes that can be paired with those of another version.
 
 mod builder;
 
 use std::ops::{Range, RangeInclusive};
 
-use quote::ToTokens;
-
-use super::tokens::{self, Token};
 use crate::source::doctests::Doctest;
-use crate::source::syntax;
+use crate::source::outline::Outline;
+use crate::source::token::{Kind, Tok};
 
 /// Where `//!` and `///` comments are in [`Node::docs`].
 pub const INNER: usize = 0;
 pub const OUTER: usize = 1;
 
-pub struct Outline {
+pub struct NodeTree {
     pub text: String,
-    pub tokens: Vec<Token>,
+    /// Every bracket and word in source order, with a literal as one for each of its lines.
+    pub tokens: Vec<Tok>,
     /// The file itself, then everything in it, containers before their contents.
     pub nodes: Vec<Node>,
-    /// Every statement, outer ones first.
-    pub statements: Vec<Range<usize>>,
 }
 
 /// What finds a node in another version of its file.
@@ -74,18 +71,19 @@ impl Node {
     }
 }
 
-impl Outline {
-    pub fn parse(text: &str) -> Option<Self> {
-        syntax::on_deep_stack(|| Some(Self::new(text, &syntax::parse(text)?))).ok()?
+impl NodeTree {
+    pub fn parse(text: String) -> Option<Self> {
+        Outline::parse(text).map(|outline| Self::new(&outline))
     }
 
-    pub fn new(text: &str, file: &syn::File) -> Self {
-        let (nodes, statements) = builder::build(text, file);
+    pub fn new(outline: &Outline) -> Self {
+        let mut tokens = Vec::new();
+        unnest(&outline.tokens, &outline.text, &mut tokens);
+        tokens.sort_by_key(|tok| tok.bytes.start);
         Self {
-            text: text.to_owned(),
-            tokens: tokens::flatten(file.to_token_stream(), text),
-            nodes,
-            statements,
+            text: outline.text.clone(),
+            tokens,
+            nodes: builder::build(outline),
         }
     }
 
@@ -105,13 +103,51 @@ impl Outline {
             })
     }
 
-    pub fn tokens_in(&self, bytes: &Range<usize>) -> &[Token] {
-        let index = |offset| self.tokens.partition_point(|token| token.offset < offset);
+    pub fn tokens_in(&self, bytes: &Range<usize>) -> &[Tok] {
+        let index = |offset| {
+            self.tokens
+                .partition_point(|token| token.bytes.start < offset)
+        };
         let tokens = self.tokens.get(index(bytes.start)..index(bytes.end));
         tokens.unwrap_or_default()
     }
 
     pub fn slice(&self, bytes: &Range<usize>) -> &str {
         self.text.get(bytes.clone()).unwrap_or_default()
+    }
+}
+
+/// Doc comments are left out, and so are trailing commas, since formatters move them.
+fn unnest(toks: &[Tok], source: &str, flat: &mut Vec<Tok>) {
+    for (at, tok) in toks.iter().enumerate() {
+        // A doc comment arrives as an attribute, each token of which spans the comment.
+        let written = tok.as_written(source);
+        if written.starts_with("//")
+            || written.starts_with("/*")
+            || tok.is(",") && at + 1 == toks.len()
+        {
+            continue;
+        }
+        let piece = |text, line, start| Tok {
+            lines: (line, line),
+            bytes: start..tok.bytes.end,
+            ..tok.renamed(text)
+        };
+        let text = if tok.kind == Kind::Literal {
+            written
+        } else {
+            &tok.text
+        };
+        let lines = text.lines().zip(tok.lines.0..=u32::MAX);
+        flat.extend(lines.map(|(text, line)| piece(text, line, tok.bytes.start)));
+        if tok.kind == Kind::Group {
+            unnest(&tok.inner, source, flat);
+            let end = tok.bytes.end.saturating_sub(1);
+            flat.push(piece(
+                source.get(end..=end).unwrap_or_default(),
+                tok.lines.1,
+                end,
+            ));
+        }
     }
 }
