@@ -45,7 +45,8 @@ pub fn find(lines: &[(u32, String)]) -> Vec<Doctest> {
         starts.push(markdown.len());
         markdown.extend([text.get(margin..).unwrap_or_default().trim_end(), "\n"]);
     }
-    let line_at = |offset| lines[starts.partition_point(|&start| start <= offset) - 1].0;
+    let index_at = |offset| starts.partition_point(|&start| start <= offset) - 1;
+    let line_at = |offset| lines[index_at(offset)].0;
 
     let mut found = Vec::new();
     let mut events = Parser::new(&markdown).into_offset_iter();
@@ -60,7 +61,8 @@ pub fn find(lines: &[(u32, String)]) -> Vec<Doctest> {
         let first = line_at(bytes.start);
         let mut code = Vec::from_iter(fence.map(|fence| (first, fence)));
         while let Some((Event::Text(text), bytes)) = events.next() {
-            let numbered = (line_at(bytes.start)..=u32::MAX).zip(text.lines().map(str::trim));
+            let numbers = lines[index_at(bytes.start)..].iter().map(|line| line.0);
+            let numbered = numbers.zip(text.lines().map(str::trim));
             let kept = numbered.filter(|(_, text)| !text.is_empty() && !text.starts_with("//"));
             code.extend(kept.map(|(line, text)| (line, text.to_owned())));
         }

@@ -61,7 +61,8 @@ impl TestIndex {
     fn read_only(files: &dyn Files, root: &Path, is_wanted: impl Fn(&Module) -> bool) -> Self {
         let mut index = Self::default();
         let open = |path: &Path, module: &Module| {
-            Outline::skim(is_wanted(module).then(|| files.text(path))??)
+            let text = is_wanted(module).then(|| files.text(path));
+            Ok(text.flatten().and_then(Outline::skim))
         };
         // What could not be read is absent.
         let _ = modules::walk(root, open, |file| {

@@ -1,6 +1,7 @@
 //! Follows a crate's module tree from its root file, as rustc does, but under every `cfg` at once.
 
 use std::collections::VecDeque;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -56,10 +57,10 @@ impl Module {
 /// Calls `visit` with each file of the crate at `root`, parents first.
 ///
 /// A file for which `open` gives nothing is left out, with the modules that it declares. It is an
-/// error if there are too many files.
+/// error if `open` fails, or if there are too many files.
 pub fn walk(
     root: &Path,
-    mut open: impl FnMut(&Path, &Module) -> Option<Outline>,
+    mut open: impl FnMut(&Path, &Module) -> io::Result<Option<Outline>>,
     mut visit: impl FnMut(SourceFile),
 ) -> Result<()> {
     let mut pending = VecDeque::from([Mount::new(root, Module::default(), Vec::new())]);
@@ -68,7 +69,7 @@ pub fn walk(
         if mount.ancestors.contains(&mount.path) {
             continue;
         }
-        let Some(outline) = open(&mount.path, &mount.module) else {
+        let Some(outline) = open(&mount.path, &mount.module)? else {
             continue;
         };
         (mount.module).inherit(attributes::each(attributes::inner(&outline.tokens)));

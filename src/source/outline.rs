@@ -2,6 +2,8 @@
 //!
 //! They are not taken from a syntax tree, since what a macro is given or expands to has none.
 
+use std::io;
+
 use super::attributes;
 use super::syntax;
 use super::token::{Kind, Tok, arguments, with_semicolons, without_attributes};
@@ -16,9 +18,9 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// `None` if the text is not Rust.
-    pub fn parse(text: String) -> Option<Self> {
-        syntax::parse(&text).map(|tokens| Self { text, tokens })
+    /// `None` if the text is not Rust, and an error if the parser cannot be run.
+    pub fn parse(text: String) -> io::Result<Option<Self>> {
+        Ok(syntax::parse(&text)?.map(|tokens| Self { text, tokens }))
     }
 
     /// Quicker, for a file that is known to compile.

@@ -4,7 +4,7 @@
 //! first, on the tokens, and the work is done on a stack that is known to be large enough.
 
 use std::ops::Range;
-use std::thread;
+use std::{io, thread};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -19,13 +19,13 @@ const MAX_NESTING: usize = 2000;
 const STACK_SIZE: usize = 256 << 20;
 
 /// The tokens of a file, if it is valid Rust. `&&` and `||` are one token only as operators.
-pub fn parse(text: &str) -> Option<Vec<Tok>> {
+pub fn parse(text: &str) -> io::Result<Option<Vec<Tok>>> {
     on_deep_stack(|| Some(lex(syntax_tree::<syn::File>(text)?.into_token_stream())))
 }
 
 /// The tokens of any text whose brackets match.
 pub fn skim(text: &str) -> Option<Vec<Tok>> {
-    on_deep_stack(|| tokenize(text).map(lex))
+    on_deep_stack(|| tokenize(text).map(lex)).ok()?
 }
 
 /// Where each statement of a block is, at any depth, outer ones first.
@@ -42,13 +42,15 @@ pub fn statement_ranges(block: &str) -> Option<Vec<Range<usize>>> {
         ranges.visit_block(&syntax_tree(block)?);
         Some(ranges.0)
     })
+    .ok()?
 }
 
 /// The thread's end also frees the copy of the text that proc-macro2 keeps for its spans.
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> Option<T> + Send) -> Option<T> {
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(STACK_SIZE);
-        thread.spawn_scoped(scope, work).ok()?.join().ok()?
+        let result = thread.spawn_scoped(scope, work)?.join();
+        result.map_err(|_| io::Error::other("the parser panicked"))
     })
 }
 

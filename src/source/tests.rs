@@ -9,7 +9,7 @@ use crate::model::Files;
 const TEST: &str = "#[test] fn t() {}";
 
 fn walk(files: &[(&str, &str)], visit: impl FnMut(SourceFile)) -> anyhow::Result<()> {
-    let open = |path: &Path, _: &_| Outline::parse(files.to_vec().text(path)?);
+    let open = |path: &Path, _: &_| files.to_vec().text(path).map_or(Ok(None), Outline::parse);
     modules::walk(Path::new(files[0].0), open, visit)
 }
 
@@ -152,7 +152,7 @@ fn deep_nesting_is_read_or_left_out_but_never_overflows() {
                 ("deep.rs", &deep),
             ]);
             assert!(index.find("t").is_some(), "{open}");
-            Outline::parse(deep);
+            Outline::parse(deep).unwrap();
         }
     }
 }
@@ -328,8 +328,24 @@ fn an_item_is_told_by_its_own_keyword() {
     }
     let expected = "Function a(Type B(Member c())) MacroCall g(Module h()) Constant I() \
         Constant J(Use k()) Extern (Constant O()) MacroCall p()";
-    for read in [Outline::parse, Outline::skim] {
-        let outline = read(source.to_owned()).unwrap();
+    let parsed = Outline::parse(source.into()).unwrap();
+    for outline in [parsed, Outline::skim(source.into())].map(Option::unwrap) {
         assert_eq!(list(super::outline::items(&outline.tokens)), expected);
     }
+}
+
+#[test]
+fn a_doctest_keeps_its_lines_across_a_gap_and_a_list_is_not_code() {
+    let lines = [
+        (1, "1.  One"),
+        (2, ""),
+        (3, "    more"),
+        (4, "```"),
+        (5, "a"),
+        (8, "b"),
+        (9, "```"),
+    ];
+    let found = super::doctests::find(&lines.map(|(line, text)| (line, text.to_owned())));
+    let code = Vec::from_iter(found.iter().flat_map(|it| &it.code).map(|(line, _)| *line));
+    assert_eq!(code, [4, 5, 8]);
 }

@@ -51,11 +51,13 @@ impl Reader<'_> {
     pub fn read(&mut self, root: &Path, is_test_code: bool) -> Result<()> {
         let (mut parsed, mut broken) = (Vec::new(), BTreeSet::new());
         let open = |path: &Path, _: &_| {
-            let text = String::from_utf8(self.files.read(path)?).ok();
-            let outline = text.and_then(Outline::parse);
+            let Some(bytes) = self.files.read(path) else {
+                return Ok(None);
+            };
+            let outline = String::from_utf8(bytes).map_or(Ok(None), Outline::parse)?;
             // An `include!` may hold an expression, and no items.
             broken.extend((outline.is_none() && is_rust(path)).then(|| path.to_owned()));
-            outline
+            Ok(outline)
         };
         modules::walk(root, open, |file| parsed.push(file))
             .with_context(|| format!("cannot run the parser on {}", root.display()))?;

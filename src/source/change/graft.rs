@@ -44,7 +44,7 @@ pub fn graft(host: &NodeTree, donor: &NodeTree) -> Option<String> {
         splices.push((node.bytes.clone(), text.to_owned()));
     }
     let text = spliced(&host.text, splices)?;
-    syntax::parse(&text).map(|_| text)
+    syntax::parse(&text).ok()?.map(|_| text)
 }
 
 type Splice = (Range<usize>, String);

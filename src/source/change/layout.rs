@@ -135,7 +135,7 @@ impl Reach {
     ) -> Self {
         let mut reach = Self::default();
         for root in roots {
-            let open = |path: &Path, _: &_| Outline::parse(files.text(path)?);
+            let open = |path: &Path, _: &_| files.text(path).map_or(Ok(None), Outline::parse);
             // Like a file that does not parse, what is not reached is left to its name and folder.
             let _ = modules::walk(root, open, |file| reach.add(&file, &package.folder));
         }

@@ -73,7 +73,7 @@ impl Node {
 
 impl NodeTree {
     pub fn parse(text: String) -> Option<Self> {
-        Outline::parse(text).map(|outline| Self::new(&outline))
+        Some(Self::new(&Outline::parse(text).ok()??))
     }
 
     pub fn new(outline: &Outline) -> Self {
