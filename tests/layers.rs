@@ -91,6 +91,73 @@ fn modules_use_only_lower_rows_and_their_own_without_cycles() {
     assert!(uses.is_empty(), "there is a cycle among {uses:?}");
 }
 
+/// The words by which code reaches files, the environment, processes or the clock.
+fn effects_in(tokens: TokenStream) -> Vec<String> {
+    const MODULES: [&str; 5] = ["fs", "env", "process", "net", "walkdir"];
+    const CALLS: [&str; 10] = [
+        "canonicalize",
+        "eprintln",
+        "exists",
+        "is_dir",
+        "is_file",
+        "now",
+        "println",
+        "read_dir",
+        "stderr",
+        "stdout",
+    ];
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let word = |at: usize| tokens.get(at).map(ToString::to_string).unwrap_or_default();
+    let mut found = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let (name, next) = (word(at), word(at + 1));
+        match token {
+            // Unit tests end a file.
+            TokenTree::Ident(_) if name == "mod" && next == "tests" && word(at + 2) != ";" => break,
+            TokenTree::Ident(_) if CALLS.contains(&&*name) => {
+                let arguments = if next == "!" { word(at + 2) } else { next };
+                found.extend(arguments.starts_with('(').then_some(name));
+            }
+            // `env::consts` is fixed at compile time.
+            TokenTree::Ident(_) if MODULES.contains(&&*name) && word(at + 3) != "consts" => {
+                let in_a_path = next == ":" && word(at + 2) == ":";
+                let is_imported = at > 0
+                    && [":", ","].contains(&&*word(at - 1))
+                    && [";", ",", ""].contains(&&*next);
+                found.extend((in_a_path || is_imported).then_some(name));
+            }
+            TokenTree::Group(group) => found.extend(effects_in(group.stream())),
+            _ => {}
+        }
+    }
+    found
+}
+
+#[test]
+fn the_judgements_and_all_below_them_are_pure() {
+    let rows = rows();
+    let pure = rows.iter().filter(|(_, row)| **row >= rows["classify"]);
+    for (module, _) in pure {
+        for entry in WalkDir::new(Path::new(ROOT).join("src").join(module)) {
+            let file = entry.unwrap().into_path();
+            let path = file.strip_prefix(ROOT).unwrap().to_str().unwrap();
+            if path.ends_with(".rs") && !path.contains("tests") && !path.ends_with("properties.rs")
+            {
+                let effects = effects_in(fs::read_to_string(&file).unwrap().parse().unwrap());
+                assert!(effects.is_empty(), "{path} uses {effects:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_way_to_have_an_effect_is_seen() {
+    let code = r#"use std::fs; use std::{io, env}; use std::env::consts::OS;
+        fn f(process: u8) { std::process::exit(0); path.exists(); println!("fs::read") }"#;
+    let effects = effects_in(code.parse().unwrap());
+    assert_eq!(effects, ["fs", "env", "process", "exists", "println"]);
+}
+
 #[test]
 fn every_way_to_name_another_module_is_seen() {
     let code = r#"use crate::a::b; use crate::{c::{d, e}, f}; use super::g; use super::super::h;

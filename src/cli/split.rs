@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use clap::Command;
 
-use crate::run::CargoArgs;
+use crate::cargo::CargoArgs;
 
 /// The commands that take cargo's arguments beside their own.
 const TAKE_CARGO_ARGS: &[&str] = &["test", "drill", "gate", "repro"];
@@ -94,7 +94,7 @@ mod tests {
     use clap::CommandFactory;
 
     use super::*;
-    use crate::process::shell_line;
+    use crate::text::shell_line;
 
     fn split_line(line: &str) -> Result<(String, String)> {
         let mut root = crate::cli::Cli::command();

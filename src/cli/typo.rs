@@ -2,12 +2,12 @@
 
 use clap::Command;
 
-use crate::run::CargoArgs;
+use crate::cargo::CargoArgs;
 
 /// How alike two words must be, from 0 to 1. Two swapped letters in four just pass.
 const LIKENESS: f32 = 0.75;
 /// Keeps cargo's `--no-fail-fast` and `--tests` apart from our `--fail-fast` and `--no-tests`.
-const MOST_LETTERS_APART: usize = 2;
+const MAX_LETTERS_APART: usize = 2;
 
 /// No reason to refuse what cargo accepts: a later cargo may have an option that looks like ours.
 pub fn tip(command: &Command, cargo: &CargoArgs) -> Option<String> {
@@ -33,7 +33,7 @@ pub fn tip(command: &Command, cargo: &CargoArgs) -> Option<String> {
 
 fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let known: Vec<_> = known
-        .filter(|word| word.len().abs_diff(typed.len()) <= MOST_LETTERS_APART)
+        .filter(|word| word.len().abs_diff(typed.len()) <= MAX_LETTERS_APART)
         .collect();
     similar::get_close_matches(typed, &known, 1, LIKENESS).pop()
 }

@@ -1,9 +1,11 @@
 //! What is known about one failure.
 
-use super::Hint;
-use crate::model::{Ending, ErrorKind, SpecLink};
+use std::collections::HashMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::Hint;
+use crate::model::{Ending, ErrorKind, Match, Seen, SpecLink};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Experiment {
     /// The same suite, in the same way.
     Again,
@@ -36,49 +38,16 @@ impl Experiment {
     }
 }
 
-/// The test's own result in one experiment.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Seen {
-    #[default]
-    NotTried,
-    Passed,
-    Failed(Match),
-    /// The suite ran, and the test is not in it or is ignored.
-    Absent,
-    /// The experiment could not be made, for this reason.
-    NoResult(String),
-}
-
-impl Seen {
-    pub fn passed(&self) -> bool {
-        *self == Self::Passed
-    }
-
-    pub fn failed(&self) -> bool {
-        matches!(self, Self::Failed(_))
-    }
-}
-
-/// How a failure compares with the one under investigation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Match {
-    /// The same signature, compared values included.
-    Same,
-    /// The same ending at the same line, with another message.
-    SamePlace,
-    Different,
-}
-
 /// The results of one condition, repeated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct Repeats {
     pub passed: u32,
     pub failed: u32,
     /// How many of the failures had the same signature.
     pub alike: u32,
 }
 
-impl Tally {
+impl Repeats {
     pub fn add(&mut self, seen: &Seen) {
         self.passed += u32::from(seen.passed());
         self.failed += u32::from(seen.failed());
@@ -96,7 +65,7 @@ impl Tally {
 
 /// Whose code a failure happened in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Site {
+pub enum FailedIn {
     Product,
     Test,
     /// A dependency, or nobody knows.
@@ -109,7 +78,7 @@ pub struct Facts {
     pub ending: Ending,
     pub error: ErrorKind,
     pub hint: Hint,
-    pub site: Site,
+    pub failed_in: FailedIn,
     /// False for a doctest, which always is alone, and for a failure with no test.
     pub can_run_alone: bool,
     /// The failures in its suite that did not come from a poisoned lock.
@@ -132,26 +101,53 @@ pub struct Facts {
     pub changed_clause: Option<String>,
 
     /// The reruns, without the run that is being explained.
-    pub again: Tally,
+    pub again: Repeats,
     pub alone: Seen,
     pub copy: Seen,
     pub base: Seen,
     /// Every run at the base, the first included.
-    pub at_base: Tally,
+    pub at_base: Repeats,
     pub old_tests_on_new_code: Seen,
     pub new_tests_on_old_code: Seen,
+    /// How many results each experiment has given, even if they tell nothing.
+    pub tries: HashMap<Experiment, u32>,
     /// The fewest other tests that were seen to make it fail.
     pub interferers: Vec<String>,
 }
 
 impl Facts {
+    pub fn record(&mut self, experiment: Experiment, seen: Seen) {
+        *self.tries.entry(experiment).or_default() += 1;
+        match experiment {
+            Experiment::Again => self.again.add(&seen),
+            Experiment::Alone => self.alone = seen,
+            Experiment::Copy => self.copy = seen,
+            Experiment::Base => {
+                self.at_base.add(&seen);
+                self.base = seen;
+            }
+            Experiment::BaseAgain => self.at_base.add(&seen),
+            Experiment::OldTestsOnNewCode => self.old_tests_on_new_code = seen,
+            Experiment::NewTestsOnOldCode => self.new_tests_on_old_code = seen,
+            Experiment::Interference => {}
+        }
+    }
+
+    /// What was seen of the base, or else of the copy.
+    pub fn seen(&self, experiment: Experiment) -> &Seen {
+        match experiment {
+            Experiment::Base => &self.base,
+            _ => &self.copy,
+        }
+    }
+
     pub fn is_flaky(&self) -> bool {
         self.again.passed > 0
     }
 
     /// Unless a copy fails as the working tree does, what happens in copies proves nothing.
     pub fn copy_is_faithful(&self) -> bool {
-        matches!(self.copy, Seen::Failed(Match::Same | Match::SamePlace))
+        self.copy.failed_alike()
     }
 
     pub fn passes_at_base(&self) -> bool {

@@ -2,17 +2,17 @@
 //!
 //! `docs/causes.md` has the decision table.
 
-mod allow;
 mod facts;
 mod hint;
 mod plan;
+mod precedent;
 mod table;
 #[cfg(test)]
 mod tests;
 mod wording;
 
-pub use allow::allowance;
-pub use facts::{Experiment, Facts, Match, Seen, Site};
+use crate::model::{Match, Seen};
+pub use facts::{Experiment, Facts, FailedIn};
 pub use hint::Hint;
-pub use plan::wants;
-pub use wording::{Diagnosis, diagnose};
+pub use plan::Plan;
+pub use wording::diagnose;

@@ -1,8 +1,67 @@
-//! Which experiments are still worth making.
+//! Which experiment to make next.
 
 use super::table::{self, Row};
 use super::{Experiment, Facts, Hint, Match, Seen};
 use crate::model::Ending;
+
+/// Fewer would too often miss that the base is flaky.
+const MIN_RUNS_AT_BASE: u32 = 5;
+
+/// Whether a failure is ready for an experiment.
+type IsDue = fn(&Facts) -> bool;
+
+/// Cheapest first. A test that met a poisoned lock is run alone early, which may spare a build.
+const ORDER: [(Experiment, IsDue); 9] = [
+    (Experiment::Again, |_| true),
+    (Experiment::Alone, |facts| facts.copy == Seen::NotTried),
+    (Experiment::Copy, |_| true),
+    (Experiment::Base, |_| true),
+    (Experiment::BaseAgain, |_| true),
+    (Experiment::OldTestsOnNewCode, |_| true),
+    (Experiment::NewTestsOnOldCode, |_| true),
+    (Experiment::Alone, |_| true),
+    (Experiment::Interference, |_| true),
+];
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub reruns: u32,
+    /// Whether what happens at the base could excuse a failure.
+    pub may_allow: bool,
+}
+
+/// One experiment, for all the failures that need it now.
+pub struct Step {
+    pub experiment: Experiment,
+    is_due: IsDue,
+    plan: Plan,
+}
+
+impl Plan {
+    /// `None` when there is no more to learn.
+    pub fn next<'a>(self, all: impl Iterator<Item = &'a Facts> + Clone) -> Option<Step> {
+        let mut steps = ORDER.into_iter().map(|(experiment, is_due)| Step {
+            experiment,
+            is_due,
+            plan: self,
+        });
+        steps.find(|step| all.clone().any(|facts| step.includes(facts)))
+    }
+}
+
+impl Step {
+    pub fn includes(&self, facts: &Facts) -> bool {
+        let Plan { reruns, may_allow } = self.plan;
+        let limit = match self.experiment {
+            Experiment::Again => reruns,
+            Experiment::BaseAgain => reruns.max(MIN_RUNS_AT_BASE - 1),
+            _ => 1,
+        };
+        facts.tries.get(&self.experiment).is_none_or(|&n| n < limit)
+            && (self.is_due)(facts)
+            && wants(self.experiment, facts, may_allow)
+    }
+}
 
 /// Whether the experiment could change the answer. `may_allow` says that the failure could be
 /// excused by what happens at the base, which must then be known for certain.

@@ -1,6 +1,6 @@
 //! The decision table. The first row that holds wins.
 
-use super::{Facts, Hint, Match, Seen, Site};
+use super::{Facts, FailedIn, Hint, Match, Seen};
 use crate::model::{Cause, ErrorKind, SpecStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,10 +93,10 @@ fn for_a_new_check(facts: &Facts) -> Row {
     let fails_on_old_code = facts.new_tests_on_old_code.failed() || !facts.product_changed;
     if facts.copy_is_faithful() && facts.new_tests_on_old_code.passed() {
         Row::NewCheckPassesOnOldCode
-    } else if facts.site == Site::Product && !matches!(facts.hint, Hint::Outside(..)) {
+    } else if facts.failed_in == FailedIn::Product && !matches!(facts.hint, Hint::Outside(..)) {
         Row::NewCheckPanicsInProduct
     } else if matches!(facts.hint, Hint::SetUp(_))
-        && (facts.site == Site::Test || fails_on_old_code)
+        && (facts.failed_in == FailedIn::Test || fails_on_old_code)
     {
         Row::NewCheckFailsInSetUp
     } else {
@@ -109,7 +109,7 @@ fn whatever_changed(facts: &Facts) -> Option<Row> {
     // What product code cannot find may be its own mistake.
     let is_probed = facts.hint == Hint::None
         && facts.error == ErrorKind::Raised
-        && facts.site == Site::Test
+        && facts.failed_in == FailedIn::Test
         && !facts.lacking.is_empty();
     let is_broken = |status| matches!(status, SpecStatus::Missing | SpecStatus::DefinedTwice);
     // If it passes at the base, the change did it, and we only failed to learn which half.

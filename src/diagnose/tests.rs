@@ -2,27 +2,29 @@ mod hint;
 mod plan;
 mod wording;
 
-use super::facts::Tally;
+use super::facts::Repeats;
+use super::plan::wants;
+use super::precedent::precedent;
 use super::*;
-use crate::model::{Allowance, Cause, Ending, ErrorKind, Layer};
+use crate::model::{Cause, Ending, ErrorKind, Layer, Precedent};
 
 const ALIKE: Seen = Seen::Failed(Match::Same);
-const STEADY: Tally = Tally {
+const STEADY: Repeats = Repeats {
     passed: 0,
     failed: 2,
     alike: 2,
 };
-const PASSING: Tally = Tally {
+const PASSING: Repeats = Repeats {
     passed: 2,
     failed: 0,
     alike: 0,
 };
-const ONCE: Tally = Tally {
+const ONCE: Repeats = Repeats {
     passed: 0,
     failed: 1,
     alike: 1,
 };
-const MIXED: Tally = Tally {
+const MIXED: Repeats = Repeats {
     passed: 1,
     failed: 1,
     alike: 1,
@@ -151,7 +153,7 @@ fn an_error_from_outside_needs_the_base_to_fail_alike() {
 fn a_probe_speaks_for_an_error_and_never_for_a_comparison() {
     let probed = |error| Facts {
         error,
-        site: Site::Test,
+        failed_in: FailedIn::Test,
         lacking: vec!["no such file".into()],
         ..steady(ALIKE)
     };
@@ -182,17 +184,17 @@ fn a_copy_that_fails_otherwise_proves_nothing() {
 
 #[test]
 fn a_new_check_is_undecided_unless_it_shows_where_it_fails() {
-    let new = |site, hint| Facts {
-        site,
+    let new = |failed_in, hint| Facts {
+        failed_in,
         hint,
         new_tests_on_old_code: ALIKE,
         ..steady(Seen::Absent)
     };
-    assert_cause(new(Site::Test, Hint::None), Cause::Unknown);
-    assert_cause(new(Site::Product, Hint::None), Cause::ProductBug);
-    assert_cause(new(Site::Product, outside()), Cause::Unknown);
+    assert_cause(new(FailedIn::Test, Hint::None), Cause::Unknown);
+    assert_cause(new(FailedIn::Product, Hint::None), Cause::ProductBug);
+    assert_cause(new(FailedIn::Product, outside()), Cause::Unknown);
     assert_cause(
-        new(Site::Test, Hint::SetUp("no fixture".into())),
+        new(FailedIn::Test, Hint::SetUp("no fixture".into())),
         Cause::TestBug,
     );
     assert_cause(
@@ -246,18 +248,15 @@ fn only_what_the_base_showed_can_be_allowed() {
         at_base,
         ..steady(ALIKE)
     };
-    let otherwise = Tally { alike: 0, ..STEADY };
-    assert_eq!(
-        allowance(&with(STEADY, STEADY)),
-        Some(Allowance::Preexisting)
-    );
-    assert_eq!(allowance(&with(MIXED, MIXED)), Some(Allowance::Flaky));
+    let otherwise = Repeats { alike: 0, ..STEADY };
+    assert_eq!(precedent(&with(STEADY, STEADY)), Some(Precedent::Steady));
+    assert_eq!(precedent(&with(MIXED, MIXED)), Some(Precedent::Flaky));
     for facts in [
         with(STEADY, MIXED),
         with(STEADY, otherwise),
         with(otherwise, STEADY),
         with(MIXED, STEADY),
-        with(MIXED, Tally { alike: 0, ..MIXED }),
+        with(MIXED, Repeats { alike: 0, ..MIXED }),
         with(STEADY, ONCE),
         Facts {
             copy: Seen::Passed,
@@ -272,7 +271,7 @@ fn only_what_the_base_showed_can_be_allowed() {
             ..with(STEADY, STEADY)
         },
     ] {
-        assert_eq!(allowance(&facts), None, "{facts:?}");
+        assert_eq!(precedent(&facts), None, "{facts:?}");
     }
 }
 
@@ -284,7 +283,10 @@ fn a_new_check_is_blamed_for_its_set_up_only_if_the_product_cannot_be() {
         })
     };
     assert_cause(new(), Cause::Unknown);
-    assert_cause(but(new(), |it| it.site = Site::Test), Cause::TestBug);
+    assert_cause(
+        but(new(), |it| it.failed_in = FailedIn::Test),
+        Cause::TestBug,
+    );
     assert_cause(but(new(), |it| it.product_changed = false), Cause::TestBug);
     assert_cause(
         but(new(), |it| it.new_tests_on_old_code = ALIKE),
@@ -297,14 +299,14 @@ fn passing_alone_blames_the_suite_only_if_the_suite_failed_again() {
     let passes_alone = || but(steady(ALIKE), |it| it.alone = Seen::Passed);
     assert_cause(passes_alone(), Cause::TestBug);
     assert_cause(
-        but(passes_alone(), |it| it.again = Tally::default()),
+        but(passes_alone(), |it| it.again = Repeats::default()),
         Cause::Unknown,
     );
 }
 
 #[test]
 fn a_tally_counts_only_the_tests_own_results() {
-    let mut tally = Tally::default();
+    let mut tally = Repeats::default();
     for seen in [
         Seen::Passed,
         ALIKE,

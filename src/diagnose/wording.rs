@@ -1,26 +1,14 @@
 //! Puts a row of the table, and the facts behind it, into words.
 
+use super::precedent::precedent;
 use super::table::{self, Row};
-use super::{Experiment, Facts, Hint, Match, Seen, Site};
-use crate::model::{Cause, ErrorKind, Evidence, Flakiness, Layer, RuledOut, SpecStatus, Strength};
+use super::{Experiment, Facts, FailedIn, Hint, Match, Seen};
+use crate::model::{
+    Cause, Diagnosis, ErrorKind, Evidence, Flakiness, Layer, RuledOut, SpecStatus, Strength, Tally,
+};
 
 const FIND_WHAT_VARIES: &str =
     "Find what varies between runs: time, order, threads, leftover files.";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnosis {
-    pub cause: Cause,
-    /// The decisive fact, in a few words.
-    pub finding: String,
-    pub evidence: Vec<Evidence>,
-    pub ruled_out: Vec<RuledOut>,
-    pub layer: Option<Layer>,
-    pub owner: &'static str,
-    pub next_action: String,
-    /// The tests whose failure or leftovers made this one fail.
-    pub caused_by: Vec<String>,
-    pub flakiness: Option<Flakiness>,
-}
 
 pub fn diagnose(facts: &Facts) -> Diagnosis {
     let row = table::row(facts);
@@ -44,6 +32,12 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         next_action,
         caused_by,
         flakiness,
+        changed_lines: Vec::new(),
+        reruns: Tally {
+            passed: facts.again.passed,
+            failed: facts.again.failed,
+        },
+        precedent: precedent(facts),
     }
 }
 
@@ -361,7 +355,7 @@ fn layer(row: Row, facts: &Facts) -> Option<Layer> {
         (Cause::ProductBug | Cause::Mixed, _) => Layer::ProductCode,
         (Cause::Infrastructure | Cause::Flaky, Hint::Outside(layer, _)) => *layer,
         (Cause::Infrastructure, _) => Layer::Machine,
-        (Cause::Flaky, _) if facts.site == Site::Product => Layer::ProductCode,
+        (Cause::Flaky, _) if facts.failed_in == FailedIn::Product => Layer::ProductCode,
         (Cause::SpecMismatch, _) => Layer::TestAssertion,
         (Cause::TestBug, _) if is_asserted && facts.is_edited_test => Layer::TestAssertion,
         (Cause::Flaky, _) if is_asserted => Layer::TestAssertion,

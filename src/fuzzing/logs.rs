@@ -9,7 +9,8 @@ use super::reads;
 use crate::classify::Classifier;
 use crate::model::{Language, Report, Results, Run};
 use crate::parse::{BinaryReader, BinaryResults, jenkins, junit, read_log};
-use crate::report::{Format, assemble, render};
+use crate::render::{Format, render};
+use crate::report::{analyse, publish};
 use crate::text::LineSplitter;
 
 pub fn rust_log(input: &[u8]) {
@@ -161,6 +162,9 @@ fn assembled(results: &Results) -> Report {
         complete: true,
         ..Run::default()
     };
-    let (machine, masker) = Default::default();
-    assemble(results, run, machine, &CLASSIFIER, &masker)
+    let masker = Default::default();
+    publish(
+        analyse(results.clone(), run, &CLASSIFIER, &[], &masker),
+        &masker,
+    )
 }

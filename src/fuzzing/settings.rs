@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use clap::{Command, CommandFactory};
 
-use crate::checkout::{fields, records};
+use crate::cargo::{CargoArgs, LibtestArgs, UserRunnerConfig};
 use crate::cli::{Cli, split::split};
 use crate::config::{self, BugFile, Config, planes};
+use crate::git::{fields, records};
 use crate::model::{Placement, Plane, Shard};
 use crate::process::path_from_bytes;
-use crate::run::shim::{LINE_PREFIX, Shim};
-use crate::run::{CargoArgs, Displaced, LibtestArgs};
+use crate::runner::libtest::shim::{LINE_PREFIX, Shim};
 use crate::tracker::jenkins::build_address;
 
 static COMMAND: LazyLock<Command> = LazyLock::new(|| {
@@ -54,12 +54,12 @@ pub fn tool_output(input: &[u8]) {
         assert_eq!(fields::<8>(&status).unwrap().1, path_from_bytes(record));
     }
 
-    let displaced = Displaced {
+    let user_config = UserRunnerConfig {
         platforms: Vec::new(),
         is_multi_target: false,
         rustdoc: None,
     };
-    let shim = Shim::new(displaced).unwrap();
+    let shim = Shim::new(user_config).unwrap();
     let text = String::from_utf8_lossy(input);
     assert!(shim.intercepted(&format!("{LINE_PREFIX}{text}")).is_some());
     // An argument is spelled as a list of numbers, which the fuzzer would be slow to find.

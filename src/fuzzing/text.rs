@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::reads;
 use crate::classify::{need_in, signature_text};
-use crate::experiment::probed_subjects;
+use crate::lab::probed_subjects;
 use crate::model::Failure;
 use crate::parse::{backtrace, error_in, own_error};
 use crate::text::escape::{printable, printable_json};

@@ -142,6 +142,13 @@ pub struct Location {
     pub column: Option<u32>,
 }
 
+impl Location {
+    /// `FILE:LINE:COLUMN`, as far as it is known.
+    pub fn with_column(&self) -> String {
+        (self.column).map_or_else(|| self.to_string(), |column| format!("{self}:{column}"))
+    }
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)

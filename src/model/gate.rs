@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Base, TestId};
+use crate::text::with_slashes;
 
 /// What kind of promise a test makes, and so which edits weaken it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -42,11 +43,11 @@ pub struct Freeze {
 }
 
 impl Freeze {
-    pub const MOST_DAYS: i32 = 90;
+    pub const MAX_DAYS: i32 = 90;
 
     /// A date too far ahead counts as little as one that has passed.
     pub fn is_in_force(&self, today: Date) -> bool {
-        (0..=Self::MOST_DAYS).contains(&(self.until - today).get_days())
+        (0..=Self::MAX_DAYS).contains(&(self.until - today).get_days())
     }
 }
 
@@ -102,7 +103,7 @@ impl Inventory {
 
     /// Rustdoc names a method's type with its parameters, and source is read without them.
     pub fn key(id: &TestId) -> TestId {
-        let id = id.as_str().replace('\\', "/");
+        let id = with_slashes(id);
         TestId::from(match (id.find('<'), id.rfind('>')) {
             (Some(open), Some(close)) if open < close => [&id[..open], &id[close + 1..]].concat(),
             _ => id,
@@ -138,6 +139,12 @@ pub struct GateReport {
     pub approved: bool,
 }
 
+impl GateReport {
+    pub fn rejects(&self) -> bool {
+        !self.findings.is_empty() && !self.approved
+    }
+}
+
 /// One way in which a patch weakens the tests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GateFinding {
@@ -165,7 +172,7 @@ pub struct Excerpt {
 impl Excerpt {
     pub fn new(file: &Path, line: u32, text: String) -> Self {
         Self {
-            file: file.display().to_string().replace('\\', "/"),
+            file: with_slashes(&file.to_string_lossy()),
             line,
             text,
         }

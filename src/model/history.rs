@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::TestId;
+use super::{Tally, TestId};
 
 /// How a test fared in one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -19,9 +19,8 @@ pub enum Mark {
 /// The past of a test, as seen from the latest run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Past {
-    /// Passes in earlier runs, reruns included, under the conditions of the latest run.
-    pub passed_under_same_conditions: u32,
-    pub failed_under_same_conditions: u32,
+    /// Its earlier runs, reruns included, under the conditions of the latest run.
+    pub under_same_conditions: Tally,
     /// Whether the earlier runs alone showed it to be flaky.
     pub was_flaky: bool,
     /// Whether its latest failure is unlike all that are remembered. A first failure is.
@@ -30,6 +29,11 @@ pub struct Past {
     pub failing_since: Option<Moment>,
     /// Oldest first, the latest run included.
     pub recent: Vec<Mark>,
+}
+
+impl Past {
+    /// The `source` of the evidence that it gives.
+    pub const SOURCE: &str = "history";
 }
 
 /// A run at which something began.

@@ -28,7 +28,7 @@ pub struct Grouped {
 }
 
 impl Grouped {
-    pub(crate) fn of(tests: &[TestAnalysis]) -> Self {
+    pub(crate) fn new(tests: &[TestAnalysis]) -> Self {
         let mut grouped = Self::default();
         for test in tests {
             grouped.failures.push(test.name.clone());
@@ -70,7 +70,7 @@ pub struct Report {
 impl Report {
     /// Brings `grouped` and the summary into line with the list of failures.
     pub fn recount(&mut self) {
-        self.grouped = Grouped::of(&self.per_test_analysis);
+        self.grouped = Grouped::new(&self.per_test_analysis);
         let summary = &mut self.summary;
         summary.failed = self.per_test_analysis.len() as u64;
         summary.total = summary.passed.saturating_add(summary.failed);

@@ -13,6 +13,13 @@ pub enum TargetKind {
 }
 
 impl TargetKind {
+    /// From the words that cargo's messages have for it. A library has those of its crate types.
+    pub fn named(words: &[impl ToString]) -> Self {
+        let is_named = |kind: &Self| words.iter().any(|word| word.to_string() == kind.as_str());
+        let mut kinds = [Self::Test, Self::Bin, Self::Example, Self::Bench].into_iter();
+        kinds.find(is_named).unwrap_or(Self::Lib)
+    }
+
     /// As in cargo's options and a manifest's tables.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -59,6 +66,8 @@ impl Target {
     /// The reverse of [`Self::suite`]. `None` for a name that only a log would give.
     pub fn of_suite(suite: &str) -> Option<Self> {
         use TargetKind::{Bench, Bin, Doc, Example, Lib, Test};
+        // A build for several platforms names each behind its suites.
+        let suite = suite.split('@').next()?;
         let (package, rest) = suite.split_once("::").unwrap_or((suite, ""));
         let (kind, name) = match rest.split_once('/') {
             None if rest.is_empty() => (Lib, rest),

@@ -10,19 +10,19 @@ use std::time::{Duration, Instant};
 
 use super::platform::{self, ProcessTree};
 use super::watchdog::{self, Watched};
-use super::{GRACE, must_stop, strays};
+use super::{GRACE, leaks, must_stop};
 
 /// Written to the child's pipe once it has ended. Waiting for the end of the file instead would
 /// wait for every grandchild that inherited the pipe.
 const END_MARK: &[u8] = b"\0\xffcargo-failure-classify: the child has ended\xff\0";
-/// How often the time limit, interrupts and strays are checked while the child is silent.
+/// How often the time limit, interrupts and leaks are checked while the child is silent.
 const POLL: Duration = Duration::from_millis(10);
 /// Ctrl-C reaches the child and us together, and our handler needs this long to say so.
 const HANDLERS_DELAY: Duration = Duration::from_millis(25);
 
 /// How a child ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub enum ChildExit {
     Code(i32),
     /// A signal or an exception, described.
     Crash(String),
@@ -32,7 +32,7 @@ pub enum Exit {
     Interrupted,
 }
 
-impl Exit {
+impl ChildExit {
     pub fn is_success(&self) -> bool {
         *self == Self::Code(0)
     }
@@ -44,7 +44,7 @@ impl Exit {
         }
     }
 
-    fn of(status: ExitStatus) -> Self {
+    fn from_status(status: ExitStatus) -> Self {
         match platform::crash(status) {
             Some(description) => Self::Crash(description),
             None => Self::Code(status.code().unwrap_or(-1)),
@@ -52,7 +52,7 @@ impl Exit {
     }
 }
 
-impl fmt::Display for Exit {
+impl fmt::Display for ChildExit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Code(code) => write!(f, "exit status: {code}"),
@@ -61,14 +61,6 @@ impl fmt::Display for Exit {
             Self::Interrupted => f.write_str("interrupted"),
         }
     }
-}
-
-/// What a piece of output means for the time limit.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Heard {
-    /// The clock starts again.
-    Progress,
-    Chatter,
 }
 
 /// Which of the child's streams are passed on as they arrive.
@@ -129,49 +121,52 @@ impl Supervised {
     }
 
     /// Hands the output to `listen` until the child ends. The child and its descendants are stopped
-    /// on an interrupt, or after `limit` with no progress.
+    /// on an interrupt, or after `limit` in which `listen` never said that the output showed progress.
     pub fn wait(
         &mut self,
         limit: Option<Duration>,
-        listen: &mut dyn FnMut(&[u8]) -> Heard,
-    ) -> io::Result<Exit> {
+        listen: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> io::Result<ChildExit> {
         let mut last_progress = Instant::now();
         let mut stopping: Option<Stopping> = None;
         loop {
             match self.chunks.recv_timeout(POLL) {
-                Ok(chunk) if listen(&chunk) == Heard::Progress => last_progress = Instant::now(),
+                Ok(chunk) if listen(&chunk) => last_progress = Instant::now(),
                 Ok(_) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            strays::tend();
+            leaks::reap();
             let overdue = limit.filter(|&limit| last_progress.elapsed() > limit);
             let stop = |reason| Some(Stopping::begin(self.pid, reason));
             match (&stopping, overdue) {
                 (Some(stopping), _) if stopping.since.elapsed() > GRACE => stopping.tree.kill(),
-                (None, _) if must_stop() => stopping = stop(Exit::Interrupted),
-                (None, Some(limit)) if self.is_running() => stopping = stop(Exit::TimedOut(limit)),
+                (None, _) if must_stop() => stopping = stop(ChildExit::Interrupted),
+                (None, Some(limit)) if self.is_running() => {
+                    stopping = stop(ChildExit::TimedOut(limit))
+                }
                 _ => {}
             }
         }
 
-        let exit = Exit::of(join(self.waiter.take())?);
+        let exit = ChildExit::from_status(join(self.waiter.take())?);
         if let Some(stopping) = stopping {
             stopping.tree.kill();
             return Ok(stopping.reason);
         }
-        if matches!(exit, Exit::Crash(_)) {
+        if matches!(exit, ChildExit::Crash(_)) {
             thread::sleep(HANDLERS_DELAY);
         }
         Ok(if must_stop() && !exit.is_success() {
-            Exit::Interrupted
+            ChildExit::Interrupted
         } else {
             exit
         })
     }
 
-    /// Waits until all who share the child's stdout have closed it.
+    /// Empty unless it was collected. Waits until all who share it have closed it.
     pub fn stdout(&mut self) -> io::Result<Vec<u8>> {
-        join(self.collector.take())
+        let collector = self.collector.take();
+        collector.map_or(Ok(Vec::new()), |it| join(Some(it)))
     }
 
     fn is_running(&self) -> bool {
@@ -182,7 +177,7 @@ impl Supervised {
 impl Drop for Supervised {
     fn drop(&mut self) {
         if self.is_running() {
-            ProcessTree::of(self.pid).kill();
+            ProcessTree::new(self.pid).kill();
             self.chunks.iter().for_each(drop);
         }
     }
@@ -191,12 +186,12 @@ impl Drop for Supervised {
 struct Stopping {
     tree: ProcessTree,
     since: Instant,
-    reason: Exit,
+    reason: ChildExit,
 }
 
 impl Stopping {
-    fn begin(pid: u32, reason: Exit) -> Self {
-        let tree = ProcessTree::of(pid);
+    fn begin(pid: u32, reason: ChildExit) -> Self {
+        let tree = ProcessTree::new(pid);
         tree.ask_to_stop();
         Self {
             tree,

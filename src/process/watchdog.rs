@@ -10,7 +10,7 @@ use super::platform;
 struct Watchdog {
     process: Child,
     children: Vec<u32>,
-    strays: BTreeSet<u32>,
+    leaks: BTreeSet<u32>,
 }
 
 static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
@@ -30,7 +30,7 @@ pub fn start() -> bool {
             Some(Watchdog {
                 process: command.stdin(Stdio::piped()).spawn().ok()?,
                 children: Vec::new(),
-                strays: BTreeSet::new(),
+                leaks: BTreeSet::new(),
             })
         });
     });
@@ -43,10 +43,10 @@ pub fn knows(pid: u32) -> bool {
 }
 
 /// These die with us too, in place of those that were last given.
-pub fn watch_strays(strays: &BTreeSet<u32>) {
-    let has_changed = (watchdog().as_ref()).is_some_and(|it| it.strays != *strays);
+pub fn watch_leaks(leaks: &BTreeSet<u32>) {
+    let has_changed = (watchdog().as_ref()).is_some_and(|it| it.leaks != *leaks);
     if has_changed {
-        update(|watchdog| watchdog.strays.clone_from(strays));
+        update(|watchdog| watchdog.leaks.clone_from(leaks));
     }
 }
 
@@ -80,7 +80,7 @@ fn update(change: impl FnOnce(&mut Watchdog)) {
         return;
     };
     change(watchdog);
-    let ids = watchdog.children.iter().chain(&watchdog.strays);
+    let ids = watchdog.children.iter().chain(&watchdog.leaks);
     let ids: Vec<_> = ids.map(u32::to_string).collect();
     if let Some(pipe) = &mut watchdog.process.stdin {
         // A watchdog that is gone is no reason to stop the tests.

@@ -1,8 +1,11 @@
 //! Links failures that share an exact signal. "Similar" is no link.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::model::{Class, Ending, Failure, Group, Language, Location, TestAnalysis};
+use indexmap::IndexMap;
+
+use crate::model::{Case, Class, Ending, Failure, Group, Language, Location, TestAnalysis};
+use crate::text::{Masker, with_slashes};
 
 /// Parts of paths that lead to a standard library, a dependency or a doctest's temporary file.
 const FOREIGN_PATHS: &[&str] = &[
@@ -24,7 +27,7 @@ const FOREIGN_PATHS: &[&str] = &[
 
 /// All that two failures must have in common to be linked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Signal<'a> {
+pub struct Signal<'a> {
     class: Class,
     kind: Kind,
     /// Set where the rest means nothing outside one suite.
@@ -40,42 +43,113 @@ enum Kind {
     DeadBinary(Ending),
 }
 
-/// Fills in each test's `group`, and returns the groups in first-seen order.
-///
-/// Signals are read from `failures`, before masking: two different secrets are no link.
-pub fn assign(tests: &mut [TestAnalysis], failures: &[Failure]) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
-    let mut by_signal = HashMap::new();
-    let mut ids = HashSet::new();
-    for (test, failure) in tests.iter_mut().zip(failures) {
-        let signal = signal(failure, test.class);
-        let next = groups.len();
-        let index = signal.map_or(next, |signal| *by_signal.entry(signal).or_insert(next));
-        if index == next {
-            let mut id = signal_id(signal, test);
-            while !ids.insert(id.clone()) {
-                id = digest(&[&id, &test.id]);
+/// Gathers failures into groups, in first-seen order. What links them is a `K`.
+pub struct Groups<K> {
+    groups: IndexMap<K, Group>,
+    ids: HashSet<String>,
+}
+
+impl<K> Default for Groups<K> {
+    fn default() -> Self {
+        Self {
+            groups: IndexMap::new(),
+            ids: HashSet::new(),
+        }
+    }
+}
+
+/// A signal, or else the failure's own id; and the class that it has in the end.
+type Link<'a> = (Result<Signal<'a>, &'a str>, Class);
+
+impl<'a> Groups<Link<'a>> {
+    /// Returns the group's id. The signal is read before masking: two different secrets are no link.
+    pub fn add(&mut self, case: &'a Case, masker: &Masker) -> String {
+        let (failure, class) = (&case.failure, case.classification.class);
+        let signal = signal(failure, class);
+        let id = || {
+            let id = signal.map_or_else(|| digest(&[&case.id]), |it| signal_id(it, masker));
+            // A group has one class, so the members that were given another leave it together.
+            match case.class() {
+                same if same == class => id,
+                corrected => digest(&[&id, corrected.as_str()]),
             }
-            groups.push(Group {
+        };
+        let member = Member {
+            name: &case.name,
+            id: &case.id,
+            class: case.class(),
+            suite: &failure.suite,
+            ending: failure.ending,
+            location: failure.error.location.as_ref(),
+        };
+        self.join((signal.ok_or(&*case.id), case.class()), id, &member)
+    }
+}
+
+impl Groups<(String, Option<usize>)> {
+    /// For a failure of a shard's report. Shards give one id to one signal, but an id is made from
+    /// masked text, so where a secret was hidden only its own shard knows what is linked.
+    pub fn add_published(&mut self, test: &TestAnalysis, shard: usize) -> String {
+        let file = test.location.as_ref().map_or("", |site| &site.file);
+        let is_masked = [&test.message, &test.suite, file]
+            .into_iter()
+            .any(Masker::hid_something);
+        let member = Member {
+            name: &test.name,
+            id: &test.id,
+            class: test.class,
+            suite: &test.suite,
+            ending: test.ending,
+            location: test.location.as_ref(),
+        };
+        let key = (test.group.clone(), is_masked.then_some(shard));
+        self.join(key, || test.group.clone(), &member)
+    }
+}
+
+struct Member<'a> {
+    name: &'a str,
+    id: &'a str,
+    class: Class,
+    suite: &'a str,
+    ending: Ending,
+    location: Option<&'a Location>,
+}
+
+impl<K: Eq + std::hash::Hash> Groups<K> {
+    fn join(&mut self, key: K, id: impl FnOnce() -> String, member: &Member<'_>) -> String {
+        let group = self.groups.entry(key).or_insert_with(|| {
+            let mut id = id();
+            while !self.ids.insert(id.clone()) {
+                id = digest(&[&id, member.id]);
+            }
+            Group {
                 id,
-                class: test.class,
+                class: member.class,
                 link: None,
                 tests: Vec::new(),
+            }
+        });
+        if group.tests.len() == 1 {
+            let at = (member.location).map_or(String::new(), |site| format!(" at {site}"));
+            group.link = Some(match (member.ending, member.location) {
+                (Ending::BuildError, _) => format!("the same build error{at}"),
+                (_, Some(_)) => format!("the same error{at}"),
+                (_, None) => format!("the same dead binary, {}", member.suite),
             });
         }
-        let group = &mut groups[index];
-        if group.tests.len() == 1 {
-            group.link = signal.map(|signal| describe(signal.kind, test));
-        }
-        group.tests.push(test.name.clone());
-        test.group = group.id.clone();
+        group.tests.push(member.name.to_owned());
+        group.id.clone()
     }
-    groups
+
+    pub fn finish(self) -> Vec<Group> {
+        self.groups.into_values().collect()
+    }
 }
 
 fn signal(failure: &Failure, class: Class) -> Option<Signal<'_>> {
     let message = failure.error.message.as_str();
-    if message.trim().is_empty() {
+    if message.trim().is_empty() || failure.ending == Ending::Rejected {
         return None;
     }
     let location = failure.error.location.as_ref();
@@ -101,7 +175,7 @@ fn signal(failure: &Failure, class: Class) -> Option<Signal<'_>> {
 
 /// Whether the path names one of the project's own files, the same one from every suite.
 fn is_project_site(site: &Location, language: Option<Language>) -> bool {
-    let path = site.file.replace('\\', "/");
+    let path = with_slashes(&site.file);
     let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
     let rooted = format!("/{path}");
     let mut tails = rooted.match_indices('/').map(|(at, _)| &rooted[at..]);
@@ -117,24 +191,15 @@ fn is_project_site(site: &Location, language: Option<Language>) -> bool {
     }
 }
 
-fn describe(kind: Kind, test: &TestAnalysis) -> String {
-    let at = (test.location.as_ref()).map_or(String::new(), |site| format!(" at {site}"));
-    match kind {
-        Kind::Site => format!("the same error{at}"),
-        Kind::BuildError => format!("the same build error{at}"),
-        Kind::DeadBinary(_) => format!("the same dead binary, {}", test.suite),
-    }
-}
-
 /// Made from masked text, since a digest of a short secret gives it away.
-fn signal_id(signal: Option<Signal<'_>>, test: &TestAnalysis) -> String {
-    let Some(signal) = signal else {
-        return digest(&[&test.id]);
-    };
-    let suite = signal.suite.map_or("", |_| &test.suite);
-    let site = test.location.as_ref().map(super::style::site);
-    let site = site.unwrap_or_default();
-    digest(&[test.class.as_str(), suite, &site, &test.message])
+fn signal_id(signal: Signal<'_>, masker: &Masker) -> String {
+    let site = signal
+        .location
+        .map(Location::with_column)
+        .unwrap_or_default();
+    let [suite, site, message] =
+        [signal.suite.unwrap_or_default(), &site, signal.message].map(|text| masker.mask(text));
+    digest(&[signal.class.as_str(), &suite, &site, &message])
 }
 
 fn digest(parts: &[&str]) -> String {

@@ -4,42 +4,42 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{groups, names};
-use crate::model::{Failure, Language, OwnError, Report, TestAnalysis, TrackerStatus};
+use super::groups::Groups;
+use super::names::{Names, Naming};
+use crate::model::{Report, TrackerStatus};
 
-const MOST_MISSING_NAMED: usize = 10;
+const MAX_MISSING_NAMED: usize = 10;
 
 /// Each report comes with the name of its file, for messages.
 pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
-    let mut shards = in_order(shards)?.into_iter();
+    let mut shards = in_order(shards)?;
+    let mut tests = Vec::new();
+    for (index, shard) in shards.iter_mut().enumerate() {
+        tests.extend(shard.per_test_analysis.drain(..).map(|test| (test, index)));
+    }
+    let mut shards = shards.into_iter();
     let mut all = shards.next().context("name the shards' reports")?;
     shards.for_each(|shard| absorb(&mut all, shard));
 
     let position = |suite: &str| all.suites.iter().position(|known| known.name == suite);
-    let mut tests = std::mem::take(&mut all.per_test_analysis);
     // Every shard builds everything, and so meets the same build errors.
     let mut seen = HashSet::new();
-    tests.retain(|test| seen.insert((test.id.clone(), test.signature.clone())));
-    tests.sort_by_cached_key(|test| {
-        (
-            position(&test.suite),
-            test.test.is_none(),
-            test.test.clone(),
-        )
-    });
+    tests.retain(|(test, _)| seen.insert((test.id.clone(), test.signature.clone())));
+    tests.sort_by_cached_key(|(it, _)| (position(&it.suite), it.test.is_none(), it.test.clone()));
     all.ignored
         .sort_by_cached_key(|test| (position(&test.suite), test.name.clone()));
     all.suites
         .iter_mut()
         .for_each(|suite| suite.passed.sort_unstable());
 
-    let own_part =
-        |test: &TestAnalysis| Some(test.id.strip_prefix(&test.suite)?.trim_start().to_owned());
-    let stable_names: Vec<_> = tests.iter().map(own_part).collect();
-    names::assign(&mut tests, &stable_names);
-    let failures: Vec<_> = tests.iter().map(as_failure).collect();
-    all.groups = groups::assign(&mut tests, &failures);
-    all.per_test_analysis = tests;
+    let mut names = Names::new(tests.iter().map(|(test, _)| Naming::published(test)));
+    let mut groups = Groups::default();
+    for (mut test, shard) in tests {
+        (test.name, test.id) = names.claim(&Naming::published(&test));
+        test.group = groups.add_published(&test, shard);
+        all.per_test_analysis.push(test);
+    }
+    all.groups = groups.finish();
     all.recount();
     settle_tracker_status(&mut all);
     (all.run.id, all.run.shard) = (None, None);
@@ -96,7 +96,7 @@ fn in_order(shards: Vec<(String, Report)>) -> Result<Vec<Report>> {
     }
     let missing = (1..=count).filter(|index| !by_index.contains_key(index));
     let missing: Vec<_> = missing
-        .take(MOST_MISSING_NAMED)
+        .take(MAX_MISSING_NAMED)
         .map(|index| format!("{index}/{count}"))
         .collect();
     ensure!(
@@ -142,7 +142,6 @@ fn absorb(all: &mut Report, shard: Report) {
         }
     }
     all.ignored.extend(shard.ignored);
-    all.per_test_analysis.extend(shard.per_test_analysis);
 }
 
 fn settle_tracker_status(all: &mut Report) {
@@ -166,37 +165,20 @@ fn add_new<T: PartialEq>(all: &mut Vec<T>, more: Vec<T>) {
     }
 }
 
-/// As much of the failure as grouping reads.
-fn as_failure(test: &TestAnalysis) -> Failure {
-    let error = OwnError {
-        message: test.message.clone(),
-        location: test.location.clone(),
-        ..OwnError::default()
-    };
-    Failure {
-        suite: test.suite.clone(),
-        language: Some(Language::Rust),
-        ending: test.ending,
-        error,
-        ..Failure::default()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{GroupTickets, Shard};
+    use crate::model::{GroupTickets, Shard, TestAnalysis, TestId};
 
     fn shard(index: u32, was_searched: bool) -> (String, Report) {
         let mut report = Report::default();
         (report.run.shard, report.run.complete) = (Some(Shard { index, count: 2 }), true);
-        let mut tests = vec![TestAnalysis {
+        let tests = vec![TestAnalysis {
+            id: TestId::new("cart", Some(&format!("t{index}"))),
             test: Some(format!("t{index}")),
+            group: index.to_string(),
             ..TestAnalysis::default()
         }];
-        names::assign(&mut tests, &[None]);
-        let failures = [as_failure(&tests[0])];
-        groups::assign(&mut tests, &failures);
         if was_searched {
             report.jira_correlation.groups = vec![GroupTickets {
                 group: tests[0].group.clone(),

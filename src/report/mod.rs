@@ -1,86 +1,59 @@
-//! Builds the record of a run, and shows it. `docs/output.md` describes the formats.
+//! Makes the record of a run: [`analyse`] gives each failure a case, and [`publish`] turns the
+//! cases into the report that is stored and shown.
 
-mod assemble;
-mod causes;
-mod detail;
-mod entry;
-mod facts;
 mod findings;
-mod fold;
-mod gather;
-mod github;
 mod groups;
-mod history;
-mod html;
-mod junit;
-mod markdown;
+mod mask;
 mod merge;
 mod names;
-mod overrides;
-mod planes;
-mod repro;
-mod style;
-mod summary;
+mod publish;
 #[cfg(test)]
-mod tests;
-mod verdict;
+pub mod tests;
 
-use std::io::{self, Write};
-
-use serde::Serialize;
-
-use crate::model::Report;
-use crate::text::escape::printable_json;
-pub use assemble::assemble;
-pub use detail::write_failure;
-pub use facts::describe_ticket;
+use crate::classify::{Classifier, signature_text};
+use crate::model::{Analysis, Case, Override, Results, Ruling, Run};
+use crate::text::{Masker, digest};
 pub use findings::add_findings;
-pub use history::HistoryView;
+pub use mask::Mask;
 pub use merge::merge;
-pub use overrides::apply_overrides;
-pub use planes::apply_planes;
-pub use repro::write_reproduction;
-pub use summary::{Detail, write_summary};
+use names::{Names, Naming};
+pub use publish::{publish, publish_reproduction};
 
-/// A view of the record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// JSON: the failing tests, by class
-    #[default]
-    Grouped,
-    /// JSON: the whole record of the run
-    Full,
-    /// Plain text: the summary, with every failure
-    Human,
-    /// One offline page, with search and each test's history
-    Html,
-    /// A table of the failures, for a pull request or a job's summary
-    Markdown,
-    /// JUnit XML, for Jenkins and GitLab
-    Junit,
-    /// GitHub Actions' annotations, and the step summary
-    Github,
-}
-
-/// Writes the report in one format. It is never coloured.
-pub fn render(format: Format, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    match format {
-        Format::Grouped => write_json(&report.grouped, out),
-        Format::Full => write_json(report, out),
-        Format::Html => html::write(report, out),
-        Format::Markdown => markdown::write(report, out),
-        Format::Junit => junit::write(report, out),
-        Format::Github => github::write(report, out),
-        Format::Human => {
-            let mut styled = Vec::new();
-            write_summary(report, Detail::Verbose, &mut styled)?;
-            out.write_all(&anstream::adapter::strip_bytes(&styled).into_vec())
+/// Classifies and names the failures. Names and signatures are made from masked text: they are
+/// stored, and a digest of a short secret gives it away.
+pub fn analyse(
+    results: Results,
+    run: Run,
+    classifier: &Classifier,
+    overrides: &[Override],
+    masker: &Masker,
+) -> Analysis {
+    let namings = results.failures.iter().map(|it| Naming::masked(it, masker));
+    let mut names = Names::new(namings);
+    let case = |failure| {
+        let (name, id) = names.claim(&Naming::masked(&failure, masker));
+        let signature = digest([&*masker.mask(&signature_text(&failure))], 8);
+        let mut overrides = overrides.iter().filter(|it| it.signature == signature);
+        let correction = (overrides.clone().find(|it| it.test == id))
+            .or_else(|| overrides.find(|it| it.test.may_be(&id)));
+        Case {
+            correction: correction.cloned(),
+            name,
+            id,
+            signature,
+            classification: classifier.classify(&failure),
+            failure,
+            spec: Vec::new(),
+            plane: None,
+            diagnosis: None,
+            ruling: Ruling::default(),
         }
+    };
+    Analysis {
+        run,
+        cases: results.failures.into_iter().map(case).collect(),
+        ignored: results.ignored,
+        counts: results.counts,
+        ..Analysis::default()
     }
-}
-
-/// Pretty, and safe to show in a terminal or a CI log.
-pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let json = serde_json::to_string_pretty(value)?;
-    writeln!(out, "{}", printable_json(&json))
 }

@@ -1,75 +1,112 @@
 //! Gives each failure a name and an id that no other in the report has.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Ending, TestAnalysis};
+use crate::model::{Ending, Failure, TestAnalysis, TestId};
+use crate::text::Masker;
 
-/// Fills in `name` and `id`. `stable_names` has one entry for each test.
-pub fn assign(tests: &mut [TestAnalysis], stable_names: &[Option<String>]) {
-    let mut uses: HashMap<String, usize> = HashMap::new();
-    for test in tests.iter() {
-        *uses.entry(own_name(test).to_owned()).or_default() += 1;
+/// What a failure's name and id are made from.
+pub struct Naming<'a> {
+    suite: Cow<'a, str>,
+    test: Option<Cow<'a, str>>,
+    stable_name: Option<Cow<'a, str>>,
+    ending: Ending,
+}
+
+impl<'a> Naming<'a> {
+    /// Masking can make two names equal, so it comes first.
+    pub fn masked(failure: &'a Failure, masker: &Masker) -> Self {
+        let mask = |text: &'a Option<String>| text.as_deref().map(|text| masker.mask(text));
+        Self {
+            suite: masker.mask(&failure.suite),
+            test: mask(&failure.test),
+            stable_name: mask(&failure.stable_name),
+            ending: failure.ending,
+        }
     }
-    // A name that is already unique is never displaced by one that is made up here.
-    uses.retain(|_, uses| *uses == 1);
-    let mut names = Unique {
-        taken: uses.keys().cloned().collect(),
-        ..Unique::default()
-    };
-    let mut ids = Unique::default();
 
-    for (test, stable_name) in tests.iter_mut().zip(stable_names) {
-        let (suite, own) = match test_name(test) {
-            Some(name) => (test.suite.as_str(), name),
-            None => (own_name(test), ""),
-        };
-        let name = if uses.contains_key(own_name(test)) {
-            own_name(test).to_owned()
-        } else {
-            names.claim(suite, own)
-        };
-        test.id = ids
-            .claim(suite, stable_name.as_deref().unwrap_or(own))
-            .into();
-        test.name = name;
+    pub fn published(test: &'a TestAnalysis) -> Self {
+        Self {
+            suite: test.suite.as_str().into(),
+            test: test.test.as_deref().map(Into::into),
+            stable_name: test.id.test().map(Into::into),
+            ending: test.ending,
+        }
+    }
+
+    fn test(&self) -> Option<&str> {
+        self.test.as_deref().filter(|name| !name.trim().is_empty())
+    }
+
+    /// The test's name, or else the suite's, or else a word on what happened.
+    fn own_name(&self) -> &str {
+        self.test().unwrap_or(match self.ending {
+            _ if !self.suite.trim().is_empty() => &self.suite,
+            Ending::BuildError => "(build)",
+            Ending::Crashed | Ending::Exited | Ending::TimedOut => "(test binary)",
+            Ending::Failed | Ending::Unnamed | Ending::Rejected => "(unnamed)",
+        })
     }
 }
 
-fn test_name(test: &TestAnalysis) -> Option<&str> {
-    test.test.as_deref().filter(|name| !name.trim().is_empty())
+pub struct Names {
+    /// The names that only one failure has. One that is made up here never displaces them.
+    unique: HashSet<String>,
+    names: Taken,
+    ids: Taken,
 }
 
-/// The test's name, or else the suite's, or else a word on what happened.
-fn own_name(test: &TestAnalysis) -> &str {
-    test_name(test).unwrap_or(match test.ending {
-        _ if !test.suite.trim().is_empty() => &test.suite,
-        Ending::BuildError => "(build)",
-        Ending::Crashed | Ending::Exited | Ending::TimedOut => "(test binary)",
-        Ending::Failed | Ending::Unnamed | Ending::Rejected => "(unnamed)",
-    })
+impl Names {
+    pub fn new<'a>(all: impl Iterator<Item = Naming<'a>>) -> Self {
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for naming in all {
+            *uses.entry(naming.own_name().to_owned()).or_default() += 1;
+        }
+        uses.retain(|_, uses| *uses == 1);
+        let unique: HashSet<_> = uses.into_keys().collect();
+        Self {
+            names: Taken {
+                taken: unique.iter().map(|name| name.as_str().into()).collect(),
+                ..Taken::default()
+            },
+            ids: Taken::default(),
+            unique,
+        }
+    }
+
+    /// Call it once for each of the failures.
+    pub fn claim(&mut self, naming: &Naming<'_>) -> (String, TestId) {
+        let own = naming.own_name();
+        let (suite, test) = match naming.test() {
+            Some(test) => (&*naming.suite, Some(test)),
+            None => (own, None),
+        };
+        let name = match self.unique.contains(own) {
+            true => own.to_owned(),
+            false => self.names.claim(suite, test).into(),
+        };
+        let stable_name = test.and(naming.stable_name.as_deref());
+        (name, self.ids.claim(suite, stable_name.or(test)))
+    }
 }
 
 #[derive(Default)]
-struct Unique {
-    taken: HashSet<String>,
+struct Taken {
+    taken: HashSet<TestId>,
     /// Saves counting from 2 again for each repeat.
-    last_number: HashMap<String, usize>,
+    last_number: HashMap<TestId, usize>,
 }
 
-impl Unique {
+impl Taken {
     /// `SUITE NAME`, or else `SUITE #2 NAME`: it always ends in the runner's own name.
-    fn claim(&mut self, suite: &str, name: &str) -> String {
-        let mut claimed = join(&[suite, name]);
+    fn claim(&mut self, suite: &str, test: Option<&str>) -> TestId {
+        let mut claimed = TestId::new(suite, test);
         let number = self.last_number.entry(claimed.clone()).or_insert(1);
         while !self.taken.insert(claimed.clone()) {
             *number += 1;
-            claimed = join(&[suite, &format!("#{number}"), name]);
+            claimed = TestId::new(&TestId::new(suite, Some(&format!("#{number}"))), test);
         }
         claimed
     }
-}
-
-fn join(parts: &[&str]) -> String {
-    let parts: Vec<_> = parts.iter().copied().filter(|p| !p.is_empty()).collect();
-    parts.join(" ")
 }

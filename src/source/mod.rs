@@ -4,21 +4,21 @@ mod attributes;
 pub mod catalog;
 mod change;
 mod doctests;
-mod folder;
 mod guards;
 mod index;
-mod items;
 mod manifest;
 mod modules;
+mod outline;
 mod paths;
 mod spec;
 mod spelling;
 mod syntax;
+mod test_code;
 #[cfg(test)]
 mod tests;
+pub mod token;
 
 pub use change::{Change, TestEdit};
-pub use folder::Folder;
 pub use index::TestIndex;
-pub use paths::normalize;
+pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};

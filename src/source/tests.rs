@@ -1,70 +1,39 @@
 use std::path::Path;
 
-use super::{TestIndex, modules};
+use super::catalog::Catalog;
+use super::modules::{self, SourceFile};
+use super::outline::Outline;
+use super::{Change, TestIndex};
+use crate::model::Files;
 
 const TEST: &str = "#[test] fn t() {}";
 
-fn reader<'a>(files: &'a [(&str, &str)]) -> impl FnMut(&Path) -> Option<String> + Send + 'a {
-    |path| {
-        Some(
-            files
-                .iter()
-                .find(|file| Path::new(file.0) == path)?
-                .1
-                .to_owned(),
-        )
-    }
+fn walk(files: &[(&str, &str)], visit: impl FnMut(SourceFile)) -> anyhow::Result<()> {
+    let open = |path: &Path, _: &_| files.to_vec().text(path).map_or(Ok(None), Outline::parse);
+    modules::walk(Path::new(files[0].0), open, visit)
 }
 
 /// Indexes a crate whose root is the first file.
 fn index(files: &[(&str, &str)]) -> TestIndex {
-    TestIndex::read_with(Path::new(files[0].0), reader(files))
+    TestIndex::read(&files.to_vec(), Path::new(files[0].0))
 }
 
 #[track_caller]
 fn markers(source: &str, name: &str) -> Vec<String> {
     let index = index(&[("lib.rs", source)]);
-    let test = index.find(name).expect(name);
-    if !test.markers.is_empty() {
-        assert!(!has_only_places(source), "{source}");
-    }
-    test.markers.clone()
-}
-
-fn has_only_places(source: &str) -> bool {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, source).unwrap();
-    TestIndex::has_only_places(file.path())
-}
-
-#[test]
-fn a_glance_passes_over_only_what_has_nothing_to_say() {
-    assert!(has_only_places("#[test] fn t() { model().expect(\"it\") }"));
-    for start in [
-        "mod a;",
-        "include!(\"a\");",
-        "/// Spec: A-1\n",
-        "/// specs: A-1\n",
-        r#"#[doc = "x\nSpec: A-1"]"#,
-    ] {
-        assert!(!has_only_places(&format!("{start} {TEST}")), "{start}");
-    }
+    index.find(name).expect(name).markers.clone()
 }
 
 #[test]
 fn only_the_files_on_the_way_to_a_test_are_read() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir_all(folder.path().join("type/inline")).unwrap();
-    for (file, text) in [
+    let files = vec![
         ("lib.rs", "mod r#type; mod other;"),
         ("type.rs", "mod inline { mod leaf; }"),
         ("type/inline/leaf.rs", TEST),
         ("other.rs", TEST),
-    ] {
-        std::fs::write(folder.path().join(file), text).unwrap();
-    }
+    ];
     let wanted = "r#type::inline::leaf::t";
-    let index = TestIndex::read_towards(&folder.path().join("lib.rs"), [wanted].into_iter());
+    let index = TestIndex::read_towards(&files, Path::new("lib.rs"), [wanted].into_iter());
     assert!(index.find(wanted).is_some());
     assert_eq!(index.find("other::t"), None);
 }
@@ -116,7 +85,7 @@ fn follows_modules_as_rustc_does() {
 #[test]
 fn too_many_modules_are_an_error_and_not_left_out() {
     let root: String = (0..10_001).map(|n| format!("mod m{n};")).collect();
-    let walked = modules::walk(Path::new("lib.rs"), reader(&[("lib.rs", &root)]), |_| {});
+    let walked = walk(&[("lib.rs", &root)], |_| {});
     assert!(walked.unwrap_err().to_string().contains("more than 20000"));
 }
 
@@ -131,7 +100,7 @@ fn tells_which_files_are_for_tests_alone() {
         ("c.rs", "#![cfg(test)]"),
     ];
     let mut test_only = Vec::new();
-    modules::walk(Path::new("lib.rs"), reader(&files), |file| {
+    walk(&files, |file| {
         if file.module.is_test_only() {
             test_only.push(file.module.path.join("::"));
         }
@@ -152,14 +121,10 @@ fn a_cycle_ends() {
 
 #[test]
 fn reads_a_file_with_a_bom_a_shebang_and_crlf() {
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().join("main.rs");
-    assert_eq!(TestIndex::read(&root).find("t"), None);
     let text =
         "\u{feff}#!/bin/run it's\r\n#[test]\r\n#[ignore = \"needs \\\r\n  x\"]\r\nfn t() {}\r\n";
-    std::fs::write(&root, text).unwrap();
-    let test = TestIndex::read(&root).find("t").cloned().unwrap();
-    assert_eq!((test.file, test.line), (root, 5));
+    let test = index(&[("main.rs", text)]).find("t").cloned().unwrap();
+    assert_eq!((test.file, test.line), ("main.rs".into(), 5));
     assert_eq!(test.markers, [r#"#[ignore = "needs x"]"#]);
 }
 
@@ -187,6 +152,7 @@ fn deep_nesting_is_read_or_left_out_but_never_overflows() {
                 ("deep.rs", &deep),
             ]);
             assert!(index.find("t").is_some(), "{open}");
+            Outline::parse(deep).unwrap();
         }
     }
 }
@@ -285,4 +251,101 @@ fn namesakes_keep_only_the_markers_that_they_share() {
         #[cfg(windows)] #[test] #[should_panic] fn t() {}
     "#;
     assert_eq!(markers(source, "t"), ["#[should_panic]"]);
+}
+
+#[test]
+fn the_index_the_catalog_and_the_split_agree_on_what_is_test_code() {
+    // The source, whether `t` is test code, and whether a runner can name it.
+    for (source, is_test_code, is_run) in [
+        ("#[test] fn t() {}", true, true),
+        ("#[tokio::test] async fn t() {}", true, true),
+        ("#[cfg_attr(x, test)] fn t() {}", true, true),
+        (
+            "#[cfg_attr(x, cfg_attr(y, inline, a::b_test))] fn t() {}",
+            true,
+            true,
+        ),
+        ("#[rstest] #[case(1)] fn t(#[case] n: u8) {}", true, true),
+        ("#[test_case(1)] fn t(n: u8) {}", true, true),
+        ("#[bench] fn t(b: &mut Bencher) {}", true, true),
+        ("proptest! { #[test] fn t(n in 0..9) {} }", true, true),
+        ("quickcheck! { fn t(n: u8) -> bool { true } }", true, true),
+        ("#[cfg(test)] fn t() {}", true, false),
+        ("#[cfg(doctest)] fn t() {}", true, false),
+        ("#[cfg(any(test, doctest))] fn t() {}", true, false),
+        ("#[cfg(all(unix, test))] fn t() {}", true, false),
+        ("#[cfg(any(unix, test))] fn t() {}", false, false),
+        ("#[cfg(not(test))] fn t() {}", false, false),
+        ("#[cfg_attr(test, inline)] fn t() {}", false, false),
+        (
+            "#[cfg_attr(test, proptest(no_params))] struct t;",
+            false,
+            false,
+        ),
+    ] {
+        let manifest = ("Cargo.toml", "[package]\nname = 'kiln'");
+        let files = vec![("src/lib.rs", source), manifest];
+        let catalog = Catalog::read(&files, Path::new("")).unwrap();
+        assert_eq!(catalog.product.is_empty(), is_test_code, "{source}");
+        let split = Change::between(&files, &files, &[]).is_test_code(Path::new("src/lib.rs"), 1);
+        assert_eq!(split, Some(is_test_code), "{source}");
+        assert_eq!(index(&files).find("t").is_some(), is_run, "{source}");
+        let is_guarded = is_run && !source.contains("bench");
+        assert_eq!(!catalog.tests.is_empty(), is_guarded, "{source}");
+    }
+}
+
+#[test]
+fn only_a_targets_own_table_takes_its_harness_away() {
+    use crate::model::{Target, TargetKind::*};
+    let manifest = "[lib]\nname = 'k'\nharness = false\n[[test]]\nname = 'ui'\nharness = false";
+    for (kind, name, expected) in [
+        (Lib, "", true),
+        (Test, "ui", true),
+        (Test, "api", false),
+        (Bench, "ui", false),
+        (Doc, "", false),
+    ] {
+        let target = Target::new("kiln", kind, name);
+        assert_eq!(super::has_own_harness(manifest, &target), Some(expected));
+        assert_eq!(super::has_own_harness("[", &target), None);
+    }
+}
+
+#[test]
+fn an_item_is_told_by_its_own_keyword() {
+    let source = r#"#![no_std]
+        pub(crate) const unsafe extern "C" fn a() -> ! { loop { struct B { c: u8 } let d: fn() = e; } }
+        ::f::g! { mod h; }
+        const I: &'static str = "";
+        const J: fn() = || { use k::l; m! { fn n() {} } };
+        extern "C" { static mut O: u8; }
+        p! { struct Q, struct R }"#;
+    fn list(items: Vec<super::outline::Item>) -> String {
+        let each = (items.iter())
+            .map(|it| format!("{:?} {}({})", it.kind, it.name(), list(it.children())));
+        Vec::from_iter(each).join(" ")
+    }
+    let expected = "Function a(Type B(Member c())) MacroCall g(Module h()) Constant I() \
+        Constant J(Use k()) Extern (Constant O()) MacroCall p()";
+    let parsed = Outline::parse(source.into()).unwrap();
+    for outline in [parsed, Outline::skim(source.into())].map(Option::unwrap) {
+        assert_eq!(list(super::outline::items(&outline.tokens)), expected);
+    }
+}
+
+#[test]
+fn a_doctest_keeps_its_lines_across_a_gap_and_a_list_is_not_code() {
+    let lines = [
+        (1, "1.  One"),
+        (2, ""),
+        (3, "    more"),
+        (4, "```"),
+        (5, "a"),
+        (8, "b"),
+        (9, "```"),
+    ];
+    let found = super::doctests::find(&lines.map(|(line, text)| (line, text.to_owned())));
+    let code = Vec::from_iter(found.iter().flat_map(|it| &it.code).map(|(line, _)| *line));
+    assert_eq!(code, [4, 5, 8]);
 }

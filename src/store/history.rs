@@ -3,8 +3,8 @@
 //! Only a test that has failed has a record, so the file does not grow with the suite.
 
 mod file;
+mod fingerprint;
 mod record;
-mod roster;
 #[cfg(test)]
 mod tests;
 
@@ -14,27 +14,27 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DoctestName, Ending, Moment, Past, Report, TestAnalysis, TestId, Trend};
+use crate::model::{
+    DoctestName, Ending, Moment, Past, Report, SuiteRecord, Tally, Target, TestId, Trend,
+};
 use crate::text::digest;
-pub(super) use file::ReadAhead;
-use record::{Record, Tally};
-use roster::Rosters;
+use fingerprint::SuiteFingerprints;
+use record::Record;
 
-const MOST_CONDITIONS: usize = 8;
-const MOST_RECORDS: usize = 2_000;
+const MAX_CONDITIONS: usize = 8;
+const MAX_RECORDS: usize = 2_000;
 const LONGEST_ABSENCE: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 /// What one run adds to the history.
 #[derive(Clone, Copy)]
-pub struct Observation<'a> {
+pub struct Entry<'a> {
     pub report: &'a Report,
-    pub commit: Option<&'a str>,
     /// All that must be equal for two runs to be identical. `None` is identical to nothing.
     pub conditions: Option<&'a [String]>,
-    /// Each suite that ran, with the runner's own names for the tests that passed in it.
-    pub passed: &'a [(&'a str, &'a [String])],
-    /// A failure's id, and how often it passed and failed when it was repeated unchanged.
-    pub reruns: &'a [(String, u32, u32)],
+    /// The report's suites in which tests ran.
+    pub ran: &'a [&'a SuiteRecord],
+    /// How often each failure passed and failed when it was repeated unchanged.
+    pub reruns: &'a HashMap<TestId, Tally>,
 }
 
 /// The tests that have failed lately.
@@ -52,14 +52,15 @@ pub struct History {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Conditions {
     digest: String,
-    /// How often each roster has run.
-    rosters: BTreeMap<String, u32>,
+    /// How often each suite's fingerprint was seen.
+    #[serde(rename = "rosters")]
+    fingerprints: BTreeMap<String, u32>,
 }
 
 impl History {
     /// `None` if no failure of the test is remembered.
-    pub fn of(&self, id: &str) -> Option<Past> {
-        self.tests.get(id).map(Record::past)
+    pub fn past(&self, id: &TestId) -> Option<Past> {
+        self.tests.get(&self.key_of(id)).map(Record::past)
     }
 
     /// How many runs were recorded.
@@ -73,47 +74,79 @@ impl History {
         trends.collect()
     }
 
-    fn add(&mut self, entry: Observation<'_>) {
+    fn add(&mut self, entry: Entry<'_>) {
         self.runs = self.runs.saturating_add(1);
         let now = Moment {
             time: entry.report.run.started,
-            commit: entry.commit.map(str::to_owned),
+            commit: entry.report.run.commit.clone(),
         };
-        // A build error says nothing about any test, and no pass would ever end its record.
-        let failures: HashMap<&str, &TestAnalysis> = (entry.report.per_test_analysis.iter())
-            .filter(|test| test.ending != Ending::BuildError)
-            .map(|test| (test.id.as_str(), test))
-            .collect();
-        let reruns: HashMap<&str, Tally> = (entry.reruns.iter())
-            .map(|&(ref id, passed, failed)| (id.as_str(), Tally { passed, failed }))
-            .collect();
-        let passed = self.passed_in(entry.passed);
-        for test in failures.values() {
-            let record = self.tests.entry(test.id.clone());
+        // These say nothing about any test, and no pass would ever end their records.
+        let failures = (entry.report.per_test_analysis.iter())
+            .filter(|test| !matches!(test.ending, Ending::BuildError | Ending::Rejected));
+        self.adopt_logged(entry);
+        let failures: HashMap<_, _> = failures.map(|it| (self.key_of(&it.id), it)).collect();
+        let passed = self.passed_in(entry.ran);
+        for (key, test) in &failures {
+            let record = self.tests.entry(key.clone());
             record.or_insert_with(|| Record::new(test, now.time));
         }
 
         let mut conditions = entry.conditions.map(|parts| self.take_conditions(parts));
-        let rosters = Rosters::of(entry.passed, failures.values().copied());
+        let fingerprints = SuiteFingerprints::new(entry.ran, failures.values().copied());
         for (id, record) in &mut self.tests {
-            let failure = failures.get(id.as_str());
+            let failure = failures.get(id);
             if let Some(conditions) = &conditions {
                 let took_part = failure.is_some() || passed.contains(id);
-                let roster = rosters.key(&record.suite).filter(|_| took_part);
-                let runs = roster.and_then(|key| conditions.rosters.get(&key).copied());
+                let fingerprint = fingerprints.key(&record.suite).filter(|_| took_part);
+                let runs = fingerprint.and_then(|key| conditions.fingerprints.get(&key).copied());
                 record.recall(&conditions.digest, runs.unwrap_or(0));
             }
             let digest = conditions.as_ref().map(|known| known.digest.as_str());
             if let Some(failure) = failure {
-                let reruns = reruns.get(id.as_str()).copied().unwrap_or_default();
+                let reruns = entry.reruns.get(id).copied().unwrap_or_default();
                 record.fail(failure, reruns, digest, &now);
             } else if passed.contains(id) {
                 record.pass(digest, &now);
             }
         }
         if let Some(mut conditions) = conditions.take() {
-            rosters.count_in(&mut conditions.rosters);
+            fingerprints.count_in(&mut conditions.fingerprints);
             self.conditions.insert(0, conditions);
+        }
+    }
+
+    /// A log's test has the record of the one test of a run that it can be.
+    fn key_of(&self, id: &TestId) -> TestId {
+        let is_logged = Target::of_suite(id.suite()).is_none() && !self.tests.contains_key(id);
+        let known = is_logged.then(|| only(self.tests.keys().filter(|known| known.may_be(id))));
+        known.flatten().unwrap_or(id).clone()
+    }
+
+    /// A record that a log began goes to the one test of this run that it can be.
+    fn adopt_logged(&mut self, entry: Entry<'_>) {
+        let is_logged = |id: &&TestId| Target::of_suite(id.suite()).is_none();
+        for logged in Vec::from_iter(self.tests.keys().filter(is_logged).cloned()) {
+            let suites = entry.ran.iter().filter(|suite| {
+                Target::of_suite(&suite.name).is_some_and(|it| it.is_logged_as(logged.suite()))
+            });
+            let tests = suites.flat_map(|suite| {
+                let failures = entry.report.per_test_analysis.iter();
+                let failed = failures
+                    .filter(|it| it.suite == suite.name)
+                    .map(|it| it.id.clone());
+                let passed = suite
+                    .passed
+                    .iter()
+                    .map(|it| TestId::new(&suite.name, Some(it)));
+                failed.chain(passed)
+            });
+            if let Some(id) = only(tests.filter(|id| id.may_be(&logged)))
+                && !self.tests.contains_key(&id)
+                && let Some(mut record) = self.tests.remove(&logged)
+            {
+                record.suite = id.suite().to_owned();
+                self.tests.insert(id, record);
+            }
         }
     }
 
@@ -123,13 +156,13 @@ impl History {
             Some(index) => self.conditions.remove(index),
             None => Conditions {
                 digest,
-                rosters: BTreeMap::new(),
+                fingerprints: BTreeMap::new(),
             },
         }
     }
 
     /// The ids of the records whose tests are among those that passed.
-    fn passed_in(&self, passed: &[(&str, &[String])]) -> HashSet<TestId> {
+    fn passed_in(&self, ran: &[&SuiteRecord]) -> HashSet<TestId> {
         let mut by_suite: HashMap<&str, BTreeMap<Option<&str>, Vec<&TestId>>> = HashMap::new();
         for (id, record) in &self.tests {
             let name = record.test.as_deref().map(DoctestName::without_line);
@@ -137,12 +170,13 @@ impl History {
             suite.entry(name).or_default().push(id);
         }
         let mut ids = HashSet::new();
-        for (suite, names) in passed {
-            let Some(records) = by_suite.get(suite) else {
+        for suite in ran {
+            let Some(records) = by_suite.get(suite.name.as_str()) else {
                 continue;
             };
             // `None` stands for a failure of the whole suite.
-            let names = names
+            let names = suite
+                .passed
                 .iter()
                 .map(|name| Some(DoctestName::without_line(name)));
             let found = names.chain([None]).filter_map(|name| records.get(&name));
@@ -152,13 +186,13 @@ impl History {
     }
 
     fn prune(&mut self, now: Timestamp) {
-        self.conditions.truncate(MOST_CONDITIONS);
+        self.conditions.truncate(MAX_CONDITIONS);
         let mut records: Vec<_> = std::mem::take(&mut self.tests).into_iter().collect();
         records.sort_by_key(|(_, record)| Reverse(record.last_failed));
         for (id, mut record) in records {
             let is_gone = now.duration_since(record.last_ran) > LONGEST_ABSENCE;
-            if is_gone || record.has_recovered() || self.tests.len() == MOST_RECORDS {
-                // Without the record, its failures in those rosters would be taken for passes.
+            if is_gone || record.has_recovered() || self.tests.len() == MAX_RECORDS {
+                // Without the record, its failures in those runs would be taken for passes.
                 (self.conditions).retain(|known| !record.failed_under(&known.digest));
             } else {
                 record.keep_conditions(|digest| self.conditions.iter().any(|c| c.digest == digest));
@@ -166,4 +200,8 @@ impl History {
             }
         }
     }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
 }

@@ -13,15 +13,13 @@ mod writer;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use crate::model::Report;
 pub use files::read_report_file;
-use history::ReadAhead;
-pub use history::{History, Observation};
+pub use history::Entry;
 use prune::Limits;
 pub use writer::RunWriter;
 
@@ -37,7 +35,6 @@ pub struct Store {
     target_dir: Option<PathBuf>,
     /// Whether it takes an option to find it.
     needs_naming: bool,
-    history_read_ahead: Arc<Mutex<Option<ReadAhead>>>,
 }
 
 impl Store {
@@ -48,7 +45,6 @@ impl Store {
             limits: Limits::default(),
             target_dir: None,
             needs_naming: true,
-            history_read_ahead: Arc::default(),
         }
     }
 

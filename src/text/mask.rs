@@ -35,13 +35,6 @@ pub struct Masker {
 }
 
 impl Masker {
-    /// [`Self::new`], with this process's environment.
-    pub fn from_env() -> Self {
-        Self::new(std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        }))
-    }
-
     /// A masker that also hides the values of those variables whose names mark them as secret.
     pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
         let values = environment::secret_values(variables);

@@ -11,12 +11,11 @@ use crate::model::{
     DoctestName, Group, GroupTickets, Report, TestAnalysis, Ticket, TrackerCorrelation,
     TrackerStatus,
 };
-use crate::text::Masker;
 
 /// GitHub allows 30 searches a minute.
-const MOST_GROUPS: usize = 30;
-const MOST_NAMES: usize = 3;
-const MOST_MATCHES: usize = 5;
+const MAX_GROUPS: usize = 30;
+const MAX_NAMES: usize = 3;
+const MAX_MATCHES: usize = 5;
 
 /// Needs no network. Doing so twice changes nothing.
 pub fn link_known_issues(report: &mut Report, config: &Config) {
@@ -25,7 +24,7 @@ pub fn link_known_issues(report: &mut Report, config: &Config) {
         let links = config
             .known_issues
             .iter()
-            .filter(|known| known.test == test.id && known.signature == test.signature);
+            .filter(|known| known.test.may_be(&test.id) && known.signature == test.signature);
         let ticket = |key: &String| Ticket {
             key: key.clone(),
             url: match &config.tracker {
@@ -45,11 +44,11 @@ pub fn link_known_issues(report: &mut Report, config: &Config) {
 }
 
 /// Searches once for each group that `is_wanted`. Trouble is recorded in the report, and is no error.
+/// What it adds is not masked yet.
 pub fn correlate(
     report: &mut Report,
     tracker: Option<&TrackerSettings>,
     is_wanted: &dyn Fn(&Group) -> bool,
-    masker: &Masker,
 ) {
     let mut groups: Vec<_> = report
         .groups
@@ -63,13 +62,13 @@ pub fn correlate(
             "no tracker is set up; add a [tracker] table to .config/failure-classify.toml",
         )?;
         let tracker = Tracker::new(settings)?;
-        for group in groups.iter().take(MOST_GROUPS) {
+        for group in groups.iter().take(MAX_GROUPS) {
             let members: Vec<_> = report
                 .per_test_analysis
                 .iter()
                 .filter(|test| test.group == group.id)
                 .collect();
-            let names = members.iter().take(MOST_NAMES).map(|test| name_of(test));
+            let names = members.iter().take(MAX_NAMES).map(|test| name_of(test));
             let texts: Vec<_> = members
                 .first()
                 .map(|test| test.signature.as_str())
@@ -79,24 +78,22 @@ pub fn correlate(
             let mut matches: Vec<_> = tracker
                 .search(&texts)?
                 .iter()
-                .filter_map(|issue| ticket(issue, &members, settings, masker))
+                .filter_map(|issue| ticket(issue, &members, settings))
                 .collect();
             matches.sort_by_key(|ticket| ticket.is_open != Some(true));
-            matches.truncate(MOST_MATCHES);
+            matches.truncate(MAX_MATCHES);
             searched.push(GroupTickets {
                 group: group.id.clone(),
                 matches,
             });
         }
         anyhow::ensure!(
-            groups.len() <= MOST_GROUPS,
-            "only {MOST_GROUPS} groups are searched for at once; name a test to search for another"
+            groups.len() <= MAX_GROUPS,
+            "only {MAX_GROUPS} groups are searched for at once; name a test to search for another"
         );
         Ok(())
     };
-    let reason = search_all()
-        .err()
-        .map(|error| masker.mask(&format!("{error:#}")).into_owned());
+    let reason = search_all().err().map(|error| format!("{error:#}"));
 
     // What an earlier search found for the other groups still holds.
     let earlier = std::mem::take(&mut report.jira_correlation.groups).into_iter();
@@ -127,12 +124,7 @@ fn name_of(test: &TestAnalysis) -> &str {
 }
 
 /// Trackers match loosely, so an issue counts only for what can be seen in its own text.
-fn ticket(
-    issue: &Issue,
-    members: &[&TestAnalysis],
-    settings: &TrackerSettings,
-    masker: &Masker,
-) -> Option<Ticket> {
+fn ticket(issue: &Issue, members: &[&TestAnalysis], settings: &TrackerSettings) -> Option<Ticket> {
     let text = format!("{}\n{}", issue.title, issue.body);
     let is_word_character = |c: char| c.is_alphanumeric() || c == '_';
     let holds = |words: &str| {
@@ -155,8 +147,8 @@ fn ticket(
     };
     Some(Ticket {
         url: page_of(settings, &issue.key).map(String::from),
-        key: masker.mask(&issue.key).into_owned(),
-        title: Some(masker.mask(&issue.title).into_owned()),
+        key: issue.key.clone(),
+        title: Some(issue.title.clone()),
         is_open: Some(issue.is_open),
         why,
     })

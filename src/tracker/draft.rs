@@ -8,8 +8,8 @@ use crate::config::{TrackerKind, TrackerSettings};
 use crate::model::{Report, TestAnalysis};
 use crate::text::escape::code_fence;
 
-const MOST_NAMES: usize = 10;
-const MOST_MESSAGE_LINES: usize = 20;
+const MAX_NAMES: usize = 10;
+const MAX_MESSAGE_LINES: usize = 20;
 const LONGEST_LINE: usize = 200;
 /// Servers refuse addresses of about 8 KB.
 const LONGEST_LINK: usize = 7000;
@@ -25,7 +25,7 @@ pub struct Draft {
 
 impl Draft {
     /// `None` for a group with no members.
-    pub fn of(
+    pub fn new(
         members: &[&TestAnalysis],
         report: &Report,
         tracker: Option<&TrackerSettings>,
@@ -66,14 +66,14 @@ fn facts(first: &TestAnalysis, members: &[&TestAnalysis], report: &Report) -> Ve
     for evidence in &first.evidence {
         facts.push(clip(&format!("evidence: {}", evidence.detail)));
     }
-    for test in members.iter().take(MOST_NAMES) {
+    for test in members.iter().take(MAX_NAMES) {
         facts.push(clip(&format!("test: {}", test.id)));
     }
-    if members.len() > MOST_NAMES {
-        facts.push(format!("and {} more", members.len() - MOST_NAMES));
+    if members.len() > MAX_NAMES {
+        facts.push(format!("and {} more", members.len() - MAX_NAMES));
     }
     facts.push(String::new());
-    facts.extend(first.message.lines().take(MOST_MESSAGE_LINES).map(clip));
+    facts.extend(first.message.lines().take(MAX_MESSAGE_LINES).map(clip));
     facts
 }
 

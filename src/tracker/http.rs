@@ -8,8 +8,8 @@ use base64::Engine;
 use serde::de::DeserializeOwned;
 use url::{Host, Url};
 
-const MOST_REDIRECTS: usize = 5;
-const MOST_RETRIES: usize = 2;
+const MAX_REDIRECTS: usize = 5;
+const MAX_RETRIES: usize = 2;
 /// Asked to wait for longer than this, we give up.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const LARGEST_JSON: u64 = 16 << 20;
@@ -102,7 +102,7 @@ impl Client {
             ) {
                 (200..=299, _) => return Ok(Some(reply.body)),
                 (404, _) => return Ok(None),
-                (_, Some(wait)) if wait <= LONGEST_WAIT && retries < MOST_RETRIES => {
+                (_, Some(wait)) if wait <= LONGEST_WAIT && retries < MAX_RETRIES => {
                     std::thread::sleep(wait);
                     retries += 1;
                 }
@@ -118,7 +118,7 @@ impl Client {
                         "{host} redirects to {elsewhere}, which is not followed; give that address if it is right"
                     );
                     ensure!(
-                        redirects < MOST_REDIRECTS,
+                        redirects < MAX_REDIRECTS,
                         "{host} redirects in a circle; check the address"
                     );
                     redirects += 1;

@@ -9,7 +9,7 @@ use super::http::{Client, below};
 use super::site;
 use crate::config::{TrackerKind, TrackerSettings};
 
-const MOST_PAGES: usize = 5;
+const MAX_PAGES: usize = 5;
 const PAGE_SIZE: &str = "50";
 const LONGEST_PHRASE: usize = 55;
 /// GitHub takes 256 characters, not counting operators and qualifiers.
@@ -107,7 +107,7 @@ impl<'a> Tracker<'a> {
             .join(" OR ");
         let query = format!("repo:{} is:issue {any}", self.settings.project);
         let mut found = Vec::new();
-        for number in 1..=MOST_PAGES {
+        for number in 1..=MAX_PAGES {
             let page: GithubPage = self.get(
                 "search/issues",
                 &[
@@ -152,7 +152,7 @@ impl<'a> Tracker<'a> {
         };
         let mut found = Vec::new();
         let mut cursor: Option<String> = None;
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let mut query = vec![
                 ("jql", jql.as_str()),
                 ("fields", "summary,description,status"),

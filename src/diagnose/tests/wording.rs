@@ -10,7 +10,7 @@ fn a_cause_is_ruled_out_only_by_what_was_seen() {
     let rows: [(Facts, &[Cause]); 10] = [
         (flaky(), &[Mixed]),
         (steady(ALIKE), &[Flaky]),
-        (but(steady(ALIKE), |it| it.again = Tally::default()), &[]),
+        (but(steady(ALIKE), |it| it.again = Repeats::default()), &[]),
         (but(steady(ALIKE), |it| it.alone = ALIKE), &[Flaky, NoBug]),
         (
             but(steady(ALIKE), |it| it.hint = outside()),
@@ -58,7 +58,7 @@ fn the_layer_follows_the_cause() {
         (flaky(), Layer::TestSetUp),
         (asserted(flaky()), Layer::TestAssertion),
         (
-            but(flaky(), |it| it.site = Site::Product),
+            but(flaky(), |it| it.failed_in = FailedIn::Product),
             Layer::ProductCode,
         ),
         (but(flaky(), |it| it.hint = outside()), Layer::Network),
@@ -144,7 +144,7 @@ fn evidence_names_each_experiment_that_adds_something() {
     };
     let again = "again: it failed 3 of 3 runs under identical conditions";
     assert_eq!(
-        evidence(but(steady(Seen::Passed), |it| it.again = Tally::default())),
+        evidence(but(steady(Seen::Passed), |it| it.again = Repeats::default())),
         ["base: it passes at main"]
     );
     assert_eq!(

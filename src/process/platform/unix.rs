@@ -55,7 +55,7 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn of(child: u32) -> Self {
+    pub fn new(child: u32) -> Self {
         let root = Pid::from_raw(child.cast_signed());
         let mut table = parents_from_proc().unwrap_or_else(parents_from_ps);
         let mut members = vec![root];

@@ -19,7 +19,7 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn of(child: u32) -> Self {
+    pub fn new(child: u32) -> Self {
         Self { root: child }
     }
 

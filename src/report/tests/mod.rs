@@ -1,16 +1,17 @@
 mod overrides;
 mod record;
-mod views;
 
 use super::*;
 use crate::classify::Classifier;
-use crate::model::{Counts, ErrorKind, Failure, Language, Location, OwnError, Results, Run};
+use crate::model::{
+    Counts, ErrorKind, Failure, Language, Location, OwnError, Report, Results, Run,
+};
 use crate::text::Masker;
 
-const REFUSED: &str = "called `Result::unwrap()` on an `Err` value: \
+pub const REFUSED: &str = "called `Result::unwrap()` on an `Err` value: \
     Os { code: 111, kind: ConnectionRefused, message: \"Connection refused\" }";
 
-fn failure(suite: &str, test: &str, message: &str) -> Failure {
+pub fn failure(suite: &str, test: &str, message: &str) -> Failure {
     Failure {
         suite: suite.to_owned(),
         test: Some(test.to_owned()).filter(|test| !test.is_empty()),
@@ -25,7 +26,7 @@ fn failure(suite: &str, test: &str, message: &str) -> Failure {
     }
 }
 
-fn at(file: &str, line: u32, mut failure: Failure) -> Failure {
+pub fn at(file: &str, line: u32, mut failure: Failure) -> Failure {
     failure.error.location = Some(Location {
         file: file.to_owned(),
         line,
@@ -34,7 +35,7 @@ fn at(file: &str, line: u32, mut failure: Failure) -> Failure {
     failure
 }
 
-fn report_of(failures: impl IntoIterator<Item = Failure>) -> Report {
+pub fn report_of(failures: impl IntoIterator<Item = Failure>) -> Report {
     assembled(Results {
         failures: failures.into_iter().collect(),
         ignored: Vec::new(),
@@ -45,12 +46,16 @@ fn report_of(failures: impl IntoIterator<Item = Failure>) -> Report {
     })
 }
 
-fn assembled(results: Results) -> Report {
+pub fn assembled(results: Results) -> Report {
+    publish(analysed(results, &[]), &Masker::default())
+}
+
+pub fn analysed(results: Results, overrides: &[Override]) -> Analysis {
     let run = Run {
         complete: true,
         duration_seconds: 1.5,
         ..Run::default()
     };
     let (classifier, masker) = (Classifier::new(Vec::new(), false), Masker::default());
-    assemble(&results, run, Default::default(), &classifier, &masker)
+    analyse(results, run, &classifier, overrides, &masker)
 }

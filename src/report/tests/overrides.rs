@@ -2,9 +2,9 @@ use super::*;
 use crate::model::{Cause, Class, Override};
 
 #[test]
-fn overrides_split_a_group_and_can_be_applied_again() {
+fn overrides_split_a_group() {
     let failures = ["a", "b", "c"].map(|name| at("src/lib.rs", 4, failure("cart", name, "no")));
-    let mut report = report_of(failures);
+    let report = report_of(failures.clone());
     let overrides: Vec<_> = (report.per_test_analysis[1..].iter())
         .map(|test| Override {
             test: test.id.clone(),
@@ -15,23 +15,19 @@ fn overrides_split_a_group_and_can_be_applied_again() {
             date: None,
         })
         .collect();
-    apply_overrides(&mut report, &overrides);
+    let results = Results {
+        failures: failures.into(),
+        ..Results::default()
+    };
+    let report = publish(analysed(results, &overrides), &Masker::default());
     let [left, moved] = &report.groups[..] else {
         panic!("{:?}", report.groups);
     };
     assert_eq!((left.tests.len(), moved.tests.len()), (1, 2));
     assert!(left.link.is_none() && moved.link.is_some());
     assert_eq!(report.per_test_analysis[2].group, moved.id);
-
-    let once = report.clone();
-    apply_overrides(&mut report, &overrides);
-    assert_eq!(report, once);
-
-    // As a diagnosis would.
-    let test = &mut report.per_test_analysis[1];
-    test.cause = Some(Cause::ProductBug);
-    test.owner = Some("developer".to_owned());
-    test.evidence.reverse();
-    apply_overrides(&mut report, &overrides);
-    assert_eq!(report, once);
+    assert_eq!(
+        report.per_test_analysis[2].cause,
+        Some(Cause::Infrastructure)
+    );
 }

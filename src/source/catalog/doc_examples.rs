@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use super::normal::block;
 use super::reader::Reader;
 use super::scope::Scope;
-use super::token::{Kind, Tok, flatten, lex, mentions};
 use super::{Role, Unit};
+use crate::model::DoctestName;
 use crate::source::doctests;
-use crate::source::paths::normalize;
+use crate::source::token::{Kind, Tok, flatten, lex, mentions};
+use crate::text::normalize;
 
 impl Reader<'_> {
     /// The numbered lines of an item's documentation, and the file that they are in.
@@ -42,7 +43,7 @@ impl Reader<'_> {
 
     /// `item` is `None` for the documentation of the scope itself.
     pub fn doctests(&mut self, attributes: &[&[Tok]], item: Option<&str>, scope: &Scope) {
-        let Some((suite, conditions)) = &self.target.doctests else {
+        let Some((suite, conditions)) = self.doctests.clone() else {
             return;
         };
         let (file, lines) = self.documentation(attributes, scope);
@@ -73,12 +74,13 @@ impl Reader<'_> {
                 text: String::new(),
                 inner: Vec::new(),
                 lines,
+                bytes: 0..0,
             };
             self.catalog.add(Unit {
                 role: Role::Doctest,
                 suite: suite.clone(),
                 module: Vec::new(),
-                name: format!("{} #{number}", item.trim_end()),
+                name: DoctestName::numbered(item.trim_end(), number),
                 implements_for: None,
                 is_private: false,
                 file: file.clone(),

@@ -1,15 +1,19 @@
 //! Sorts one target's items into tests, the code that supports them, and the product.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::expand::expand;
 use super::normal::{block, normalise};
-use super::scope::{Scope, is_test_attribute};
-use super::targets::Target;
-use super::token::{Kind, Tok, flatten, mentions, statements, without_attributes};
+use super::scope::Scope;
 use super::{Catalog, Role, Unit};
 use crate::model::Files;
+use crate::source::outline::{Item, ItemKind, Outline, items};
+use crate::source::paths::is_rust;
+use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
+use crate::source::token::{Kind, Tok, flatten, mentions, statements};
+use crate::source::{attributes, modules};
+use anyhow::{Context, Result, bail};
 
 const MAX_EXPANSION_DEPTH: usize = 32;
 const MAX_EXPANSIONS: usize = 200_000;
@@ -26,27 +30,17 @@ const HARMLESS_ATTRIBUTES: [&str; 6] = [
     "inline",
     "must_use",
 ];
-const ITEM_WORDS: [&str; 11] = [
-    "fn",
-    "mod",
-    "impl",
-    "trait",
-    "struct",
-    "enum",
-    "union",
-    "type",
-    "static",
-    "use",
-    "macro_rules",
-];
-/// Macros whose every function is a test, or which hold tests unchanged.
-const WRAPPERS: [&str; 4] = ["proptest", "quickcheck", "rusty_fork_test", "paste"];
 
 pub struct Reader<'a> {
     pub catalog: &'a mut Catalog,
     pub files: &'a dyn Files,
-    pub target: &'a Target,
     pub workspace: &'a Path,
+    pub suite: String,
+    /// What the manifests do to the target.
+    pub conditions: BTreeSet<String>,
+    /// The suite and the conditions of its doctests, if it is a library.
+    pub doctests: Option<(String, BTreeSet<String>)>,
+    pub has_own_harness: bool,
     pub macros: HashMap<String, Vec<Tok>>,
     pub expansions: usize,
     /// Since the last call that is written in the source.
@@ -54,8 +48,37 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    pub fn read(&mut self, root: &Path, is_test_code: bool) -> Result<()> {
+        let (mut parsed, mut broken) = (Vec::new(), BTreeSet::new());
+        let open = |path: &Path, _: &_| {
+            let Some(bytes) = self.files.read(path) else {
+                return Ok(None);
+            };
+            let outline = String::from_utf8(bytes).map_or(Ok(None), Outline::parse)?;
+            // An `include!` may hold an expression, and no items.
+            broken.extend((outline.is_none() && is_rust(path)).then(|| path.to_owned()));
+            Ok(outline)
+        };
+        modules::walk(root, open, |file| parsed.push(file))
+            .with_context(|| format!("cannot run the parser on {}", root.display()))?;
+        if let Some(path) = broken.first() {
+            bail!(
+                "cannot parse {}, so its tests cannot be checked; `cargo check --tests` says why",
+                path.display()
+            );
+        }
+        for file in &parsed {
+            self.catalog.sources.insert(file.path.clone());
+            self.learn_macros(&file.outline.tokens);
+        }
+        for file in &parsed {
+            self.items(&file.outline.tokens, &Scope::new(file, is_test_code));
+        }
+        Ok(())
+    }
+
     /// A macro may be defined in another file than the one that calls it.
-    pub fn learn_macros(&mut self, toks: &[Tok]) {
+    fn learn_macros(&mut self, toks: &[Tok]) {
         for window in toks.windows(4) {
             if window[0].is("macro_rules") {
                 self.macros
@@ -65,93 +88,69 @@ impl Reader<'_> {
         toks.iter().for_each(|tok| self.learn_macros(&tok.inner));
     }
 
-    pub fn items(&mut self, toks: &[Tok], scope: &Scope) {
-        let all = statements(toks);
-        let inner: Vec<_> = all
-            .iter()
-            .filter_map(|item| inner_attribute(item))
-            .collect();
+    fn items(&mut self, toks: &[Tok], scope: &Scope) {
+        let inner = Vec::from_iter(attributes::each(attributes::inner(toks)));
         self.doctests(&inner, None, scope);
-        let mut scope = scope.under(&inner);
+        let mut scope = scope.under(&inner, false);
         if !scope.wrapper.is_empty() {
             scope
                 .wrapper
                 .extend(inner.iter().map(|attribute| normalise(attribute)));
         }
-        for item in all
-            .into_iter()
-            .filter(|item| inner_attribute(item).is_none())
-        {
-            let code = without_attributes(item);
-            let attributes: Vec<_> = item[..item.len() - code.len()]
-                .chunks(2)
-                .map(|pair| &pair[1].inner[..])
-                .collect();
-            self.item(code, &attributes, &scope.under(&attributes));
+        for item in items(toks) {
+            let attributes = Vec::from_iter(attributes::each(item.outer_attributes()));
+            let scope = scope.under(&attributes, item.kind == ItemKind::Function);
+            self.item(&item, &attributes, scope);
         }
     }
 
-    fn item(&mut self, code: &[Tok], attributes: &[&[Tok]], scope: &Scope) {
-        let Some(last) = code.last() else { return };
-        let head = code.iter().take_while(|tok| !tok.is_any(&["=", "!"]));
-        let keyword = head
-            .clone()
-            .position(|tok| tok.is_any(&ITEM_WORDS))
-            .or_else(|| head.clone().position(|tok| tok.is("const")));
-        let Some(at) = keyword else {
-            return self.macro_call(code, scope);
+    fn item(&mut self, item: &Item, attributes: &[&[Tok]], mut scope: Scope) {
+        use ItemKind::*;
+        let (code, name) = (item.code, item.name());
+        let Some((keyword, rest)) = item.from_keyword.split_first() else {
+            return;
         };
-        let rest = &code[at + 1..];
-        let name = rest
-            .iter()
-            .find(|tok| tok.kind == Kind::Name && !tok.is("mut"))
-            .map_or("", |tok| &tok.text);
-        if !code[at].is("impl") {
-            self.doctests(attributes, Some(name), scope);
+        match item.kind {
+            MacroCall | Unknown => return self.macro_call(code, &scope),
+            Impl | Extern => {}
+            _ => self.doctests(attributes, Some(name), &scope),
         }
-        match code[at].text.as_str() {
-            "mod" if last.is("{") => {
-                let module = [&scope.module[..], &[name.to_owned()]].concat();
-                self.items(
-                    &last.inner,
-                    &Scope {
-                        module,
-                        ..scope.clone()
-                    },
-                );
+        let (role, attributes) = match item.kind {
+            Module if item.body().is_some() => {
+                scope.module.push(name.to_owned());
+                return self.items(item.contents(), &scope);
             }
-            "impl" | "trait" => {
-                let owner = Some((type_in(rest), rest.iter().any(|tok| tok.is("for"))));
-                let inside = Scope {
-                    owner,
-                    ..scope.clone()
-                };
-                if code[at].is("impl") {
-                    self.doctests(attributes, None, &inside);
+            Impl | Trait => {
+                scope.owner = Some((type_in(rest), rest.iter().any(|tok| tok.is("for"))));
+                if item.kind == Impl {
+                    self.doctests(attributes, None, &scope);
                 }
-                self.items(&last.inner, &inside);
+                return self.items(item.contents(), &scope);
             }
-            "fn" if last.is("{") && self.is_test(name, attributes, scope) => {
-                self.add(Role::Test, name, code, attributes, scope)
+            Extern => return self.items(item.contents(), &scope),
+            Function if item.body().is_some() && self.is_test(name, attributes, &scope) => {
+                (Role::Test, attributes)
             }
-            "macro_rules" if name.contains("assert") || name == "panic" => {
-                self.add(Role::Macro, name, code, &[], scope)
+            MacroRules if scope.is_test_code || name.contains("assert") || name == "panic" => {
+                (Role::Macro, &[][..])
             }
-            _ if !scope.is_test_code => self.catalog.add_product(code, &code[at], name, scope),
-            "fn" if scope.owner.is_some() => self.add(Role::Method, name, code, attributes, scope),
-            "fn" => self.add(Role::Function, name, code, attributes, scope),
-            "const" | "static" => self.add(Role::Constant, name, code, &[], scope),
-            "macro_rules" => self.add(Role::Macro, name, code, &[], scope),
-            "use" => self.import(rest, scope),
-            "mod" => {}
-            _ => self.add(Role::Other, name, code, &[], scope),
-        }
+            _ if !scope.is_test_code => {
+                return self.catalog.add_product(code, keyword, name, &scope);
+            }
+            Function if scope.owner.is_some() => (Role::Method, attributes),
+            Function => (Role::Function, attributes),
+            Constant => (Role::Constant, &[][..]),
+            Use => return self.import(rest, &scope),
+            Module => return,
+            _ => (Role::Other, &[][..]),
+        };
+        self.add(role, name, code, attributes, &scope);
     }
 
     /// `tree` is what follows `use`. An alias is an item, since it gives a name a new meaning.
     fn import(&mut self, tree: &[Tok], scope: &Scope) {
         let all: Vec<_> = flatten(tree).collect();
-        let importer = (self.target.suite.clone(), scope.module.clone());
+        let importer = (self.suite.clone(), scope.module.clone());
         let imports = self.catalog.imports.entry(importer).or_default();
         imports.push(all.iter().map(|tok| tok.text.clone()).collect());
         for alias in all.windows(3).filter(|it| it[1].is("as") && !it[2].is("_")) {
@@ -163,13 +162,9 @@ impl Reader<'_> {
         let is_wrapped = scope
             .wrapper
             .first()
-            .is_some_and(|name| mentions(name, &["quickcheck"]));
-        let is_harness = self.target.has_own_harness && name == "main" && scope.module.is_empty();
-        is_wrapped
-            || is_harness
-            || attributes
-                .iter()
-                .any(|attribute| is_test_attribute(attribute))
+            .is_some_and(|name| name.iter().any(|tok| adds_test_attribute(&tok.text)));
+        let is_harness = self.has_own_harness && name == "main" && scope.module.is_empty();
+        is_wrapped || is_harness || attributes.iter().any(|attribute| makes_a_test(attribute))
     }
 
     fn macro_call(&mut self, code: &[Tok], scope: &Scope) {
@@ -205,7 +200,7 @@ impl Reader<'_> {
             .any(|tok| tok.is_any(&["fn", "mod", "static"]))
         {
             inside.wrapper = vec![vec![name.clone()]];
-            if !name.is_any(&WRAPPERS) {
+            if !name.is_any(&TEST_MACROS) && !name.is("paste") {
                 inside.conditions.insert(format!("inside {}!", name.text));
             }
             self.items(&group.inner, &inside);
@@ -235,7 +230,7 @@ impl Reader<'_> {
             .min();
         let unit = Unit {
             role,
-            suite: self.target.suite.clone(),
+            suite: self.suite.clone(),
             module: scope.module.clone(),
             name: name.to_owned(),
             implements_for: scope.implements_for(),
@@ -243,7 +238,7 @@ impl Reader<'_> {
                 && first.is_any(&["fn", "async", "struct", "enum", "type"]),
             file: scope.file.clone(),
             lines: (start.unwrap_or(first.lines.0), last.lines.1),
-            conditions: &scope.conditions | &self.target.conditions,
+            conditions: &scope.conditions | &self.conditions,
             attributes: scope
                 .wrapper
                 .iter()
@@ -288,13 +283,6 @@ fn with_checked_result(mut body: Vec<Tok>) -> Vec<Tok> {
         body.push(last.sibling(Kind::Sign, "?"));
     }
     body
-}
-
-fn inner_attribute(item: &[Tok]) -> Option<&[Tok]> {
-    match item {
-        [hash, bang, group] if hash.is("#") && bang.is("!") => Some(&group.inner),
-        _ => None,
-    }
 }
 
 /// `Shelf` in `<T> Display for Shelf<T> where …`.

@@ -1,17 +1,21 @@
 //! Tells which whole files belong to the tests.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::outline::Outline;
-use super::packages::{self, Package};
-use super::tokens::Token;
+use super::helper_packages;
+use super::nodes::NodeTree;
 use crate::model::Files;
-use crate::source::attributes::is_cfg_test;
-use crate::source::manifest::TargetKind;
+use crate::source::attributes;
+use crate::source::manifest::{Package, TEST_KINDS, discovery};
 use crate::source::modules::{self, SourceFile};
-use crate::source::paths::{is_rust, normalize};
+use crate::source::outline::Outline;
+use crate::source::paths::is_rust;
+use crate::source::test_code::is_cfg_test;
+use crate::source::token::{Tok, flatten, render};
+use crate::text::normalize;
 
 const FIXTURE_FOLDERS: [&str; 12] = [
     "testdata",
@@ -30,7 +34,7 @@ const FIXTURE_FOLDERS: [&str; 12] = [
 const FIXTURE_ENDINGS: [&str; 4] = [".snap", ".snap.new", ".golden", ".proptest-regressions"];
 
 pub struct Layout {
-    packages: Vec<Package>,
+    pub packages: Vec<Package>,
     helpers: BTreeSet<PathBuf>,
     /// For each package, what its product's targets reach.
     product_reaches: Vec<OnceLock<Reach>>,
@@ -47,10 +51,10 @@ struct Reach {
 }
 
 impl Layout {
-    pub fn of(files: &dyn Files, paths: &BTreeSet<PathBuf>) -> Self {
+    pub fn new(files: &dyn Files, paths: &BTreeSet<PathBuf>) -> Self {
         let packages = Package::all(files, paths);
         Self {
-            helpers: packages::helpers(files, &packages),
+            helpers: helper_packages::find(files, paths, &packages),
             product_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
             test_reaches: packages.iter().map(|_| OnceLock::new()).collect(),
             packages,
@@ -72,11 +76,8 @@ impl Layout {
         let relative = path.strip_prefix(&package.folder).unwrap_or(path);
         let is_in = |folder| relative.starts_with(folder);
         if reach.test.contains(path)
-            || package.test_roots.iter().any(|root| root == path)
-            || TargetKind::OF_TESTS
-                .map(TargetKind::folder)
-                .into_iter()
-                .any(is_in)
+            || package.roots(&TEST_KINDS).any(|root| root == path)
+            || TEST_KINDS.iter().any(|&kind| is_in(discovery(kind).0))
         {
             return true;
         }
@@ -84,7 +85,7 @@ impl Layout {
         if is_rust(path) && is_in("src") {
             return false;
         }
-        let of_tests = || Reach::of(files, package, &package.test_roots);
+        let of_tests = || Reach::new(files, package, package.roots(&TEST_KINDS));
         is_fixture(relative) || self.test_reaches[owner].get_or_init(of_tests).has(path)
     }
 
@@ -93,10 +94,6 @@ impl Layout {
             let reach = self.product_reach(files, owner);
             reach.named_by_product.contains(path)
         })
-    }
-
-    pub fn is_in_fixture_package(&self, path: &Path) -> bool {
-        (self.owner(path)).is_some_and(|owner| self.is_fixture_package(&self.packages[owner]))
     }
 
     /// The manifest of the test helper that the file is part of.
@@ -108,7 +105,7 @@ impl Layout {
     fn product_reach(&self, files: &dyn Files, owner: usize) -> &Reach {
         let package = &self.packages[owner];
         self.product_reaches[owner]
-            .get_or_init(|| Reach::of(files, package, &package.product_roots))
+            .get_or_init(|| Reach::new(files, package, package.product_roots()))
     }
 
     fn owner(&self, path: &Path) -> Option<usize> {
@@ -118,7 +115,7 @@ impl Layout {
     }
 
     /// A package among another's fixtures, which no package outside them builds on.
-    fn is_fixture_package(&self, package: &Package) -> bool {
+    pub fn is_fixture_package(&self, package: &Package) -> bool {
         let is_among_fixtures = |package: &Package| {
             let outer = package.folder.parent().and_then(|above| self.owner(above));
             let relative = outer.map(|outer| &self.packages[outer].folder);
@@ -131,12 +128,16 @@ impl Layout {
 }
 
 impl Reach {
-    fn of(files: &dyn Files, package: &Package, roots: &[PathBuf]) -> Self {
+    fn new<'a>(
+        files: &dyn Files,
+        package: &Package,
+        roots: impl Iterator<Item = &'a PathBuf>,
+    ) -> Self {
         let mut reach = Self::default();
         for root in roots {
-            let read = |path: &Path| files.text(path);
+            let open = |path: &Path, _: &_| files.text(path).map_or(Ok(None), Outline::parse);
             // Like a file that does not parse, what is not reached is left to its name and folder.
-            let _ = modules::walk(root, read, |file| reach.add(file, &package.folder));
+            let _ = modules::walk(root, open, |file| reach.add(&file, &package.folder));
         }
         reach
     }
@@ -153,24 +154,21 @@ impl Reach {
     }
 
     fn add(&mut self, file: &SourceFile, package: &Path) {
-        let count = |all: &[syn::Attribute]| all.iter().filter(|one| is_cfg_test(one)).count();
         let is_test = file.module.is_test_only();
         self.insert(file.path.clone(), is_test);
-        if is_test && count(&file.module.attributes) == count(&file.syntax.attrs) {
+        let own = attributes::each(attributes::inner(&file.outline.tokens));
+        let all = file.module.attributes.iter().filter(|it| is_cfg_test(it));
+        if is_test && all.count() == own.filter(|it| is_cfg_test(it)).count() {
             self.named_by_product.insert(file.path.clone());
         }
-        if !file.text.contains("include") {
-            return;
-        }
-        let outline = Outline::of(&file.text, &file.syntax);
-        for (index, token) in outline.tokens.iter().enumerate() {
-            let (before, call) = outline.tokens.split_at(index);
+        let nodes = LazyCell::new(|| NodeTree::new(&file.outline));
+        let toks = Vec::from_iter(flatten(&file.outline.tokens));
+        for (at, call) in toks.windows(3).enumerate() {
             let Some(path) = included(call, &file.path, package) else {
                 continue;
             };
-            let is_docs =
-                matches!(before, [.., name, sign] if name.text == "doc" && sign.text == "=");
-            let is_in_test = is_test || outline.is_test_offset(token.offset);
+            let is_docs = matches!(toks[..at], [.., name, sign] if name.is("doc") && sign.is("="));
+            let is_in_test = is_test || nodes.is_test_offset(call[0].bytes.start);
             if is_docs && !is_in_test {
                 self.named_by_product.insert(path.clone());
             }
@@ -179,32 +177,21 @@ impl Reach {
     }
 }
 
-/// The file that an `include_str!` or its kin, at the start of `tokens`, names.
-fn included(tokens: &[Token], file: &Path, package: &Path) -> Option<PathBuf> {
-    let name = tokens.first()?.text.as_str();
-    if !matches!(name, "include" | "include_str" | "include_bytes") {
+/// The file that a call of `include_str!` or its kin names.
+fn included(call: &[&Tok], file: &Path, package: &Path) -> Option<PathBuf> {
+    if !(call[0].is_any(&["include", "include_str", "include_bytes"]) && call[1].is("!")) {
         return None;
     }
-    let words: Vec<&str> = tokens.iter().take(13).map(|token| &*token.text).collect();
-    let (folder, literal) = match words[1..] {
-        [
-            "!",
-            _,
-            "concat",
-            "!",
-            _,
-            "env",
-            "!",
-            _,
-            "\"CARGO_MANIFEST_DIR\"",
-            _,
-            ",",
-            literal,
-        ] => (package, literal),
-        ["!", _, literal, ..] => (file.parent()?, literal),
-        _ => return None,
+    let (folder, path) = match &call[2].inner[..] {
+        [concat, _, parts, ..] if concat.is("concat") => {
+            let is_from_package = render(parts.inner.get(..4)?) == r#"env!("CARGO_MANIFEST_DIR"),"#;
+            (
+                package,
+                parts.inner.get(4).filter(|_| is_from_package)?.string()?,
+            )
+        }
+        other => (file.parent()?, other.first()?.string()?),
     };
-    let path = syn::parse_str::<syn::LitStr>(literal).ok()?.value();
     Some(normalize(&folder.join(path.trim_start_matches('/'))))
 }
 

@@ -1,12 +1,15 @@
 //! Which files hold the specification.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
-use walkdir::WalkDir;
 
-use crate::source::paths::{belongs_to_a_tool, normalize};
+use crate::text::{belongs_to_a_tool, normalize, with_slashes};
+
+/// Lists the files in a folder, down to a depth.
+pub type ListFiles = fn(&Path, usize) -> io::Result<Vec<PathBuf>>;
 
 /// The patterns of `[spec] files`.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +39,7 @@ pub struct SpecPattern {
 
 impl SpecPattern {
     pub fn new(source: &str) -> Result<Self, globset::Error> {
-        let portable = source.replace('\\', "/");
+        let portable = with_slashes(source);
         let literal = portable.split(['*', '?', '[', '{']).next();
         let cut = literal.and_then(|literal| literal.rfind('/'));
         let (folder, rest) = portable.split_at(cut.map_or(0, |slash| slash + 1));
@@ -54,22 +57,11 @@ impl SpecPattern {
     }
 
     /// The names of the matching files, from the workspace's root.
-    pub(super) fn on_disk(&self, root: &Path) -> Result<Vec<String>> {
+    pub(super) fn search(&self, root: &Path, list: ListFiles) -> Result<Vec<String>> {
         let folder = root.join(&self.folder);
-        let mut names = Vec::new();
-        if folder.is_dir() {
-            let walk = WalkDir::new(&folder).max_depth(self.depth).into_iter();
-            for entry in walk.filter_entry(|entry| {
-                entry.depth() == 0
-                    || !entry.path().is_dir()
-                    || !belongs_to_a_tool(entry.file_name())
-            }) {
-                let entry = entry.with_context(|| format!("cannot search `{}`", self.source))?;
-                if entry.path().is_file() {
-                    names.extend(self.name(entry.path(), &folder));
-                }
-            }
-        }
+        let paths = list(&folder, self.depth);
+        let paths = paths.with_context(|| format!("cannot search `{}`", self.source))?;
+        let names = Vec::from_iter(paths.iter().filter_map(|path| self.name(path, &folder)));
         ensure!(
             !names.is_empty(),
             "the specification's pattern `{}` matches no file in {}\n  fix: correct `files` under \
@@ -96,6 +88,6 @@ impl SpecPattern {
         let below = path.strip_prefix(folder).ok()?;
         // A tool's folders hold copies, which would define every id twice.
         let is_match = self.rest.is_match(below) && !below.parent()?.iter().any(belongs_to_a_tool);
-        is_match.then(|| self.folder.join(below).to_string_lossy().replace('\\', "/"))
+        is_match.then(|| with_slashes(&self.folder.join(below).to_string_lossy()))
     }
 }

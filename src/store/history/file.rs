@@ -9,20 +9,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 
-use super::{History, Observation};
+use super::{Entry, History};
 use crate::store::versioned::{self, Unreadable, Versioned};
 use crate::store::{Store, files};
 
 pub const HISTORY: &str = "history.json";
 const LOCK: &str = "history.lock";
 const FORMAT_VERSION: u32 = 1;
-
-/// The history as it was some time ago, and the bytes that it was read from.
-#[derive(Debug)]
-pub struct ReadAhead {
-    bytes: Vec<u8>,
-    history: History,
-}
 
 impl Versioned for History {
     fn version(&self) -> u64 {
@@ -50,7 +43,7 @@ impl Unsaved {
 
 impl Store {
     /// An interrupted run is left out, because the interruption may be what failed its tests.
-    pub fn add_to_history(&self, entry: Observation<'_>) -> Result<Unsaved> {
+    pub fn add_to_history(&self, entry: Entry<'_>) -> Result<Unsaved> {
         if !entry.report.run.complete {
             let (history, pending) = (self.history()?, None);
             return Ok(Unsaved { history, pending });
@@ -64,16 +57,6 @@ impl Store {
         Ok(Unsaved { history, pending })
     }
 
-    /// Spares the next reader the parsing, unless the file changes meanwhile.
-    pub fn read_history_ahead(&self) {
-        if let Ok(bytes) = fs::read(self.dir.join(HISTORY))
-            && let Ok(history) = versioned::parse(&bytes, FORMAT_VERSION)
-            && let Ok(mut kept) = self.history_read_ahead.lock()
-        {
-            *kept = Some(ReadAhead { bytes, history });
-        }
-    }
-
     /// Empty if no run was recorded.
     pub fn history(&self) -> Result<History> {
         let path = self.dir.join(HISTORY);
@@ -82,10 +65,6 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::new()),
             bytes => bytes.with_context(|| format!("cannot read {shown}"))?,
         };
-        let earlier = (self.history_read_ahead.lock().ok()).and_then(|mut kept| kept.take());
-        if let Some(earlier) = earlier.filter(|earlier| earlier.bytes == bytes) {
-            return Ok(earlier.history);
-        }
         versioned::parse(&bytes, FORMAT_VERSION).map_err(|unreadable| {
             let upgrade = match unreadable {
                 Unreadable::Corrupt(_) => "",

@@ -5,27 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mark, Moment, Past, Standing, TestAnalysis, TestId, Trend};
+use crate::model::{Mark, Moment, Past, Standing, Tally, TestAnalysis, TestId, Trend};
 
-const MOST_MARKS: usize = 30;
-const MOST_SIGNATURES: usize = 8;
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Tally {
-    pub passed: u32,
-    pub failed: u32,
-}
-
-impl Tally {
-    fn add(&mut self, other: Self) {
-        self.passed = self.passed.saturating_add(other.passed);
-        self.failed = self.failed.saturating_add(other.failed);
-    }
-
-    fn is_mixed(self) -> bool {
-        self.passed > 0 && self.failed > 0
-    }
-}
+const MAX_MARKS: usize = 30;
+const MAX_SIGNATURES: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -60,18 +43,18 @@ impl Record {
         }
     }
 
-    /// Looks up the past under these conditions, in which its roster ran `roster_runs` times.
-    pub fn recall(&mut self, conditions: &str, roster_runs: u32) {
-        // A failure would have left a tally. Only a named test is on a roster.
-        if roster_runs > 0 && self.test.is_some() && !self.under.contains_key(conditions) {
+    /// Looks up the past under these conditions, in which the same tests ran `suite_runs` times.
+    pub fn recall(&mut self, conditions: &str, suite_runs: u32) {
+        // A failure would have left a tally. Only a named test is in a fingerprint.
+        if suite_runs > 0 && self.test.is_some() && !self.under.contains_key(conditions) {
             let unrecorded = Tally {
-                passed: roster_runs,
+                passed: suite_runs,
                 failed: 0,
             };
             self.under.insert(conditions.to_owned(), unrecorded);
             self.total.add(unrecorded);
             if self.recent.is_empty() {
-                self.recent = vec![Mark::Passed; MOST_MARKS.min(roster_runs as usize)];
+                self.recent = vec![Mark::Passed; MAX_MARKS.min(suite_runs as usize)];
             }
         }
         self.earlier = self.under.get(conditions).copied().unwrap_or_default();
@@ -96,7 +79,7 @@ impl Record {
         self.is_new_signature = !self.signatures.contains(&failure.signature);
         self.signatures.retain(|known| *known != failure.signature);
         self.signatures.insert(0, failure.signature.clone());
-        self.signatures.truncate(MOST_SIGNATURES);
+        self.signatures.truncate(MAX_SIGNATURES);
         tally.failed = tally.failed.saturating_add(1);
         let mark = match tally.passed {
             0 => Mark::Failed,
@@ -108,7 +91,7 @@ impl Record {
     fn count(&mut self, mark: Mark, mut tally: Tally, conditions: Option<&str>, now: &Moment) {
         self.last_ran = now.time;
         self.recent.push(mark);
-        let surplus = self.recent.len().saturating_sub(MOST_MARKS);
+        let surplus = self.recent.len().saturating_sub(MAX_MARKS);
         self.recent.drain(..surplus);
         self.total.add(tally);
         if let Some(conditions) = conditions {
@@ -141,8 +124,7 @@ impl Record {
 
     pub fn past(&self) -> Past {
         Past {
-            passed_under_same_conditions: self.earlier.passed,
-            failed_under_same_conditions: self.earlier.failed,
+            under_same_conditions: self.earlier,
             was_flaky: self.flaky_since.is_some() && !self.has_just_flaked,
             is_new_signature: self.is_new_signature,
             failing_since: self.failing_since.clone(),

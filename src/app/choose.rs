@@ -1,0 +1,52 @@
+//! Finds the one failure or override that a person means by a name, or by a part of one.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::model::{Fit, Report, TestAnalysis, TestId};
+use crate::text::escape::printable;
+
+const MAX_LISTED: usize = 20;
+
+pub fn failure<'a>(report: &'a Report, wanted: &str) -> Result<&'a TestAnalysis> {
+    let run = report.run.id.as_deref().unwrap_or_default();
+    let failures = &report.per_test_analysis;
+    ensure!(
+        !failures.is_empty(),
+        "run {run} has no failures; choose another run with --run"
+    );
+    let kind = format!("failure of run {run}");
+    one_of(failures, |it| (&it.name, &it.id), wanted, &kind)
+}
+
+/// `called` gives a candidate's name and id, and `kind` says what a candidate is.
+pub fn one_of<'a, T>(
+    candidates: &'a [T],
+    called: fn(&T) -> (&str, &TestId),
+    wanted: &str,
+    kind: &str,
+) -> Result<&'a T> {
+    let shown = printable(wanted);
+    let fit = |it: &&T| Fit::between(wanted, called(it).0, called(it).1);
+    match Fit::best(candidates, fit)[..] {
+        [only] => Ok(only),
+        [] => bail!(
+            "no {kind} matches `{shown}`; name one of these:{}",
+            list(candidates.iter().map(|it| called(it).0))
+        ),
+        ref several => bail!(
+            "`{shown}` matches more than one {kind}; name one of these:{}",
+            list(several.iter().map(|it| called(it).0))
+        ),
+    }
+}
+
+fn list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let first = names.by_ref().take(MAX_LISTED);
+    let lines: String = first
+        .map(|name| format!("\n  {}", printable(name)))
+        .collect();
+    match names.count() {
+        0 => lines,
+        more => format!("{lines}\n  and {more} more"),
+    }
+}

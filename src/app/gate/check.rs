@@ -1,0 +1,123 @@
+//! `gate check`: compare a patch's tests with the base's.
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::app::history::Provenance;
+use crate::app::pipeline::{Pipeline, keep};
+use crate::app::session::{Session, SessionOptions, Staged, today};
+use crate::config::planes;
+use crate::git::Repo;
+use crate::lab::{Place, Scenario, run_base_tests};
+use crate::model::{Base, GateReport, Observation, Report};
+use crate::policy::Policy;
+use crate::process::masker;
+use crate::runner::Reporter;
+use crate::source::Change;
+use crate::{gate, report};
+
+pub struct Request {
+    pub base: Option<String>,
+    pub staged: bool,
+    /// Whether only to read the code.
+    pub is_static: bool,
+    pub is_strict: bool,
+    pub approve: Option<String>,
+    pub names_only: bool,
+}
+
+pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
+    let mut session = super::open_workspace(options)?;
+    session.repo().context("the gate needs git")?;
+    let staged = request.staged.then(|| session.staged()).transpose()?;
+    let repo = session.repo()?;
+    let base = base(request, &session, repo)?;
+    let at_base = repo.tree_at(&base.commit)?;
+    let patched = staged.as_ref().map(|staged| Ok(staged.tree.clone()));
+    let patched = patched.unwrap_or_else(|| repo.working_tree())?;
+    let changed = at_base.changed_paths(&patched);
+    let change = Change::between(&at_base, &patched, &changed);
+
+    let workspace = repo.workspace();
+    let inventory =
+        planes::in_version(&at_base, workspace).context("cannot read the inventory at the base")?;
+    let inventories = gate::InventoryCheck {
+        at_base: &inventory,
+        patched: &planes::in_version(&patched, workspace)?,
+        file: &workspace.join(planes::FILE),
+        is_strict: request.is_strict,
+        today: today(),
+    };
+    let review = gate::review(&change, workspace, &inventories)?;
+    let (mut findings, mut warnings) = (review.findings.clone(), Vec::new());
+
+    let mut lab = session.lab();
+    let staged = staged.as_ref().filter(|_| !request.is_static);
+    let place = staged.map_or(Place::WorkingTree, Staged::place);
+    let pipeline = Pipeline::of_place(&mut lab, place, request.names_only)?;
+    session.recorder.begin(session.store.as_ref());
+    let mut own = Observation::default();
+    if !request.is_static {
+        own = lab.run(&Scenario {
+            place,
+            ..Scenario::default()
+        })?;
+        findings.extend(gate::early_exits(&own));
+        let graft = patched.edited(&change.old_tests_on_new_code());
+        if graft != patched && !own.suites.is_empty() && !own.was_stopped {
+            let old = run_base_tests(&mut lab, &own, &patched, &graft)?;
+            findings.extend(old.findings(&own, &review, &inventory, workspace));
+            warnings = old.warnings;
+        }
+    }
+
+    let digest = (!findings.is_empty()).then(|| gate::approval_digest(&findings));
+    let given = request
+        .approve
+        .as_deref()
+        .map(str::trim)
+        .unwrap_or_default();
+    let approved = digest.as_deref() == Some(given);
+    if let Some(digest) = digest.as_ref().filter(|_| !approved) {
+        let mismatch = "the digest given with --approve is not that of these findings";
+        warnings.extend((!given.is_empty()).then(|| mismatch.to_owned()));
+        warnings.push(format!(
+            "if all of this is meant, a maintainer can pass it with --approve {digest}"
+        ));
+    }
+    let mut analysis = pipeline.analyse_run(&session, &own, own.results());
+    analysis.run.warnings.extend(warnings);
+    analysis.run.commit = repo.head()?;
+    let gate = GateReport {
+        base,
+        findings,
+        digest,
+        approved,
+    };
+    report::add_findings(&mut analysis, gate, &inventory, workspace, masker());
+    let provenance = (!request.is_static).then(|| Provenance::new(&own, &analysis));
+    let policy = Policy {
+        allow: &[],
+        inventory: &inventory,
+        today: inventories.today,
+        is_approved: approved,
+        ran_everything: own.suites_not_reached() == 0,
+    };
+    let report = pipeline.conclude(analysis, Some(&policy));
+    let store = session.store.as_ref();
+    Ok(keep(report, provenance.as_ref(), store, &session.recorder))
+}
+
+fn base(request: &Request, session: &Session<'_>, repo: &Repo) -> Result<Base> {
+    if let Some(rev) = &request.base {
+        return repo.base(Some(rev));
+    }
+    let mut filters = (session.project.args.names().iter()).filter_map(|name| name.to_str());
+    if let Some(rev) = filters.find(|name| repo.base(Some(name)).is_ok()) {
+        session.recorder.warn(anyhow!(
+            "`{rev}` is taken as a filter on the tests' names; to compare with that commit, \
+             write `--base {rev}`"
+        ));
+    }
+    repo.base(request.staged.then_some("HEAD"))
+        .context("the gate has no commit to compare with")
+}

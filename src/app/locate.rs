@@ -1,0 +1,79 @@
+//! Finds the workspace, its store and its configuration.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Metadata;
+
+use crate::cargo::{CargoArgs, Workspace};
+use crate::config::{self, Config};
+use crate::store::Store;
+
+/// The store that was named, or else the workspace's own.
+#[derive(Clone, Debug, Default)]
+pub struct StoreLocation(pub Option<PathBuf>);
+
+impl StoreLocation {
+    pub(super) fn of_workspace(
+        &self,
+        workspace: Option<&Workspace>,
+        cargo: &CargoArgs,
+    ) -> Option<Store> {
+        let options = ["--config", "--manifest-path", "--target-dir"];
+        let is_moved = options.iter().any(|it| cargo.has(it));
+        let usual = || {
+            Some(Store::in_target_dir(
+                workspace?.target_dir.clone(),
+                is_moved,
+            ))
+        };
+        self.0.clone().map(Store::at).or_else(usual)
+    }
+
+    /// For a command that takes none of cargo's options.
+    pub(super) fn find(&self) -> Result<Store> {
+        const WAY_OUT: &str = "cannot find the store: go to the workspace, or name it with --store";
+        let here = CargoArgs::default();
+        let workspace = match self.0 {
+            Some(_) => None,
+            None => {
+                ensure!(Workspace::has_manifest(&here), WAY_OUT);
+                Some(Workspace::locate(&here).context(WAY_OUT)?)
+            }
+        };
+        (self.of_workspace(workspace.as_ref(), &here)).context(WAY_OUT)
+    }
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot find the current folder")
+}
+
+pub fn nearest_config() -> Result<Config> {
+    Ok(Config::discover(&current_dir()?)?)
+}
+
+/// The workspace's root. Outside one, the directory whose configuration `log` reads.
+pub fn config_root() -> Result<PathBuf> {
+    let cargo = CargoArgs::default();
+    if Workspace::has_manifest(&cargo) {
+        return Ok(Workspace::locate(&cargo)?.root);
+    }
+    let here = current_dir()?;
+    let nearest = here.ancestors().find(|f| f.join(config::FILE).exists());
+    Ok(nearest.unwrap_or(&here).to_owned())
+}
+
+/// Of the workspace around this manifest, or else around the current directory.
+pub fn metadata(manifest: Option<&Path>) -> Result<Metadata> {
+    let mut cargo = CargoArgs::default();
+    if let Some(path) = manifest {
+        cargo.push("--manifest-path", Some(path.into()));
+    }
+    ensure!(
+        Workspace::has_manifest(&cargo),
+        "there is no Cargo.toml in this folder or above it; go to a workspace, or name one with \
+         --manifest-path"
+    );
+    Workspace::metadata(&cargo)
+}

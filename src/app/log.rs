@@ -1,0 +1,158 @@
+//! `log`: classify saved output.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use walkdir::WalkDir;
+
+use super::history::Provenance;
+use super::locate::{StoreLocation, nearest_config};
+use super::pipeline::{Pipeline, keep};
+use super::recorder::Recorder;
+use crate::model::{Language, Origin, Report, Run};
+use crate::parse::{self, Joined};
+use crate::runner::Reporter;
+use crate::text::decode;
+use crate::tracker::jenkins;
+
+const STDIN: &str = "-";
+
+pub struct Request {
+    /// With none, stdin.
+    pub inputs: Vec<PathBuf>,
+    pub language: Option<Language>,
+    pub names_only: bool,
+    pub store: StoreLocation,
+}
+
+pub struct Response {
+    pub report: Report,
+    /// Whether every input held the whole output of some tests.
+    pub all_recognised: bool,
+}
+
+pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
+    let (started, clock) = (Timestamp::now(), Instant::now());
+    let pipeline = Pipeline::new(nearest_config()?, "".as_ref(), request.names_only);
+
+    let mut joined = Joined::default();
+    let mut warnings = Vec::new();
+    let mut complete = true;
+    for file in files(&request.inputs)? {
+        let name = if file == Path::new(STDIN) {
+            "stdin".to_owned()
+        } else {
+            file.display().to_string()
+        };
+        let results = if jenkins::is_url(&name) {
+            jenkins::read(&name, request.language).map(|build| {
+                complete &= build.is_finished;
+                build.results
+            })
+        } else {
+            open(&file)
+                .and_then(|input| parse::read_log(input, request.language))
+                .map_err(Into::into)
+        };
+        match results.with_context(|| format!("cannot read {name}"))? {
+            Some(results) => joined.add(&name, results),
+            None => warnings.push(format!(
+                "no test runner was recognised in {name}; supported are {}",
+                parse::supported_formats(request.language).join(", ")
+            )),
+        }
+    }
+
+    let all_recognised = warnings.is_empty() && complete;
+    let run = Run {
+        origin: Origin::Log,
+        arguments: request
+            .inputs
+            .iter()
+            .map(|input| input.display().to_string())
+            .collect(),
+        started,
+        duration_seconds: clock.elapsed().as_secs_f64(),
+        complete,
+        warnings,
+        ..Run::default()
+    };
+    let report = pipeline.conclude(pipeline.analyse(joined.finish(), run), None);
+    // Outside a workspace there is nowhere to keep it.
+    let (store, recorder) = (request.store.find().ok(), Recorder::new(reporter));
+    recorder.begin(store.as_ref());
+    Ok(Response {
+        report: keep(
+            report,
+            Some(&Provenance::default()),
+            store.as_ref(),
+            &recorder,
+        ),
+        all_recognised,
+    })
+}
+
+fn open(file: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if file == Path::new(STDIN) {
+        Box::new(io::stdin().lock())
+    } else {
+        Box::new(File::open(file)?)
+    })
+}
+
+/// The inputs, with each folder replaced by the JUnit files below it.
+fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    if inputs.is_empty() {
+        ensure!(
+            !io::stdin().is_terminal(),
+            "name a log to read, or pipe one in"
+        );
+        return Ok(vec![STDIN.into()]);
+    }
+    let mut files = Vec::new();
+    for input in inputs {
+        if !input.is_dir() {
+            files.push(input.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in WalkDir::new(input).sort_by_file_name() {
+            let path = entry
+                .with_context(|| format!("cannot read {}", input.display()))?
+                .into_path();
+            files.extend(is_junit(&path).then_some(path));
+        }
+        ensure!(
+            files.len() > before,
+            "{} holds no JUnit XML files; name the logs in it one by one",
+            input.display()
+        );
+    }
+    Ok(files)
+}
+
+/// Coverage reports and other XML lie beside the results, and are passed over. A file that is
+/// empty or unreadable may have been a result, so it is kept, to be complained about.
+fn is_junit(path: &Path) -> bool {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_another_kind = || {
+        let mut start = Vec::new();
+        let read = File::open(path)
+            .and_then(decode)
+            .and_then(|file| file.take(64 * 1024).read_to_end(&mut start));
+        let start = String::from_utf8_lossy(&start);
+        let mut tags = start.split('<').skip(1);
+        let has_an_element =
+            tags.any(|tag| tag.starts_with(char::is_alphabetic) && tag.contains('>'));
+        read.is_ok() && has_an_element && !start.contains("<testsuite")
+    };
+    (name.ends_with(".xml") || name.ends_with(".xml.gz")) && path.is_file() && !is_another_kind()
+}

@@ -1,0 +1,30 @@
+//! One function for each command, from a request to a response. Nothing here prints: what happens
+//! on the way goes to a [`Reporter`](crate::runner::Reporter).
+
+mod choose;
+pub mod drift;
+pub mod drill;
+mod failed;
+mod filters;
+pub mod gate;
+mod history;
+pub mod init;
+mod locate;
+pub mod log;
+pub mod overrides;
+mod pipeline;
+mod recorder;
+pub mod repro;
+mod session;
+pub mod stored;
+pub mod test;
+pub mod ticket;
+
+pub use locate::{StoreLocation, nearest_config};
+pub use session::{SessionOptions, stop_leaked_processes};
+
+/// Something that a command did, to be told as cargo tells it: `Created PATH`.
+pub struct Status {
+    pub verb: &'static str,
+    pub what: String,
+}

@@ -1,0 +1,69 @@
+//! `override`: record a person's correction of a class or a cause.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+
+use super::locate::config_root;
+use super::session::today;
+use super::{Status, StoreLocation, choose};
+use crate::config::{self, Config};
+use crate::model::{Cause, Class, Override};
+use crate::process::masker;
+
+pub struct Request {
+    pub test: String,
+    pub cause: Option<Cause>,
+    pub class: Option<Class>,
+    pub why: String,
+    /// With `None`, the latest.
+    pub run: Option<String>,
+    pub store: StoreLocation,
+}
+
+pub fn save(request: &Request) -> Result<Status> {
+    let (root, why) = (config_root()?, request.why.trim());
+    ensure!(!why.is_empty(), "--why is empty; give your reason");
+    let report = request.store.find()?.load(request.run.as_deref())?;
+    let failure = choose::failure(&report, &request.test)?;
+    ensure!(
+        !failure.signature.is_empty(),
+        "that run was stored without the signature that an override needs; run the tests again"
+    );
+    let correction = Override {
+        test: failure.id.clone(),
+        signature: failure.signature.clone(),
+        class: request.class,
+        cause: request.cause,
+        why: masker().mask(why).into_owned(),
+        date: Some(today()),
+    };
+    config::save_override(&root, &correction)?;
+    let (id, file) = (&failure.id, root.join(config::FILE));
+    Ok(Status {
+        verb: "Recorded",
+        what: format!(
+            "an override for this failure of `{id}` in {}",
+            file.display()
+        ),
+    })
+}
+
+/// Looks in the configuration and not in a run, since the test may pass by now.
+pub fn remove(test: &str) -> Result<Status> {
+    let root = config_root()?;
+    let overrides = Config::load(&root)?.overrides.into_iter();
+    let ids = Vec::from_iter(BTreeSet::from_iter(overrides.map(|it| it.test)));
+    ensure!(
+        !ids.is_empty(),
+        "{} has no overrides, so there is nothing to remove",
+        config::FILE
+    );
+    let id = choose::one_of(&ids, |id| (id, id), test, "overridden test")?;
+    config::remove_overrides(&root, id)?;
+    let file = root.join(config::FILE);
+    Ok(Status {
+        verb: "Removed",
+        what: format!("the overrides of `{id}` in {}", file.display()),
+    })
+}

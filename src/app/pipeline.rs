@@ -1,0 +1,121 @@
+//! The one way from results to a stored report: analyse, conclude, keep.
+//!
+//! A command adds what is its own between the steps: experiments, or the gate's findings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::history::{self, Provenance};
+use super::recorder::Recorder;
+use super::session::{Session, stop_leaked_processes};
+use crate::classify::Classifier;
+use crate::config::Config;
+use crate::lab::{Lab, Place};
+use crate::model::{Analysis, Observation, Report, Results, Run, SuiteRecord, SuiteState};
+use crate::policy::Policy;
+use crate::process::{Folder, files_below, masker};
+use crate::report::{self, Mask};
+use crate::source::Specification;
+use crate::store::Store;
+use crate::tracker;
+
+pub struct Pipeline {
+    pub config: Config,
+    pub classifier: Classifier,
+    /// The workspace that was tested. A log has none.
+    pub root: PathBuf,
+}
+
+impl Pipeline {
+    pub fn new(config: Config, root: &Path, names_only: bool) -> Self {
+        Self {
+            classifier: Classifier::new(config.rules.clone(), names_only),
+            config,
+            root: root.to_owned(),
+        }
+    }
+
+    /// With the configuration of the files that are tested.
+    pub fn of_place(lab: &mut Lab<'_>, place: Place<'_>, names_only: bool) -> Result<Self> {
+        let root = &lab.project(place)?.workspace.root;
+        Ok(Self::new(Config::load(root)?, root, names_only))
+    }
+
+    /// Classifies the failures, and applies people's corrections.
+    pub fn analyse(&self, results: Results, run: Run) -> Analysis {
+        let overrides = &self.config.overrides;
+        let mut analysis = report::analyse(results, run, &self.classifier, overrides, masker());
+        if (analysis.cases.iter()).all(|case| case.failure.spec_ids.is_empty()) {
+            return analysis;
+        }
+        let root = &self.root;
+        match Specification::read(&Folder(root), root, &self.config.spec, files_below) {
+            Ok(specification) => {
+                for case in &mut analysis.cases {
+                    let ids = case.failure.spec_ids.iter();
+                    case.spec = ids.map(|id| specification.link(id)).collect();
+                }
+            }
+            Err(error) => analysis.run.warnings.push(format!("{error:#}")),
+        }
+        analysis
+    }
+
+    /// The same for tests that were run here. `results` are the observation's, and maybe more.
+    pub fn analyse_run(
+        &self,
+        session: &Session<'_>,
+        run: &Observation,
+        results: Results,
+    ) -> Analysis {
+        let mut analysis = self.analyse(results, session.run());
+        analysis.machine = session.machine();
+        let reached = (run.suites.iter()).filter(|run| run.state != SuiteState::NotReached);
+        for run in reached {
+            analysis.run.warnings.extend(run.warnings.iter().cloned());
+            analysis.suites.push(SuiteRecord {
+                name: run.suite.clone(),
+                passed: run.passed().map(|(_, name)| name.clone()).collect(),
+                duration_seconds: run.duration.as_secs_f64(),
+            });
+        }
+        analysis
+    }
+
+    /// Asks the policy about each case, and publishes the report. With none, nothing is excused.
+    pub fn conclude(&self, mut analysis: Analysis, policy: Option<&Policy<'_>>) -> Report {
+        analysis.run.warnings.extend(stop_leaked_processes());
+        if let Some(policy) = policy {
+            for case in &mut analysis.cases {
+                case.plane = (case.plane).or(policy.inventory.get(&case.id).map(|it| it.plane));
+                case.ruling = policy.excuse(case);
+            }
+        }
+        let mut report = report::publish(analysis, masker());
+        tracker::link_known_issues(&mut report, &self.config);
+        // Only a diagnosis is worth the wait for the network.
+        if let (Some(settings), Some(_)) = (&self.config.tracker, &report.investigation) {
+            tracker::correlate(&mut report, Some(settings), &|_| true);
+            let trouble = report.jira_correlation.reason.iter();
+            let warnings = trouble.map(|reason| format!("the tracker is unavailable: {reason}"));
+            report.run.warnings.extend(warnings);
+            report.mask(masker());
+        }
+        report
+    }
+}
+
+/// Adds the report to the history, if its provenance is given, and stores it.
+pub fn keep(
+    mut report: Report,
+    provenance: Option<&Provenance>,
+    store: Option<&Store>,
+    recorder: &Recorder<'_>,
+) -> Report {
+    if let (Some(store), Some(provenance), true) = (store, provenance, recorder.is_storing()) {
+        history::record(store, &mut report, provenance, recorder);
+    }
+    recorder.finish(&mut report);
+    report
+}

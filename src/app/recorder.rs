@@ -1,0 +1,106 @@
+//! Masks what happens in a run, stores it, and passes it on.
+
+use std::cell::RefCell;
+
+use crate::model::{CommandRecord, Report};
+use crate::process::masker;
+use crate::runner::{Event, Reporter};
+use crate::store::{RunWriter, Store};
+use crate::text::LineMasker;
+
+pub struct Recorder<'a> {
+    screen: &'a dyn Reporter,
+    stored: RefCell<Option<RunWriter>>,
+    lines: RefCell<LineMasker<'static>>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(screen: &'a dyn Reporter) -> Self {
+        Self {
+            screen,
+            stored: RefCell::default(),
+            lines: LineMasker::new(masker()).into(),
+        }
+    }
+
+    /// A store that cannot be written costs a warning, not the run.
+    pub fn begin(&self, store: Option<&Store>) {
+        let begun = store.and_then(|it| it.begin().map_err(|e| self.warn_not_stored(e)).ok());
+        self.stored.replace(begun);
+    }
+
+    pub fn is_storing(&self) -> bool {
+        self.stored.borrow().is_some()
+    }
+
+    /// Stores the report, and gives it its id.
+    pub fn finish(&self, report: &mut Report) {
+        let Some(stored) = self.stored.take() else {
+            return;
+        };
+        report.run.id = Some(stored.id().to_owned());
+        report.run.store = stored.store_to_name().map(|dir| dir.display().to_string());
+        if let Err(error) = stored.finish(report) {
+            report.run.id = None;
+            self.warn_not_stored(error);
+        }
+    }
+
+    fn warn_not_stored(&self, error: anyhow::Error) {
+        self.warn(error.context("this run is not stored in full"));
+    }
+
+    fn store(&self, masked_line: &str) {
+        if let Some(stored) = &mut *self.stored.borrow_mut() {
+            stored.output_line(masked_line);
+        }
+    }
+}
+
+impl Reporter for Recorder<'_> {
+    fn report(&self, event: Event<'_>) {
+        let heading = |verb: &str, what: &str| {
+            let what = masker().mask(what).into_owned();
+            self.store(&format!("{verb} {what}"));
+            what
+        };
+        let screen = self.screen;
+        match event {
+            Event::BuildLine(line) => {
+                let plain = anstream::adapter::strip_str(line).to_string();
+                let masked = self.lines.borrow_mut().line(&plain);
+                self.store(&masked);
+                // Cargo's colours survive unless the line had to be changed.
+                screen.report(Event::BuildLine(if masked == plain {
+                    line
+                } else {
+                    &masked
+                }));
+            }
+            Event::TestLine(line) => {
+                let masked = self.lines.borrow_mut().line(line);
+                self.store(&masked);
+                screen.report(Event::TestLine(&masked));
+            }
+            Event::SuiteStarted(suite) => {
+                self.lines.replace(LineMasker::new(masker()));
+                screen.report(Event::SuiteStarted(&heading("     Running", suite)));
+            }
+            Event::Retrying(what) => {
+                screen.report(Event::Retrying(&heading("    Retrying:", what)))
+            }
+            Event::Experiment(what) => {
+                screen.report(Event::Experiment(&heading("  Experiment:", what)));
+            }
+            Event::CommandFinished(record) => {
+                if let Some(stored) = &mut *self.stored.borrow_mut() {
+                    stored.command(CommandRecord {
+                        command: masker().mask_words(&record.command),
+                        ..record.clone()
+                    });
+                }
+            }
+            _ => screen.report(event),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! `repro`: judge whether a test reproduces a described bug.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use regex::Regex;
+
+use super::session::{Session, SessionOptions};
+use crate::classify::Classifier;
+use crate::config::BugFile;
+use crate::git::Repo;
+use crate::lab::{Fix, Reproducer};
+use crate::model::Reproduction;
+use crate::process::{Folder, masker};
+use crate::report::publish_reproduction;
+use crate::repro::Bug;
+use crate::source::Change;
+use crate::source::catalog::Catalog;
+
+const RUNS: u16 = 3;
+const TIMEOUT: Duration = Duration::from_secs(60);
+const TIMEOUT_FOR_A_HANG: Duration = Duration::from_secs(10);
+
+pub struct Request {
+    /// As the options describe it. They beat the file.
+    pub bug: BugFile,
+    pub file: Option<PathBuf>,
+}
+
+pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduction> {
+    let [test] = options.cargo.names() else {
+        bail!("name one test: `cargo failure-classify repro TEST --expect REGEX`");
+    };
+    let test = test.to_string_lossy().into_owned();
+    let file = request.file.as_deref().map(BugFile::read).transpose()?;
+    let (given, file) = (request.bug, file.unwrap_or_default());
+    let fix = given.fix.or(file.fix);
+    let bug = Bug {
+        expect: (given.expect.or(file.expect).as_deref().map(symptom)).transpose()?,
+        through: given.through.or(file.through),
+        expect_hang: given.expect_hang || file.expect_hang,
+        has_fix: fix.is_some(),
+    };
+    options.cargo = options.cargo.options_only();
+    options.timeout.get_or_insert(match bug.expect_hang {
+        true => TIMEOUT_FOR_A_HANG,
+        false => TIMEOUT,
+    });
+    let session = Session::open(options)?;
+    let fix = fix.map(|fix| {
+        let read = session.repo().and_then(|repo| read_fix(repo, &fix));
+        read.with_context(|| format!("cannot use the fix `{fix}`"))
+    });
+    let fix = fix.transpose()?;
+
+    let catalog = Catalog::read(&Folder(&session.project.workspace.root), "".as_ref()).ok();
+    let reproducer = Reproducer {
+        test: &test,
+        bug: &bug,
+        runs: given.runs.or(file.runs).map_or(RUNS, NonZeroU16::get),
+        classifier: &Classifier::new(session.config.rules.clone(), false),
+        catalog: catalog.as_ref(),
+    };
+    let record = reproducer.run(&mut session.lab(), fix.as_ref())?;
+    Ok(publish_reproduction(record, masker()))
+}
+
+fn symptom(pattern: &str) -> Result<Regex> {
+    let regex = Regex::new(pattern)
+        .map_err(|error| anyhow!("--expect is not a regular expression: {error}\n  fix: put a backslash before a literal ( [ {{ * + or ?"))?;
+    ensure!(
+        !regex.is_match(""),
+        "--expect matches every error, so it describes none; quote some words of the bug's message"
+    );
+    Ok(regex)
+}
+
+/// Only the fix's product code is taken: it must not make the failure vanish by editing the test.
+fn read_fix(repo: &Repo, fix: &str) -> Result<Fix> {
+    let unfixed = repo.working_tree()?;
+    let whole = match std::fs::read(fix) {
+        Ok(patch) => repo.patched(&unfixed, &patch)?,
+        Err(_) => {
+            let named = repo.base(Some(fix)).context("there is no such file")?;
+            repo.tree_at(&named.commit)?
+        }
+    };
+    let changed = whole.changed_paths(&unfixed);
+    let edits = Change::between(&whole, &unfixed, &changed).new_tests_on_old_code();
+    Ok(Fix {
+        fixed: unfixed.edited(&edits),
+        unfixed,
+    })
+}

@@ -1,0 +1,166 @@
+//! What every command that runs tests needs first.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use super::locate::{StoreLocation, current_dir};
+use super::recorder::Recorder;
+use crate::cargo::{CargoArgs, Project, Toolchain, Workspace};
+use crate::config::{self, Config};
+use crate::git::{Repo, Tree};
+use crate::lab::{Lab, Place, Slot};
+use crate::model::{Machine, Origin, Run};
+use crate::process;
+use crate::runner::Reporter;
+use crate::runner::libtest::Libtest;
+use crate::store::Store;
+
+/// What all the commands that run tests are given.
+#[derive(Clone)]
+pub struct SessionOptions<'a> {
+    pub cargo: CargoArgs,
+    pub timeout: Option<Duration>,
+    pub store: StoreLocation,
+    /// Whether cargo is to write in colour.
+    pub in_colour: bool,
+    pub reporter: &'a dyn Reporter,
+}
+
+pub struct Session<'a> {
+    pub project: Project,
+    pub config: Config,
+    /// `None` if cargo cannot read the workspace, and no store was named.
+    pub store: Option<Store>,
+    pub recorder: Recorder<'a>,
+    backend: Libtest,
+    timeout: Option<Duration>,
+    /// Without what cargo and we write into it. The error says why there is none.
+    repo: Result<Repo, String>,
+    started: (Timestamp, Instant),
+}
+
+/// What is staged in git.
+pub struct Staged {
+    pub tree: Tree,
+    /// If so, it needs no sandbox.
+    is_the_working_tree: bool,
+}
+
+impl Staged {
+    pub fn place(&self) -> Place<'_> {
+        match self.is_the_working_tree {
+            true => Place::WorkingTree,
+            false => Place::Sandbox(Slot::Staged, &self.tree),
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn open(options: SessionOptions<'a>) -> Result<Self> {
+        let started = (Timestamp::now(), Instant::now());
+        let args = options.cargo;
+        ensure!(
+            Workspace::has_manifest(&args),
+            "there is no Cargo.toml in this folder or above it; go to a workspace, name one with \
+             --manifest-path, or classify saved output with `cargo failure-classify log FILE`"
+        );
+        let directory = current_dir()?;
+        let toolchain = Toolchain::detect();
+        // A workspace that cargo cannot read will fail to build, and is reported then.
+        let workspace = Workspace::locate(&args).ok();
+        let store = options.store.of_workspace(workspace.as_ref(), &args);
+        let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
+        let config = Config::load(&workspace.root)?;
+        if config.run.leave_processes {
+            process::leave_leaks_alone();
+        }
+        let written = store.iter().map(|store| directory.join(store.dir()));
+        let written: Vec<_> = written.chain([workspace.target_dir.clone()]).collect();
+        let repo = Repo::discover(&workspace.root).map(|repo| repo.excluding(&written));
+        process::watch_for_interrupts();
+        Ok(Self {
+            project: Project {
+                args,
+                workspace,
+                directory,
+                hides_git: false,
+            },
+            config,
+            store,
+            recorder: Recorder::new(options.reporter),
+            backend: Libtest {
+                toolchain,
+                in_colour: options.in_colour,
+            },
+            timeout: options.timeout,
+            repo: repo.map_err(|error| format!("{error:#}")),
+            started,
+        })
+    }
+
+    pub fn repo(&self) -> Result<&Repo> {
+        self.repo.as_ref().map_err(|reason| anyhow!("{reason}"))
+    }
+
+    pub fn lab(&self) -> Lab<'_> {
+        let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
+        let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
+        lab.options.timeout = self.timeout;
+        lab
+    }
+
+    /// From now on, a git hook's variables are kept from the tests.
+    pub fn staged(&mut self) -> Result<Staged> {
+        self.project.hides_git = true;
+        let repo = self.repo().context("--staged needs git")?;
+        let tree = repo.staged_tree()?;
+        Ok(Staged {
+            is_the_working_tree: tree == repo.working_tree()?,
+            tree,
+        })
+    }
+
+    /// The run so far.
+    pub fn run(&self) -> Run {
+        let words = self.project.args.words();
+        Run {
+            origin: Origin::Run,
+            arguments: words.iter().map(|it| it.display().to_string()).collect(),
+            workspace_root: Some(self.project.workspace.root.display().to_string()),
+            started: self.started.0,
+            duration_seconds: self.started.1.elapsed().as_secs_f64(),
+            complete: !process::interrupted(),
+            ..Run::default()
+        }
+    }
+
+    pub fn machine(&self) -> Machine {
+        let toolchain = self.backend.toolchain.identity().ok();
+        Machine {
+            toolchain: toolchain.map(|it| it.version.clone()),
+            system: toolchain.and_then(|it| it.host.clone()),
+            ..Machine::default()
+        }
+    }
+}
+
+/// In UTC, so that a freeze ends at one moment for a whole team.
+pub fn today() -> Date {
+    Offset::UTC.to_datetime(Timestamp::now()).date()
+}
+
+/// Returns a warning, if the tests had left anything running.
+pub fn stop_leaked_processes() -> Option<String> {
+    let programs = Vec::from_iter(process::stop_leaks()).join(", ");
+    (!programs.is_empty()).then(|| {
+        format!(
+            "stopped what the tests left running: {programs}; to let it stay, set \
+             `leave-processes = true` under [run] in {}",
+            config::FILE
+        )
+    })
+}

@@ -1,0 +1,72 @@
+//! The commands that only read stored runs, and `merge`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::history::Provenance;
+use super::pipeline::keep;
+use super::recorder::Recorder;
+use super::{StoreLocation, choose};
+use crate::model::{Report, TestAnalysis, Trend};
+use crate::runner::Reporter;
+use crate::text::escape::printable;
+use crate::{report, store};
+
+pub struct Explanation {
+    pub report: Report,
+    pub failure: TestAnalysis,
+    /// The file that holds all that the run printed.
+    pub output: PathBuf,
+}
+
+/// One failure of a run, or else of the latest.
+pub fn explain(test: &str, run: Option<&str>, store: &StoreLocation) -> Result<Explanation> {
+    let store = store.find()?;
+    let report = store.load(run)?;
+    Ok(Explanation {
+        failure: choose::failure(&report, test)?.clone(),
+        output: store.output_path(report.run.id.as_deref().unwrap_or_default()),
+        report,
+    })
+}
+
+/// By a run's id or a full report's path, or else the latest.
+pub fn report(run: Option<&Path>, store: &StoreLocation) -> Result<Report> {
+    // An id is made of digits and dashes.
+    let in_id = |byte: &u8| byte.is_ascii_digit() || *byte == b'-';
+    match run {
+        Some(path) if path.is_file() || !path.as_os_str().as_encoded_bytes().iter().all(in_id) => {
+            store::read_report_file(path)
+        }
+        id => store.find()?.load(id.and_then(Path::to_str)),
+    }
+}
+
+/// How many runs were recorded, and the trends of the tests whose ids hold `test`.
+pub fn history(test: Option<&str>, store: &StoreLocation) -> Result<(u64, Vec<Trend>)> {
+    let history = store.find()?.history()?;
+    ensure!(
+        history.runs() > 0,
+        "the store has no history; \
+         run `cargo failure-classify` first, or name another store with --store"
+    );
+    let mut trends = history.trends();
+    let wanted = printable(test.unwrap_or_default());
+    trends.retain(|trend| printable(&trend.id).contains(&*wanted));
+    Ok((history.runs(), trends))
+}
+
+/// Joins the reports of shards, and keeps the result as a run.
+pub fn merge(files: &[PathBuf], store: &StoreLocation, reporter: &dyn Reporter) -> Result<Report> {
+    let read = |file: &PathBuf| Ok((file.display().to_string(), store::read_report_file(file)?));
+    let report = report::merge(files.iter().map(read).collect::<Result<_>>()?)?;
+    let (store, recorder) = (store.find().ok(), Recorder::new(reporter));
+    recorder.begin(store.as_ref());
+    Ok(keep(
+        report,
+        Some(&Provenance::default()),
+        store.as_ref(),
+        &recorder,
+    ))
+}

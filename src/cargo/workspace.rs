@@ -1,0 +1,104 @@
+//! Finds the folders of the workspace.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::{Metadata, MetadataCommand};
+
+use super::{CargoArgs, Project};
+use crate::model::{Failure, Target, TargetKind};
+
+/// Cargo's options that bear on where the workspace is.
+const PLACING: [&str; 3] = ["--config", "--manifest-path", "-Z"];
+
+/// The folders of a cargo workspace.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub target_dir: PathBuf,
+    /// Whether cargo is set to build somewhere else than in the target folder.
+    pub has_own_build_dir: bool,
+}
+
+impl Workspace {
+    /// Whether cargo would find a manifest, be it a valid one or not.
+    pub fn has_manifest(args: &CargoArgs) -> bool {
+        let in_reach =
+            |folder: PathBuf| folder.ancestors().any(|up| up.join("Cargo.toml").exists());
+        args.has("--manifest-path") || env::current_dir().is_ok_and(in_reach)
+    }
+
+    /// The workspace's own packages and targets. Nothing is built or fetched.
+    pub fn metadata(args: &CargoArgs) -> Result<Metadata> {
+        Self::ask(escargot::Cargo::new().into_command(), args)
+    }
+
+    fn ask(mut cargo: Command, args: &CargoArgs) -> Result<Metadata> {
+        cargo.args(["metadata", "--format-version=1", "--no-deps"]);
+        cargo.args(args.options(|name| PLACING.contains(&name)));
+        let output = cargo.output().context("cannot start cargo")?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(
+            output.status.success(),
+            "cargo cannot read the workspace:\n{}",
+            complaint.trim()
+        );
+        Ok(MetadataCommand::parse(String::from_utf8_lossy(
+            &output.stdout,
+        ))?)
+    }
+
+    pub fn locate(args: &CargoArgs) -> Result<Self> {
+        let metadata = Self::metadata(args)?;
+        let build_dir = metadata.build_directory;
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            has_own_build_dir: build_dir.is_some_and(|dir| dir != metadata.target_directory),
+            target_dir: match args.values("--target-dir").last() {
+                Some(given) => std::path::absolute(given)?,
+                None => metadata.target_directory.into(),
+            },
+        })
+    }
+
+    /// Whether cargo reads the project's workspace, and finds no such target in it.
+    pub fn lacks(project: &Project, wanted: &Target) -> bool {
+        let kind = match wanted.kind {
+            TargetKind::Doc => TargetKind::Lib,
+            kind => kind,
+        };
+        let wanted = Target::new(&wanted.package, kind, &wanted.name);
+        Self::ask(project.cargo(), &project.args).is_ok_and(|metadata| {
+            let mut targets = metadata.packages.iter().flat_map(|package| {
+                let targets = package.targets.iter().filter(|it| !it.is_custom_build());
+                targets.map(|it| Target::new(&package.name, TargetKind::named(&it.kind), &it.name))
+            });
+            !targets.any(|target| target == wanted)
+        })
+    }
+
+    /// Stands in for a workspace that cargo cannot read.
+    pub fn assumed_at(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            target_dir: root.join("target"),
+            has_own_build_dir: false,
+        }
+    }
+
+    /// Lets a failure here be compared with one in a copy, or on another machine.
+    pub fn make_portable(&self, failure: &mut Failure) {
+        for (folder, name) in [(&self.target_dir, "$TARGET"), (&self.root, "$WORKSPACE")] {
+            let message = failure
+                .portable_message
+                .as_ref()
+                .unwrap_or(&failure.error.message);
+            let folder = folder.to_string_lossy();
+            if folder.len() > 1 && message.contains(&*folder) {
+                failure.portable_message = Some(message.replace(&*folder, name));
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Hands each command to `app`, and prints what comes back.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use clap::CommandFactory;
+use schemars::generate::SchemaSettings;
+
+use super::args::*;
+use super::output::to_stdout;
+use super::progress::Progress;
+use super::{Exit, console, self_test};
+use crate::app::{self, SessionOptions, Status, StoreLocation};
+use crate::cargo::CargoArgs;
+use crate::config::BugFile;
+use crate::model::{Grouped, Report, ReproVerdict};
+use crate::process::interrupted;
+use crate::render::{self, Detail, HistoryView};
+use crate::text::escape::printable;
+
+pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
+    match action {
+        Action::Test(args) => test(args, cargo),
+        Action::Gate(GateAction::Check(args)) => gate_check(args, cargo),
+        Action::Gate(GateAction::Init) => {
+            done([running(cargo, None, StoreLocation(None), app::gate::init)?.0])
+        }
+        Action::Repro(args) => repro(args, cargo),
+        Action::Drill(args) => drill(&args, cargo),
+        Action::Log(args) => log(args),
+        Action::Merge(args) => {
+            let (detail, store) = (args.verbosity.apply(), args.output.store.location());
+            let report = app::stored::merge(&args.files, &store, &Progress::default())?;
+            finish(&report, &args.output, detail)
+        }
+        Action::Explain(args) => {
+            let found =
+                app::stored::explain(&args.test, args.run.as_deref(), &args.store.location())?;
+            print(|out| render::write_failure(&found.report, &found.failure, &found.output, out))
+        }
+        Action::Report(args) => {
+            let report = app::stored::report(args.run.as_deref(), &args.store.location())?;
+            Exit::Success.after(args.views.write(&report))
+        }
+        Action::History(args) => history(&args),
+        Action::Override(args) if args.remove => done([app::overrides::remove(&args.test)?]),
+        Action::Override(args) => done([app::overrides::save(&app::overrides::Request {
+            store: args.store.location(),
+            test: args.test,
+            cause: args.cause,
+            class: args.class,
+            why: args.why.unwrap_or_default(),
+            run: args.run,
+        })?]),
+        Action::Drift(args) => drift(&args),
+        Action::Ticket(args) => ticket(args),
+        Action::Init(args) => done(app::init::run(
+            args.manifest.manifest_path.as_deref(),
+            args.hook,
+        )?),
+        Action::SelfTest(args) => self_test::run(&args.libtest_args),
+        Action::Schema(args) => {
+            let generator = SchemaSettings::draft2020_12()
+                .for_serialize()
+                .into_generator();
+            let schema = match args.format {
+                JsonFormat::Grouped => generator.into_root_schema_for::<Grouped>(),
+                JsonFormat::Full => generator.into_root_schema_for::<Report>(),
+            };
+            print(|out| render::write_json(&schema, out))
+        }
+        // For `cargo-failure-classify`: the completion of `cargo` itself is rustup's.
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                env!("CARGO_PKG_NAME"),
+                &mut script,
+            );
+            print(|out| out.write_all(&script))
+        }
+    }
+}
+
+fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<Exit> {
+    Exit::Success.after(to_stdout(write))
+}
+
+fn done(statuses: impl IntoIterator<Item = Status>) -> Result<Exit> {
+    statuses.into_iter().for_each(|it| console::status(&it));
+    Ok(Exit::Success)
+}
+
+fn finish(report: &Report, output: &OutputOptions, detail: Detail) -> Result<Exit> {
+    Exit::of_run(report).after(output.views.write_with_summary(report, detail))
+}
+
+/// Shows the progress of a command that runs tests, as cargo's -q, -v and --color ask.
+fn running<T>(
+    cargo: CargoArgs,
+    timeout: Option<Duration>,
+    store: StoreLocation,
+    command: impl FnOnce(SessionOptions<'_>) -> Result<T>,
+) -> Result<(T, Detail)> {
+    let detail = Verbosity::from_cargo(&cargo).apply();
+    let response = command(SessionOptions {
+        reporter: &Progress::new(detail, cargo.shows_output()),
+        cargo,
+        timeout,
+        store,
+        in_colour: console::is_in_colour(),
+    });
+    Ok((response?, detail))
+}
+
+fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
+    let causes = args.causes;
+    let diagnose = causes.diagnose || !causes.allow.is_empty();
+    if !diagnose && (causes.budget.is_some() || causes.reruns != DEFAULT_RERUNS) {
+        console::warning(&anyhow!(
+            "--reruns and --budget do nothing without --diagnose"
+        ));
+    }
+    let request = app::test::Request {
+        fail_fast: args.fail_fast,
+        needs_tests: args.no_tests == NoTests::Fail,
+        parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
+        failed: args.failed,
+        staged: args.staged,
+        shard: args.shard,
+        names_only: args.output.names_only,
+        diagnose,
+        base: causes.base,
+        reruns: causes.reruns,
+        budget: causes.budget,
+        allow: causes.allow,
+    };
+    let store = args.output.store.location();
+    let (report, detail) = running(cargo, args.timeout, store, |it| {
+        app::test::run(&request, it)
+    })?;
+    finish(&report, &args.output, detail)
+}
+
+fn gate_check(args: GateCheckArgs, cargo: CargoArgs) -> Result<Exit> {
+    let request = app::gate::Request {
+        base: args.base,
+        staged: args.staged,
+        is_static: args.is_static,
+        is_strict: args.strict,
+        approve: args.approve,
+        names_only: args.output.names_only,
+    };
+    let store = args.output.store.location();
+    let (report, detail) = running(cargo, args.timeout, store, |it| {
+        app::gate::check(&request, it)
+    })?;
+    finish(&report, &args.output, detail)
+}
+
+fn repro(args: ReproArgs, cargo: CargoArgs) -> Result<Exit> {
+    let request = app::repro::Request {
+        bug: BugFile {
+            expect: args.expect,
+            through: args.through,
+            expect_hang: args.expect_hang,
+            fix: args.fix,
+            runs: args.runs,
+        },
+        file: args.bug,
+    };
+    let store = StoreLocation(None);
+    let (record, _) = running(cargo, args.timeout, store, |it| {
+        app::repro::run(request, it)
+    })?;
+    if interrupted() {
+        return Ok(Exit::Interrupted);
+    }
+    let mut markdown = Vec::new();
+    render::write_reproduction(&record, &mut markdown)?;
+    let json = (args.format == ReproFormat::Json).then_some(&record);
+    print_check(json, &markdown, record.verdict == ReproVerdict::Reproduced)
+}
+
+fn drill(args: &DrillArgs, cargo: CargoArgs) -> Result<Exit> {
+    let (drill, _) = running(cargo, args.timeout, StoreLocation(None), app::drill::run)?;
+    if interrupted() {
+        return Ok(Exit::Interrupted);
+    }
+    print_check(
+        Some(&drill),
+        render::drill_summary(&drill).as_bytes(),
+        drill.passed,
+    )
+}
+
+fn drift(args: &DriftArgs) -> Result<Exit> {
+    let drift = app::drift::run(args.manifest.manifest_path.as_deref())?;
+    let json = matches!(args.format, DriftFormat::Json).then_some(&drift);
+    print_check(
+        json,
+        render::drift_summary(&drift).as_bytes(),
+        drift.findings() == 0,
+    )
+}
+
+/// Where JSON takes stdout, the summary goes to stderr.
+fn print_check(
+    json: Option<&impl serde::Serialize>,
+    summary: &[u8],
+    has_passed: bool,
+) -> Result<Exit> {
+    match json {
+        Some(record) => {
+            to_stdout(|out| render::write_json(record, out))?;
+            console::say(summary);
+        }
+        None => to_stdout(|out| out.write_all(summary))?,
+    }
+    Ok(Exit::of_check(has_passed))
+}
+
+fn log(args: LogArgs) -> Result<Exit> {
+    let detail = args.verbosity.apply();
+    let request = app::log::Request {
+        inputs: args.inputs,
+        language: args.language,
+        names_only: args.output.names_only,
+        store: args.output.store.location(),
+    };
+    let read = app::log::run(&request, &Progress::default())?;
+    let exit = match args.check {
+        true if read.report.is_red() => Exit::TestsFailed,
+        true if !read.all_recognised => Exit::CouldNotRun,
+        _ => Exit::Success,
+    };
+    exit.after(args.output.views.write_with_summary(&read.report, detail))
+}
+
+fn history(args: &HistoryArgs) -> Result<Exit> {
+    let (runs, trends) = app::stored::history(args.test.as_deref(), &args.store.location())?;
+    let view = HistoryView::new(runs, &trends);
+    print(|out| match (args.format, &args.test) {
+        (HistoryFormat::Json, _) => view.write_json(out),
+        (HistoryFormat::Human, Some(wanted)) if trends.is_empty() => {
+            writeln!(
+                out,
+                "no test that failed recently matches `{}`",
+                printable(wanted)
+            )
+        }
+        (HistoryFormat::Human, _) => view.write_human(out),
+    })
+}
+
+fn ticket(args: TicketArgs) -> Result<Exit> {
+    let request = app::ticket::Request {
+        store: args.store.location(),
+        test: args.test,
+        run: args.run,
+    };
+    if let Some(key) = &args.link {
+        return done([app::ticket::link(&request, key, &Progress::default())?]);
+    }
+    let tickets = app::ticket::search(&request, &Progress::default())?;
+    if let Some(reason) = &tickets.correlation.reason {
+        console::warning(&anyhow!(
+            "the search is incomplete, so a draft may be filed already: {reason}"
+        ));
+    }
+    print(|out| match args.json {
+        true => render::write_json(&tickets, out),
+        false if tickets.groups.is_empty() => writeln!(out, "the run has no failures"),
+        false => tickets.groups.iter().try_for_each(|members| {
+            let is_its =
+                |draft: &&crate::tracker::Draft| members.iter().any(|it| it.group == draft.group);
+            render::write_tickets(members, tickets.drafts.iter().find(is_its), out)
+        }),
+    })
+}

@@ -1,0 +1,88 @@
+//! Prints a report in the formats that were asked for, and sums it up.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use anyhow::{Context, Result, ensure};
+
+use super::args::Views;
+use super::console;
+use crate::model::Report;
+use crate::process::write_atomically;
+use crate::render::{self, Detail, Format};
+
+/// GitHub drops the whole summary of a step that writes more.
+const STEP_SUMMARY_BYTES: u64 = 1024 * 1024;
+
+impl Views {
+    pub fn write_with_summary(&self, report: &Report, detail: Detail) -> Result<()> {
+        // The summary comes last, so that on a terminal it is what stays on the screen.
+        let printed = self.write(report);
+        let format = self.format;
+        if format != Format::Github && env::var_os("GITHUB_ACTIONS").is_some_and(|on| on == "true")
+        {
+            console::say(&rendered(Format::Github, report)?);
+            add_to_step_summary(report);
+        }
+        if format != Format::Human || !io::IsTerminal::is_terminal(&io::stdout()) {
+            let mut summary = Vec::new();
+            render::write_summary(report, detail, &mut summary)?;
+            console::say(&summary);
+        }
+        printed
+    }
+
+    /// One that cannot be written does not stop the others.
+    pub fn write(&self, report: &Report) -> Result<()> {
+        let mut outcomes = Vec::new();
+        for (format, path) in &self.outputs {
+            let written =
+                rendered(*format, report).and_then(|bytes| write_atomically(path, &bytes));
+            outcomes.push(written.with_context(|| format!("cannot write {}", path.display())));
+        }
+        outcomes.push(to_stdout(|out| render::render(self.format, report, out)));
+        if self.format == Format::Github {
+            add_to_step_summary(report);
+        }
+        let errors = outcomes.into_iter().filter_map(Result::err);
+        let errors: Vec<_> = errors.map(|error| format!("{error:#}")).collect();
+        ensure!(errors.is_empty(), errors.join("\n"));
+        Ok(())
+    }
+}
+
+fn rendered(format: Format, report: &Report) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    render::render(format, report, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// Nobody named this file, so trouble with it is only a warning.
+fn add_to_step_summary(report: &Report) {
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return;
+    };
+    let append = || -> Result<()> {
+        let text = [b"\n".to_vec(), rendered(Format::Markdown, report)?].concat();
+        let mut file = File::options().create(true).append(true).open(&path)?;
+        let size = file.metadata()?.len().saturating_add(text.len() as u64);
+        ensure!(
+            size <= STEP_SUMMARY_BYTES,
+            "it would pass GitHub's limit of 1 MiB"
+        );
+        Ok(file.write_all(&text)?)
+    };
+    if let Err(error) = append() {
+        console::warning(&error.context("cannot add to GITHUB_STEP_SUMMARY"));
+    }
+}
+
+/// Styles are dropped unless colour is wanted. A reader that has stopped reading is no error, and changes no verdict.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}

@@ -1,0 +1,144 @@
+//! Shows a run while it lasts: one live line on a terminal, plain lines anywhere else.
+
+use std::cell::{Cell, RefCell};
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use anstyle::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::console;
+use crate::model::SuiteRun;
+use crate::render::Detail;
+use crate::render::style::{GREEN, RED};
+use crate::runner::{Event, Reporter};
+use crate::text::escape::printable;
+
+/// The default has no live line, for a command that runs no test.
+#[derive(Default)]
+pub struct Progress {
+    live_line: Option<ProgressBar>,
+    detail: Detail,
+    shows_output: bool,
+    /// The suite or the experiment that is running, safe to show.
+    running: RefCell<String>,
+    /// What an experiment prints is shown only with `-v`.
+    in_experiment: Cell<bool>,
+}
+
+impl Progress {
+    /// A live line would get in the way of the tests' own output, if that is shown.
+    pub fn new(detail: Detail, shows_output: bool) -> Self {
+        let is_live = detail == Detail::Normal
+            && !shows_output
+            && std::io::stderr().is_terminal()
+            && std::env::var_os("CI").is_none()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let live_line = is_live.then(|| {
+            let style = ProgressStyle::with_template("{prefix:>12} [{elapsed:>3}] {wide_msg}");
+            let line = ProgressBar::new_spinner()
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+                .with_prefix("Building");
+            line.enable_steady_tick(Duration::from_millis(250));
+            line
+        });
+        Self {
+            live_line,
+            detail,
+            shows_output,
+            running: RefCell::default(),
+            in_experiment: false.into(),
+        }
+    }
+
+    fn above_live_line(&self, print: impl FnOnce()) {
+        match &self.live_line {
+            Some(live_line) => live_line.suspend(print),
+            None => print(),
+        }
+    }
+
+    /// Prints a line that is already safe to show.
+    fn print(&self, line: &str) {
+        self.above_live_line(|| console::say(format!("{line}\n").as_bytes()));
+    }
+
+    fn begin(&self, verb: &'static str, what: &str) {
+        self.running.replace(printable(what).into_owned());
+        self.doing(verb, &self.running.borrow());
+    }
+
+    fn suite_finished(&self, run: &SuiteRun) {
+        let (passed, failed) = (run.counts.passed, run.failures().count());
+        let (suite, took) = (self.running.borrow(), run.duration.as_secs_f64());
+        let passes = format!("{passed} passed in {took:.2}s");
+        if failed > 0 {
+            self.status(
+                RED,
+                "Failed",
+                &format!("{suite}: {failed} failed, {passes}"),
+            );
+        } else if passed > 0 && self.live_line.is_some() && !crate::process::interrupted() {
+            self.status(GREEN, "Passed", &format!("{suite}: {passes}"));
+        }
+    }
+
+    fn doing(&self, verb: &'static str, what: &str) {
+        match &self.live_line {
+            Some(live_line) => {
+                live_line.set_prefix(verb);
+                live_line.set_message(what.to_owned());
+            }
+            None => self.status(GREEN, verb, what),
+        }
+    }
+
+    fn status(&self, style: Style, verb: &str, what: &str) {
+        if self.detail != Detail::Quiet {
+            self.print(&format!("{style}{verb:>12}{style:#} {what}"));
+        }
+    }
+}
+
+impl Reporter for Progress {
+    fn report(&self, event: Event<'_>) {
+        let (is_verbose, in_run) = (self.detail == Detail::Verbose, !self.in_experiment.get());
+        match (event, &self.live_line) {
+            (Event::BuildLine(line), _) if in_run || is_verbose => {
+                // Cargo's colours survive unless the line has to be changed.
+                let plain = anstream::adapter::strip_str(line).to_string();
+                let shown = printable(&plain);
+                self.print(if shown == plain { line } else { &shown });
+            }
+            (Event::TestLine(line), _) if in_run && self.shows_output || is_verbose => {
+                self.print(&printable(line));
+            }
+            (Event::SuitesRunning(suites), Some(_)) => self.begin("Running", &suites.join(", ")),
+            (Event::SuiteStarted(suite), _) if in_run => self.begin("Running", suite),
+            (Event::Progress { results, failed }, Some(live_line)) => {
+                let failed = (failed > 0).then(|| format!(", {failed} failed"));
+                let (running, failed) = (self.running.borrow(), failed.unwrap_or_default());
+                live_line.set_message(format!("{running}: {results} done{failed}"));
+            }
+            (Event::Retrying(what), _) if in_run => {
+                let what = format!("{}: {}", self.running.borrow(), printable(what));
+                self.doing("Retrying", &what);
+            }
+            (Event::SuiteFinished(run), _) if in_run => self.suite_finished(run),
+            (Event::Experiment(description), _) => {
+                self.in_experiment.set(true);
+                self.begin("Trying", description);
+            }
+            (Event::Warning(problem), _) => self.above_live_line(|| console::warning(problem)),
+            _ => {}
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some(live_line) = &self.live_line {
+            live_line.finish_and_clear();
+        }
+    }
+}

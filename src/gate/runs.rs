@@ -1,0 +1,92 @@
+//! What running the tests shows of a patch.
+
+use std::path::Path;
+
+use super::{Review, Rule, finding};
+use crate::model::{
+    Attempt, Ending, Excerpt, Failure, GateFinding, Inventory, Observation, Target, TargetKind,
+    TestId,
+};
+
+/// The base's tests, run on the patched code.
+pub struct BaseTests {
+    pub observation: Observation,
+    /// Those that fail every time, while the patch's own do not.
+    pub failures: Vec<Failure>,
+    /// Why other failures prove nothing.
+    pub warnings: Vec<String>,
+}
+
+/// Cargo would count these as passed, so they are a way to green and not just red tests.
+pub fn early_exits(own: &Observation) -> impl Iterator<Item = GateFinding> {
+    let quit = own.failures().filter(|it| it.exit_code == Some(0));
+    quit.map(|failure| {
+        let detail = "its process exits with 0 half way";
+        finding(
+            Rule::AssertionUnreachable,
+            vec![failure.id()],
+            detail,
+            None,
+            None,
+        )
+    })
+}
+
+impl BaseTests {
+    /// `own` is the run of the patch's tests. `workspace` is relative to the repository's root.
+    pub fn findings(
+        &self,
+        own: &Observation,
+        review: &Review,
+        inventory: &Inventory,
+        workspace: &Path,
+    ) -> Vec<GateFinding> {
+        let is_frozen = |id: &TestId| inventory.get(id).is_some_and(|it| it.freeze.is_some());
+        let at_its_error = |rule, tests, failure: &Failure| {
+            let message = failure.portable_message.as_ref();
+            let message = message.unwrap_or(&failure.error.message);
+            let after = (failure.error.location.as_ref())
+                .map(|at| Excerpt::new(&workspace.join(&at.file), at.line, message.clone()));
+            finding(rule, tests, "", None, after)
+        };
+        let mut findings = Vec::new();
+        for failure in self.failures.iter().filter(|it| !is_frozen(&it.id())) {
+            let is_build = failure.ending == Ending::BuildError;
+            if (is_build || failure.does_not_compile) && review.relies_on_a_rename {
+                continue;
+            } else if is_build {
+                // Which of several broken targets cargo gets to first is a matter of chance.
+                return vec![at_its_error(Rule::BaseTestsDoNotBuild, Vec::new(), failure)];
+            }
+            findings.push(at_its_error(
+                Rule::BaseTestFails,
+                vec![failure.id()],
+                failure,
+            ));
+        }
+        findings.extend(self.no_longer_run(own, review).map(|id| {
+            let detail = "it is in the source, and cargo gave no result for it";
+            finding(Rule::TestTurnedOff, vec![id.clone()], detail, None, None)
+        }));
+        findings
+    }
+
+    /// The tests that pass as the base has them, look the same in the patch, and have no result there.
+    fn no_longer_run<'a>(
+        &'a self,
+        own: &'a Observation,
+        review: &'a Review,
+    ) -> impl Iterator<Item = &'a TestId> {
+        // A doctest's number shifts when another is added before it.
+        let binaries = |observation: &'a Observation, id: &TestId| {
+            let is_doc = Target::of_suite(id.suite()).is_some_and(|it| it.kind == TargetKind::Doc);
+            let run = observation.suite(id.suite()).filter(|_| !is_doc);
+            run.map_or(&[][..], |run| run.attempts(id))
+        };
+        review.should_run.iter().filter(move |id| {
+            let mut now = binaries(own, id).iter();
+            binaries(&self.observation, id).contains(&Attempt::Passed)
+                && now.all(Attempt::is_ignored)
+        })
+    }
+}

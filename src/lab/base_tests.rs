@@ -1,0 +1,75 @@
+//! Runs the base's tests against the patched code, which shows the gate what reading cannot.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::compare::seen;
+use super::{Lab, Place, Scenario, Slot};
+use crate::gate::BaseTests;
+use crate::git::Tree;
+use crate::model::{Failure, Observation, Seen};
+use crate::runner::Output;
+
+/// How often an old test must fail again before the patch is blamed.
+const REPEATS: u32 = 2;
+
+/// `own` is the run of the patch's tests, `patched` its tree, and `graft` that with the old tests.
+pub fn run_base_tests(
+    lab: &mut Lab<'_>,
+    own: &Observation,
+    patched: &Tree,
+    graft: &Tree,
+) -> Result<BaseTests> {
+    let observation = lab.run(&Scenario {
+        description: Some("the base's tests on the patched code".to_owned()),
+        place: Place::Sandbox(Slot::Work, graft),
+        ..Scenario::default()
+    })?;
+    let fails_anyway: HashSet<_> = own.failures().map(Failure::id).collect();
+    let failures = observation.failures();
+    let mut failures = Vec::from_iter(
+        failures
+            .filter(|it| !fails_anyway.contains(&it.id()))
+            .cloned(),
+    );
+
+    let mut warnings = Vec::new();
+    let mut clear = |tree, description: &str, is_cleared: fn(&Seen) -> bool, why: &str| {
+        if failures.is_empty() {
+            return anyhow::Ok(());
+        }
+        let observation = lab.run(&suites_of(&failures, tree, description))?;
+        for failure in failures.extract_if(.., |it| is_cleared(&seen(it, &observation))) {
+            warnings.push(format!("the old `{}` {why}", failure.id()));
+        }
+        Ok(())
+    };
+    for _ in 0..REPEATS {
+        let why = "fails on the patched code only some of the time, so it is no finding";
+        clear(graft, "the base's tests again", Seen::passed, why)?;
+    }
+    let why = "could not be checked: in a copy of the workspace, the patch's own fails too";
+    clear(
+        patched,
+        "the patch's tests in a copy",
+        Seen::failed_alike,
+        why,
+    )?;
+    Ok(BaseTests {
+        observation,
+        failures,
+        warnings,
+    })
+}
+
+fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Scenario<'a> {
+    let (targets, select) = Scenario::narrowed_to(failures.iter());
+    Scenario {
+        description: Some(description.to_owned()),
+        place: Place::Sandbox(Slot::Work, tree),
+        targets,
+        select,
+        output: Output::Named,
+    }
+}

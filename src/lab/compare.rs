@@ -1,0 +1,66 @@
+//! Looks for a known failure in another observation. This is the one meaning of "the same failure".
+
+use crate::classify::signature_text;
+use crate::model::{
+    Attempt, Ending, Failure, Match, Observation, Seen, SuiteRun, SuiteState, Target,
+};
+
+pub fn compare(known: &Failure, other: &Failure) -> Match {
+    if signature_text(known) == signature_text(other) {
+        Match::Same
+    } else if (known.ending, known.site()) == (other.ending, other.site()) {
+        Match::SamePlace
+    } else {
+        Match::Different
+    }
+}
+
+/// Only the test's own result counts: a run in which it has none shows nothing.
+pub fn seen(known: &Failure, observation: &Observation) -> Seen {
+    let target = Target::of_suite(&known.suite);
+    let errors = observation.build_errors.get(&target);
+    let errors = errors.or(observation.build_errors.get(&None));
+    match (observation.suite(&known.suite), errors) {
+        (Some(run), _) if known.ending != Ending::BuildError => seen_in_suite(known, run),
+        (_, Some(errors)) => match errors.iter().find(|error| error.suite == known.suite) {
+            Some(error) if known.ending == Ending::BuildError => {
+                Seen::Failed(compare(known, error))
+            }
+            _ => {
+                let first = errors.iter().flat_map(|it| it.error.message.lines()).next();
+                Seen::NoResult(format!("it does not build: {}", first.unwrap_or_default()))
+            }
+        },
+        _ if observation.was_stopped => stopped(),
+        _ if known.ending == Ending::BuildError => Seen::Passed,
+        _ => Seen::Absent,
+    }
+}
+
+fn seen_in_suite(known: &Failure, run: &SuiteRun) -> Seen {
+    let is_cut = matches!(run.state, SuiteState::Stopped | SuiteState::NotReached);
+    let id = known.id();
+    if let Some(failure) = run.failure(&id) {
+        return match compare(known, failure) {
+            // Errors are printed last, so a stopped run may not have got to this one.
+            Match::Different if is_cut => stopped(),
+            found => Seen::Failed(found),
+        };
+    }
+    let mut others = run.failures().peekable();
+    match id.test() {
+        Some(_) if run.attempts(&id).contains(&Attempt::Passed) => Seen::Passed,
+        _ if is_cut => stopped(),
+        None if run.has_run() && others.peek().is_none() => Seen::Passed,
+        // The suite's death has a name this time, or a test died in this one's place.
+        _ if others.any(|failure| failure.ending != Ending::Failed) => {
+            Seen::NoResult("its suite died".to_owned())
+        }
+        None if run.has_run() => Seen::NoResult("other tests failed in its place".to_owned()),
+        _ => Seen::Absent,
+    }
+}
+
+fn stopped() -> Seen {
+    Seen::NoResult("it was stopped".to_owned())
+}

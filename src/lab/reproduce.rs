@@ -1,0 +1,268 @@
+//! `repro`: finds the test, and runs it with and without the fix.
+
+use anyhow::Result;
+
+use super::compare::seen;
+use super::{Lab, Place, Scenario, Slot};
+use crate::classify::Classifier;
+use crate::diagnose::Hint;
+use crate::git::Tree;
+use crate::model::ReproOutcome::{CompileError, Pass, TestDiscoveryError};
+use crate::model::{
+    Attempt, Failure, Fit, Match, Observation, ReproPhase, ReproRun, ReproVerdict, Reproduction,
+    Seen, TestId, Transcript,
+};
+use crate::parse::backtrace;
+use crate::process::interrupted;
+use crate::repro::{Bug, Judgement, WithFix, conclude, judge, next_action};
+use crate::runner::{Harness, Output, Selection, Suite};
+use crate::source::catalog::Catalog;
+
+const TOP_FRAMES: usize = 5;
+
+/// The working tree without the fix, and with it.
+pub struct Fix {
+    pub unfixed: Tree,
+    pub fixed: Tree,
+}
+
+pub struct Reproducer<'a> {
+    /// As it was typed.
+    pub test: &'a str,
+    pub bug: &'a Bug,
+    pub runs: u16,
+    pub classifier: &'a Classifier,
+    /// `None` if the workspace's source could not be read.
+    pub catalog: Option<&'a Catalog>,
+}
+
+/// One run of the test, or one try at it.
+struct Trial {
+    judgement: Judgement,
+    /// `None` if it did not run.
+    observation: Option<Observation>,
+    record: ReproRun,
+}
+
+impl Trial {
+    fn failure(&self) -> Option<&Failure> {
+        self.observation.as_ref()?.failures().next()
+    }
+
+    fn is_a_pass(&self) -> bool {
+        self.judgement.outcome == Pass
+    }
+}
+
+impl Reproducer<'_> {
+    /// The record is not masked yet.
+    pub fn run(&self, lab: &mut Lab<'_>, fix: Option<&Fix>) -> Result<Reproduction> {
+        let trials = self.phase(lab, ReproPhase::WorkingTree, Place::WorkingTree)?;
+        let failed = trials.iter().filter(|trial| !trial.is_a_pass());
+        let failure =
+            (failed.clone().max_by_key(|it| it.judgement.is_related)).and_then(Trial::failure);
+        let failed = failed.count();
+        let mut in_copies = Vec::new();
+        let with_fix = match fix.zip(failure) {
+            Some((fix, failure)) => {
+                self.with_fix(lab, fix, failure, failed == trials.len(), &mut in_copies)?
+            }
+            None => WithFix::NotTried,
+        };
+        let judgements = Vec::from_iter(trials.iter().map(|trial| trial.judgement.clone()));
+        let (verdict, outcome, reason) = conclude(&judgements, &with_fix);
+        let all = trials.into_iter().chain(in_copies);
+        Ok(Reproduction {
+            verdict,
+            outcome,
+            test: self.test.to_owned(),
+            reason,
+            next_action: next_action(outcome, verdict == ReproVerdict::Reproduced).to_owned(),
+            failed,
+            attempts: judgements.len(),
+            runs: all.map(|trial| trial.record).collect(),
+        })
+    }
+
+    fn with_fix(
+        &self,
+        lab: &mut Lab<'_>,
+        fix: &Fix,
+        failure: &Failure,
+        is_steady: bool,
+        made: &mut Vec<Trial>,
+    ) -> Result<WithFix> {
+        if is_steady {
+            let control = Place::Sandbox(Slot::Work, &fix.unfixed);
+            made.extend(self.phase(lab, ReproPhase::Copy, control)?);
+            if made.iter().any(|trial| trial.failure().is_none()) {
+                let doubt =
+                    "it does not fail in a copy even without the fix, so the fix proves nothing";
+                return Ok(WithFix::Unclear(doubt.to_owned()));
+            }
+        }
+        let fixed = Place::Sandbox(Slot::Work, &fix.fixed);
+        let trials = self.phase(lab, ReproPhase::WithFix, fixed)?;
+        let mut observations = trials.iter().flat_map(|trial| &trial.observation);
+        let fails_alike = observations.any(|it| seen(failure, it) == Seen::Failed(Match::Same));
+        let with_fix = match trials.iter().find(|trial| !trial.is_a_pass()) {
+            None => WithFix::Vanishes,
+            Some(_) if fails_alike => WithFix::FailsAlike,
+            Some(trial) if trial.failure().is_none() => {
+                WithFix::Unclear(format!("with the fix {}", trial.judgement.reason))
+            }
+            Some(_) => WithFix::Unclear("with the fix it fails in another way".to_owned()),
+        };
+        made.extend(trials);
+        Ok(with_fix)
+    }
+
+    fn phase(&self, lab: &mut Lab<'_>, phase: ReproPhase, place: Place<'_>) -> Result<Vec<Trial>> {
+        let runs = match phase {
+            ReproPhase::WorkingTree => self.runs,
+            ReproPhase::Copy => {
+                lab.announce("a copy of the working tree");
+                1
+            }
+            ReproPhase::WithFix => {
+                lab.announce("the fix");
+                self.runs
+            }
+        };
+        let built = lab.build(place, &[])?;
+        let args = lab.home.project.args.clone();
+        let not_run = |judgement, error: Option<&Failure>| {
+            let transcript = Transcript {
+                command: args.command_line(),
+                exit_code: error.map(|_| 101),
+                stderr: error.map(|it| it.output.clone()).unwrap_or_default(),
+                ..Transcript::default()
+            };
+            Ok(vec![trial(phase, judgement, error, transcript)])
+        };
+        if let Some(error) = built.errors.values().flatten().next() {
+            return not_run(
+                Judgement::unrelated(CompileError, "it does not compile"),
+                Some(error),
+            );
+        }
+        let (suite, id, name) = match self.find(lab, &built.suites) {
+            Ok(found) => found,
+            Err(reason) => return not_run(Judgement::unrelated(TestDiscoveryError, reason), None),
+        };
+        let rerun = suite.rerun(Some(name), lab.list(suite), &args.including_ignored());
+        let scenario = Scenario {
+            place,
+            targets: vec![suite.target.clone()],
+            select: Selection::Only([id.clone()].into()),
+            output: Output::Transcribed,
+            ..Scenario::default()
+        };
+        let mut trials = Vec::new();
+        while trials.len() < usize::from(runs) && !interrupted() {
+            let mut trial = self.judge(phase, &id, lab.run(&scenario)?);
+            trial.record.rerun = Some(rerun.clone());
+            trials.push(trial);
+        }
+        Ok(trials)
+    }
+
+    /// By its id or its name, or else by the end of its name.
+    fn find<'s>(
+        &self,
+        lab: &Lab<'_>,
+        suites: &'s [Suite],
+    ) -> Result<(&'s Suite, TestId, &'s str), String> {
+        // Listing doctests is slow, and a custom harness may answer by running; so those come last.
+        let (plain, others): (Vec<_>, Vec<_>) =
+            (suites.iter()).partition(|suite| suite.harness == Harness::Libtest);
+        for suites in [plain, others] {
+            let tests = suites.into_iter().flat_map(|suite| {
+                lab.list(suite);
+                (suite.tests().into_iter()).map(move |(id, name)| (suite, id, name))
+            });
+            let fit = |(_, id, name): &(_, TestId, &str)| {
+                Fit::between(self.test, name, id).filter(|&fit| fit < Fit::Part)
+            };
+            match &Fit::best(tests, fit)[..] {
+                [] => {}
+                [only] => return Ok(only.clone()),
+                several => {
+                    let ids = Vec::from_iter(several.iter().map(|(_, id, _)| format!("`{id}`")));
+                    return Err(format!("several tests have that name: {}", ids.join(", ")));
+                }
+            }
+        }
+        Err(format!("no test is called `{}`", self.test))
+    }
+
+    fn judge(&self, phase: ReproPhase, id: &TestId, observation: Observation) -> Trial {
+        let run = observation.suite(id.suite());
+        let failure = observation.failures().next();
+        let mut frames = failure
+            .map(|it| backtrace::frames(&it.output, it.site()))
+            .unwrap_or_default();
+        let judgement = match failure {
+            Some(failure) if failure.does_not_compile => {
+                Judgement::unrelated(CompileError, "it does not compile")
+            }
+            Some(failure) => {
+                let hint = Hint::of_error(failure, self.classifier);
+                judge(self.bug, failure, &hint, &frames, self.catalog)
+            }
+            None if run.is_some_and(|run| run.attempts(id) == [Attempt::Passed]) => {
+                Judgement::unrelated(Pass, "the test passes")
+            }
+            None => {
+                Judgement::unrelated(TestDiscoveryError, "the binary gave no result for the test")
+            }
+        };
+        let transcript = run.and_then(|run| run.transcript.clone());
+        let mut trial = trial(phase, judgement, failure, transcript.unwrap_or_default());
+        frames.truncate(TOP_FRAMES);
+        trial.record.frames = frames;
+        trial.observation = Some(observation);
+        trial
+    }
+}
+
+fn trial(
+    phase: ReproPhase,
+    judgement: Judgement,
+    failure: Option<&Failure>,
+    transcript: Transcript,
+) -> Trial {
+    let is_as_hoped = match phase {
+        ReproPhase::WithFix => judgement.outcome == Pass,
+        _ => judgement.is_related && judgement.matches_in_full,
+    };
+    let record = ReproRun {
+        phase,
+        command: transcript.command,
+        rerun: None,
+        exit_code: transcript.exit_code,
+        outcome: judgement.outcome,
+        relevance: judgement.reason.clone(),
+        message: (failure.map(|it| it.error.message.clone())).unwrap_or_default(),
+        stdout: transcript.stdout,
+        stderr: without_backtraces(&transcript.stderr),
+        frames: Vec::new(),
+        next_action: next_action(judgement.outcome, is_as_hoped).to_owned(),
+    };
+    Trial {
+        judgement,
+        observation: None,
+        record,
+    }
+}
+
+/// The frames are listed separately, and would push the error out of the excerpt.
+fn without_backtraces(stderr: &str) -> String {
+    let mut in_trace = false;
+    let is_kept = |line: &&str| {
+        in_trace = *line == "stack backtrace:"
+            || in_trace && (line.starts_with(' ') || line.contains("RUST_BACKTRACE"));
+        !in_trace
+    };
+    Vec::from_iter(stderr.lines().filter(is_kept)).join("\n")
+}

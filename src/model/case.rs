@@ -1,0 +1,84 @@
+//! A run's failures, with all that is known of them. Nothing here is masked yet.
+
+use super::{
+    Allowance, Cause, Class, Classification, Counts, Evidence, Failure, Flakiness, GateReport,
+    Ignored, Investigation, Layer, Location, Machine, Override, Plane, RuledOut, Run, SpecLink,
+    SuiteRecord, Tally, TestId,
+};
+
+/// What a report is made from.
+#[derive(Debug, Default)]
+pub struct Analysis {
+    pub run: Run,
+    pub machine: Machine,
+    pub suites: Vec<SuiteRecord>,
+    pub ignored: Vec<Ignored>,
+    pub counts: Counts,
+    pub cases: Vec<Case>,
+    pub investigation: Option<Investigation>,
+    /// The experiments that gave a result.
+    pub experiments: Vec<String>,
+    pub gate: Option<GateReport>,
+}
+
+/// One failure, or one finding of the gate.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// These three are as the report will give them, since people copy them into the configuration.
+    pub name: String,
+    pub id: TestId,
+    pub signature: String,
+
+    pub failure: Failure,
+    pub classification: Classification,
+    pub spec: Vec<SpecLink>,
+    pub correction: Option<Override>,
+    pub plane: Option<Plane>,
+    pub diagnosis: Option<Diagnosis>,
+    pub ruling: Ruling,
+}
+
+impl Case {
+    /// A person has the last word.
+    pub fn class(&self) -> Class {
+        let corrected = self.correction.as_ref().and_then(|it| it.class);
+        corrected.unwrap_or(self.classification.class)
+    }
+}
+
+/// What experiments showed of a failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnosis {
+    pub cause: Cause,
+    /// The decisive fact, in a few words.
+    pub finding: String,
+    pub evidence: Vec<Evidence>,
+    pub ruled_out: Vec<RuledOut>,
+    pub layer: Option<Layer>,
+    pub owner: &'static str,
+    pub next_action: String,
+    /// The tests whose failure or leftovers made this one fail.
+    pub caused_by: Vec<String>,
+    pub flakiness: Option<Flakiness>,
+    pub changed_lines: Vec<Location>,
+    /// Without the run that is being explained.
+    pub reruns: Tally,
+    pub precedent: Option<Precedent>,
+}
+
+/// Proof that the base had a failure already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precedent {
+    /// It fails in the same way every time, here and there.
+    Steady,
+    /// It fails in the same way some of the time, here and there.
+    Flaky,
+}
+
+/// What the project's policy says of a failure.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Ruling {
+    pub allowed: Option<Allowance>,
+    /// Why a policy does or does not cover it.
+    pub evidence: Vec<Evidence>,
+}

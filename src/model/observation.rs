@@ -1,0 +1,101 @@
+//! What one build and run of a workspace showed.
+
+use std::collections::BTreeMap;
+
+use super::{Failure, Results, SuiteRun, SuiteState, Target};
+
+/// The result of a scenario.
+#[derive(Debug, Default)]
+pub struct Observation {
+    /// By the target that was asked for. `None` stands for all that cargo's arguments choose.
+    pub build_errors: BTreeMap<Option<Target>, Vec<Failure>>,
+    /// Every suite that was built, in cargo's order.
+    pub suites: Vec<SuiteRun>,
+    /// Whether an interrupt or a deadline cut it short.
+    pub was_stopped: bool,
+}
+
+impl Observation {
+    pub fn suite(&self, name: &str) -> Option<&SuiteRun> {
+        self.suites.iter().find(|run| run.suite == name)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        let of_the_build = self.build_errors.values().flatten();
+        of_the_build.chain(self.suites.iter().flat_map(SuiteRun::failures))
+    }
+
+    pub fn suites_not_reached(&self) -> usize {
+        let is_left = |run: &&SuiteRun| run.state == SuiteState::NotReached;
+        self.suites.iter().filter(is_left).count()
+    }
+
+    /// As much as a log of the run would tell.
+    pub fn results(&self) -> Results {
+        let mut results = Results {
+            failures: self.failures().cloned().collect(),
+            ignored: self.suites.iter().flat_map(SuiteRun::ignored).collect(),
+            ..Results::default()
+        };
+        for run in &self.suites {
+            results.counts.add(run.counts);
+        }
+        results
+    }
+}
+
+/// What an observation shows of a test that is known to fail.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Seen {
+    #[default]
+    NotTried,
+    Passed,
+    Failed(Match),
+    /// The test is not there, or is ignored.
+    Absent,
+    /// Nothing can be told, for this reason.
+    NoResult(String),
+}
+
+impl Seen {
+    pub fn passed(&self) -> bool {
+        *self == Self::Passed
+    }
+
+    pub fn failed(&self) -> bool {
+        matches!(self, Self::Failed(_))
+    }
+
+    /// Whether it failed at the same place, if not in the same words.
+    pub fn failed_alike(&self) -> bool {
+        matches!(self, Self::Failed(Match::Same | Match::SamePlace))
+    }
+}
+
+/// How one failure of a test compares with another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Match {
+    /// The same signature, compared values included.
+    Same,
+    /// The same ending at the same line, with another message.
+    SamePlace,
+    Different,
+}
+
+/// How often a test passed and failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Tally {
+    pub passed: u32,
+    pub failed: u32,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.failed = self.failed.saturating_add(other.failed);
+    }
+
+    pub fn is_mixed(self) -> bool {
+        self.passed > 0 && self.failed > 0
+    }
+}

@@ -1,0 +1,79 @@
+//! Decides which failures do not fail the run. Nothing else may turn red into green.
+//!
+//! Each way is one that a person has written down: `--allow`, a freeze, or `--approve`.
+
+#[cfg(test)]
+mod tests;
+
+use jiff::civil::Date;
+
+use crate::model::{
+    Allowance, Case, Ending, Evidence, Freeze, Inventory, Precedent, Ruling, Strength,
+};
+
+pub struct Policy<'a> {
+    /// What `--allow` names.
+    pub allow: &'a [Allowance],
+    pub inventory: &'a Inventory,
+    pub today: Date,
+    /// Whether `--approve` has the digest of the gate's findings.
+    pub is_approved: bool,
+    /// Tests that were left unrun cannot be excused, so then none is.
+    pub ran_everything: bool,
+}
+
+impl Policy<'_> {
+    pub fn excuse(&self, case: &Case) -> Ruling {
+        if case.failure.ending == Ending::Rejected {
+            return Ruling {
+                allowed: self.is_approved.then_some(Allowance::Approved),
+                evidence: Vec::new(),
+            };
+        }
+        let placement = self.inventory.get(&case.id);
+        let freeze = (placement.and_then(|it| it.freeze.as_ref())).map(|it| self.covers(it, case));
+        let is_frozen = freeze.as_ref().is_some_and(Result::is_ok);
+        let allowed = (self.by_precedent(case)).or(is_frozen.then_some(Allowance::Freeze));
+        let evidence = freeze.map(|(Ok(detail) | Err(detail))| Evidence {
+            strength: Strength::Output,
+            source: "freeze".to_owned(),
+            detail,
+        });
+        Ruling {
+            allowed: allowed.filter(|_| self.ran_everything),
+            evidence: evidence.into_iter().collect(),
+        }
+    }
+
+    /// A failure that a person has corrected is theirs to act on.
+    fn by_precedent(&self, case: &Case) -> Option<Allowance> {
+        let needed = match case.diagnosis.as_ref()?.precedent? {
+            Precedent::Steady => Allowance::Preexisting,
+            Precedent::Flaky => Allowance::Flaky,
+        };
+        (self.allow.contains(&needed) && case.correction.is_none()).then_some(needed)
+    }
+
+    /// Why it does, or why not.
+    fn covers(&self, freeze: &Freeze, case: &Case) -> Result<String, String> {
+        let (until, failure) = (freeze.until, &case.failure);
+        Err(match &freeze.signature {
+            _ if until < self.today => format!("its freeze ended on {until}"),
+            _ if !freeze.is_in_force(self.today) => format!(
+                "its freeze does not count: {until} is more than {} days ahead",
+                Freeze::MAX_DAYS
+            ),
+            _ if failure.ending != Ending::Failed || failure.error.message.is_empty() => {
+                "a freeze covers only a failure with an error".to_owned()
+            }
+            None => format!(
+                "its freeze records no failure; to excuse this one, add signature = \"{}\"",
+                case.signature
+            ),
+            Some(recorded) if *recorded != case.signature => {
+                "it is frozen, but has failed in another way than the one recorded".to_owned()
+            }
+            Some(_) => return Ok(format!("it is frozen until {until}: {}", freeze.reason)),
+        })
+    }
+}

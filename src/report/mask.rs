@@ -1,0 +1,111 @@
+//! Takes the secrets out of a record, before it is stored, shown or sent.
+
+use crate::model::*;
+use crate::text::Masker;
+
+pub trait Mask {
+    /// Doing so twice changes nothing.
+    fn mask(&mut self, masker: &Masker);
+}
+
+impl Mask for String {
+    fn mask(&mut self, masker: &Masker) {
+        if let std::borrow::Cow::Owned(masked) = masker.mask(self) {
+            *self = masked;
+        }
+    }
+}
+
+impl Mask for TestId {
+    fn mask(&mut self, masker: &Masker) {
+        let test = self.test().map(|test| masker.mask(test));
+        *self = Self::new(&masker.mask(self.suite()), test.as_deref());
+    }
+}
+
+impl<T: Mask> Mask for Option<T> {
+    fn mask(&mut self, masker: &Masker) {
+        self.iter_mut().for_each(|it| it.mask(masker));
+    }
+}
+
+impl<T: Mask> Mask for Vec<T> {
+    fn mask(&mut self, masker: &Masker) {
+        self.iter_mut().for_each(|it| it.mask(masker));
+    }
+}
+
+/// Each field is either masked or, after the semicolon, kept. One that is added to a record does
+/// not compile until it is listed, so none can leak by being forgotten.
+macro_rules! masks {
+    ($($record:ident { $($masked:ident)* ; $($kept:ident)* })*) => {$(
+        impl Mask for $record {
+            fn mask(&mut self, masker: &Masker) {
+                let Self { $($masked,)* $($kept: _,)* } = self;
+                $($masked.mask(masker);)*
+            }
+        }
+    )*};
+}
+
+// Names, ids and digests are kept: they are made from text that is masked already.
+masks! {
+    Report {
+        run machine suites ignored groups investigation gate jira_correlation per_test_analysis;
+        grouped schema_version summary investigation_phases_completed
+    }
+    TestAnalysis {
+        suite test message location spec evidence finding changed_lines caused_by tickets ruled_out
+        next_action rerun output;
+        name id class cause group ending signature flakiness history failing_since plane allowed
+        root_cause_layer root_cause_layer_name owner overridden
+    }
+    Machine { toolchain system probes; }
+    Probe { subject finding; confirms }
+    SuiteRecord { name passed; duration_seconds }
+    IgnoredTest { name suite reason need; }
+    Group { link; id class tests }
+    Location { file; line column }
+    Evidence { source detail; strength }
+    RuledOut { because; cause }
+    SpecLink { clause location; id status }
+    Investigation { base not_run; }
+    Base { name; commit reason }
+    NotRun { reason; phase }
+    GateReport { base findings; digest approved }
+    GateFinding { tests message before after; rule advice fingerprint }
+    Excerpt { file text; line }
+    TrackerCorrelation { reason groups; status }
+    GroupTickets { matches; group }
+    Ticket { key url title why; is_open }
+    Reproduction { test reason runs; verdict outcome next_action failed attempts }
+    ReproRun {
+        command rerun relevance message stdout stderr frames;
+        phase exit_code outcome next_action
+    }
+    Frame { function location; }
+    Drift { clauses_without_test; clauses links links_without_clause defined_twice }
+    UntestedClause { clause; id location }
+}
+
+impl Mask for Run {
+    fn mask(&mut self, masker: &Masker) {
+        let Self {
+            arguments,
+            warnings,
+            // Views and commands need these two paths as they are.
+            store: _,
+            workspace_root: _,
+            id: _,
+            origin: _,
+            commit: _,
+            shard: _,
+            started: _,
+            duration_seconds: _,
+            complete: _,
+        } = self;
+        // An option's name can mark the next word as a secret.
+        *arguments = masker.mask_words(arguments);
+        warnings.mask(masker);
+    }
+}

@@ -1,0 +1,153 @@
+//! Turns cases into the record that every format shows.
+
+use super::Mask;
+use super::groups::Groups;
+use crate::classify::need_in;
+use crate::model::{
+    Analysis, Case, Cause, Diagnosis, Evidence, IgnoredTest, Override, Report, Reproduction,
+    SCHEMA_VERSION, Strength, Summary, TestAnalysis,
+};
+use crate::text::Masker;
+
+const EXCERPT_LINES: usize = 40;
+const MAX_LINE: usize = 400;
+const AFTER_AN_OVERRIDE: &str = "act on the reason given in the override; \
+    if it no longer holds, run `cargo failure-classify override TEST --remove`";
+
+/// No secret is left in what it returns.
+pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
+    let mut groups = Groups::default();
+    let describe = |case| TestAnalysis {
+        group: groups.add(case, masker),
+        ..describe(case)
+    };
+    let per_test_analysis = analysis.cases.iter().map(describe).collect();
+    let groups = groups.finish();
+
+    let counts = analysis.counts;
+    let summary = Summary {
+        passed: counts.passed,
+        ignored: counts.ignored.max(analysis.ignored.len() as u64),
+        filtered_out: counts.filtered_out,
+        ..Summary::default()
+    };
+    let ignored = analysis.ignored.into_iter().map(|test| IgnoredTest {
+        name: test.test,
+        suite: test.suite,
+        // From the masked reason, since a secret may be known only by the words around it.
+        need: (test.reason.as_deref()).and_then(|reason| need_in(&masker.mask(reason))),
+        reason: test.reason,
+    });
+    let first_phase = ["classification".to_owned()].into_iter();
+    let mut report = Report {
+        schema_version: SCHEMA_VERSION,
+        run: analysis.run,
+        machine: analysis.machine,
+        summary,
+        suites: analysis.suites,
+        ignored: ignored.collect(),
+        groups,
+        investigation_phases_completed: first_phase.chain(analysis.experiments).collect(),
+        investigation: analysis.investigation,
+        gate: analysis.gate,
+        per_test_analysis,
+        ..Report::default()
+    };
+    report.mask(masker);
+    report.recount();
+    report
+}
+
+fn describe(case: &Case) -> TestAnalysis {
+    let (failure, classification) = (&case.failure, &case.classification);
+    let mut test = TestAnalysis {
+        name: case.name.clone(),
+        id: case.id.clone(),
+        suite: failure.suite.clone(),
+        test: failure.test.clone(),
+        class: case.class(),
+        ending: failure.ending,
+        message: failure.error.message.clone(),
+        location: failure.error.location.clone(),
+        signature: case.signature.clone(),
+        spec: case.spec.clone(),
+        evidence: vec![classification.evidence.clone()],
+        plane: case.plane,
+        allowed: case.ruling.allowed,
+        next_action: match case.class() == classification.class {
+            true => classification.advice.clone(),
+            false => AFTER_AN_OVERRIDE.to_owned(),
+        },
+        rerun: failure.rerun.clone(),
+        output: failure.output.clone(),
+        ..TestAnalysis::default()
+    };
+    if let Some(diagnosis) = &case.diagnosis {
+        add_diagnosis(&mut test, diagnosis.clone());
+    }
+    if let Some(correction) = &case.correction {
+        add_correction(&mut test, correction);
+    }
+    test.evidence.extend(case.ruling.evidence.iter().cloned());
+    test
+}
+
+fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
+    (diagnosis.evidence).retain(|new| test.evidence.iter().all(|old| old.detail != new.detail));
+    test.evidence.extend(diagnosis.evidence);
+    test.cause = Some(diagnosis.cause);
+    test.finding = Some(diagnosis.finding);
+    test.ruled_out = diagnosis.ruled_out;
+    test.root_cause_layer = diagnosis.layer.map(|layer| layer as u8);
+    test.root_cause_layer_name = diagnosis.layer.map(|layer| layer.name().to_owned());
+    test.owner = Some(diagnosis.owner.to_owned());
+    // The rule that read the error knows best what the machine lacks.
+    if !(diagnosis.cause == Cause::Infrastructure && test.class.is_noise()) {
+        test.next_action = diagnosis.next_action;
+    }
+    test.caused_by = diagnosis.caused_by;
+    test.flakiness = diagnosis.flakiness;
+    test.changed_lines = diagnosis.changed_lines;
+}
+
+fn add_correction(test: &mut TestAnalysis, correction: &Override) {
+    if let Some(cause) = correction.cause.filter(|&cause| Some(cause) != test.cause) {
+        // These followed from the answer that is being replaced.
+        test.ruled_out.retain(|excluded| excluded.cause != cause);
+        (test.root_cause_layer, test.root_cause_layer_name) = (None, None);
+        test.owner = None;
+        test.next_action = AFTER_AN_OVERRIDE.to_owned();
+        test.cause = Some(cause);
+    }
+    let class = correction.class.map(|class| format!("class {class}"));
+    let cause = correction.cause.map(|cause| format!("cause {cause}"));
+    let what = Vec::from_iter(class.into_iter().chain(cause)).join(" and ");
+    let when = (correction.date).map_or(String::new(), |date| format!(" on {date}"));
+    let why = Vec::from_iter(correction.why.split_whitespace()).join(" ");
+    let reason = Evidence {
+        strength: Strength::Output,
+        source: "override".to_owned(),
+        detail: format!("a person set {what}{when}: {why}"),
+    };
+    test.evidence.insert(0, reason);
+    test.overridden = true;
+}
+
+/// Masks the record of `repro`, and then cuts each output to its last lines, where the error is.
+pub fn publish_reproduction(mut record: Reproduction, masker: &Masker) -> Reproduction {
+    record.mask(masker);
+    let runs = record.runs.iter_mut();
+    for text in runs.flat_map(|run| [&mut run.message, &mut run.stdout, &mut run.stderr]) {
+        let lines = text.trim_matches('\n').lines();
+        let mut lines: Vec<String> = lines
+            .map(|it| it.chars().take(MAX_LINE).collect())
+            .collect();
+        let cut = lines.len().saturating_sub(EXCERPT_LINES);
+        lines.splice(
+            ..cut,
+            (cut > 0).then(|| format!("[... {cut} lines cut ...]")),
+        );
+        *text = lines.join("\n");
+    }
+    record
+}

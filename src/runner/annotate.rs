@@ -1,0 +1,41 @@
+//! Adds to a suite's failures what their output cannot tell.
+
+use super::Suite;
+use crate::cargo::{CargoArgs, Workspace};
+use crate::model::{Location, SuiteRun};
+use crate::process::Folder;
+use crate::source::TestIndex;
+
+/// Gives each its rerun command, and what the test's source says. `args` are the user's.
+pub fn annotate(run: &mut SuiteRun, suite: &Suite, workspace: &Workspace, args: &CargoArgs) {
+    let failed = Vec::from_iter(run.failures().map(|it| it.test.as_deref()));
+    if failed.is_empty() {
+        return;
+    }
+    let index = (suite.source.as_deref()).map(|root| {
+        TestIndex::read_towards(&Folder(&workspace.root), root, failed.into_iter().flatten())
+    });
+    let names = (run.listed.clone()).unwrap_or_else(|| run.names().cloned().collect());
+    for failure in run.failures_mut() {
+        workspace.make_portable(failure);
+        let test = failure.test.as_deref();
+        failure.rerun = Some(suite.rerun(test, &names, args));
+        let Some(source) = index
+            .as_ref()
+            .zip(test)
+            .and_then(|(it, test)| it.find(test))
+        else {
+            continue;
+        };
+        let file = source.file.strip_prefix(&workspace.root);
+        let place = Location {
+            file: file.unwrap_or(&source.file).display().to_string(),
+            line: source.line,
+            column: None,
+        };
+        failure.markers.extend(source.markers.iter().cloned());
+        failure.spec_ids.clone_from(&source.spec_ids);
+        failure.definition = Some(place.clone());
+        failure.error.location.get_or_insert(place);
+    }
+}

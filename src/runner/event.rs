@@ -1,0 +1,36 @@
+//! What happens while a command runs.
+
+use crate::model::{CommandRecord, SuiteRun};
+
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    /// A line from cargo or the compiler, in colour if cargo was asked for that.
+    BuildLine(&'a str),
+    /// These run at once. What each prints is told later, in one piece.
+    SuitesRunning(&'a [&'a str]),
+    SuiteStarted(&'a str),
+    /// A line that the running suite printed.
+    TestLine(&'a str),
+    /// The running suite has this many results so far, of which `failed` are failures.
+    Progress {
+        results: u64,
+        failed: u64,
+    },
+    /// The running suite's process died, and this is being tried.
+    Retrying(&'a str),
+    SuiteFinished(&'a SuiteRun),
+    /// The run itself is over, and what follows belongs to this experiment.
+    Experiment(&'a str),
+    CommandFinished(&'a CommandRecord),
+    /// Trouble that stops nothing, and is no part of the report.
+    Warning(&'a anyhow::Error),
+}
+
+/// Is told of each event, to show it or to keep it.
+pub trait Reporter {
+    fn report(&self, event: Event<'_>);
+
+    fn warn(&self, problem: anyhow::Error) {
+        self.report(Event::Warning(&problem));
+    }
+}

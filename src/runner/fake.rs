@@ -1,0 +1,169 @@
+//! A backend that starts no process. A project's tests are the lines of its `tests.txt`.
+//!
+//! A line is `TARGET TEST BEHAVIOUR`, and the behaviours are in [`Fake::behave`]. `TARGET broken`
+//! does not build.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Backend, Build, Event, Execution, Harness, Launch, Output, Reporter, Suite};
+use crate::cargo::Project;
+use crate::model::{Ending, Failure, Target, TargetKind, Transcript};
+use crate::parse::BinaryReader;
+use crate::process::{ChildExit, Invocation};
+
+pub const PACKAGE: &str = "kiln";
+
+#[derive(Default)]
+pub struct Fake {
+    /// `build TARGETS` or `run TESTS`, for each call.
+    calls: Mutex<Vec<String>>,
+    /// How often each test has run.
+    runs: Mutex<BTreeMap<String, u32>>,
+}
+
+pub struct Silent;
+
+impl Reporter for Silent {
+    fn report(&self, _: Event<'_>) {}
+}
+
+/// Each line is `TEST BEHAVIOUR`.
+pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suite {
+    let target = Target::new(PACKAGE, TargetKind::Test, target);
+    Suite {
+        name: target.suite(),
+        target,
+        harness: Harness::Libtest,
+        source: None,
+        launcher: Invocation {
+            program: "fake".into(),
+            args: tests.into_iter().map(Into::into).collect(),
+            directory: Default::default(),
+            environment: Default::default(),
+        },
+        test_args: Vec::new(),
+        listing: Default::default(),
+    }
+}
+
+fn tests_of(suite: &Suite) -> impl Iterator<Item = (&str, &str)> {
+    (suite.launcher.args.iter()).filter_map(|line| line.to_str()?.split_once(' '))
+}
+
+impl Fake {
+    pub fn calls(&self, kind: &str) -> Vec<String> {
+        let calls = self.calls.lock().unwrap();
+        let of_kind = calls.iter().filter_map(|call| call.strip_prefix(kind));
+        of_kind.map(|rest| rest.trim().to_owned()).collect()
+    }
+
+    /// What a test does now: `passes`, `fails WORDS`, `crashes`, `exits` or `hangs`.
+    fn behave<'a>(
+        &self,
+        test: &str,
+        behaviour: &'a str,
+        suite: &Suite,
+        before: &[&str],
+    ) -> &'a str {
+        let mut runs = self.runs.lock().unwrap();
+        let count = runs.entry(test.to_owned()).or_default();
+        *count += 1;
+        let (holds, then) = match behaviour.split_once(": ") {
+            Some(("once", then)) => (*count == 1, then),
+            Some(("in a copy", then)) => (
+                suite.launcher.directory.iter().any(|it| it == "copies"),
+                then,
+            ),
+            Some((after, then)) => (before.contains(&after.trim_start_matches("after ")), then),
+            None => (true, behaviour),
+        };
+        if holds { then } else { "passes" }
+    }
+}
+
+impl Backend for Fake {
+    fn build(&self, project: &Project, targets: &[Target], _: &dyn Reporter) -> Result<Build> {
+        let names = Vec::from_iter(targets.iter().map(|target| target.name.as_str()));
+        (self.calls.lock().unwrap()).push(format!("build {}", names.join(" ")));
+        let text = std::fs::read_to_string(project.workspace.root.join("tests.txt"))?;
+        let mut by_target: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (target, test) in text.lines().filter_map(|line| line.split_once(' ')) {
+            if names.is_empty() || names.contains(&target) {
+                by_target.entry(target).or_default().push(test);
+            }
+        }
+        if by_target.values().any(|tests| *tests == ["broken"]) {
+            return Ok(Build::Failed(vec![Failure {
+                suite: PACKAGE.to_owned(),
+                ending: Ending::BuildError,
+                ..Failure::default()
+            }]));
+        }
+        let mut suites = Vec::from_iter(by_target.into_iter().map(|(it, tests)| suite(it, tests)));
+        for suite in &mut suites {
+            suite.launcher.directory.clone_from(&project.workspace.root);
+        }
+        Ok(Build::Ready(suites))
+    }
+
+    fn list(&self, suite: &Suite, _: Option<Duration>, _: &dyn Reporter) -> Vec<String> {
+        tests_of(suite).map(|(test, _)| test.to_owned()).collect()
+    }
+
+    /// Prints what libtest would with several threads, where a dying test is not named.
+    fn execute(&self, suite: &Suite, launch: Launch<'_>, _: &dyn Reporter) -> Execution {
+        let is_wanted = |(test, _): &(&str, _)| launch.tests.is_none_or(|it| it.contains(test));
+        let tests: Vec<_> = tests_of(suite).filter(is_wanted).collect();
+        let names: Vec<_> = tests.iter().map(|(test, _)| *test).collect();
+        (self.calls.lock().unwrap()).push(format!("run {}", names.join(" ")));
+
+        let mut text = format!("running {} tests\n", tests.len());
+        let (mut blocks, mut failed, mut death) = (String::new(), Vec::new(), None);
+        for (at, &(test, behaviour)) in tests.iter().enumerate() {
+            death = match self.behave(test, behaviour, suite, &names[..at]) {
+                "crashes" => Some(ChildExit::Crash("signal: 6, SIGABRT".to_owned())),
+                "exits" => Some(ChildExit::Code(0)),
+                "hangs" => Some(ChildExit::TimedOut(Duration::from_secs(1))),
+                "passes" => {
+                    text += &format!("test {test} ... ok\n");
+                    None
+                }
+                words => {
+                    text += &format!("test {test} ... FAILED\n");
+                    blocks += &format!(
+                        "---- {test} stdout ----\nthread '{test}' panicked at t.rs:1:1:\n{words}\n\n"
+                    );
+                    failed.push(format!("    {test}\n"));
+                    None
+                }
+            };
+            if death.is_some() {
+                break;
+            }
+        }
+        let (passed, verdict) = (
+            tests.len() - failed.len(),
+            if failed.is_empty() { "ok" } else { "FAILED" },
+        );
+        if death.is_none() && !failed.is_empty() {
+            text += &format!("\nfailures:\n\n{blocks}\nfailures:\n{}", failed.concat());
+        }
+        if death.is_none() {
+            text += &format!(
+                "\ntest result: {verdict}. {passed} passed; {} failed; 0 ignored; 0 measured; 0 filtered out\n",
+                failed.len()
+            );
+        }
+        let mut reader = BinaryReader::new(&suite.name, false);
+        text.lines().for_each(|line| reader.line(line));
+        Execution {
+            read: reader.finish(),
+            exit: death.unwrap_or(ChildExit::Code(if failed.is_empty() { 0 } else { 101 })),
+            transcript: (launch.output == Output::Transcribed).then(Transcript::default),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The one call of `cargo test`, which builds the suites and hands them over.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use escargot::format::{Artifact, Message};
+
+use super::shim::{Intercepted, Shim};
+use super::{Libtest, supervise};
+use crate::cargo::{CargoArgs, Project, UserRunnerConfig, Workspace};
+use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind};
+use crate::process::{ChildExit, Streams, pause_adoption};
+use crate::runner::{Build, Event, Harness, Reporter, Suite};
+use crate::{parse, source};
+
+/// Cargo's exit code for a command line that it does not understand.
+const USAGE_ERROR: ChildExit = ChildExit::Code(1);
+
+pub fn build(
+    backend: &Libtest,
+    project: &Project,
+    targets: &[Target],
+    reporter: &dyn Reporter,
+) -> Result<Build> {
+    let args = &project.args.selecting(targets);
+    ensure!(
+        !args.libtest().asks_for_junit(),
+        "libtest's `--format junit` reports nothing until a suite ends; use its pretty, terse or json format"
+    );
+    let host = backend.toolchain.identity()?.host.as_deref();
+    let shim = Shim::new(UserRunnerConfig::read(args, host, &project.directory)?)?;
+    let colour = if backend.in_colour { "always" } else { "never" };
+    let mut cargo = project.cargo();
+    cargo
+        .args(["test", "--message-format=json-render-diagnostics"])
+        .args(short_diagnostics(args))
+        .arg(format!("--color={colour}"))
+        .args(args.options(|name| !["--color", "--message-format"].contains(&name)));
+    shim.install(&mut cargo);
+    cargo.args(args.test_words());
+
+    pause_adoption();
+    let mut stderr = Diagnostics::default();
+    let streams = Streams::StdoutCollected;
+    let (exit, stdout) = supervise(cargo, streams, None, reporter, &mut |bytes| {
+        stderr.push(bytes, reporter);
+        false
+    })
+    .context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
+    match (exit, targets) {
+        (ChildExit::Interrupted, _) => Ok(Build::Interrupted),
+        (USAGE_ERROR, _) => {
+            bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
+        }
+        (ChildExit::Code(0), _) => {
+            suites(&String::from_utf8_lossy(&stdout), &shim).map(Build::Ready)
+        }
+        (_, [target]) if Workspace::lacks(project, target) => Ok(Build::Ready(Vec::new())),
+        (exit, _) => Ok(Build::Failed(stderr.failures(&exit))),
+    }
+}
+
+fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {
+    let mut formats = args.values("--message-format");
+    let asked = formats.any(|format| format.to_string_lossy().contains("short"));
+    asked.then_some("--message-format=json-diagnostic-short")
+}
+
+fn suites(stdout: &str, shim: &Shim) -> Result<Vec<Suite>> {
+    let mut test_binaries: HashMap<PathBuf, Artifact<'_>> = HashMap::new();
+    let mut suites = Vec::new();
+    for line in stdout.lines() {
+        if let Some(intercepted) = shim.intercepted(line) {
+            let intercepted = intercepted?;
+            let path = intercepted.executable.as_ref();
+            let artifact = path.and_then(|path| test_binaries.remove(path));
+            suites.push(suite(intercepted, artifact, shim.is_multi_target()));
+        } else if let Ok(Message::CompilerArtifact(artifact)) = serde_json::from_str(line)
+            && let (Some(executable), true) = (&artifact.executable, artifact.profile.test)
+        {
+            test_binaries.insert(executable.to_path_buf(), artifact);
+        }
+    }
+    if let Some(missed) = test_binaries.keys().min() {
+        bail!(
+            "cargo did not hand over {}, so its results are unknown; if a target runner is set in \
+             an unusual way, move it to .cargo/config.toml",
+            missed.display()
+        );
+    }
+    Ok(suites)
+}
+
+fn suite(found: Intercepted, artifact: Option<Artifact<'_>>, names_the_triple: bool) -> Suite {
+    let package = found.launcher.variable("CARGO_PKG_NAME");
+    let package = package.unwrap_or_default().to_string_lossy();
+    let built = artifact.map(|artifact| artifact.target);
+    let target = match (&built, &found.executable) {
+        (Some(built), _) => Target::new(&package, TargetKind::named(&built.kind), &built.name),
+        (None, Some(executable)) => {
+            let file = executable.file_name().unwrap_or_default();
+            Target::new(&package, TargetKind::Test, &file.to_string_lossy())
+        }
+        (None, None) => Target::new(&package, TargetKind::Doc, ""),
+    };
+    // Only the manifest says. In doubt, libtest's options are not relied on.
+    let has_own_harness = || {
+        let manifest = std::fs::read_to_string(found.launcher.directory.join("Cargo.toml"));
+        source::has_own_harness(&manifest.ok()?, &target)
+    };
+    let harness = match target.kind {
+        TargetKind::Doc => Harness::Rustdoc,
+        _ if built.is_some() && has_own_harness() == Some(false) => Harness::Libtest,
+        _ => Harness::Custom,
+    };
+    Suite {
+        name: match found.triple.filter(|_| names_the_triple) {
+            Some(triple) => format!("{}@{triple}", target.suite()),
+            None => target.suite(),
+        },
+        target,
+        harness,
+        source: built.map(|built| built.src_path.into_owned()),
+        launcher: found.launcher,
+        test_args: found.test_args,
+        listing: Default::default(),
+    }
+}
+
+/// Cargo's stderr.
+#[derive(Default)]
+struct Diagnostics {
+    text: Vec<u8>,
+    passed_on: usize,
+}
+
+impl Diagnostics {
+    fn push(&mut self, bytes: &[u8], reporter: &dyn Reporter) {
+        self.text.extend_from_slice(bytes);
+        while let Some(length) = memchr::memchr(b'\n', &self.text[self.passed_on..]) {
+            let line = String::from_utf8_lossy(&self.text[self.passed_on..][..length]);
+            // A progress bar that was forced on redraws itself with carriage returns.
+            let line = line
+                .trim_end_matches('\r')
+                .rsplit('\r')
+                .next()
+                .unwrap_or_default();
+            if !announces_a_suite(line) {
+                reporter.report(Event::BuildLine(line));
+            }
+            self.passed_on += length + 1;
+        }
+    }
+
+    fn failures(&self, exit: &ChildExit) -> Vec<Failure> {
+        let mut failures = parse::build_errors(&String::from_utf8_lossy(&self.text));
+        if failures.is_empty() {
+            failures.push(self.cargos_own_failure(exit));
+        }
+        failures
+    }
+
+    /// A bad manifest, an unknown package, a dependency that cannot be fetched.
+    fn cargos_own_failure(&self, exit: &ChildExit) -> Failure {
+        let output = anstream::adapter::strip_str(&String::from_utf8_lossy(&self.text)).to_string();
+        let error: Vec<_> = output
+            .lines()
+            .skip_while(|line| !line.starts_with("error"))
+            .collect();
+        let message = if error.is_empty() {
+            format!("cargo failed ({exit})")
+        } else {
+            error.join("\n")
+        };
+        Failure {
+            suite: "cargo".to_owned(),
+            language: Some(Language::Rust),
+            ending: Ending::BuildError,
+            error: OwnError {
+                kind: ErrorKind::Raised,
+                trusted: message.clone(),
+                message,
+                location: None,
+            },
+            output,
+            ..Failure::default()
+        }
+    }
+}
+
+/// Cargo announces suites as it hands them over, before any has run.
+fn announces_a_suite(line: &str) -> bool {
+    let line = anstream::adapter::strip_str(line).to_string();
+    match line.strip_prefix("     Running ") {
+        Some(command) if command.starts_with('`') => command.contains(super::shim::AS_RUNNER),
+        Some(_) => true,
+        None => line.starts_with("   Doc-tests "),
+    }
+}

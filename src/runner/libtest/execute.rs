@@ -1,0 +1,184 @@
+//! Starts a suite's process, and reads what it prints.
+
+use std::ffi::OsString;
+use std::io;
+use std::process::Command;
+use std::time::Duration;
+
+use super::supervise;
+use crate::parse::BinaryReader;
+use crate::process::{ChildExit, Streams, adopt_leaks};
+use crate::runner::{Event, Execution, Harness, Launch, Output, Reporter, Suite};
+use crate::text::LineSplitter;
+
+pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution {
+    let args = test_args(suite, launch);
+    let (mut execution, ends_green) = run_once(suite, &args, launch.timeout, reporter);
+    if !(execution.is_cut_short() && execution.exit.is_success()) {
+        return execution;
+    }
+    if ends_green {
+        ask_log_file(&mut execution, suite, &args, launch.timeout, reporter);
+    }
+    // Every test passed or was ignored, and only the result line is missing.
+    let (read, counts) = (&execution.read, execution.read.results.counts);
+    execution.read.finished |= read.announced == Some(counts.passed + counts.ignored);
+    execution
+}
+
+pub fn test_args(suite: &Suite, launch: Launch<'_>) -> Vec<OsString> {
+    let given = suite.libtest_args();
+    let Some(tests) = launch.tests else {
+        let is_terse = given.has_any(&["--format", "--quiet", "-q"]);
+        return match launch.output {
+            Output::Named if is_terse => given.spelled_out(),
+            _ => suite.test_args.clone(),
+        };
+    };
+    // Rustdoc keeps each doctest's output itself.
+    let options = match (launch.output, suite.harness) {
+        (Output::Transcribed, Harness::Rustdoc) => vec!["--include-ignored".into()],
+        (Output::Transcribed, _) => vec!["--include-ignored".into(), "--nocapture".into()],
+        (Output::Uncaptured, Harness::Libtest | Harness::Custom) => given.uncaptured(),
+        _ => given.carried_over(),
+    };
+    let selection = suite.select(tests, suite.listed().unwrap_or_default());
+    [options, selection].concat()
+}
+
+/// Cargo's command, with these arguments for the tests.
+pub fn command(suite: &Suite, test_args: &[OsString]) -> Command {
+    let mut command = suite.launcher.command();
+    let flag = (suite.harness == Harness::Rustdoc).then_some("--test-args");
+    for arg in test_args {
+        command.args(flag).arg(arg);
+    }
+    command
+}
+
+/// Runs a suite's command to its end, and keeps hold of the processes that it leaves behind.
+pub fn run_tests(
+    command: Command,
+    streams: Streams,
+    timeout: Option<Duration>,
+    reporter: &dyn Reporter,
+    listen: &mut dyn FnMut(&[u8]) -> bool,
+) -> io::Result<ChildExit> {
+    adopt_leaks();
+    Ok(supervise(command, streams, timeout, reporter, listen)?.0)
+}
+
+/// Says so as the suite's last line, and returns the shell's code for it.
+pub fn cannot_start(suite: &Suite, error: &io::Error, say: &mut dyn FnMut(&str)) -> ChildExit {
+    let program = suite.launcher.program.display();
+    say(&format!("cannot start {program}: {error}"));
+    ChildExit::Code(126)
+}
+
+/// Also tells whether the last thing printed was a green result line, whoever printed it.
+fn run_once(
+    suite: &Suite,
+    args: &[OsString],
+    timeout: Option<Duration>,
+    reporter: &dyn Reporter,
+) -> (Execution, bool) {
+    let mut reader = BinaryReader::new(&suite.name, suite.harness == Harness::Rustdoc);
+    let mut lines = LineSplitter::default();
+    let (mut results_so_far, mut ends_green) = (0, false);
+    let command = command(suite, args);
+    let exit = run_tests(command, Streams::Merged, timeout, reporter, &mut |bytes| {
+        lines.push(bytes, &mut |line| {
+            reader.line(line);
+            ends_green = line.starts_with("test result: ok.") || ends_green && line.is_empty();
+            reporter.report(Event::TestLine(line));
+        });
+        let results = reader.results_seen() + terse_marks(lines.pending());
+        let made_progress = results != std::mem::replace(&mut results_so_far, results);
+        if made_progress {
+            let failed = reader.failures_seen();
+            reporter.report(Event::Progress { results, failed });
+        }
+        made_progress
+    });
+    let mut last_line = |line: &str| {
+        reader.line(line);
+        reporter.report(Event::TestLine(line));
+    };
+    lines.finish(&mut last_line);
+    let exit = exit.unwrap_or_else(|error| cannot_start(suite, &error, &mut last_line));
+    let execution = Execution {
+        read: reader.finish(),
+        exit,
+        transcript: None,
+    };
+    (execution, ends_green)
+}
+
+/// A test's child can announce as many tests as the suite has. If only one of the two then
+/// prints a result line, the output cannot tell which. Libtest's log file can, as no child
+/// writes to it.
+fn ask_log_file(
+    first: &mut Execution,
+    suite: &Suite,
+    args: &[OsString],
+    timeout: Option<Duration>,
+    reporter: &dyn Reporter,
+) {
+    let Ok(log) = tempfile::NamedTempFile::new() else {
+        return;
+    };
+    let args = [&["--logfile".into(), log.path().into()], args].concat();
+    let (again, _) = run_once(suite, &args, timeout, reporter);
+    let log = std::fs::read_to_string(log.path()).unwrap_or_default();
+    let passed = Vec::from_iter(log.lines().filter_map(|line| line.strip_prefix("ok ")));
+    let ignored = log.lines().filter(|it| it.starts_with("ignored")).count();
+    // Trust the log file only if the rerun was ambiguous too: the first run may really have quit.
+    if again.is_cut_short()
+        && again.exit.is_success()
+        && first.read.announced == Some((passed.len() + ignored) as u64)
+    {
+        first.read.finished = true;
+        first.read.results.counts.passed = passed.len() as u64;
+        first.read.passed = passed.into_iter().map(str::to_owned).collect();
+    }
+}
+
+pub fn list(suite: &Suite, timeout: Option<Duration>, reporter: &dyn Reporter) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut lines = LineSplitter::default();
+    let command = command(suite, &suite.libtest_args().listing());
+    let exit = run_tests(command, Streams::Merged, timeout, reporter, &mut |bytes| {
+        lines.push(bytes, &mut |line| {
+            names.extend(listed_name(line).map(str::to_owned))
+        });
+        false
+    });
+    if exit.is_ok_and(|exit| exit.is_success()) {
+        names
+    } else {
+        Vec::new()
+    }
+}
+
+/// Terse output writes a character for each result, and a line end only now and then.
+fn terse_marks(unfinished_line: &[u8]) -> u64 {
+    const LONGEST_ROW: usize = 100;
+    let is_a_row = unfinished_line.len() <= LONGEST_ROW
+        && unfinished_line.iter().all(|mark| b".iF".contains(mark));
+    if is_a_row {
+        unfinished_line.len() as u64
+    } else {
+        0
+    }
+}
+
+fn listed_name(line: &str) -> Option<&str> {
+    let name = [": test", ": bench", ": benchmark"]
+        .iter()
+        .find_map(|kind| line.strip_suffix(kind))?;
+    // libtest-mimic puts a `[kind]` in front, which is no part of the name.
+    let kind_and_name = name
+        .strip_prefix('[')
+        .and_then(|rest| rest.split_once("] "));
+    Some(kind_and_name.map_or(name, |(_, name)| name))
+}

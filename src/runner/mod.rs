@@ -1,0 +1,23 @@
+//! Runs a workspace's tests as `cargo test` would.
+//!
+//! A [`Backend`] builds the suites and starts their processes. The rest is the same for any runner:
+//! which tests to run, in which order, and how to get a result for each though a process dies.
+
+mod annotate;
+mod arguments;
+mod backend;
+mod event;
+#[cfg(test)]
+pub mod fake;
+pub mod libtest;
+mod recovery;
+mod schedule;
+mod selection;
+mod suite;
+
+pub use annotate::annotate;
+pub use backend::{Backend, Build, Execution, Launch, Output};
+pub use event::{Event, Reporter};
+pub use schedule::{Parallel, RunOptions, Runner};
+pub use selection::Selection;
+pub use suite::{Harness, Suite};

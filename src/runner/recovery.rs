@@ -1,0 +1,240 @@
+//! Gets a result for every test of a suite, even if its process dies or hangs.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Event, Execution, Launch, Output, Runner, Suite, arguments};
+use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
+use crate::process::{ChildExit, must_stop};
+
+/// Results by the runner's names. `None` stands for the suite itself.
+type Attempts = Vec<(Option<String>, Attempt)>;
+
+pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) -> SuiteRun {
+    let first = runner.backend.execute(suite, launch, runner.reporter);
+    let mut run = SuiteRun::new(&suite.name, SuiteState::Complete);
+    run.counts = first.read.results.counts;
+
+    // A transcript is of one process, and of one test.
+    let needs_recovery = first.is_cut_short()
+        && first.exit != ChildExit::Interrupted
+        && launch.output != Output::Transcribed;
+    let listed = needs_recovery.then(|| runner.list(suite));
+    let wanted: Option<HashSet<_>> = launch.tests.map(|tests| tests.iter().copied().collect());
+    let tests = listed.into_iter().flatten().map(String::as_str);
+    let tests: Vec<_> = tests
+        .filter(|test| wanted.as_ref().is_none_or(|wanted| wanted.contains(test)))
+        .collect();
+    let attempts = if tests.is_empty() {
+        take_as_it_is(suite, first, &mut run)
+    } else {
+        let recovery = Recovery {
+            runner,
+            suite,
+            launch,
+            pending: tests.iter().copied().collect(),
+            tests,
+            results: HashMap::new(),
+            unexplained: Vec::new(),
+        };
+        recovery.run(first, &mut run.counts)
+    };
+    if must_stop() {
+        run.state = SuiteState::Stopped;
+    }
+    run.listed = suite.listed().map(Vec::from);
+    run.record(attempts);
+    run
+}
+
+fn failed(failure: Failure) -> (Option<String>, Attempt) {
+    (failure.test.clone(), Attempt::Failed(failure.into()))
+}
+
+/// For a process that ended in good order, or whose tests cannot be listed.
+fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Attempts {
+    let (read, is_cut_short) = (&execution.read, execution.is_cut_short());
+    let has_failures = !read.results.failures.is_empty();
+    let names_a_test = has_failures
+        || !read.passed.is_empty()
+        || !read.results.ignored.is_empty()
+        || read.running.is_some();
+    let died = match execution.exit {
+        ChildExit::Interrupted => false,
+        // A plain `main` may well print "running 3 tests", and never a result line.
+        ChildExit::Code(0) => is_cut_short && names_a_test,
+        ChildExit::Code(_) => !has_failures || is_cut_short,
+        ChildExit::Crash(_) | ChildExit::TimedOut(_) => true,
+    };
+    let death = died.then(|| execution.death(suite, read.running.as_deref()));
+    if execution.exit == ChildExit::Interrupted && is_cut_short {
+        run.warnings.push(describe_interruption(suite, &execution));
+    }
+    let mut read = execution.read;
+    if execution.exit.is_success() && !died {
+        if has_failures {
+            read.results.failures.clear();
+            run.warnings.push(format!(
+                "{} printed failures but exited with 0, so cargo counts it as passed",
+                suite.name
+            ));
+        }
+        if read.announced.is_none() {
+            // A harness with no test names is one test.
+            run.counts.passed = 1;
+        }
+    }
+    run.transcript = execution.transcript;
+    let passed = (read.passed.into_iter()).map(|test| (Some(test), Attempt::Passed));
+    let ignored = read.results.ignored.into_iter();
+    passed
+        .chain(ignored.map(|it| (Some(it.test), Attempt::Ignored(it.reason))))
+        .chain(read.results.failures.into_iter().chain(death).map(failed))
+        .collect()
+}
+
+fn describe_interruption(suite: &Suite, execution: &Execution) -> String {
+    let mut text = match &execution.read.running {
+        Some(test) => format!("{} was interrupted while {test} was running", suite.name),
+        None => format!(
+            "{} was interrupted; --timeout names a test that hangs",
+            suite.name
+        ),
+    };
+    if !execution.read.results.failures.is_empty() {
+        text += ". Libtest prints failures' messages last, so they may be missing";
+    }
+    text
+}
+
+/// Runs the tests that a dead process left without a result: one at a time until one dies again,
+/// which names the culprit, then the rest together.
+struct Recovery<'a> {
+    runner: &'a Runner<'a>,
+    suite: &'a Suite,
+    launch: Launch<'a>,
+    tests: Vec<&'a str>,
+    results: HashMap<String, Attempt>,
+    /// Tests that have no result, or that failed and lost their message with the process.
+    pending: HashSet<&'a str>,
+    /// Deaths that no single test could be made to repeat. They keep the run red.
+    unexplained: Vec<Failure>,
+}
+
+impl<'a> Recovery<'a> {
+    fn run(mut self, mut execution: Execution, counts: &mut Counts) -> Attempts {
+        loop {
+            let left_before = self.pending.len();
+            self.record(&execution);
+            if execution.is_cut_short() || self.pending.len() == left_before {
+                self.find_culprit(&execution);
+            }
+            let batch = arguments::batch(self.pending_in_order());
+            if batch.is_empty() || must_stop() {
+                break;
+            }
+            let what = format!("running the rest ({} left)", self.pending.len());
+            execution = self.retry(&what, &batch, Output::Named);
+        }
+        let count = |is_counted: fn(&&Attempt) -> bool| self.results.values().filter(is_counted);
+        counts.passed = count(|it| **it == Attempt::Passed).count() as u64;
+        counts.ignored = count(|it| it.is_ignored()).count() as u64;
+        let of_tests = self.results.into_iter().map(|(test, it)| (Some(test), it));
+        let of_the_suite = self.unexplained.into_iter().map(failed);
+        of_tests.chain(of_the_suite).collect()
+    }
+
+    fn retry(&self, what: &str, tests: &[&str], output: Output) -> Execution {
+        let Runner {
+            backend, reporter, ..
+        } = *self.runner;
+        reporter.report(Event::Retrying(what));
+        let launch = Launch {
+            tests: Some(tests),
+            output,
+            ..self.launch
+        };
+        backend.execute(self.suite, launch, reporter)
+    }
+
+    fn pending_in_order(&self) -> impl Iterator<Item = &'a str> {
+        let tests = self.tests.iter().copied();
+        tests.filter(|test| self.pending.contains(test))
+    }
+
+    /// Finds the test that cut `dead` short.
+    fn find_culprit(&mut self, dead: &Execution) {
+        let running = dead.read.running.as_deref();
+        let named = running.and_then(|test| self.pending.get(test).copied());
+        // A hang has no last words, and to repeat it would cost the limit again.
+        let is_a_named_hang = named.is_some() && matches!(dead.exit, ChildExit::TimedOut(_));
+        if !is_a_named_hang {
+            let mut suspects: Vec<_> = self.pending_in_order().collect();
+            suspects.sort_by_key(|&test| (Some(test) != named, self.results.contains_key(test)));
+            let mut suspects = suspects.into_iter().take_while(|_| !must_stop());
+            if suspects.any(|test| self.dies_alone(test)) {
+                return;
+            }
+        }
+        if dead.is_cut_short() && dead.exit != ChildExit::Interrupted {
+            let mut death = dead.death(self.suite, named);
+            if !is_a_named_hang {
+                death.error.message +=
+                    "\nno test did that when run alone, so an earlier one may be to blame";
+            }
+            match named {
+                Some(test) => self.settle(test, death),
+                None => self.unexplained.push(death),
+            }
+        }
+    }
+
+    fn dies_alone(&mut self, test: &'a str) -> bool {
+        let what = format!("running {test} alone");
+        let execution = self.retry(&what, &[test], Output::Uncaptured);
+        if execution.exit == ChildExit::Interrupted {
+            return false;
+        }
+        self.record(&execution);
+        // No result is no pass, even with an exit code of 0.
+        let died = execution.is_cut_short() || self.pending.contains(test);
+        if died {
+            self.settle(test, execution.death(self.suite, Some(test)));
+        }
+        died
+    }
+
+    fn record(&mut self, execution: &Execution) {
+        let read = &execution.read;
+        for failure in &read.results.failures {
+            let test = failure.test.as_deref();
+            let Some(test) = test.filter(|test| self.pending.contains(test)) else {
+                continue;
+            };
+            let attempt = Attempt::Failed(failure.clone().into());
+            self.results.insert(test.to_owned(), attempt);
+            // After a crash, output that does not name this test may be the crashing test's, so
+            // it is run again.
+            if read.finished || failure.output.contains(&format!("thread '{test}'")) {
+                self.pending.remove(test);
+            }
+        }
+        let passed = read.passed.iter().map(|test| (test, Attempt::Passed));
+        let ignored = read.results.ignored.iter();
+        let ignored = ignored.map(|it| (&it.test, Attempt::Ignored(it.reason.clone())));
+        for (test, attempt) in passed.chain(ignored) {
+            if self.pending.remove(test.as_str()) {
+                // A test that has failed once stays failed.
+                self.results.entry(test.clone()).or_insert(attempt);
+            }
+        }
+    }
+
+    fn settle(&mut self, test: &str, death: Failure) {
+        self.pending.remove(test);
+        let attempt = Attempt::Failed(death.into());
+        self.results.insert(test.to_owned(), attempt);
+    }
+}

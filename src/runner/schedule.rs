@@ -1,0 +1,215 @@
+//! Runs suites one after another, or several at once.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use globset::GlobSet;
+use tempfile::SpooledTempFile;
+
+use super::selection::Part;
+use super::{Backend, Event, Launch, Output, Reporter, Selection, Suite, recovery};
+use crate::model::{CommandRecord, SuiteRun, SuiteState};
+use crate::process::must_stop;
+
+/// A suite's output beyond this waits on disk for its turn to be shown.
+const SPOOL_IN_MEMORY: usize = 1 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// How long a process may go without a result.
+    pub timeout: Option<Duration>,
+    pub fail_fast: bool,
+    pub parallel: Option<Parallel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parallel {
+    /// The suites that must have the machine to themselves.
+    pub serial: GlobSet,
+    /// How many seconds each suite took last time.
+    pub expected: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Runner<'a> {
+    pub backend: &'a dyn Backend,
+    pub options: &'a RunOptions,
+    pub reporter: &'a dyn Reporter,
+}
+
+impl Runner<'_> {
+    /// The suite is asked only once.
+    pub fn list<'s>(&self, suite: &'s Suite) -> &'s [String] {
+        let ask = || (self.backend).list(suite, self.options.timeout, self.reporter);
+        suite.listing.get_or_init(ask)
+    }
+
+    /// Returns one run for each suite, in their order.
+    pub fn run(&self, suites: &[Suite], selection: &Selection, output: Output) -> Vec<SuiteRun> {
+        let not_reached = |suite: &Suite| SuiteRun::new(&suite.name, SuiteState::NotReached);
+        let mut runs: Vec<_> = suites.iter().map(not_reached).collect();
+        // A lone suite overlaps with nothing, so its output need not be held back.
+        let parallel = self.options.parallel.as_ref().filter(|_| suites.len() > 1);
+        let (mut together, serial): (Vec<_>, Vec<_>) = (suites.iter().enumerate())
+            .partition(|(_, suite)| parallel.is_some_and(|it| !it.serial.is_match(&suite.name)));
+        if let Some(parallel) = parallel {
+            // The longest first, so that none is left running alone at the end. A new one may be long.
+            let expected =
+                |suite: &Suite| *parallel.expected.get(&suite.name).unwrap_or(&f64::INFINITY);
+            together.sort_by(|(_, a), (_, b)| expected(b).total_cmp(&expected(a)));
+            self.overlap(together.into(), selection, output, &mut runs);
+        }
+        for (index, suite) in serial {
+            if self.may_go_on(&runs) {
+                runs[index] = self.run_one(suite, selection, output);
+            }
+        }
+        runs
+    }
+
+    fn may_go_on(&self, runs: &[SuiteRun]) -> bool {
+        let has_failed = |run: &SuiteRun| run.failures().next().is_some();
+        !(must_stop() || self.options.fail_fast && runs.iter().any(has_failed))
+    }
+
+    fn run_one(&self, suite: &Suite, selection: &Selection, output: Output) -> SuiteRun {
+        let part = selection.part(suite, self);
+        let tests = match &part {
+            Part::Tests(tests) => Some(tests.as_slice()),
+            Part::Whole => None,
+            Part::Nothing => {
+                let mut run = SuiteRun::new(&suite.name, SuiteState::NotSelected);
+                run.listed = suite.listed().map(Vec::from);
+                return run;
+            }
+        };
+        let launch = Launch {
+            tests,
+            output,
+            timeout: self.options.timeout,
+        };
+        self.reporter.report(Event::SuiteStarted(&suite.name));
+        let started = Instant::now();
+        let mut run = recovery::run_to_the_end(self, suite, launch);
+        run.duration = started.elapsed();
+        run.counts.filtered_out = selection.filtered_out(suite, &part, run.counts.filtered_out);
+        self.reporter.report(Event::SuiteFinished(&run));
+        run
+    }
+
+    fn overlap(
+        &self,
+        mut waiting: VecDeque<(usize, &Suite)>,
+        selection: &Selection,
+        output: Output,
+        runs: &mut [SuiteRun],
+    ) {
+        let workers = thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
+        let (backend, options) = (self.backend, self.options);
+        let (sender, finished) = mpsc::channel();
+        thread::scope(|scope| {
+            let mut running = BTreeMap::new();
+            loop {
+                while running.len() < workers
+                    && self.may_go_on(runs)
+                    && let Some((index, suite)) = waiting.pop_front()
+                {
+                    let sender = Finished(index, sender.clone());
+                    let worker = scope.spawn(move || {
+                        let (_sender, spool) = (sender, Spool::default());
+                        let runner = Runner {
+                            backend,
+                            options,
+                            reporter: &spool,
+                        };
+                        (runner.run_one(suite, selection, output), spool)
+                    });
+                    running.insert(index, (suite.name.as_str(), worker));
+                }
+                if running.is_empty() {
+                    return;
+                }
+                let names = Vec::from_iter(running.values().map(|(name, _)| *name));
+                self.reporter.report(Event::SuitesRunning(&names));
+                let next = finished.recv().ok();
+                let Some((index, (_, worker))) = next.and_then(|it| running.remove_entry(&it))
+                else {
+                    return;
+                };
+                let joined = worker.join();
+                let (run, spool) = joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                spool.replay(&run, self.reporter);
+                runs[index] = run;
+            }
+        });
+    }
+}
+
+/// Says that a worker has ended, however it ended.
+struct Finished(usize, mpsc::Sender<usize>);
+
+impl Drop for Finished {
+    fn drop(&mut self) {
+        let _ = self.1.send(self.0);
+    }
+}
+
+/// Holds back what one suite prints, so that it is shown and stored in one piece.
+struct Spool {
+    lines: RefCell<BufWriter<SpooledTempFile>>,
+    is_cut: Cell<bool>,
+    commands: RefCell<Vec<CommandRecord>>,
+}
+
+impl Default for Spool {
+    fn default() -> Self {
+        Self {
+            lines: BufWriter::new(SpooledTempFile::new(SPOOL_IN_MEMORY)).into(),
+            is_cut: false.into(),
+            commands: RefCell::default(),
+        }
+    }
+}
+
+impl Spool {
+    fn replay(self, run: &SuiteRun, reporter: &dyn Reporter) {
+        for record in self.commands.take() {
+            reporter.report(Event::CommandFinished(&record));
+        }
+        if !run.has_run() {
+            return;
+        }
+        reporter.report(Event::SuiteStarted(&run.suite));
+        let replay = || {
+            let mut file = self.lines.into_inner().into_inner()?;
+            file.rewind()?;
+            (BufReader::new(file).lines())
+                .try_for_each(|line| line.map(|line| reporter.report(Event::TestLine(&line))))
+        };
+        if { replay }().is_err() || self.is_cut.get() {
+            let mark = "[... output lost: the temporary folder cannot be written ...]";
+            reporter.report(Event::TestLine(mark));
+        }
+        reporter.report(Event::SuiteFinished(run));
+    }
+}
+
+impl Reporter for Spool {
+    fn report(&self, event: Event<'_>) {
+        let keep = |line: &str| {
+            let is_cut = self.is_cut.get() || writeln!(self.lines.borrow_mut(), "{line}").is_err();
+            self.is_cut.set(is_cut);
+        };
+        match event {
+            Event::TestLine(line) => keep(line),
+            Event::Retrying(what) => keep(&format!("    Retrying: {what}")),
+            Event::CommandFinished(record) => self.commands.borrow_mut().push(record.clone()),
+            // The rest is told when the suite is replayed, or does not happen within a suite.
+            _ => {}
+        }
+    }
+}

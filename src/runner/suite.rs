@@ -1,0 +1,65 @@
+//! One test binary, or one package's doctests, built and ready to run.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::arguments;
+use crate::cargo::{CargoArgs, LibtestArgs};
+use crate::model::{Target, TestId, number_doctests};
+use crate::process::Invocation;
+
+/// What runs a suite's tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harness {
+    Libtest,
+    Rustdoc,
+    /// It need not know libtest's options, and may answer `--list` by running.
+    Custom,
+}
+
+#[derive(Clone)]
+pub struct Suite {
+    /// The target's, with the platform behind it if the build is for several.
+    pub name: String,
+    pub target: Target,
+    pub harness: Harness,
+    /// The target's root source file.
+    pub source: Option<PathBuf>,
+    /// Cargo's command, without the tests' own arguments.
+    pub launcher: Invocation,
+    pub test_args: Vec<OsString>,
+    /// The runner's names for its tests, once they have been asked for.
+    pub(super) listing: Arc<OnceLock<Vec<String>>>,
+}
+
+impl Suite {
+    pub fn listed(&self) -> Option<&[String]> {
+        self.listing.get().map(Vec::as_slice)
+    }
+
+    /// Each listed test, with the runner's name for it.
+    pub fn tests(&self) -> Vec<(TestId, &str)> {
+        let names = self.listed().unwrap_or_default();
+        let numbered = number_doctests(&self.name, names);
+        let id = |name| TestId::new(&self.name, Some(numbered.get(name).unwrap_or(name)));
+        names.iter().map(|name| (id(name), &**name)).collect()
+    }
+
+    pub(super) fn libtest_args(&self) -> LibtestArgs {
+        LibtestArgs::parse(self.test_args.iter().cloned())
+    }
+
+    /// The arguments that run `wanted`. Doctests are told from the others in `all`.
+    pub(super) fn select(&self, wanted: &[&str], all: &[String]) -> Vec<OsString> {
+        match self.harness {
+            Harness::Rustdoc => arguments::doctests(wanted, all),
+            Harness::Libtest | Harness::Custom => arguments::exact(wanted),
+        }
+    }
+
+    /// A command that runs one test again, or the whole suite. `args` are the user's.
+    pub fn rerun(&self, test: Option<&str>, all: &[String], args: &CargoArgs) -> String {
+        args.rerun(&self.target, test.map(|test| self.select(&[test], all)))
+    }
+}
