@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::lab::{Lab, Place};
 use crate::model::{Analysis, Observation, Report, Results, Run, SuiteRecord, SuiteState};
 use crate::policy::Policy;
-use crate::process::{Folder, files_below, masker};
+use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
 use crate::source::Specification;
 use crate::store::Store;
@@ -100,6 +100,7 @@ impl Pipeline {
             let trouble = report.jira_correlation.reason.iter();
             let warnings = trouble.map(|reason| format!("the tracker is unavailable: {reason}"));
             report.run.warnings.extend(warnings);
+            report.run.complete &= !interrupted();
             report.mask(masker());
         }
         report

@@ -139,7 +139,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn machine(&self) -> Machine {
-        let toolchain = self.backend.toolchain.identity().ok();
+        let toolchain = self.backend.toolchain.as_ref().ok();
         Machine {
             toolchain: toolchain.map(|it| it.version.clone()),
             system: toolchain.and_then(|it| it.host.clone()),

@@ -24,7 +24,10 @@ pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
         Action::Test(args) => test(args, cargo),
         Action::Gate(GateAction::Check(args)) => gate_check(args, cargo),
         Action::Gate(GateAction::Init) => {
-            done([running(cargo, None, StoreLocation(None), app::gate::init)?.0])
+            match running(cargo, None, StoreLocation(None), app::gate::init) {
+                Err(_) if interrupted() => Ok(Exit::Interrupted),
+                listed => done([listed?.0]),
+            }
         }
         Action::Repro(args) => repro(args, cargo),
         Action::Drill(args) => drill(&args, cargo),

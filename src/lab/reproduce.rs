@@ -40,13 +40,14 @@ pub struct Reproducer<'a> {
 struct Trial {
     judgement: Judgement,
     /// `None` if it did not run.
-    observation: Option<Observation>,
+    observation: Option<(TestId, Observation)>,
     record: ReproRun,
 }
 
 impl Trial {
     fn failure(&self) -> Option<&Failure> {
-        self.observation.as_ref()?.failures().next()
+        let (id, observation) = self.observation.as_ref()?;
+        failure_of(id, observation)
     }
 
     fn is_a_pass(&self) -> bool {
@@ -104,7 +105,8 @@ impl Reproducer<'_> {
         let fixed = Place::Sandbox(Slot::Work, &fix.fixed);
         let trials = self.phase(lab, ReproPhase::WithFix, fixed)?;
         let mut observations = trials.iter().flat_map(|trial| &trial.observation);
-        let fails_alike = observations.any(|it| seen(failure, it) == Seen::Failed(Match::Same));
+        let fails_alike =
+            observations.any(|(_, it)| seen(failure, it) == Seen::Failed(Match::Same));
         let with_fix = match trials.iter().find(|trial| !trial.is_a_pass()) {
             None => WithFix::Vanishes,
             Some(_) if fails_alike => WithFix::FailsAlike,
@@ -198,7 +200,7 @@ impl Reproducer<'_> {
 
     fn judge(&self, phase: ReproPhase, id: &TestId, observation: Observation) -> Trial {
         let run = observation.suite(id.suite());
-        let failure = observation.failures().next();
+        let failure = failure_of(id, &observation);
         let mut frames = failure
             .map(|it| backtrace::frames(&it.output, it.site()))
             .unwrap_or_default();
@@ -221,9 +223,14 @@ impl Reproducer<'_> {
         let mut trial = trial(phase, judgement, failure, transcript.unwrap_or_default());
         frames.truncate(TOP_FRAMES);
         trial.record.frames = frames;
-        trial.observation = Some(observation);
+        trial.observation = Some((id.clone(), observation));
         trial
     }
+}
+
+/// A doctest cannot be named exactly, so others may have run and failed beside it.
+fn failure_of<'a>(id: &TestId, observation: &'a Observation) -> Option<&'a Failure> {
+    (observation.failures()).find(|it| it.test.is_none() || it.id() == *id)
 }
 
 fn trial(

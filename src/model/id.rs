@@ -48,6 +48,14 @@ impl TestId {
         (!rest.is_empty()).then(|| rest.strip_prefix(' ').unwrap_or(rest))
     }
 
+    /// Text alone cannot always tell where the suite ends: a test may be named after a file.
+    pub fn split_after(&mut self, suite: &str) {
+        let rest = self.text.strip_prefix(suite);
+        if rest.is_some_and(|rest| suite.is_empty() || rest.is_empty() || rest.starts_with(' ')) {
+            self.suite_length = suite.len();
+        }
+    }
+
     /// Whether both can be one test. Cargo's own output says less of a suite than a run knows, and
     /// cannot number a doctest, so a log's id may fit several of a run's.
     pub fn may_be(&self, other: &Self) -> bool {
@@ -64,8 +72,10 @@ impl From<String> for TestId {
     /// A run's suite is one word. In cargo's output a second may follow: a file, or `doctests`.
     fn from(text: String) -> Self {
         let mut words = text.split(' ');
-        let first = words.next().unwrap_or_default().len();
+        let first = words.next().unwrap_or_default();
+        let (is_a_runs, first) = (first.contains("::"), first.len());
         let suite_length = match (words.next(), words.next()) {
+            _ if is_a_runs => first,
             (Some(second), third)
                 if third != Some("-") && (second == "doctests" || second.ends_with(".rs")) =>
             {
@@ -158,6 +168,7 @@ mod tests {
         for (suite, test) in [
             ("kiln::api", Some("fires::at_900")),
             ("kiln::bin/kiln", None),
+            ("kiln::ui", Some("check::a.rs")),
             ("kiln::doc/lib", Some("src/lib.rs - fire #2")),
             ("kiln src/lib.rs", Some("fires")),
             ("kiln doctests", Some("src/lib.rs - fire")),

@@ -10,6 +10,11 @@ use crate::text::as_utf8;
 
 pub trait Versioned: DeserializeOwned {
     fn version(&self) -> u64;
+
+    /// Restores what the JSON does not spell out.
+    fn complete(self) -> Self {
+        self
+    }
 }
 
 /// The one field that every version of every stored JSON file has.
@@ -28,6 +33,13 @@ impl Versioned for AnyFile {
 impl Versioned for Report {
     fn version(&self) -> u64 {
         self.schema_version.into()
+    }
+
+    fn complete(mut self) -> Self {
+        for test in &mut self.per_test_analysis {
+            test.id.split_after(&test.suite);
+        }
+        self
     }
 }
 
@@ -53,5 +65,5 @@ pub fn parse<T: Versioned>(bytes: &[u8], known: u32) -> Result<T, Unreadable> {
     if found > u64::from(known) {
         return Err(Unreadable::Later { found, known });
     }
-    parsed.map_err(Unreadable::Corrupt)
+    parsed.map(T::complete).map_err(Unreadable::Corrupt)
 }

@@ -203,6 +203,26 @@ fn failed_does_not_replay_what_was_masked() {
 }
 
 #[test]
+fn a_test_that_is_named_after_a_file_keeps_its_id_when_it_is_read_back() {
+    let project = Project::with_lib(
+        r#"pub fn main() {
+            println!("running 1 test\ntest ui/a.rs ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed");
+            std::process::exit(101)
+        }"#,
+    );
+    project.edit(
+        "Cargo.toml",
+        "[package]",
+        "[lib]\nharness = false\n[package]",
+    );
+    let shard = project.run("--lib --shard 1/1 --format full").exits(101);
+    project.run("--failed").exits(101);
+    project.write("1.json", shard.stdout);
+    let merged = project.run("merge 1.json --format full").exits(101);
+    assert_eq!(merged.test("ui/a.rs")["id"], "demo ui/a.rs");
+}
+
+#[test]
 fn a_store_that_cannot_be_written_costs_only_a_warning() {
     let project = Project::with_lib(ONE_OF_EACH);
     project

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use escargot::format::{Artifact, Message};
 
 use super::shim::{Intercepted, Shim};
@@ -28,7 +28,8 @@ pub fn build(
         !args.libtest().asks_for_junit(),
         "libtest's `--format junit` reports nothing until a suite ends; use its pretty, terse or json format"
     );
-    let host = backend.toolchain.identity()?.host.as_deref();
+    let toolchain = backend.toolchain.as_ref().map_err(|it| anyhow!("{it:#}"))?;
+    let host = toolchain.host.as_deref();
     let shim = Shim::new(UserRunnerConfig::read(args, host, &project.directory)?)?;
     let colour = if backend.in_colour { "always" } else { "never" };
     let mut cargo = project.cargo();

@@ -14,7 +14,10 @@ use crate::text::LineSplitter;
 pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution {
     let args = test_args(suite, launch);
     let (mut execution, ends_green) = run_once(suite, &args, launch.timeout, reporter);
-    if !(execution.is_cut_short() && execution.exit.is_success()) {
+    // Where output is not captured, a test's own "ok" before it exits would pass for its result.
+    if !(execution.is_cut_short() && execution.exit.is_success())
+        || launch.output == Output::Uncaptured
+    {
         return execution;
     }
     if ends_green {

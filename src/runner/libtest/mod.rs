@@ -21,7 +21,8 @@ use crate::model::{CommandRecord, Target};
 use crate::process::{ChildExit, Streams, Supervised, must_stop};
 
 pub struct Libtest {
-    pub toolchain: Toolchain,
+    /// A command that builds nothing needs none.
+    pub toolchain: Result<Toolchain>,
     /// Whether cargo is to write in colour.
     pub in_colour: bool,
 }
