@@ -2,6 +2,8 @@
 
 use std::env::consts::{FAMILY, OS};
 
+use crate::text::contains_any;
+
 const VERBS: &[&str] = &[
     "needs",
     "need",
@@ -142,7 +144,7 @@ pub(super) fn need_of_marker(marker: &str) -> Option<String> {
 
 /// A reason for ignoring a test on another system says nothing about its failure on this one.
 fn may_hold(condition: &str) -> bool {
-    if TOOLS.iter().any(|tool| condition.contains(tool)) {
+    if contains_any(condition, TOOLS) {
         return false;
     }
     let negated = condition

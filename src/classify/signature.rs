@@ -5,26 +5,20 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{Ending, ErrorKind, Failure};
+use crate::text::{pattern, with_slashes};
 
 /// What changes from run to run, whatever the code: temporary names and thread numbers.
 static ALWAYS_VARIES: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(\.tmp|rustdoctest)[0-9A-Za-z]{6}|' \([0-9]+\) "));
+    LazyLock::new(|| pattern(r"(\.tmp|rustdoctest)[0-9A-Za-z]{6}|' \([0-9]+\) "));
 /// Addresses and local ports. Where they were compared, they are the point.
 static VARIES_UNLESS_COMPARED: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"0x[0-9a-f]{10,}|(127\.0\.0\.1|localhost|\[::1\]):[3-6][0-9]{4}"));
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is a constant, and tested")
-}
+    LazyLock::new(|| pattern(r"0x[0-9a-f]{10,}|(127\.0\.0\.1|localhost|\[::1\]):[3-6][0-9]{4}"));
 
 /// Equal for two failures that ended alike, in the same file, with the same error and the same
 /// compared values. The line is left out, since edits above it move it.
 pub fn signature_text(failure: &Failure) -> String {
     let error = &failure.error;
-    let file = failure
-        .site()
-        .map_or("", |location| &location.file)
-        .replace('\\', "/");
+    let file = with_slashes(failure.site().map_or("", |location| &location.file));
     let file = if file.starts_with('/') || file.contains(":/") {
         file.rsplit('/').next().unwrap_or_default()
     } else {

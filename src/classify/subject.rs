@@ -1,7 +1,5 @@
 //! The texts of a failure that rules read.
 
-use std::cell::OnceCell;
-
 use super::need::need_of_marker;
 use crate::model::{Ending, Failure, Field, Rule};
 
@@ -11,7 +9,6 @@ const EXCERPT: usize = 100;
 pub(super) struct Subject<'a> {
     pub failure: &'a Failure,
     is_error_only: bool,
-    words: OnceCell<String>,
 }
 
 impl<'a> Subject<'a> {
@@ -19,14 +16,13 @@ impl<'a> Subject<'a> {
         Self {
             failure,
             is_error_only: false,
-            words: OnceCell::new(),
         }
     }
 
     pub fn error_only(failure: &'a Failure) -> Self {
         Self {
+            failure,
             is_error_only: true,
-            ..Self::new(failure)
         }
     }
 
@@ -52,8 +48,7 @@ impl<'a> Subject<'a> {
             Field::Suite => quote("the suite's name holds", &failure.suite),
             Field::Name => quote("the name holds", failure.test.as_deref()?),
             Field::Words => {
-                let test = failure.test.as_deref()?;
-                let found = find(self.words.get_or_init(|| words(test)))?;
+                let found = find(&words(failure.test.as_deref()?))?;
                 let found = found.trim_matches(['_', '/']);
                 Some(format!("the name holds \"{found}\""))
             }

@@ -2,6 +2,7 @@
 
 use super::location::location_with_column;
 use crate::model::{Frame, Location};
+use crate::text::{contains_any, starts_with_any};
 
 const RUNTIME: [&str; 9] = [
     "std::",
@@ -24,37 +25,23 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
         .and_then(|text| text.split_once("stack backtrace:"))
         .or_else(|| output.rsplit_once("tack backtrace:"));
     let mut frames: Vec<Frame> = Vec::new();
-    for line in trace
-        .map_or("", |(_, trace)| trace)
-        .lines()
-        .skip(1)
+    let lines = trace.map_or("", |(_, trace)| trace).lines().skip(1);
+    for line in lines
         .take_while(|line| line.starts_with(' '))
+        .map(str::trim)
     {
-        match (
-            line.trim().split_once(": "),
-            line.trim().strip_prefix("at "),
-            frames.last_mut(),
-        ) {
-            (_, Some(place), Some(frame)) => {
-                frame.location = location_with_column(place.trim_start_matches("./"));
-            }
-            (Some((_, function)), ..) => frames.push(Frame {
+        if let (Some(place), Some(frame)) = (line.strip_prefix("at "), frames.last_mut()) {
+            frame.location = location_with_column(place.trim_start_matches("./"));
+        } else if let Some((_, function)) = line.split_once(": ") {
+            frames.push(Frame {
                 function: function.to_owned(),
                 location: None,
-            }),
-            _ => {}
+            });
         }
     }
-    frames.retain(|frame| {
-        let is_in_std = frame
-            .location
-            .as_ref()
-            .map(|place| place.file.contains("/rustc/") || place.file.contains("/rustlib/"));
-        !is_in_std.unwrap_or_else(|| {
-            RUNTIME
-                .iter()
-                .any(|start| frame.function.trim_start_matches('<').starts_with(start))
-        })
+    frames.retain(|frame| match &frame.location {
+        Some(place) => !contains_any(&place.file, &["/rustc/", "/rustlib/"]),
+        None => !starts_with_any(frame.function.trim_start_matches('<'), &RUNTIME),
     });
     frames
 }

@@ -1,4 +1,4 @@
-//! Places in source files, as Rust's tools print them.
+//! Places in source files, as tools print them.
 
 use crate::model::Location;
 
@@ -20,4 +20,12 @@ pub fn location(place: &str) -> Option<Location> {
 /// Reads only `FILE:LINE:COLUMN`, where other text could pass for the shorter form.
 pub fn location_with_column(place: &str) -> Option<Location> {
     location(place).filter(|place| place.column.is_some())
+}
+
+pub fn line_in(file: &str, line: u32) -> Location {
+    Location {
+        file: file.to_owned(),
+        line,
+        column: None,
+    }
 }

@@ -13,13 +13,7 @@ pub fn without_colour(line: &str) -> Cow<'_, str> {
         return Cow::Borrowed(line);
     }
     let mut pieces = line.split(JENKINS_NOTE);
-    let first = pieces.next();
+    let first = pieces.next().into_iter();
     let others = pieces.map(|note| note.trim_start_matches(|c| c != '\x1b'));
-    Cow::Owned(
-        first
-            .into_iter()
-            .chain(others)
-            .flat_map(strip_str)
-            .collect(),
-    )
+    first.chain(others).flat_map(strip_str).collect()
 }

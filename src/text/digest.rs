@@ -8,11 +8,6 @@ pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>, bytes: usize) -
         hasher.update([0]);
     }
     let sum = hasher.finalize();
-    let halves = sum
-        .iter()
-        .take(bytes)
-        .flat_map(|byte| [byte >> 4, byte & 15]);
-    halves
-        .filter_map(|half| char::from_digit(half.into(), 16))
-        .collect()
+    let start = sum.iter().take(bytes);
+    start.map(|byte| format!("{byte:02x}")).collect()
 }

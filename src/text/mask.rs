@@ -18,6 +18,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
+use super::head;
+
 /// What stands in a secret's place.
 const MASK: &str = "[REDACTED]";
 
@@ -49,21 +51,13 @@ impl Masker {
 
     /// Masks one line or many. Masking the result again changes nothing.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut lines = LineMasker::new(self);
-        let mut masked = String::new();
-        let (mut copied, mut start) = (0, 0);
-        for line in text.split_inclusive('\n') {
-            if let Cow::Owned(changed) = lines.line(line) {
-                masked.push_str(&text[copied..start]);
-                masked.push_str(&changed);
-                copied = start + line.len();
-            }
-            start += line.len();
-        }
-        if copied == 0 {
+        let mut masker = LineMasker::new(self);
+        let lines = text.split_inclusive('\n');
+        let masked: String = lines.map(|line| masker.line(line)).collect();
+        if masked == text {
             return Cow::Borrowed(text);
         }
-        Cow::Owned(masked + &text[copied..])
+        Cow::Owned(masked)
     }
 
     /// Masks a command's words, where an option's name can mark the next word as a secret.
@@ -169,13 +163,9 @@ impl Scanner {
             table.extend(shape.hints.iter().map(|&hint| (hint, Hint::Shape(index))));
         }
         // A value's first characters are enough to find it, and keep the automaton small.
-        table.extend(values.iter().map(|value| {
-            let end = value
-                .char_indices()
-                .nth(12)
-                .map_or(value.len(), |(at, _)| at);
-            (&value[..end], Hint::Value(value.clone()))
-        }));
+        for value in &values {
+            table.push((head(value, 12), Hint::Value(value.clone())));
+        }
         let literals = AhoCorasick::builder()
             .ascii_case_insensitive(true)
             .kind(Some(AhoCorasickKind::DFA))

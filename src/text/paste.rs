@@ -2,6 +2,7 @@
 
 use super::prefix::{MAX_PREFIXES, next_prefix};
 use super::saved::SavedLines;
+use super::starts_with_any;
 
 pub fn is_fence(line: &str) -> bool {
     let line = line.trim_start_matches(' ');
@@ -32,17 +33,10 @@ pub fn unwrap_paste(pasted: &[u8]) -> String {
     saved.finish(&mut keep);
 
     // A fence after the start of a document belongs to the document.
-    let is_document = lines
-        .iter()
-        .find(|line| !line.trim().is_empty())
-        .is_some_and(|line| {
-            let line = line.trim_start();
-            line.starts_with("<?xml") || line.starts_with("<testsuite")
-        });
-    let fenced = lines
-        .split(|line| is_fence(line))
-        .nth(1)
-        .filter(|_| !is_document);
+    let first = lines.iter().map(|l| l.trim()).find(|line| !line.is_empty());
+    let is_document = first.is_some_and(|line| starts_with_any(line, &["<?xml", "<testsuite"]));
+    let mut parts = lines.split(|line| is_fence(line));
+    let fenced = parts.nth(1).filter(|_| !is_document);
     let lines = fenced.unwrap_or(&lines);
     let indent_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let indents = lines

@@ -7,17 +7,16 @@ use memchr::{memchr, memchr3};
 use regex::Regex;
 
 use super::prefix::{MAX_PREFIXES, gitlab_piece, next_prefix};
-use super::{LineSplitter, without_colour};
+use super::{LineSplitter, pattern, without_colour};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// A longer line is passed on in pieces.
 const MAX_JOINED: usize = 1024 * 1024;
 /// Only whole codes, since `^[` also starts a regular expression such as `^[a-z]`.
-static SPELLED_CODE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\^\[(\[[0-9;]*[mK]|\(B)").expect("the pattern is valid"));
+static SPELLED_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\^\[(\[[0-9;]*[mK]|\(B)"));
 
 /// Yields lines that still have their prefixes, except GitLab's.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SavedLines {
     splitter: LineSplitter,
     lines_end_in_cr: bool,
@@ -30,10 +29,8 @@ impl SavedLines {
     pub fn new(start: &[u8]) -> Self {
         let start = start.trim_ascii_end();
         Self {
-            splitter: LineSplitter::default(),
             lines_end_in_cr: memchr(b'\n', start).is_none() && memchr(b'\r', start).is_some(),
-            after_cr: false,
-            gitlab: GitlabLine::default(),
+            ..Self::default()
         }
     }
 

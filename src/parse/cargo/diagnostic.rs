@@ -3,6 +3,7 @@
 use crate::model::{ErrorKind, Location, OwnError};
 use crate::parse::location::location_with_column;
 use crate::parse::own_error;
+use crate::text::contains_any;
 
 #[derive(Debug)]
 pub struct Diagnostic {
@@ -73,16 +74,15 @@ impl Diagnostic {
 
     /// Whether the source that it quotes can only be a test's.
     pub fn quotes_a_test(&self) -> bool {
-        [
+        let signs = [
             "#[test]",
             "#[cfg(test)]",
             "mod tests",
             "tests::",
             " assert_eq!(",
             " assert_ne!(",
-        ]
-        .iter()
-        .any(|sign| self.text.contains(sign))
+        ];
+        contains_any(&self.text, &signs)
     }
 
     fn path_parts(&self) -> impl Iterator<Item = &str> {

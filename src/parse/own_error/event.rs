@@ -52,45 +52,59 @@ const TRAILERS: &[&str] = &[
 ];
 
 type Input<'a> = Peekable<Lines<'a>>;
+/// An event's lines, and the place that it names.
+type Message<'a> = (Vec<&'a str>, Option<Location>);
 
 pub(super) fn events<'a>(test: Option<&str>, output: &'a str) -> Vec<ErrorCandidate<'a>> {
     let mut input = output.lines().peekable();
     let mut events = Vec::new();
     while let Some(line) = input.next() {
-        if let Some((thread, rest)) = panic_header(line) {
-            let on_worker = thread != "main" && test.is_some_and(|test| test != thread);
-            events.extend(match rest.strip_prefix('\'') {
-                Some(first) => quoted_panic(thread, first, &mut input),
-                None => Some(panic(thread, rest, on_worker, &mut input)),
-            });
-        } else if let Some(first) = returned(line) {
-            events.push(ErrorCandidate {
-                origin: Origin::Returned,
-                lines: read_message(vec![first], &mut input, |_| true),
-                location: None,
-            });
-        } else if is_verdict(line) {
-            let line = line.trim().trim_start_matches("note: ");
-            let (first, location) = match line.split_once(" as expected at ") {
-                Some((_, place)) => ("test did not panic as expected", location(place)),
-                None => (line, None),
-            };
-            events.push(ErrorCandidate {
-                origin: Origin::Verdict,
-                lines: read_message(vec![first], &mut input, |_| true),
-                location,
-            });
-        } else if let Some(words) = last_words(line) {
-            events.push(ErrorCandidate {
-                origin: Origin::Fatal,
-                lines: vec![words],
-                location: None,
-            });
-        } else if line.starts_with("The application panicked (crashed).") {
-            events.push(color_eyre_panic(&mut input));
-        }
+        events.extend(event(test, line, &mut input));
     }
     events
+}
+
+/// The event that starts at `line`, if one does.
+fn event<'a>(
+    test: Option<&str>,
+    line: &'a str,
+    input: &mut Input<'a>,
+) -> Option<ErrorCandidate<'a>> {
+    let (origin, (lines, location)) = if let Some((thread, rest)) = panic_header(line) {
+        let on_worker = thread != "main" && test.is_some_and(|test| test != thread);
+        let message = match rest.strip_prefix('\'') {
+            // Old rustdoc wraps the doctest's own panic, which follows, in one of its own.
+            Some(first) if first.starts_with("test executable failed") => return None,
+            Some(first) => quoted_panic(first, input),
+            None => panic(rest, on_worker, input),
+        };
+        (Origin::Panic(thread), message)
+    } else if let Some(first) = returned(line) {
+        let lines = read_message(vec![first], input, |_| true);
+        (Origin::Returned, (lines, None))
+    } else if is_verdict(line) {
+        (Origin::Verdict, verdict(line, input))
+    } else if let Some(words) = last_words(line) {
+        (Origin::Fatal, (vec![words], None))
+    } else if line.starts_with("The application panicked (crashed).") {
+        (Origin::Panic("main"), color_eyre_panic(input))
+    } else {
+        return None;
+    };
+    Some(ErrorCandidate {
+        origin,
+        lines,
+        location,
+    })
+}
+
+fn verdict<'a>(line: &'a str, input: &mut Input<'a>) -> Message<'a> {
+    let line = line.trim().trim_start_matches("note: ");
+    let (first, location) = match line.split_once(" as expected at ") {
+        Some((_, place)) => ("test did not panic as expected", location(place)),
+        None => (line, None),
+    };
+    (read_message(vec![first], input, |_| true), location)
 }
 
 /// Splits `thread 'NAME' (ID) panicked at REST`, which may follow an unfinished line.
@@ -106,12 +120,7 @@ fn panic_header(line: &str) -> Option<(&str, &str)> {
 }
 
 /// The format since Rust 1.73: the place, and then the message on lines of its own.
-fn panic<'a>(
-    thread: &'a str,
-    place: &str,
-    on_worker: bool,
-    input: &mut Input<'a>,
-) -> ErrorCandidate<'a> {
+fn panic<'a>(place: &str, on_worker: bool, input: &mut Input<'a>) -> Message<'a> {
     // Nothing marks a message's end, so an `Error:` line is either part of it or what the test
     // returned after surviving the panic.
     let is_complete = |lines: &[&str]| match lines {
@@ -119,44 +128,28 @@ fn panic<'a>(
         [only] => on_worker || !(only.is_empty() || only.ends_with(':')),
         _ => on_worker,
     };
-    ErrorCandidate {
-        origin: Origin::Panic(thread),
-        lines: read_message(Vec::new(), input, is_complete),
-        location: location(place),
-    }
+    let lines = read_message(Vec::new(), input, is_complete);
+    (lines, location(place))
 }
 
 /// The format before Rust 1.73: the message in quotes, and then the place.
-fn quoted_panic<'a>(
-    thread: &'a str,
-    first: &'a str,
-    input: &mut Input<'a>,
-) -> Option<ErrorCandidate<'a>> {
-    // Old rustdoc wraps the doctest's own panic, which follows, in one of its own.
-    if first.starts_with("test executable failed") {
-        return None;
-    }
-    let mut event = ErrorCandidate {
-        origin: Origin::Panic(thread),
-        lines: Vec::new(),
-        location: None,
-    };
+fn quoted_panic<'a>(first: &'a str, input: &mut Input<'a>) -> Message<'a> {
+    let mut lines = Vec::new();
     let mut next = Some(first);
     while let Some(line) = next {
         if let Some((last, place)) = line.rsplit_once("', ")
             && let Some(place) = location(place)
         {
-            event.lines.push(last);
-            event.location = Some(place);
-            break;
+            lines.push(last);
+            return (lines, Some(place));
         }
-        event.lines.push(line);
+        lines.push(line);
         next = input.next_if(|line| !is_trailer(line));
     }
-    Some(event)
+    (lines, None)
 }
 
-fn color_eyre_panic<'a>(input: &mut Input<'a>) -> ErrorCandidate<'a> {
+fn color_eyre_panic<'a>(input: &mut Input<'a>) -> Message<'a> {
     let mut lines = read_message(Vec::new(), input, |_| false);
     let end = lines.iter().position(|line| line.starts_with("Location: "));
     let location = end.and_then(|end| location(lines[end].trim_start_matches("Location: ")));
@@ -164,11 +157,7 @@ fn color_eyre_panic<'a>(input: &mut Input<'a>) -> ErrorCandidate<'a> {
     if let Some(first) = lines.first_mut() {
         *first = first.trim_start_matches("Message:");
     }
-    ErrorCandidate {
-        origin: Origin::Panic("main"),
-        lines,
-        location,
-    }
+    (lines, location)
 }
 
 /// Reads on until something else starts. `is_complete` says whether an `Error:` line does.

@@ -5,6 +5,8 @@ mod tests;
 mod wording;
 
 use crate::model::{ErrorKind, Location, OwnError};
+use crate::parse::location::line_in;
+use crate::text::contains_any;
 
 /// Finds the error in what a test printed: its panic, else its first failed check, else its last
 /// message.
@@ -20,7 +22,7 @@ pub fn go(output: &str) -> OwnError {
             while let Some(more) = lines.next_if(|next| next.is_empty() || indent(next) > depth) {
                 message.extend(["\n", more.trim()]);
             }
-            let error = wording::read(message.trim(), Some(location(file, number)));
+            let error = wording::read(message.trim(), Some(line_in(file, number)));
             panic = None;
             if error.kind == ErrorKind::Raised {
                 last = Some(error);
@@ -35,7 +37,7 @@ pub fn go(output: &str) -> OwnError {
                 ..OwnError::default()
             };
         } else if is_go_panic(line.trim_start()) {
-            panic.get_or_insert_with(|| wording::raised(line.trim(), None));
+            panic.get_or_insert_with(|| wording::raised(line.trim()));
         } else if let Some(panic) = panic.as_mut().filter(|panic| panic.location.is_none()) {
             panic.location = own_frame(line);
         }
@@ -91,17 +93,7 @@ pub fn indent(line: &str) -> usize {
 fn own_frame(line: &str) -> Option<Location> {
     let place = line.trim().split(" +0x").next()?;
     let (file, number) = place.rsplit_once(':')?;
-    let is_go_itself = ["/src/runtime/", "/src/testing/", "/src/internal/runtime/"]
-        .iter()
-        .any(|folder| file.contains(folder));
+    let go_itself = ["/src/runtime/", "/src/testing/", "/src/internal/runtime/"];
     let number = number.parse().ok()?;
-    (file.ends_with(".go") && !is_go_itself).then(|| location(file, number))
-}
-
-fn location(file: &str, line: u32) -> Location {
-    Location {
-        file: file.to_owned(),
-        line,
-        column: None,
-    }
+    (file.ends_with(".go") && !contains_any(file, &go_itself)).then(|| line_in(file, number))
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{ErrorKind, Location, OwnError};
-use crate::text::starts_with_any;
+use crate::parse::location::line_in;
+use crate::text::{contains_any, pattern, starts_with_any};
 
 const MESSAGE_LINES: usize = 40;
 
@@ -26,18 +27,14 @@ const LIBRARIES: &[&str] = &[
     "org.mockito.",
 ];
 
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the unit tests compile this")
-}
-
 static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
-    compile(concat!(
+    pattern(concat!(
         r"(?is-u)\bexpect(ed|ing)?\b(?u:.*)\b(but|actual|got|received|to (be|equal|contain))\b",
         r"|\bexpected ?:|\bleft:(?u:.*)\bright:|ComparisonFailure|(not|n't) equal",
     ))
 });
 static CHECK: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(?i-u)assert|\bexpect|\bshould\b|\bwant|\bgot\b|[!=]="));
+    LazyLock::new(|| pattern(r"(?i-u)assert|\bexpect|\bshould\b|\bwant|\bgot\b|[!=]="));
 
 /// The error in a stack trace, or in a bare message.
 pub fn jvm(output: &str) -> OwnError {
@@ -115,7 +112,7 @@ fn is_assertion(name: &str) -> bool {
         ".verification.",
         "Xunit.Sdk.",
     ];
-    PARTS.iter().any(|part| name.contains(part))
+    contains_any(name, PARTS)
 }
 
 fn frame(line: &str) -> Option<&str> {
@@ -130,11 +127,7 @@ fn location(frame: &str) -> Option<Location> {
         return None;
     }
     let (file, line) = place.split_once(':')?;
-    Some(Location {
-        file: file.to_owned(),
-        line: line.parse().ok()?,
-        column: None,
-    })
+    Some(line_in(file, line.parse().ok()?))
 }
 
 #[cfg(test)]

@@ -4,7 +4,9 @@
 mod tests;
 mod traceback;
 
-use crate::model::{ErrorKind, Location, OwnError};
+use crate::model::{ErrorKind, OwnError};
+use crate::parse::location::line_in;
+use crate::text::contains_any;
 pub use traceback::Frame;
 use traceback::Traceback;
 
@@ -52,14 +54,9 @@ pub fn python(output: &str) -> OwnError {
         .collect();
     let headline = first.trim();
     let kind = kind_of(headline);
-    let trusted = match kind {
-        ErrorKind::Raised => {
-            let mut trusted = without_data(headline);
-            if let Some(context) = context(output, &traceback.frames) {
-                trusted.push_str(&format!(" ({context})"));
-            }
-            trusted
-        }
+    let trusted = match (kind, context(output, &traceback.frames)) {
+        (ErrorKind::Raised, Some(context)) => format!("{} ({context})", without_data(headline)),
+        (ErrorKind::Raised, None) => without_data(headline),
         _ => String::new(),
     };
     let frames = || traceback.frames.iter().rev();
@@ -70,11 +67,7 @@ pub fn python(output: &str) -> OwnError {
         kind,
         message: lines.join("\n").trim_end().to_owned(),
         trusted,
-        location: place.map(|frame| Location {
-            file: frame.file.to_owned(),
-            line: frame.line,
-            column: None,
-        }),
+        location: place.map(|frame| line_in(frame.file, frame.line)),
     }
 }
 
@@ -90,7 +83,7 @@ fn kind_of(headline: &str) -> ErrorKind {
         || matches!(name, "assert" | "Failed" | "FailTest" | "[XPASS(strict)]");
     // A doctest's report starts with its numbered source.
     let is_doctest = name.starts_with(|c: char| c.is_ascii_digit());
-    if is_doctest || is_assertion && COMPARISONS.iter().any(|sign| headline.contains(sign)) {
+    if is_doctest || is_assertion && contains_any(headline, COMPARISONS) {
         ErrorKind::Comparison
     } else if is_assertion {
         ErrorKind::Assertion

@@ -4,7 +4,7 @@ use super::event::{ErrorCandidate, Origin, events, is_trailer};
 use super::trust::judge;
 use crate::model::{ErrorKind, OwnError};
 use crate::parse::location::location;
-use crate::text::starts_with_any;
+use crate::text::{contains_any, starts_with_any};
 
 /// How much of an output with no recognisable error stands in for a message.
 const PLAIN_LINES: usize = 40;
@@ -38,7 +38,7 @@ const LAST_WORDS: [&str; 6] = [
 
 /// Whether the runtime prints this line just before it aborts.
 pub fn is_last_words(line: &str) -> bool {
-    LAST_WORDS.iter().any(|words| line.contains(words))
+    contains_any(line, &LAST_WORDS)
 }
 
 /// The error in what a test printed. Output with no error in it is shown, but is no evidence: the
@@ -53,7 +53,7 @@ pub fn error_in(test: Option<&str>, output: &str) -> OwnError {
         "Test compiled successfully",
         "Couldn't compile the test",
     ];
-    if !signs.iter().any(|sign| output.contains(sign)) && !output.lines().any(is_last_words) {
+    if !contains_any(output, &signs) && !output.lines().any(is_last_words) {
         error.trusted.clear();
     }
     error
@@ -193,9 +193,6 @@ fn unwrap_doctest(output: &str) -> (Option<&str>, &str) {
 
 fn doctest_build_error(output: &str) -> Option<OwnError> {
     const VERDICT: &str = "Couldn't compile the test.";
-    if !output.contains("ouldn't compile the test") {
-        return None;
-    }
     let is_verdict = |line: &str| {
         line.starts_with(VERDICT) || line.contains("panicked at 'couldn't compile the test")
     };

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::MAX_TRUSTED;
 use crate::model::{ErrorKind, Location, OwnError};
-use crate::text::{head, starts_with_any};
+use crate::text::{contains_any, head, pattern, starts_with_any};
 
 /// How an issue's text starts where it stands alone, as it does in a JUnit file.
 const OPENINGS: &str = concat!(
@@ -25,7 +25,7 @@ static ISSUE: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         format!(r"^{PLACE}: (?<text>(?:Fatal error|Precondition failed|Assertion failed).*)"),
         format!(r"^(?<text>(?:{OPENINGS}).*)"),
     ]
-    .map(|pattern| Regex::new(&pattern).expect("the unit tests compile these patterns"))
+    .map(|source| pattern(&source))
 });
 
 /// Reads the runner's lines about one test, or only the messages in them.
@@ -94,7 +94,7 @@ fn judge(message: &str) -> (ErrorKind, String) {
         let compares = [" == ", " != ", " < ", " <= ", " > ", " >= "];
         let operand = expression.trim_end_matches(" (error)");
         let operand = operand.trim_end_matches(" != nil");
-        if compares.iter().any(|operator| operand.contains(operator)) {
+        if contains_any(operand, &compares) {
             return checked(true);
         }
         if is_lookup(operand) {
@@ -113,8 +113,7 @@ fn judge(message: &str) -> (ErrorKind, String) {
         if matches!(check, "XCTUnwrap" | "XCTAssertNotNil") && names_a_need(comment) {
             return raised(comment);
         }
-        let compares = ["Equal", "Than", "Identical"];
-        return checked(compares.iter().any(|word| check.contains(word)));
+        return checked(contains_any(check, &["Equal", "Than", "Identical"]));
     }
     let starts = |openings: &[&str]| starts_with_any(first, openings);
     if starts(&["Issue recorded", "failed - "]) {
@@ -146,16 +145,14 @@ fn is_lookup(expression: &str) -> bool {
     ];
     let expression = expression.trim_start_matches('(');
     let reads_on = [".contains(", ".hasPrefix(", ".hasSuffix(", " && "];
-    starts_with_any(expression, &LOOKUPS) && !reads_on.iter().any(|call| expression.contains(call))
+    starts_with_any(expression, &LOOKUPS) && !contains_any(expression, &reads_on)
 }
 
 /// Whether the comment on a missing value says that it comes from outside the code.
 fn names_a_need(comment: &str) -> bool {
     let lower = comment.to_lowercase();
     let needs = ["environment", "env var", "not set", "be set", "fixture"];
-    !comment.starts_with("//")
-        && !comment.contains('→')
-        && needs.iter().any(|need| lower.contains(need))
+    !comment.starts_with("//") && !comment.contains('→') && contains_any(&lower, &needs)
 }
 
 /// The text before any quoted output or compared value.

@@ -1,8 +1,12 @@
 //! Separates the evidence in a Rust error message from the data that it quotes.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::MAX_TRUSTED;
 use crate::model::ErrorKind;
-use crate::text::{head, starts_with_any};
+use crate::text::{contains_any, head, pattern, starts_with_any};
 
 /// How the checks of std and of the common test libraries begin.
 const COMPARISONS: &[&str] = &[
@@ -88,8 +92,7 @@ pub(super) fn judge(message: &str) -> (ErrorKind, String) {
         return (ErrorKind::Comparison, opening.trim_end().to_owned());
     }
     if first.starts_with("assertion failed") {
-        let compares = [" == ", " != "].iter().any(|sign| first.contains(sign));
-        let kind = if compares {
+        let kind = if contains_any(first, &[" == ", " != "]) {
             ErrorKind::Comparison
         } else {
             ErrorKind::Assertion
@@ -160,19 +163,7 @@ fn is_log_line(line: &str) -> bool {
 
 /// Empties the string literals in an asserted expression.
 fn without_strings(expression: &str) -> String {
-    let mut kept = String::new();
-    let mut inside = false;
-    let mut chars = expression.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '"' => {
-                inside = !inside;
-                kept.push(c);
-            }
-            '\\' if inside => _ = chars.next(),
-            _ if inside => {}
-            _ => kept.push(c),
-        }
-    }
-    kept
+    // The line may end inside one.
+    static LITERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:\\.|[^"\\])*(?:(")|\\?$)"#));
+    LITERAL.replace_all(expression, "\"$1").into_owned()
 }

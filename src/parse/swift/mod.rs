@@ -12,7 +12,7 @@ mod xctest_line;
 
 use super::runner::{Claim, Runner};
 use crate::model::{Ending, Results};
-use crate::text::starts_with_any;
+use crate::text::{contains_any, starts_with_any};
 use build::BuildReader;
 use closing_list::ClosingList;
 use collector::Collector;
@@ -114,12 +114,11 @@ impl SwiftTest {
         if !is_running && !line.starts_with("error: ") {
             return;
         }
-        let says = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
-        if is_running && (says(&TRAPS) || says(&DEATHS)) {
+        if is_running && (contains_any(line, &TRAPS) || contains_any(line, &DEATHS)) {
             self.testing.last_words(line);
             self.xctest.last_words(line);
         }
-        if says(&DEATHS[..2]) {
+        if contains_any(line, &DEATHS[..2]) {
             self.death = Some(line.to_owned());
         }
     }

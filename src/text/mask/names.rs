@@ -1,5 +1,7 @@
 //! Judges whether a name is a secret's, and whether a value could be one.
 
+use crate::text::starts_with_any;
+
 /// Every name that [`secrecy`] accepts holds one of these, in some case.
 pub const HINTS: &[&str] = &[
     "pass",
@@ -126,9 +128,7 @@ pub fn is_place(value: &str) -> bool {
         && value.bytes().all(super::pem::is_base64)
         && value.bytes().any(|byte| byte.is_ascii_digit());
     (value.starts_with('/') && !is_base64)
-        || ["./", "../", "~/"]
-            .iter()
-            .any(|start| value.starts_with(start))
+        || starts_with_any(value, &["./", "../", "~/"])
         || value.get(1..3) == Some(":\\")
         || value.contains("://")
         || value.contains(".rs:")

@@ -5,13 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{ErrorKind, Location, OwnError};
-use crate::text::starts_with_any;
-
-const MAX_TRUSTED: usize = 8 * 1024;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the unit tests compile this pattern")
-}
+use crate::parse::own_error::MAX_TRUSTED;
+use crate::text::{pattern, starts_with_any};
 
 /// An error or a panic was wanted, and none came. Only the matched words are trusted.
 static WANTED_AN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,12 +56,12 @@ pub fn read(message: &str, location: Option<Location>) -> OwnError {
 }
 
 /// A message that is an error whatever its wording.
-pub fn raised(message: &str, location: Option<Location>) -> OwnError {
+pub fn raised(message: &str) -> OwnError {
     OwnError {
         kind: ErrorKind::Raised,
         message: message.to_owned(),
         trusted: without_data(message),
-        location,
+        location: None,
     }
 }
 

@@ -1,0 +1,23 @@
+//! Looks at a text: its start, and the words or patterns in it.
+
+use regex::Regex;
+
+/// As much of the text as fits in `bytes`, in whole characters.
+pub fn head(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+#[inline]
+pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
+pub fn contains_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}
+
+/// Compiles a pattern that is a constant of this program.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the unit tests compile this pattern")
+}
