@@ -9,14 +9,14 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 
 use super::case::{Case, CleanInput, Collector, Problem, clean};
 use super::ignored::MAX_NAMED;
-use crate::model::{Language, Results};
+use crate::model::{Counts, Language, Results};
 use crate::text::BoundedText;
 
 /// Reads one report, or several that follow one another.
 pub fn read(input: impl BufRead, language: Option<Language>) -> io::Result<Results> {
     let input = BufReader::new(CleanInput::new(input));
     let mut collector = Collector::new(language);
-    let (mut passed, mut skipped, mut is_report) = (0, 0, false);
+    let (mut counts, mut is_report) = (Counts::default(), false);
     for report in serde_json::Deserializer::from_reader(input).into_iter::<Report>() {
         let report = report.map_err(|error| match error.is_io() {
             true => error.into(),
@@ -26,25 +26,23 @@ pub fn read(input: impl BufRead, language: Option<Language>) -> io::Result<Resul
         if !is_report {
             break;
         }
-        let mut tally = KeptCases::default();
-        report.add_to(&mut tally);
-        passed += tally.passed;
-        skipped += tally.skipped;
-        for (case, verdict) in tally.kept {
-            match verdict {
-                CaseStatus::Failed => collector.failed(case),
-                CaseStatus::Skipped(reason) => collector.skipped(case, &reason),
-            }
+        let tally = Tally::from(report);
+        counts.add(tally.counts);
+        for case in tally.failed {
+            collector.failed(case);
+        }
+        for (case, reason) in tally.skipped {
+            collector.skipped(case, &reason);
         }
         collector.unnamed("", tally.unnamed);
     }
     if !is_report {
         return Err(invalid("it has no `suites`, `childReports` or `failCount`"));
     }
-    let mut results = collector.finish();
-    results.counts.passed = passed;
-    results.counts.ignored = skipped;
-    Ok(results)
+    Ok(Results {
+        counts,
+        ..collector.finish()
+    })
 }
 
 fn invalid(what: impl fmt::Display) -> io::Error {
@@ -87,35 +85,24 @@ enum Status {
     Regression,
 }
 
-enum CaseStatus {
-    Failed,
-    Skipped(String),
-}
-
 /// What is left of a list of cases once those that passed are dropped.
 #[derive(Default)]
-struct KeptCases {
-    kept: Vec<(Case, CaseStatus)>,
-    passed: u64,
-    skipped: u64,
-    skipped_kept: usize,
+struct Tally {
+    failed: Vec<Case>,
+    /// Each with its reason.
+    skipped: Vec<(Case, String)>,
+    counts: Counts,
     unnamed: u64,
 }
 
-impl KeptCases {
-    fn keep(&mut self, case: Case, verdict: CaseStatus) {
-        if matches!(verdict, CaseStatus::Skipped(_)) {
-            if self.skipped_kept == MAX_NAMED {
-                return;
-            }
-            self.skipped_kept += 1;
-        }
-        self.kept.push((case, verdict));
+impl Tally {
+    fn add(&mut self, other: Self) {
+        self.failed.extend(other.failed);
+        self.skipped.extend(other.skipped);
+        self.skipped.truncate(MAX_NAMED);
+        self.counts.add(other.counts);
+        self.unnamed = self.unnamed.saturating_add(other.unnamed);
     }
-}
-
-trait Item {
-    fn add_to(self, tally: &mut KeptCases);
 }
 
 impl Report {
@@ -125,80 +112,66 @@ impl Report {
     }
 }
 
-impl Item for Report {
-    fn add_to(self, tally: &mut KeptCases) {
-        let mut own = self.cases.map(|list| list.0).unwrap_or_default();
-        let group = text(self.name);
-        for (case, _) in &mut own.kept {
+impl From<Report> for Tally {
+    fn from(report: Report) -> Self {
+        let mut tally = report.cases.map(|list| list.0).unwrap_or_default();
+        let group = text(report.name);
+        let skipped = tally.skipped.iter_mut().map(|(case, _)| case);
+        for case in tally.failed.iter_mut().chain(skipped) {
             case.group.clone_from(&group);
         }
-        for list in [self.suites, self.child_reports].into_iter().flatten() {
-            list.0.add_to(&mut own);
+        for list in [report.suites, report.child_reports].into_iter().flatten() {
+            tally.add(list.0);
         }
-        if let Some(result) = self.result {
-            result.add_to(&mut own);
+        if let Some(result) = report.result {
+            tally.add(Self::from(*result));
         }
-        let failed = own
-            .kept
-            .iter()
-            .filter(|(_, v)| matches!(v, CaseStatus::Failed));
-        let counted = self.fail_count.unwrap_or(0);
-        own.unnamed = own
-            .unnamed
-            .max(counted.saturating_sub(failed.count() as u64));
-        own.add_to(tally);
+        let counted = report.fail_count.unwrap_or(0);
+        let missing = counted.saturating_sub(tally.failed.len() as u64);
+        tally.unnamed = tally.unnamed.max(missing);
+        tally
     }
 }
 
-impl Item for KeptCases {
-    fn add_to(self, tally: &mut KeptCases) {
-        for (case, verdict) in self.kept {
-            tally.keep(case, verdict);
-        }
-        tally.skipped += self.skipped;
-        tally.passed += self.passed;
-        tally.unnamed = tally.unnamed.saturating_add(self.unnamed);
-    }
-}
-
-impl Item for JenkinsCase {
-    fn add_to(self, tally: &mut KeptCases) {
-        let verdict = match self.status {
-            Status::Passed | Status::Fixed => return tally.passed += 1,
-            Status::Skipped => {
-                tally.skipped += 1;
-                CaseStatus::Skipped(text(self.skipped_message))
-            }
-            Status::Failed | Status::Regression => CaseStatus::Failed,
-        };
-        let mut case = Case {
-            class_name: text(self.class_name),
-            name: text(self.name),
+impl From<JenkinsCase> for Tally {
+    fn from(case: JenkinsCase) -> Self {
+        let named = || Case {
+            class_name: text(case.class_name),
+            name: text(case.name),
             ..Case::default()
         };
-        if matches!(verdict, CaseStatus::Failed) {
-            case.problems.push(Problem {
-                kind: String::new(),
-                message: text(self.error_details),
-                body: text(self.error_stack_trace),
-            });
-            case.stdout = text(self.stdout);
-            case.stderr = text(self.stderr);
+        let mut tally = Self::default();
+        match case.status {
+            Status::Passed | Status::Fixed => tally.counts.passed = 1,
+            Status::Skipped => {
+                tally.counts.ignored = 1;
+                tally.skipped.push((named(), text(case.skipped_message)));
+            }
+            Status::Failed | Status::Regression => tally.failed.push(Case {
+                problems: vec![Problem {
+                    kind: String::new(),
+                    message: text(case.error_details),
+                    body: text(case.error_stack_trace),
+                }],
+                stdout: text(case.stdout),
+                stderr: text(case.stderr),
+                ..named()
+            }),
         }
-        tally.keep(case, verdict);
+        tally
     }
 }
 
 /// An array whose items are tallied as they are read.
-struct List<T>(KeptCases, PhantomData<T>);
+struct List<T>(Tally, PhantomData<T>);
 
-impl<'de, T: Item + Deserialize<'de>> Deserialize<'de> for List<T> {
+impl<'de, T: Into<Tally> + Deserialize<'de>> Deserialize<'de> for List<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self(KeptCases::default(), PhantomData))
+        deserializer.deserialize_seq(Self(Tally::default(), PhantomData))
     }
 }
 
-impl<'de, T: Item + Deserialize<'de>> Visitor<'de> for List<T> {
+impl<'de, T: Into<Tally> + Deserialize<'de>> Visitor<'de> for List<T> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -207,7 +180,7 @@ impl<'de, T: Item + Deserialize<'de>> Visitor<'de> for List<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while let Some(item) = items.next_element::<T>()? {
-            item.add_to(&mut self.0);
+            self.0.add(item.into());
         }
         Ok(self)
     }
