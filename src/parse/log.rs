@@ -43,12 +43,8 @@ pub fn read_log(input: impl Read, language: Option<Language>) -> io::Result<Opti
         return Ok(None);
     }
     if let Some(document) = Document::sniff(text) {
-        return document
-            .read(
-                BufReader::new(text.trim_ascii_start().chain(input)),
-                language,
-            )
-            .map(Some);
+        let whole = BufReader::new(text.trim_ascii_start().chain(input));
+        return document.read(whole, language).map(Some);
     }
     if start.len() == START {
         return read_lines(text, input, language);

@@ -16,6 +16,7 @@ mod pytest;
 mod registry;
 mod repeats;
 mod runner;
+mod summary;
 mod swift;
 mod unittest;
 mod unnamed;

@@ -106,10 +106,12 @@ impl Unittest {
         let result = text.rsplit_once(" ... ").map_or(text, |(_, result)| result);
         if let Some(reason) = result.strip_prefix("skipped ") {
             let (suite, test) = name_of(&self.running);
+            let test = test.as_ref().unwrap_or(&suite);
+            let ignored = &mut self.results.get_or_insert_default().ignored;
             name_ignored(
-                self.results.get_or_insert_default(),
+                ignored,
                 &suite,
-                test.as_ref().unwrap_or(&suite),
+                test,
                 Some(reason.trim_matches(['\'', '"'])),
             );
         } else if matches!(result, "FAIL" | "ERROR" | "unexpected success") {
@@ -128,11 +130,8 @@ impl Unittest {
         let missing = counted.saturating_sub(reports.len().max(self.verbose.len()) as u64);
         let verbose = mem::take(&mut self.verbose);
         if ran.is_none() || (reports.len() as u64) < counted {
-            reports.extend(
-                verbose
-                    .into_iter()
-                    .map(|test| (test, BoundedText::default())),
-            );
+            let unreported = |test| (test, BoundedText::default());
+            reports.extend(verbose.into_iter().map(unreported));
         }
         let mut failures = once_each(reports.into_iter().map(failure));
         let counted = missing.saturating_add(failures.len() as u64);

@@ -5,7 +5,7 @@ use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
 use crate::parse::libtest::{BinaryReader, BinaryResults, name_suite};
 use crate::parse::own_error::{error_in, is_last_words};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Binary {
     pub heading: Option<Heading>,
     pub reader: BinaryReader,
@@ -18,16 +18,6 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub fn new(heading: Option<Heading>) -> Self {
-        Self {
-            heading,
-            reader: BinaryReader::for_log(),
-            blamed: false,
-            hint: None,
-            exit: None,
-        }
-    }
-
     /// `owed` says that an earlier binary failed without a word from cargo: old versions say it
     /// once, after the last binary. `at_end` says that the log stops here.
     pub fn finish(self, owed: bool, at_end: bool) -> Results {

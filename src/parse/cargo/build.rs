@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use indexmap::IndexMap;
+
 use super::diagnostic::Diagnostic;
-use crate::model::{Ending, Failure, Language};
+use crate::model::{Ending, Failure, Language, Location};
 use crate::text::{BoundedText, starts_with_any};
 
 /// A log can hold any number of lines that start with `error:`.
@@ -117,41 +119,29 @@ impl BuildReader {
         self.close();
         // The log may be cut before cargo's last line, or hold only its stdout.
         if self.units.is_empty() {
-            self.diagnostics.retain(|error| {
-                error
-                    .location
-                    .as_ref()
-                    .is_some_and(|place| place.file.ends_with(".rs"))
-            });
+            let is_rust = |place: &Location| place.file.ends_with(".rs");
+            self.diagnostics
+                .retain(|error| error.location.as_ref().is_some_and(is_rust));
             if !self.diagnostics.is_empty() {
                 self.add_unit("build", "");
             }
         }
-        let mut failed: Vec<(&Unit, Vec<&Diagnostic>)> = Vec::new();
+        // A target and its test build are the same code, which goes by the shorter name.
+        let mut failed: IndexMap<_, (&Unit, Vec<&Diagnostic>)> = IndexMap::new();
         let is_owned = self.owned_errors();
         for unit in &self.units {
-            let errors = self.errors_of(unit, &is_owned);
-            match failed
-                .iter_mut()
-                .find(|(other, _)| other.is_same_code(unit))
-            {
-                Some((other, known)) => {
-                    if unit.target.len() < other.target.len() {
-                        *other = unit;
-                    }
-                    let is_new =
-                        |error: &&Diagnostic| known.iter().all(|old| old.text != error.text);
-                    let new: Vec<_> = errors.into_iter().filter(is_new).collect();
-                    known.extend(new);
-                }
-                None => failed.push((unit, errors)),
+            let code = (&unit.package, unit.target.trim_end_matches(" test"));
+            let (named, known) = failed.entry(code).or_insert((unit, Vec::new()));
+            if unit.target.len() < named.target.len() {
+                *named = unit;
             }
+            let mut errors = self.errors_of(unit, &is_owned);
+            errors.retain(|error| known.iter().all(|old| old.text != error.text));
+            known.extend(errors);
         }
-        let only_tests = failed
-            .iter()
-            .all(|(unit, errors)| unit.is_test_code(errors));
-        failed
-            .iter()
+        let units = || failed.values();
+        let only_tests = units().all(|(unit, errors)| unit.is_test_code(errors));
+        units()
             .map(|(unit, errors)| unit.failure(errors, only_tests))
             .collect()
     }
@@ -198,11 +188,6 @@ impl Unit {
         name.is_some_and(|name| error.is_in_target(name))
     }
 
-    fn is_same_code(&self, other: &Self) -> bool {
-        self.package == other.package
-            && self.target.trim_end_matches(" test") == other.target.trim_end_matches(" test")
-    }
-
     /// `(lib test)` alone proves little: it holds the library too, and may be all that was built.
     fn is_test_code(&self, errors: &[&Diagnostic]) -> bool {
         let is_test = |error: &&Diagnostic| match self.target.as_str() {
@@ -239,10 +224,7 @@ impl Unit {
             language: Some(Language::Rust),
             ending: Ending::BuildError,
             error,
-            markers: only_tests
-                .then(|| "test code".to_owned())
-                .into_iter()
-                .collect(),
+            markers: Vec::from_iter(only_tests.then(|| "test code".to_owned())),
             output: output.into_string().trim_end().to_owned(),
             ..Failure::default()
         }

@@ -27,7 +27,7 @@ pub fn parse(line: &str) -> Option<(&str, CargoLine<'_>)> {
         return None;
     }
     failed(line)
-        .or_else(|| exit(line))
+        .or_else(|| Some(("", CargoLine::Exit(exit(line)?))))
         .or_else(|| heading(line))
 }
 
@@ -41,15 +41,12 @@ fn failed(line: &str) -> Option<(&str, CargoLine<'_>)> {
         .then_some((before, CargoLine::Failed(hint)))
 }
 
-fn exit(line: &str) -> Option<(&str, CargoLine<'_>)> {
+fn exit(line: &str) -> Option<&str> {
     let rest = line.trim_start();
     let command = rest.strip_prefix("process didn't exit successfully: ");
     let command = command.or_else(|| rest.strip_prefix("could not execute process "))?;
     let (_, status) = command.trim_end().rsplit_once("` (")?;
-    Some((
-        "",
-        CargoLine::Exit(status.strip_suffix(')').unwrap_or(status)),
-    ))
+    Some(status.strip_suffix(')').unwrap_or(status))
 }
 
 fn heading(line: &str) -> Option<(&str, CargoLine<'_>)> {
@@ -60,13 +57,8 @@ fn heading(line: &str) -> Option<(&str, CargoLine<'_>)> {
     };
     if let Some((before, name)) = status("Doc-tests ").filter(|(_, name)| !name.contains(' ')) {
         let suite = format!("{name} doctests");
-        return Some((
-            before,
-            CargoLine::Heading(Heading {
-                binary: suite.clone(),
-                suite,
-            }),
-        ));
+        let binary = suite.clone();
+        return Some((before, CargoLine::Heading(Heading { suite, binary })));
     }
     let (before, rest) = status("Running ")?;
     let (source, path) = match rest

@@ -21,7 +21,7 @@ use super::runner::{Claim, Runner};
 use super::unnamed::thin_unnamed;
 use crate::model::Results;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct CargoTest {
     build: BuildReader,
     binary: Binary,
@@ -34,21 +34,6 @@ pub struct CargoTest {
     recognised: bool,
     ignored_named: usize,
     failures_listed: usize,
-}
-
-impl Default for CargoTest {
-    fn default() -> Self {
-        Self {
-            build: BuildReader::default(),
-            binary: Binary::new(None),
-            next: None,
-            finished: Vec::new(),
-            owed: false,
-            recognised: false,
-            ignored_named: 0,
-            failures_listed: 0,
-        }
-    }
 }
 
 impl Runner for CargoTest {
@@ -71,10 +56,7 @@ impl Runner for CargoTest {
     }
 
     fn in_suite(&self) -> bool {
-        matches!(
-            self.binary.reader.stage(),
-            Stage::Running | Stage::Reporting
-        ) && !self.binary.blamed
+        self.is_mid_suite() && !self.binary.blamed
     }
 
     fn finish(mut self: Box<Self>) -> Option<Results> {
@@ -176,7 +158,8 @@ impl CargoTest {
     }
 
     fn end_binary(&mut self, next: Option<Heading>, at_end: bool) {
-        let binary = std::mem::replace(&mut self.binary, Binary::new(next));
+        let binary = std::mem::take(&mut self.binary);
+        self.binary.heading = next;
         let spoke = binary.heading.is_some()
             || binary.reader.results_seen() > 0
             || matches!(binary.reader.stage(), Stage::Running | Stage::Closed);

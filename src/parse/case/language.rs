@@ -54,12 +54,10 @@ fn in_text(text: &str) -> Option<Language> {
 }
 
 fn in_names(case: &Case) -> Option<Language> {
-    if case.group == "pytest" {
-        Some(Language::Python)
-    } else if case.group == "TestResults" {
+    match case.group.as_str() {
+        "pytest" => Some(Language::Python),
         // Swift's package manager gives every report's one suite this name.
-        Some(Language::Swift)
-    } else {
-        None
+        "TestResults" => Some(Language::Swift),
+        _ => None,
     }
 }

@@ -12,7 +12,7 @@ pub use input::{CleanInput, clean};
 use super::repeats::outranks;
 use super::unnamed::add_unnamed;
 use crate::model::{Failure, Language, Results};
-use crate::parse::ignored::name_ignored;
+use crate::parse::ignored::add_ignored;
 
 /// A test case that failed, as a report describes it.
 #[derive(Debug, Default)]
@@ -70,9 +70,8 @@ impl Collector {
     }
 
     pub fn skipped(&mut self, case: Case, reason: &str) {
-        self.results.counts.ignored += 1;
         let reason = Some(reason.trim()).filter(|reason| !reason.is_empty());
-        name_ignored(&mut self.results, case.suite(), &case.name, reason);
+        add_ignored(&mut self.results, case.suite(), &case.name, reason);
     }
 
     pub fn failed(&mut self, case: Case) {

@@ -76,14 +76,11 @@ impl Summary {
             }
         }
         // Its count includes parents and repeated attempts, so it only shows that the run is red.
-        add_unnamed(
-            &mut found,
-            u64::from(self.is_red && !had_failures),
-            Language::Go,
-        );
-        found
-            .into_iter()
-            .for_each(|failure| collector.fail_in_folder(failure));
+        let counted = u64::from(self.is_red && !had_failures);
+        add_unnamed(&mut found, counted, Language::Go);
+        for failure in found {
+            collector.fail_in_folder(failure);
+        }
         let counts = &mut collector.results.counts;
         counts.passed = counts.passed.max(self.passed);
         counts.ignored = counts.ignored.max(self.skipped);

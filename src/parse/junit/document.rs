@@ -48,6 +48,7 @@ struct OpenCase {
     skipped: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Document {
     open: Vec<Element>,
     seen: Totals,
@@ -59,11 +60,8 @@ pub struct Document {
 impl Document {
     pub fn new(language: Option<Language>) -> Self {
         Self {
-            open: Vec::new(),
-            seen: Totals::default(),
-            has_suite: false,
-            root: None,
             collector: Collector::new(language),
+            ..Self::default()
         }
     }
 

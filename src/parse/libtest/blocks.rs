@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
+
 use super::line::block_header;
 use crate::text::BoundedText;
 
@@ -101,18 +103,17 @@ impl Blocks {
         }
         let names: HashSet<_> = names.iter().collect();
         let unquoted: HashSet<_> = self.headers().map(str::to_owned).collect();
-        let mut outputs: Vec<(String, BoundedText)> = Vec::new();
-        let mut started = HashSet::new();
+        let mut outputs: IndexMap<String, BoundedText> = IndexMap::new();
         for piece in self.pieces {
             let text = piece.text.into_string();
             let own = piece.name.filter(|name| {
                 names.contains(name)
                     && !(piece.quoted && unquoted.contains(name))
-                    && started.insert(name.clone())
+                    && !outputs.contains_key(name)
             });
             let mut body = text.as_str();
             if let Some(name) = own {
-                outputs.push((name, BoundedText::default()));
+                outputs.insert(name, BoundedText::default());
                 body = text.split_once('\n').map_or("", |(_header, body)| body);
             }
             if let Some((_, output)) = outputs.last_mut() {

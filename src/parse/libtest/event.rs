@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::line::Summary;
+use crate::parse::summary::Summary;
 use crate::text::LINE_CUT;
 
 #[derive(Debug, Default, Deserialize)]
@@ -30,20 +30,12 @@ pub struct LibtestEvent<'a> {
 
 impl LibtestEvent<'_> {
     pub fn summary(&self) -> Summary {
-        let Self {
-            passed,
-            failed,
-            ignored,
-            measured,
-            filtered_out,
-            ..
-        } = *self;
         Summary {
-            passed,
-            failed,
-            ignored,
-            measured,
-            filtered_out,
+            passed: self.passed,
+            failed: self.failed,
+            ignored: self.ignored,
+            measured: self.measured,
+            filtered_out: self.filtered_out,
         }
     }
 }

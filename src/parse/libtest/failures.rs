@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::blocks::Blocks;
 use super::line::without_kind;
 use super::outcome::failed_test;
@@ -42,16 +44,12 @@ pub fn failures(
         // With output captured, whatever else bears the test's name came from a child process.
         if !output.contains("panicked at") && !output.contains("Error: ") {
             let printed = mark.and_then(|test| test.output.as_deref()).unwrap_or("");
-            let parts = match &panics {
-                Some(panics) if !printed.contains(&format!("thread '{name}'")) => {
-                    [panics, output.as_str()]
-                }
-                _ => [printed, &output],
+            let printed = match &panics {
+                Some(panics) if !printed.contains(&format!("thread '{name}'")) => panics,
+                _ => printed,
             };
-            let parts: Vec<_> = parts
-                .into_iter()
-                .filter(|part| !part.trim().is_empty())
-                .collect();
+            let mut parts = vec![printed, &output];
+            parts.retain(|part| !part.trim().is_empty());
             output = parts.join("\n");
         }
         let mut failure = failed_test(name, &output, mark.and_then(|test| test.marker));
@@ -101,17 +99,11 @@ fn names(marked: &[Marked], blocks: &Blocks, counted: Option<u64>) -> Vec<String
     } else {
         vec![listed, marked, headers]
     };
-    let mut seen = HashSet::new();
-    let mut names = Vec::new();
+    let mut names = IndexSet::new();
     for source in sources {
         if counted.is_none_or(|counted| (names.len() as u64) < counted) {
-            names.extend(
-                source
-                    .into_iter()
-                    .filter(|name| seen.insert(*name))
-                    .map(str::to_owned),
-            );
+            names.extend(source);
         }
     }
-    names
+    names.into_iter().map(str::to_owned).collect()
 }

@@ -6,15 +6,16 @@
 use std::collections::HashMap;
 
 use super::event::{self, LibtestEvent};
-use super::line::{Summary, TestStatus};
+use super::line::TestStatus;
 use super::outcome::{BinaryResults, NotFailed, Source, SuiteReport, failed_test};
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Failure, Language, Results};
+use crate::parse::summary::Summary;
 use crate::parse::unnamed::add_unnamed;
 use crate::text::BoundedText;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct JsonSuite {
     source: Source,
     own: Level,
@@ -48,14 +49,8 @@ impl JsonSuite {
     pub fn new(announced: Option<u64>, source: Source) -> Self {
         Self {
             source,
-            own: Level {
-                announced,
-                ..Level::default()
-            },
-            inner: Vec::new(),
-            inner_failed: Vec::new(),
-            uncaptured: Uncaptured::default(),
-            summary: None,
+            own: Level::new(announced),
+            ..Self::default()
         }
     }
 
@@ -86,18 +81,12 @@ impl JsonSuite {
         match (event.kind, event.event) {
             ("suite", "started") => {
                 self.abandon_inner(MAX_DEPTH);
-                self.inner.push(Level {
-                    announced: event.test_count,
-                    ..Level::default()
-                });
+                self.inner.push(Level::new(event.test_count));
             }
             ("suite", _) => self.close(event.summary()),
             ("test", "started") => {
-                *self
-                    .innermost()
-                    .running
-                    .entry(event.name.into_owned())
-                    .or_default() += 1;
+                let running = &mut self.innermost().running;
+                *running.entry(event.name.into_owned()).or_default() += 1;
                 return;
             }
             ("test", "ok") | ("bench", _) => self.record(&event, TestStatus::Passed),
@@ -232,6 +221,13 @@ impl JsonSuite {
 }
 
 impl Level {
+    fn new(announced: Option<u64>) -> Self {
+        Self {
+            announced,
+            ..Self::default()
+        }
+    }
+
     fn seen(&self) -> u64 {
         let counts = self.tally.results.counts;
         counts.passed + counts.ignored + self.failed.len() as u64

@@ -1,6 +1,6 @@
 //! The single lines of libtest's text formats.
 
-use crate::model::Counts;
+use crate::parse::summary::Summary;
 
 /// How one test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,46 +10,20 @@ pub enum TestStatus<'a> {
     Ignored(Option<&'a str>),
 }
 
-/// The counts that close a suite.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Summary {
-    pub passed: u64,
-    pub failed: u64,
-    pub ignored: u64,
-    pub measured: u64,
-    pub filtered_out: u64,
-}
-
-impl Summary {
-    /// Reads `test result: ok. 1 passed; 0 failed; ...`.
-    pub fn parse(line: &str) -> Option<Self> {
-        let (_, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
-        let count = |label| {
-            let mut parts = counts.split(';');
-            parts.find_map(|part| part.trim().strip_suffix(label)?.parse().ok())
-        };
-        Some(Self {
-            passed: count(" passed")?,
-            failed: count(" failed")?,
-            ignored: count(" ignored").unwrap_or(0),
-            measured: count(" measured").unwrap_or(0),
-            filtered_out: count(" filtered out").unwrap_or(0),
-        })
-    }
-
-    /// Equals the number of tests that its suite announced.
-    pub fn total(self) -> u64 {
-        let counts = [self.passed, self.failed, self.ignored, self.measured];
-        counts.into_iter().fold(0, u64::saturating_add)
-    }
-
-    pub fn counts(self) -> Counts {
-        Counts {
-            passed: self.passed.saturating_add(self.measured),
-            ignored: self.ignored,
-            filtered_out: self.filtered_out,
-        }
-    }
+/// Reads `test result: ok. 1 passed; 0 failed; ...`.
+pub fn summary(line: &str) -> Option<Summary> {
+    let (_, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
+    let count = |label| {
+        let mut parts = counts.split(';');
+        parts.find_map(|part| part.trim().strip_suffix(label)?.parse().ok())
+    };
+    Some(Summary {
+        passed: count(" passed")?,
+        failed: count(" failed")?,
+        ignored: count(" ignored").unwrap_or(0),
+        measured: count(" measured").unwrap_or(0),
+        filtered_out: count(" filtered out").unwrap_or(0),
+    })
 }
 
 /// Reads `running 3 tests`.
@@ -140,7 +114,7 @@ pub fn terse_marks(line: &str) -> Option<&str> {
 /// Whether the line is enough to show that a log starts in the middle of a suite.
 pub fn is_libtests(line: &str) -> bool {
     let has_verdict = || test_line(line).is_some_and(|(_, rest)| verdict(rest).is_some());
-    line.starts_with("test ") && (has_verdict() || Summary::parse(line).is_some())
+    line.starts_with("test ") && (has_verdict() || summary(line).is_some())
         || line.starts_with("---- ") && line.trim_end().ends_with(" stdout ----")
         || line.ends_with(" --- FAILED")
         || matches!(line, "failures:" | "successes:")

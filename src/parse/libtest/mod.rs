@@ -50,8 +50,9 @@ pub(super) fn is_announcement(text: &str) -> bool {
     line::announcement(text).is_some() || event::announcement(text).is_some()
 }
 
-/// Reads what one binary prints, with its stdout and stderr merged.
-#[derive(Debug)]
+/// Reads what one binary prints, with its stdout and stderr merged. The default reads a part of a
+/// saved log, and its results name no suite.
+#[derive(Debug, Default)]
 pub struct BinaryReader {
     name: String,
     source: Source,
@@ -70,18 +71,7 @@ impl BinaryReader {
             name: suite.to_owned(),
             source: Source::Live,
             is_rustdoc,
-            suite: None,
-            earlier: None,
-            earlier_seen: (0, 0),
-            tail: BoundedText::default(),
-        }
-    }
-
-    /// A reader for a part of a saved log. Its results name no suite.
-    pub(super) fn for_log() -> Self {
-        Self {
-            source: Source::Log,
-            ..Self::new("", false)
+            ..Self::default()
         }
     }
 

@@ -1,16 +1,18 @@
 //! What a suite comes to, whichever format it was printed in.
 
-use super::line::{Summary, TestStatus};
+use super::line::TestStatus;
 use crate::model::{DoctestName, Failure, Language, Location, Results};
 use crate::parse::ignored::{MAX_NAMED, ignored};
 use crate::parse::own_error::error_in;
+use crate::parse::summary::Summary;
 
 /// Where a binary's output comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Source {
     /// The binary's own pipe: whole, and with nothing else in it.
     Live,
     /// A saved log, which may be cut or edited, and may not say where one binary's output ends.
+    #[default]
     Log,
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::line::{self, Summary, TestStatus};
+use super::line::{self, TestStatus};
 use super::outcome::{NotFailed, Source};
 use super::uncaptured::Uncaptured;
 use crate::parse::own_error::is_last_words;
+use crate::parse::summary::Summary;
 use crate::text::BoundedText;
 
 /// A test that a result line called failed.
@@ -26,7 +27,7 @@ pub struct OpenLine {
     verdict: Option<TestStatus<'static>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Progress {
     source: Source,
     pub announced: Option<u64>,
@@ -44,11 +45,7 @@ impl Progress {
         Self {
             source,
             announced,
-            tally: NotFailed::default(),
-            marked: Vec::new(),
-            unnamed: 0,
-            open: None,
-            aborted: false,
+            ..Self::default()
         }
     }
 
@@ -85,12 +82,8 @@ impl Progress {
             });
             self.output(rest, uncaptured, quoted);
         } else if let Some(name) = text.strip_suffix(" --- FAILED") {
-            self.record(
-                name.trim_start_matches('.'),
-                TestStatus::Failed,
-                None,
-                uncaptured,
-            );
+            let name = name.trim_start_matches('.');
+            self.record(name, TestStatus::Failed, None, uncaptured);
         } else if let Some(marks) = line::terse_marks(text).filter(|_| self.open.is_none()) {
             let count = |mark| marks.matches(mark).count() as u64;
             self.tally.results.counts.passed += count('.');

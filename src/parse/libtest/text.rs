@@ -7,15 +7,16 @@ use std::collections::HashSet;
 
 use super::blocks::Blocks;
 use super::failures::failures;
-use super::line::{self, Summary};
+use super::line;
 use super::outcome::{BinaryResults, NotFailed, Source, SuiteReport};
 use super::progress::Progress;
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Language, Results};
+use crate::parse::summary::Summary;
 use crate::parse::unnamed::{add_unnamed, thin_unnamed};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct TextSuite {
     source: Source,
     own: Progress,
@@ -36,8 +37,9 @@ struct Inner {
     in_block: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Section {
+    #[default]
     Running,
     Successes,
     Failures,
@@ -56,12 +58,7 @@ impl TextSuite {
         Self {
             source,
             own: Progress::new(announced, source),
-            inner: Vec::new(),
-            inner_results: Results::default(),
-            section: Section::Running,
-            blocks: Blocks::default(),
-            uncaptured: Uncaptured::default(),
-            closing: None,
+            ..Self::default()
         }
     }
 
@@ -81,20 +78,15 @@ impl TextSuite {
             return (closing.summary.total(), closing.summary.failed);
         }
         // An inner suite that died is never closed, and collects the results that follow it.
-        let surplus = self.inner.iter().map(|Inner { progress, .. }| {
-            progress
-                .seen()
-                .saturating_sub(progress.announced.unwrap_or(0))
-        });
-        let seen = self.own.seen() + surplus.sum::<u64>();
-        (
-            seen.min(self.own.announced.unwrap_or(seen)),
-            self.own.failed(),
-        )
+        let surplus = |it: &Progress| it.seen().saturating_sub(it.announced.unwrap_or(0));
+        let inner = self.inner.iter().map(|inner| surplus(&inner.progress));
+        let seen = self.own.seen() + inner.sum::<u64>();
+        let announced = self.own.announced.unwrap_or(seen);
+        (seen.min(announced), self.own.failed())
     }
 
     pub fn line(&mut self, text: &str) {
-        if let Some(summary) = Summary::parse(text) {
+        if let Some(summary) = line::summary(text) {
             return self.result_line(text, summary);
         }
         if let Some(count) = line::announcement(text) {

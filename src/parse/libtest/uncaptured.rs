@@ -75,11 +75,8 @@ impl Uncaptured {
             self.errors += 1;
             line.clone_into(&mut self.last_error);
         }
-        match self
-            .speaking
-            .as_ref()
-            .and_then(|name| self.threads.get_mut(name))
-        {
+        let speaking = self.speaking.as_ref();
+        match speaking.and_then(|name| self.threads.get_mut(name)) {
             Some(thread) => thread.text.push_line(line),
             None if quoted => {}
             None => self.rest.push_line(line),

@@ -7,7 +7,7 @@ use crate::model::{Ending, Failure, Results};
 /// A pass in one part never cancels a failure in another.
 #[derive(Default)]
 pub struct Joined {
-    parts: Vec<(String, Results)>,
+    pub(super) parts: Vec<(String, Results)>,
 }
 
 impl Joined {
@@ -40,10 +40,7 @@ impl Joined {
         let mut all = Results::default();
         for (label, mut results) in self.parts {
             for failure in &mut results.failures {
-                if parts_with
-                    .get(&test_of(failure))
-                    .is_some_and(|&parts| parts > 1)
-                {
+                if parts_with.get(&test_of(failure)) > Some(&1) {
                     failure.suite = format!("{label} {}", failure.suite).trim().to_owned();
                 }
             }

@@ -99,19 +99,12 @@ impl Streams {
     }
 
     pub fn finish(self) -> Option<Results> {
-        let mut found: Vec<_> = self
-            .streams
-            .into_iter()
-            .filter_map(Stream::finish)
-            .collect();
+        let finish = |stream: Stream| Some((stream.label, stream.readers.finish()?));
+        let mut found: Vec<_> = self.streams.into_iter().filter_map(finish).collect();
         if found.iter().any(|(label, _)| label == FENCED) {
             found.retain(|(label, results)| !(label.is_empty() && is_only_a_mention(results)));
         }
-        let mut joined = Joined::default();
-        found
-            .into_iter()
-            .for_each(|(label, results)| joined.add(&label, results));
-        (!joined.is_empty()).then(|| joined.finish())
+        (!found.is_empty()).then(|| Joined { parts: found }.finish())
     }
 }
 
@@ -137,10 +130,6 @@ impl Stream {
     #[inline]
     fn read(&mut self, line: &str) {
         self.readers.line(without_annotation(line));
-    }
-
-    fn finish(self) -> Option<(String, Results)> {
-        Some((self.label, self.readers.finish()?))
     }
 }
 

@@ -6,7 +6,7 @@
 use super::attempt::FailedTry;
 use super::run::stopped;
 use crate::model::{Ending, Language, Results};
-use crate::parse::ignored::name_ignored;
+use crate::parse::ignored::add_ignored;
 use crate::parse::libtest::event::{self, LibtestEvent};
 use crate::parse::runner::Claim;
 use crate::parse::unnamed::add_unnamed;
@@ -70,10 +70,7 @@ impl Events {
         };
         match event.event {
             "ok" => self.results.counts.passed += 1,
-            "ignored" => {
-                self.results.counts.ignored += 1;
-                name_ignored(&mut self.results, binary, test, None);
-            }
+            "ignored" => add_ignored(&mut self.results, binary, test, None),
             "failed" => {
                 let (ending, label) = match event.reason.as_deref() {
                     Some("time limit exceeded") => (Ending::TimedOut, "TIMEOUT"),

@@ -87,10 +87,10 @@ fn without_counter(text: &str, open: char, close: char) -> (bool, &str) {
 fn verdict(label: &str, is_retry: bool) -> Option<StatusKind> {
     let (word, rest) = label.split_once(' ').unwrap_or((label, ""));
     Some(match word {
-        "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" if is_retry => {
-            StatusKind::Recovered
-        }
-        "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" => StatusKind::Passed,
+        "PASS" | "LEAK" | "SLOW" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" => match is_retry {
+            true => StatusKind::Recovered,
+            false => StatusKind::Passed,
+        },
         "FLAKY" => StatusKind::Recovered,
         "FLKY-FL" => StatusKind::FlakyFailure,
         "SKIP" => StatusKind::Skipped,

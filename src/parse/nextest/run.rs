@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::attempt::FailedTry;
 use super::line::{Status, StatusKind, Summary};
 use crate::model::{Ending, Failure, Language, OwnError, Results};
-use crate::parse::ignored::name_ignored;
+use crate::parse::ignored::add_ignored;
 use crate::parse::unnamed::add_unnamed;
 use crate::text::BoundedText;
 
@@ -55,12 +55,10 @@ impl Run {
                     test.recovered = true;
                 }
             }
-            StatusKind::Skipped => name_ignored(
-                &mut self.results,
-                status.binary,
-                status.test.unwrap_or_default(),
-                None,
-            ),
+            StatusKind::Skipped => {
+                let test = status.test.unwrap_or_default();
+                add_ignored(&mut self.results, status.binary, test, None);
+            }
             StatusKind::Failed(_) | StatusKind::FlakyFailure => {
                 let place = self.place(status.binary, status.test);
                 let test = &mut self.tests[place];

@@ -1,5 +1,7 @@
 //! The shapes of pytest's lines.
 
+use crate::parse::summary::Summary;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TestStatus {
     Failed,
@@ -9,15 +11,6 @@ pub enum TestStatus {
     Skipped,
     /// A rerun, or an expected failure.
     Other,
-}
-
-/// The numbers on a run's last line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
-    pub failed: u64,
-    pub passed: u64,
-    pub skipped: u64,
-    pub deselected: u64,
 }
 
 /// The title in `=== title ===`. A long one has a single mark on each side.
@@ -31,7 +24,7 @@ pub fn title(line: &str, mark: char) -> Option<&str> {
 }
 
 /// Reads `2 failed, 1 passed in 0.04s`.
-pub fn totals(text: &str) -> Option<Totals> {
+pub fn totals(text: &str) -> Option<Summary> {
     if !text.starts_with(|c: char| c.is_ascii_digit()) && !text.starts_with("no tests ran") {
         return None;
     }
@@ -41,7 +34,7 @@ pub fn totals(text: &str) -> Option<Totals> {
     if !(unit == "s" || unit == " seconds" || unit.starts_with("s (")) {
         return None;
     }
-    let mut totals = Totals::default();
+    let mut totals = Summary::default();
     let mut is_known = false;
     for part in counts.split(", ").filter(|_| counts != "no tests ran") {
         let (number, word) = part.split_once(' ')?;
@@ -51,8 +44,8 @@ pub fn totals(text: &str) -> Option<Totals> {
                 totals.failed = totals.failed.saturating_add(number);
             }
             "passed" => totals.passed = number,
-            "skipped" => totals.skipped = number,
-            "deselected" => totals.deselected = number,
+            "skipped" => totals.ignored = number,
+            "deselected" => totals.filtered_out = number,
             "xfailed" | "xpassed" | "warning" | "warnings" => {}
             _ => continue,
         }

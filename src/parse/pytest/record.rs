@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::line::{self, TestStatus, Totals};
-use crate::model::{Counts, Ending, Failure, Ignored, Language, Results};
-use crate::parse::ignored::{MAX_NAMED, ignored};
+use super::line::{self, TestStatus};
+use crate::model::{Ending, Failure, Ignored, Language, Results};
+use crate::parse::ignored::name_ignored;
 use crate::parse::own_error::{PythonFrame, python};
 use crate::parse::repeats::once_each;
+use crate::parse::summary::Summary;
 use crate::parse::unnamed::add_unnamed;
 use crate::text::{BoundedText, shell_line};
 
@@ -47,14 +48,10 @@ impl Section {
         if heading.starts_with(leads[0]) {
             text.push_line(heading);
         }
+        let ends_id = |rest: &str| rest.starts_with(" (") || rest.starts_with(" [");
         let name = match name.unwrap_or(heading) {
             name if name.ends_with(".py") => name,
-            name => {
-                line::split_id(name, |rest| {
-                    rest.starts_with(" (") || rest.starts_with(" [")
-                })
-                .0
-            }
+            name => line::split_id(name, ends_id).0,
         };
         Self {
             outcome,
@@ -68,7 +65,7 @@ impl Section {
 pub struct Record {
     pub summary: Vec<Entry>,
     pub sections: Vec<Section>,
-    pub totals: Option<Totals>,
+    pub totals: Option<Summary>,
     /// The test that has started and has no result yet.
     pub running: String,
     pub death: Option<(Ending, BoundedText)>,
@@ -76,7 +73,7 @@ pub struct Record {
     /// The nameless reports of `--tb=line`.
     one_liners: VecDeque<String>,
     /// Stands in for the totals of a run that was cut.
-    so_far: Totals,
+    so_far: Summary,
     skipped: Vec<Ignored>,
     folded_skips: Vec<Ignored>,
 }
@@ -91,11 +88,9 @@ impl Record {
             }
             TestStatus::Passed => self.so_far.passed += 1,
             TestStatus::Skipped => {
-                self.so_far.skipped += 1;
+                self.so_far.ignored += 1;
                 let reason = reason.strip_prefix('(').and_then(|r| r.strip_suffix(')'));
-                if self.skipped.len() < MAX_NAMED {
-                    self.skipped.push(ignored(file_of(id), id, reason));
-                }
+                name_ignored(&mut self.skipped, file_of(id), id, reason);
             }
             TestStatus::Other => {}
         }
@@ -105,7 +100,7 @@ impl Record {
     pub fn count_marks(&mut self, marks: &str) {
         for mark in marks.bytes() {
             self.so_far.passed += u64::from(mark == b'.');
-            self.so_far.skipped += u64::from(mark == b's');
+            self.so_far.ignored += u64::from(mark == b's');
             self.so_far.failed += u64::from(matches!(mark, b'F' | b'E'));
         }
     }
@@ -114,20 +109,17 @@ impl Record {
     pub fn folded_skip(&mut self, text: &str) {
         if let Some((place, reason)) = text.split_once("] ").and_then(|(_, t)| t.split_once(": ")) {
             let file = place.rsplit_once(':').map_or(place, |(file, _)| file);
-            if self.folded_skips.len() < MAX_NAMED {
-                self.folded_skips.push(ignored(file, place, Some(reason)));
-            }
+            name_ignored(&mut self.folded_skips, file, place, Some(reason));
         }
     }
 
     /// Notes `file:line: message`. False for any other line.
     pub fn one_line_report(&mut self, line: &str) -> bool {
-        let frame = PythonFrame::read(line).filter(|_| !line.starts_with("E  "));
-        let place = frame.map(|frame| format!("{}:{}: ", frame.file, frame.line));
-        let Some((place, message)) = place
-            .as_ref()
-            .and_then(|p| Some((p, line.strip_prefix(p)?)))
-        else {
+        let Some(frame) = PythonFrame::read(line).filter(|_| !line.starts_with("E  ")) else {
+            return false;
+        };
+        let place = format!("{}:{}: ", frame.file, frame.line);
+        let Some(message) = line.strip_prefix(&place) else {
             return false;
         };
         self.one_liners
@@ -161,11 +153,7 @@ impl Record {
             } else {
                 self.skipped
             },
-            counts: Counts {
-                passed: totals.passed,
-                ignored: totals.skipped,
-                filtered_out: totals.deselected,
-            },
+            counts: totals.counts(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The Swift compiler's errors.
 
-use std::collections::HashSet;
+use indexmap::IndexMap;
 
 use super::collector::Collector;
 use crate::model::Ending;
@@ -17,19 +17,18 @@ const SIGNS_OF_A_BUILD: [&str; 4] = [
 #[derive(Default)]
 pub struct BuildReader {
     is_build: bool,
-    files: HashSet<String>,
     /// Each file, with its first error.
-    errors: Vec<(String, String)>,
+    errors: IndexMap<String, String>,
 }
 
 impl BuildReader {
     pub fn line(&mut self, line: &str) {
         match line.as_bytes() {
             [b'/', ..] | [_, b':', b'\\' | b'/', ..] => {
-                let file = file_in_error(line).filter(|&file| !self.files.contains(file));
-                if let Some(file) = file {
-                    self.files.insert(file.to_owned());
-                    self.errors.push((file.to_owned(), line.to_owned()));
+                if let Some(file) = file_in_error(line) {
+                    self.errors
+                        .entry(file.to_owned())
+                        .or_insert(line.to_owned());
                 }
             }
             [b'B' | b'e' | b'*', ..] => {

@@ -1,7 +1,7 @@
 //! The failures of both runners, in the order that they were first seen.
 
 use crate::model::{Ending, Failure, Language, Results};
-use crate::parse::ignored::name_ignored;
+use crate::parse::ignored::add_ignored;
 use crate::parse::{own_error, unnamed::add_unnamed};
 use crate::text::{BoundedText, shell_line};
 
@@ -67,8 +67,7 @@ impl Collector {
     }
 
     pub fn skip(&mut self, suite: &str, test: &str, reason: Option<&str>) {
-        self.results.counts.ignored += 1;
-        name_ignored(&mut self.results, suite, test, reason);
+        add_ignored(&mut self.results, suite, test, reason);
     }
 
     pub fn has_failure(&self) -> bool {

@@ -42,7 +42,7 @@ impl SwiftTesting {
             }
             Line::Suite(name, TestingEvent::Issue { .. }) => {
                 self.issues_named = self.issues_named.saturating_add(1);
-                self.record(Key::suite(name), line, collector);
+                self.record("", plain(name), line, collector);
             }
             Line::Suite(_, event) => self.is_red |= matches!(event, TestingEvent::Failed { .. }),
             Line::Test(name, event) => self.test_event(name, event, line, collector),
@@ -70,7 +70,7 @@ impl SwiftTesting {
                 collector.skip("", plain(name), reason);
             }
             TestingEvent::Issue { file } => {
-                let index = self.record(Key { name, file }, line, collector);
+                let index = self.record(name, file, line, collector);
                 let waiting = self.waiting.entry(name.to_owned()).or_default();
                 let has_room = waiting.len() < MAX_NAMESAKES;
                 match waiting.iter_mut().find(|(entry, _)| *entry == index) {
@@ -92,7 +92,8 @@ impl SwiftTesting {
         }
     }
 
-    fn entry(&mut self, Key { name, file }: Key, collector: &mut Collector) -> usize {
+    /// The name is empty for an issue that belongs to no test.
+    fn entry(&mut self, name: &str, file: &str, collector: &mut Collector) -> usize {
         let key = (name.to_owned(), file.to_owned());
         let known = self.entries.get(&key).copied();
         if let Some(index) = known.filter(|&index| !collector.entries[index].is_void) {
@@ -106,8 +107,8 @@ impl SwiftTesting {
         collector.entries.len() - 1
     }
 
-    fn record(&mut self, key: Key, line: &str, collector: &mut Collector) -> usize {
-        let index = self.entry(key, collector);
+    fn record(&mut self, name: &str, file: &str, line: &str, collector: &mut Collector) -> usize {
+        let index = self.entry(name, file, collector);
         collector.entries[index].record(line);
         self.detailed = Some(index);
         index
@@ -116,7 +117,7 @@ impl SwiftTesting {
     /// Issues in several files are namesakes' if one file has them all, and else a helper's.
     fn fail(&mut self, name: &str, issues: u64, collector: &mut Collector) {
         if !self.waiting.contains_key(name) {
-            self.entry(Key { name, file: "" }, collector);
+            self.entry(name, "", collector);
         }
         let waiting = self.waiting.entry(name.to_owned()).or_default();
         let own = match waiting.iter().position(|&(_, count)| count == issues) {
@@ -171,7 +172,7 @@ impl SwiftTesting {
         let entry = if let [name] = &running[..] {
             let waiting = self.waiting.get(name).and_then(|waiting| waiting.first());
             let index = waiting.map(|&(index, _)| index);
-            let index = index.unwrap_or_else(|| self.entry(Key { name, file: "" }, collector));
+            let index = index.unwrap_or_else(|| self.entry(name, "", collector));
             &mut collector.entries[index]
         } else {
             let mut names: Vec<_> = running.iter().map(|name| plain(name)).collect();
@@ -194,20 +195,5 @@ impl SwiftTesting {
     pub fn is_short(&self) -> bool {
         let waiting = self.waiting.values().flatten().map(|(_, count)| count);
         self.issues_counted > self.issues_named.saturating_add(waiting.sum())
-    }
-}
-
-struct Key<'a> {
-    /// Empty for an issue that belongs to no test.
-    name: &'a str,
-    file: &'a str,
-}
-
-impl<'a> Key<'a> {
-    fn suite(name: &'a str) -> Self {
-        Self {
-            name: "",
-            file: plain(name),
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Owner, Package, TestStatus, death};
 use crate::model::{Ending, Failure, OwnError};
 use crate::parse::go::collector::Collector;
-use crate::parse::ignored::name_ignored;
+use crate::parse::ignored::add_ignored;
 use crate::parse::own_error::go::{go, go_last_words, go_message};
 use crate::text::BoundedText;
 
@@ -54,13 +54,8 @@ impl Package {
         for (test, output) in self.skipped {
             let output = output.into_string();
             let reason = output.lines().rev().find_map(go_message);
-            collector.results.counts.ignored += 1;
-            name_ignored(
-                &mut collector.results,
-                suite,
-                &test,
-                reason.map(|(_, _, text)| text),
-            );
+            let reason = reason.map(|(_, _, text)| text);
+            add_ignored(&mut collector.results, suite, &test, reason);
         }
     }
 
