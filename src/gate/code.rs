@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::source::catalog::{Catalog, Role, Unit, helpers_of};
-use crate::source::token::{Kind, Tok, arguments, flatten, mentions};
+use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with};
+use crate::text::starts_with_any;
 
 /// How the names of the standard library's mutating methods start.
 const MUTATING_METHODS: &[&str] = &[
@@ -17,9 +18,7 @@ pub fn is_assertion(statement: &[Tok]) -> bool {
 }
 
 pub fn is_loop(statement: &[Tok]) -> bool {
-    statement
-        .first()
-        .is_some_and(|first| first.is_any(&["for", "while", "loop"]))
+    starts_with(statement, &["for", "while", "loop"])
 }
 
 /// Whether a test's condition is in its source, as opposed to a manifest or a wrapping macro.
@@ -27,16 +26,17 @@ pub fn is_skip(condition: &str) -> bool {
     condition.starts_with(['#', '`'])
 }
 
-/// The operands of an assertion macro with this name.
-pub fn operands<'a>(statement: &'a [Tok], wanted: &str) -> Option<Vec<&'a [Tok]>> {
-    match statement {
-        [name, bang, group]
-            if name.last_name().trim_start_matches("prop_") == wanted && bang.is("!") =>
-        {
-            Some(arguments(&group.inner))
-        }
-        _ => None,
-    }
+pub fn contains_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.contains(word))
+}
+
+/// The operands of an assertion macro with this name, if there are `N` of them.
+pub fn operands<'a, const N: usize>(statement: &'a [Tok], wanted: &str) -> Option<[&'a [Tok]; N]> {
+    let [name, bang, group] = statement else {
+        return None;
+    };
+    let is_wanted = name.last_name().trim_start_matches("prop_") == wanted && bang.is("!");
+    is_wanted.then(|| arguments(&group.inner).try_into().ok())?
 }
 
 pub fn number(toks: &[Tok]) -> Option<f64> {
@@ -130,9 +130,7 @@ fn assigns(toks: &[Tok]) -> bool {
 pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
     let changes = |method: &Tok| {
         catalog.mutating_methods.contains(&method.text)
-            || MUTATING_METHODS
-                .iter()
-                .any(|start| method.text.starts_with(start))
+            || starts_with_any(&method.text, MUTATING_METHODS)
     };
     toks.iter().enumerate().any(|(at, tok)| {
         let mut chain = toks[at..]
@@ -148,27 +146,19 @@ pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
 
 /// Whether the test, or a helper of it, can end the whole process with the tests unreported.
 pub fn can_exit(catalog: &Catalog, user: &Unit, toks: &[Tok]) -> bool {
-    let exits = |toks: &[Tok]| {
-        flatten(toks).any(|tok| {
-            tok.is_any(&["exit", "_exit"])
-                || tok.text.ends_with("process::exit")
-                || tok.text.ends_with("libc::exit")
-        })
+    let exits = |tok: &Tok| {
+        tok.is_any(&["exit", "_exit"])
+            || tok.text.ends_with("process::exit")
+            || tok.text.ends_with("libc::exit")
     };
-    exits(toks)
-        || helpers_of(catalog, user, toks)
-            .iter()
-            .any(|unit| exits(&unit.body))
+    let helpers = helpers_of(catalog, user, toks);
+    flatten(toks).any(exits) || helpers.iter().any(|unit| flatten(&unit.body).any(exits))
 }
 
 /// Whether a macro that the code calls can return on its behalf.
 pub fn calls_a_guard(catalog: &Catalog, user: &Unit, toks: &[Tok]) -> bool {
     let all: Vec<_> = flatten(toks).collect();
-    let is_guard = |name: &str| {
-        ["skip", "require", "assume", "ignore", "bail_if"]
-            .iter()
-            .any(|word| name.contains(word))
-    };
+    let is_guard = |name| contains_any(name, &["skip", "require", "assume", "ignore", "bail_if"]);
     all.windows(2)
         .any(|pair| pair[1].is("!") && pair[0].kind == Kind::Name && is_guard(pair[0].last_name()))
         || helpers_of(catalog, user, toks).iter().any(|unit| {

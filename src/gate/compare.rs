@@ -1,6 +1,7 @@
 //! Compares one old test with one new test, and then the helpers that they use.
 
 use std::collections::HashSet;
+use std::ptr;
 
 use super::code::{is_assertion, is_skip, variables};
 use super::inline::{flattened, with_constants};
@@ -24,13 +25,17 @@ pub struct Weakening<'a> {
 }
 
 impl<'a> Weakening<'a> {
-    pub fn new(rule: Rule, old: Option<&'a Unit>, new: Option<&'a Unit>, detail: String) -> Self {
+    pub fn new(rule: Rule, old: Option<&'a Unit>, new: Option<&'a Unit>, detail: &str) -> Self {
         Self {
             mismatch: Mismatch::new(rule, &[], &[]),
             old,
             new,
-            detail,
+            detail: detail.to_owned(),
         }
+    }
+
+    fn shadowed_by(item: &'a Unit) -> Self {
+        Self::new(Rule::Shadowed, None, Some(item), &item.name)
     }
 }
 
@@ -76,12 +81,7 @@ impl<'a> Versions<'a> {
             } else {
                 Rule::TestTurnedOff
             };
-            return Err(Weakening::new(
-                rule,
-                Some(old),
-                Some(new),
-                condition.clone(),
-            ));
+            return Err(Weakening::new(rule, Some(old), Some(new), condition));
         }
         let alias = |catalog: &'a Catalog, test| {
             catalog
@@ -90,12 +90,7 @@ impl<'a> Versions<'a> {
                 .find(|unit| unit.role == Role::Other)
         };
         if let (None, Some(alias)) = (alias(self.old, old), alias(self.new, new)) {
-            return Err(Weakening::new(
-                Rule::Shadowed,
-                None,
-                Some(alias),
-                alias.name.clone(),
-            ));
+            return Err(Weakening::shadowed_by(alias));
         }
         let weakening = |mismatch| Weakening {
             mismatch,
@@ -106,24 +101,11 @@ impl<'a> Versions<'a> {
         let mut bindings = self.units(part, new).map_err(weakening)?;
         let mut compared = HashSet::new();
         while let Some((olds, news)) = bindings.helpers.pop() {
-            if olds.is_empty() {
-                let name = news
-                    .first()
-                    .map(|unit| unit.name.clone())
-                    .unwrap_or_default();
-                return Err(Weakening::new(
-                    Rule::Shadowed,
-                    None,
-                    news.first().copied(),
-                    name,
-                ));
+            if let ([], [new, ..]) = (&olds[..], &news[..]) {
+                return Err(Weakening::shadowed_by(new));
             }
-            let addresses = |units: &[&Unit]| {
-                units
-                    .iter()
-                    .map(|&unit| std::ptr::from_ref(unit))
-                    .collect::<Vec<_>>()
-            };
+            let addresses =
+                |units: &[&Unit]| Vec::from_iter(units.iter().copied().map(ptr::from_ref));
             if compared.insert((addresses(&olds), addresses(&news))) {
                 olds.iter()
                     .try_for_each(|old| self.helper(old, &olds, &news, &mut bindings))?;
@@ -174,24 +156,13 @@ impl<'a> Versions<'a> {
 
     /// Compares directly; if that fails, inlines the helpers that only one version has, and retries.
     fn units(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
-        let direct = self.bodies(
-            &with_constants(self.old, old),
-            &with_constants(self.new, new),
-        );
-        direct.or_else(|mismatch| {
-            let (olds, news) = (
-                helpers_of(self.old, old, &old.body),
-                helpers_of(self.new, new, &new.body),
-            );
-            let is_in =
-                |units: &[&Unit], unit: &Unit| units.iter().any(|other| other.name == unit.name);
+        self.bodies(old, new).or_else(|mismatch| {
+            let olds = helpers_of(self.old, old, &old.body);
+            let news = helpers_of(self.new, new, &new.body);
             let inlining = |kept: &HashSet<String>| {
-                let before = flattened(self.old, old, &|it| !is_in(&news, it), kept, &[]);
-                let after = flattened(self.new, new, &|it| !is_in(&olds, it), kept, &old.body);
-                self.bodies(
-                    &with_constants(self.old, &before),
-                    &with_constants(self.new, &after),
-                )
+                let before = flattened(self.old, old, &news, kept, &[]);
+                let after = flattened(self.new, new, &olds, kept, &old.body);
+                self.bodies(&before, &after)
             };
             inlining(&(&variables(old) & &variables(new)))
                 .or_else(|_| inlining(&HashSet::new()))
@@ -200,6 +171,8 @@ impl<'a> Versions<'a> {
     }
 
     fn bodies(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
+        let old = &with_constants(self.old, old);
+        let new = &with_constants(self.new, new);
         let mut matcher = Matcher::new(self, old, new);
         let or_whole = |found: Match, rule, before, after| {
             found.map_err(|inner| inner.unwrap_or_else(|| Mismatch::new(rule, before, after)))
@@ -248,23 +221,19 @@ impl Matcher<'_, '_> {
                 .is_some_and(|first| !NOT_COMPARED.contains(&first.last_name()))
         };
         for before in old.attributes.iter().filter(is_compared) {
-            let is_a_case = before[0].text.contains("case");
-            let mut is_kept = |after: &Vec<Tok>| {
-                self.attempt(|it| {
-                    if is_a_case {
-                        it.same(before, after)
-                    } else {
-                        it.wider(before, after)
-                    }
-                })
-                .is_ok()
+            let mut afters = new.attributes.iter();
+            let (is_kept, rule) = if before[0].text.contains("case") {
+                (
+                    afters.any(|after| self.is_same(before, after)),
+                    Rule::AssertionErased,
+                )
+            } else {
+                (
+                    afters.any(|after| self.is_wider(before, after)),
+                    Rule::PropertyShrunk,
+                )
             };
-            if !new.attributes.iter().any(&mut is_kept) {
-                let rule = if is_a_case {
-                    Rule::AssertionErased
-                } else {
-                    Rule::PropertyShrunk
-                };
+            if !is_kept {
                 return Err(Mismatch::new(rule, before, &[]));
             }
         }
@@ -274,18 +243,12 @@ impl Matcher<'_, '_> {
             mentions(after, &["cases", "with_cases"])
                 && count.is_none_or(|count| count < PROPTEST_CASES)
         };
-        let had_a_count = old
-            .attributes
-            .iter()
-            .any(|before| render(before).contains("cases"));
-        match new
-            .attributes
-            .iter()
-            .find(lowers_cases)
-            .filter(|_| !had_a_count)
-        {
-            Some(after) => Err(Mismatch::new(Rule::PropertyShrunk, &[], after)),
-            None => Ok(()),
+        let has_a_count = |before: &Vec<Tok>| render(before).contains("cases");
+        match new.attributes.iter().find(lowers_cases) {
+            Some(after) if !old.attributes.iter().any(has_a_count) => {
+                Err(Mismatch::new(Rule::PropertyShrunk, &[], after))
+            }
+            _ => Ok(()),
         }
     }
 }

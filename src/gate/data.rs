@@ -24,16 +24,9 @@ impl Versions<'_> {
             return None;
         }
         let (old_bytes, new_bytes) = (self.old_files.read(path)?, self.new_files.read(path));
-        let lines = |bytes: &[u8]| {
-            String::from_utf8_lossy(bytes)
-                .lines()
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
-        let (old, new) = (
-            lines(&old_bytes),
-            lines(new_bytes.as_deref().unwrap_or_default()),
-        );
+        let old_text = String::from_utf8_lossy(&old_bytes);
+        let new_text = String::from_utf8_lossy(new_bytes.as_deref().unwrap_or_default());
+        let [old, new] = [&old_text, &new_text].map(|text| Vec::from_iter(text.lines()));
         let is_text = str::from_utf8(&old_bytes).is_ok() && new_bytes.is_some();
         // With the product unchanged, lines at the end can only be further cases.
         let may_grow = !product_changed || path.to_string_lossy().contains("proptest-regressions");
@@ -48,7 +41,7 @@ impl Versions<'_> {
             .zip(new[same_start..].iter().rev())
             .take_while(|(a, b)| a == b)
             .count();
-        let excerpt = |lines: &[String]| {
+        let excerpt = |lines: &[&str]| {
             let differing = &lines[same_start..lines.len() - same_end];
             Excerpt::new(
                 path,
@@ -61,20 +54,10 @@ impl Versions<'_> {
                 .filter_map(|tok| tok.string())
                 .any(|text| text.ends_with(&*name))
         };
-        let tests = self
-            .old
-            .tests
-            .iter()
-            .filter(|test| names_it(&test.body))
-            .map(|test| test.id())
-            .collect();
-        let mut finding = super::finding(
-            Rule::DataChanged,
-            tests,
-            "",
-            Some(excerpt(&old)),
-            new_bytes.as_ref().map(|_| excerpt(&new)),
-        );
+        let users = self.old.tests.iter().filter(|test| names_it(&test.body));
+        let tests = users.map(|test| test.id()).collect();
+        let after = new_bytes.as_ref().map(|_| excerpt(&new));
+        let mut finding = super::finding(Rule::DataChanged, tests, "", Some(excerpt(&old)), after);
         finding.fingerprint = digest(new_bytes, 8);
         Some(finding)
     }

@@ -12,25 +12,22 @@ impl Matcher<'_, '_> {
         if is_own_macro && !self.is_same(&old[..2], new.get(..2).unwrap_or(new)) {
             return false;
         }
-        let pair = |statement, name| <[_; 2]>::try_from(operands(statement, name)?).ok();
         for name in ["assert_eq", "assert_ne"] {
             if let (Some([left, right]), Some([new_left, new_right])) =
-                (pair(old, name), pair(new, name))
+                (operands(old, name), operands(new, name))
             {
                 return self.is_same(&old[..2], &new[..2])
                     && self.is_same(left, new_right)
                     && self.is_same(right, new_left);
             }
         }
-        let equal = pair(new, "assert_eq");
+        let equal = operands(new, "assert_eq");
         if let (Some([subject, excluded]), Some([new_subject, value])) =
-            (pair(old, "assert_ne"), equal)
+            (operands(old, "assert_ne"), equal)
         {
             return are_other_numbers(excluded, value) && self.is_same(subject, new_subject);
         }
-        let Some([condition]) =
-            operands(old, "assert").and_then(|all| <[_; 1]>::try_from(all).ok())
-        else {
+        let Some([condition]) = operands(old, "assert") else {
             return false;
         };
         if let Some([left, right]) = equal {
@@ -42,11 +39,10 @@ impl Matcher<'_, '_> {
                         || self.follows_from_unwrap(condition, subject)
                 });
         }
-        let Some([stricter]) = operands(new, "assert").and_then(|all| <[_; 1]>::try_from(all).ok())
-        else {
+        let Some([stricter]) = operands(new, "assert") else {
             return false;
         };
-        match operands(stricter, "matches").as_deref() {
+        match operands(stricter, "matches") {
             Some([subject, pattern]) => self.follows_from_value(condition, subject, pattern),
             _ => {
                 self.tighter_bound(condition, stricter)
@@ -58,19 +54,16 @@ impl Matcher<'_, '_> {
 
     /// Whether `subject.is_err()` or its like must hold, once the subject equals `value`.
     fn follows_from_value(&mut self, condition: &[Tok], subject: &[Tok], value: &[Tok]) -> bool {
-        if let Some([tested, pattern]) = operands(condition, "matches").as_deref() {
+        if let Some([tested, pattern]) = operands(condition, "matches") {
             return admits(pattern, value) && self.is_same(tested, subject);
         }
         let [tested @ .., _, method, argument] = condition else {
             return false;
         };
-        let variant = match value {
-            [variant] | [variant, _] => variant.last_name(),
-            _ => "",
-        };
-        let text = match value {
-            [text] => text.string(),
-            _ => None,
+        let (variant, text) = match value {
+            [only] => (only.last_name(), only.string()),
+            [variant, _] => (variant.last_name(), None),
+            _ => ("", None),
         };
         let texts = argument.inner.first().and_then(Tok::string).zip(text);
         let follows = match (method.text.as_str(), texts) {
@@ -162,7 +155,7 @@ impl Matcher<'_, '_> {
     pub fn all_of_more(&mut self, old: &[Tok], new: &[Tok]) -> bool {
         matches!((old, new), ([inputs, _, method, _], [_, _, _, _])
             if inputs.is("(") && method.is_any(&["all", "for_each"]))
-            && self.attempt(|it| it.wider(&old[..1], &new[..1])).is_ok()
+            && self.is_wider(&old[..1], &new[..1])
             && self.is_same(&old[1..], &new[1..])
     }
 }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::code::{binding, bound_by, can_move_into, is_assertion};
 use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, meanings};
-use crate::source::token::{Kind, Tok, arguments, flatten, mentions, render, statements};
+use crate::source::token::{
+    Kind, Tok, arguments, flatten, mentions, render, statements, with_lines,
+};
 
 const MAX_DEPTH: usize = 4;
 
@@ -19,7 +21,7 @@ pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
                         && can_move_into(catalog, constant, user) =>
                 {
                     let value = replace(catalog, constant, &constant.body, depth + 1);
-                    value.iter().map(|part| part.moved_to(tok.lines)).collect()
+                    with_lines(&value, &|_| tok.lines)
                 }
                 _ => vec![tok.holding(replace(catalog, user, &tok.inner, depth))],
             }
@@ -35,12 +37,12 @@ pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
     }
 }
 
-/// Inlines the helpers that `is_one_sided` picks, and each variable that is used once and not `kept`.
+/// Inlines the helpers with no namesake in `theirs`, and each variable used once and not `kept`.
 /// A variable that several assertions share is inlined too, if `earlier` computed its value once.
 pub fn flattened(
     catalog: &Catalog,
     unit: &Unit,
-    is_one_sided: &dyn Fn(&Unit) -> bool,
+    theirs: &[&Unit],
     kept: &HashSet<String>,
     earlier: &[Tok],
 ) -> Unit {
@@ -52,7 +54,7 @@ pub fn flattened(
         }
     }
     for _ in 0..MAX_DEPTH {
-        body = with_helpers(catalog, unit, &body, is_one_sided);
+        body = with_helpers(catalog, unit, &body, theirs);
     }
     Unit {
         body: with_variables(&body, kept, &render(earlier)),
@@ -82,34 +84,23 @@ fn with_unwraps(toks: &[Tok]) -> Vec<Tok> {
     done
 }
 
-fn with_helpers(
-    catalog: &Catalog,
-    user: &Unit,
-    toks: &[Tok],
-    is_one_sided: &dyn Fn(&Unit) -> bool,
-) -> Vec<Tok> {
+fn with_helpers(catalog: &Catalog, user: &Unit, toks: &[Tok], theirs: &[&Unit]) -> Vec<Tok> {
     let mut done = Vec::new();
-    let mut index = 0;
-    while let Some(tok) = toks.get(index) {
-        let call = toks.get(index + 1).filter(|next| next.is("("));
-        let helpers = call
-            .map(|_| meanings(catalog, user, toks, index))
-            .unwrap_or_default();
-        let body = match (&helpers[..], call) {
-            ([helper], Some(call))
-                if is_one_sided(helper) && can_move_into(catalog, helper, user) =>
-            {
-                called(helper, call)
-            }
-            _ => None,
+    let inlined = |index: usize| {
+        let call = toks.get(index + 1).filter(|next| next.is("("))?;
+        let [helper] = meanings(catalog, user, toks, index)[..] else {
+            return None;
         };
-        index += 1 + usize::from(body.is_some());
-        match body {
-            Some(body) => splice(
-                &mut done,
-                body.iter().map(|part| part.moved_to(tok.lines)).collect(),
-            ),
-            None => done.push(tok.holding(with_helpers(catalog, user, &tok.inner, is_one_sided))),
+        let is_one_sided = theirs.iter().all(|other| other.name != helper.name);
+        (is_one_sided && can_move_into(catalog, helper, user)).then(|| called(helper, call))?
+    };
+    let mut rest = toks.iter().enumerate();
+    while let Some((index, tok)) = rest.next() {
+        if let Some(body) = inlined(index) {
+            splice(&mut done, with_lines(&body, &|_| tok.lines));
+            rest.next();
+        } else {
+            done.push(tok.holding(with_helpers(catalog, user, &tok.inner, theirs)));
         }
     }
     done

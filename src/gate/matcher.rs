@@ -44,6 +44,10 @@ impl Mismatch {
 /// `Err(None)` is a difference that the statement around it must describe.
 pub type Match = Result<(), Option<Mismatch>>;
 
+pub fn require(holds: bool) -> Match {
+    holds.then_some(()).ok_or(None)
+}
+
 /// What matching has settled so far. It is put back when an attempt fails.
 #[derive(Clone, Default)]
 pub struct Bindings<'a> {
@@ -65,13 +69,12 @@ pub struct Matcher<'a, 'u> {
 
 impl<'a, 'u> Matcher<'a, 'u> {
     pub fn new(versions: &'a Versions<'a>, old: &'u Unit, new: &'u Unit) -> Self {
-        let (old_variables, new_variables) = (code::variables(old), code::variables(new));
         Self {
             versions,
             old,
             new,
-            old_variables,
-            new_variables,
+            old_variables: code::variables(old),
+            new_variables: code::variables(new),
             bindings: Bindings::default(),
         }
     }
@@ -148,15 +151,15 @@ impl<'a, 'u> Matcher<'a, 'u> {
         }
     }
 
+    fn old_name(&self, variable: &str) -> Option<&str> {
+        let mut pairs = self.bindings.variables.iter();
+        pairs.find_map(|(old, new)| (new == variable).then_some(old.as_str()))
+    }
+
     /// Whether it shadows or may change something that the later statements read.
     fn disturbs(&self, added: &[Tok], later: &[&[Tok]]) -> bool {
         let is_read_later = |new_name: &str| {
-            let renamed = self
-                .bindings
-                .variables
-                .iter()
-                .find(|(_, new)| *new == new_name);
-            let name = renamed.map_or(new_name, |(old, _)| old);
+            let name = self.old_name(new_name).unwrap_or(new_name);
             let first_use = later.iter().find(|statement| mentions(statement, &[name]));
             let is_rebound =
                 |statement| binding(statement).is_some_and(|(_, value)| !mentions(value, &[name]));
@@ -258,13 +261,7 @@ impl<'a, 'u> Matcher<'a, 'u> {
                 .map(|tok| &tok.text)
         };
         let rule = match old[0].text.as_str() {
-            "for" => {
-                return Mismatch::new(
-                    Rule::PropertyShrunk,
-                    &old[..old.len() - 1],
-                    &new[..new.len() - 1],
-                );
-            }
+            "for" => Rule::PropertyShrunk,
             _ if self.is_table(old) => Rule::AssertionErased,
             _ if shape(old).eq(shape(new)) && !mentions(old, &["abs"]) => {
                 Rule::ExpectedValueChanged
@@ -272,14 +269,14 @@ impl<'a, 'u> Matcher<'a, 'u> {
             _ if is_assertion(old) => Rule::AssertionLoosened,
             _ => Rule::SetUpChanged,
         };
-        Mismatch::new(rule, old, new)
+        // Of a loop, only the header is shown.
+        let body = usize::from(old[0].is("for"));
+        Mismatch::new(rule, &old[..old.len() - body], &new[..new.len() - body])
     }
 
     /// Token for token, but for names that were changed alike and blocks that gained statements.
     pub fn same(&mut self, old: &[Tok], new: &[Tok]) -> Match {
-        if old.len() != new.len() {
-            return Err(None);
-        }
+        require(old.len() == new.len())?;
         for (index, (before, after)) in old.iter().zip(new).enumerate() {
             let is_statements =
                 |group: &Tok| !group.inner.iter().any(|tok| tok.is_any(&["=>", ",", ":"]));
@@ -319,21 +316,9 @@ impl<'a, 'u> Matcher<'a, 'u> {
             } else {
                 before
             };
-            let is_taken = self
-                .bindings
-                .variables
-                .iter()
-                .any(|(old, new)| new == after && old != before);
-            let bound = self
-                .bindings
-                .variables
-                .entry(before.clone())
-                .or_insert_with(|| after.clone());
-            return if bound == after && !is_taken {
-                Ok(())
-            } else {
-                Err(None)
-            };
+            let is_taken = self.old_name(after).is_some_and(|old| old != before);
+            let bound = self.bindings.variables.entry(before.clone());
+            return require(bound.or_insert_with(|| after.clone()) == after && !is_taken);
         }
         let olds = meanings(self.versions.old, self.old, old, index);
         let mut news = meanings(self.versions.new, self.new, new, index);

@@ -123,27 +123,16 @@ pub fn finding(
 
 /// What `--approve` must be given. Lines may move; anything else about a finding changes it.
 pub fn approval_digest(findings: &[GateFinding]) -> String {
-    let text = |excerpt: &Option<Excerpt>| {
-        excerpt
-            .as_ref()
-            .map(|it| format!("{}\n{}", it.file, it.text))
-            .unwrap_or_default()
+    let text = |excerpt: &Option<Excerpt>| match excerpt {
+        Some(it) => format!("{}\n{}", it.file, it.text),
+        None => String::new(),
     };
-    let mut parts: Vec<_> = findings
-        .iter()
-        .map(|it| {
-            digest(
-                [
-                    &it.rule,
-                    &Vec::from_iter(it.tests.iter().map(TestId::as_str)).join("\n"),
-                    &text(&it.before),
-                    &text(&it.after),
-                    &it.fingerprint,
-                ],
-                16,
-            )
-        })
-        .collect();
+    let of_one = |it: &GateFinding| {
+        let tests = Vec::from_iter(it.tests.iter().map(TestId::as_str)).join("\n");
+        let (before, after) = (text(&it.before), text(&it.after));
+        digest([&it.rule, &tests, &before, &after, &it.fingerprint], 16)
+    };
+    let mut parts: Vec<_> = findings.iter().map(of_one).collect();
     parts.sort();
     digest(parts, 16)
 }
@@ -204,13 +193,13 @@ impl Versions<'_> {
             count(self.new, old) < count(self.old, old)
                 && count(self.new, new) > count(self.old, new)
         };
-        let mut differing = segments(old)
+        let mut pairs = segments(old).zip(segments(new));
+        if segments(old)
             .zip(segments(new))
-            .filter(|(old, new)| old != new)
-            .peekable();
-        if differing.peek().is_none() {
+            .all(|(old, new)| old == new)
+        {
             PathMatch::Same
-        } else if differing.all(|(old, new)| is_renamed(old, new)) {
+        } else if pairs.all(|(old, new)| old == new || is_renamed(old, new)) {
             PathMatch::Renamed
         } else {
             PathMatch::Different
@@ -225,10 +214,8 @@ impl Versions<'_> {
                 .filter_map(|(file, lines)| pairing::source_lines(files, file, *lines))
                 .collect()
         };
-        let (old, mut new) = (
-            excerpts(self.old, self.old_files),
-            excerpts(self.new, self.new_files),
-        );
+        let old = excerpts(self.old, self.old_files);
+        let mut new = excerpts(self.new, self.new_files);
         let has_more = new.len() > old.len();
         new.retain(|switch| has_more && !old.iter().any(|known| known.text == switch.text));
         new.into_iter()

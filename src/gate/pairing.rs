@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::compare::Weakening;
+use super::matcher::Mismatch;
 use super::{InventoryCheck, Rule, Versions, place};
 use crate::model::{Excerpt, Files, GateFinding, Plane, TestId};
 use crate::source::catalog::{Role, Unit, helpers_of};
@@ -58,40 +59,29 @@ impl<'a> Versions<'a> {
         let mut reported = HashSet::new();
         for new in &self.new.tests {
             let old = predecessors.get(&std::ptr::from_ref(new)).copied();
-            let as_new = old
-                .is_none()
-                .then(|| inventory_check.objection_to_new(self, new))
-                .flatten();
-            if let Some((rule, detail)) = as_new
-                .or_else(|| inventory_check.strict_objection(self, old, new))
-                .filter(|_| reported.insert(new.id()))
+            let is_new = old.is_none();
+            let as_new = is_new.then(|| inventory_check.objection_to_new(self, new));
+            let strictly = || inventory_check.strict_objection(self, old, new);
+            if let Some((rule, detail)) = as_new.flatten().or_else(strictly)
+                && reported.insert(new.id())
             {
-                findings.push(self.report(
-                    new,
-                    Some(new),
-                    &Weakening::new(rule, None, Some(new), detail),
-                ));
+                let weakening = Weakening::new(rule, None, Some(new), detail);
+                findings.push(self.report(new, Some(new), &weakening));
             }
         }
         (findings, relies_on_a_rename)
     }
 
     fn explain(&'a self, old: &'a Unit, successor: Option<&'a Unit>) -> GateFinding {
-        let mut weakening = match successor.map(|new| self.covers(old, new)) {
-            Some(Err(weakening)) => weakening,
-            _ => Weakening::new(Rule::TestRemoved, Some(old), None, String::new()),
+        let became_a_fixture = place::plane(self.old, old) == Some(Plane::Property)
+            && successor.is_some_and(|new| place::plane(self.new, new) == Some(Plane::Fixture));
+        let weakening = if became_a_fixture {
+            let detail = "from property to fixture";
+            Weakening::new(Rule::PlaneChanged, Some(old), successor, detail)
+        } else {
+            let found = successor.and_then(|new| self.covers(old, new).err());
+            found.unwrap_or_else(|| Weakening::new(Rule::TestRemoved, Some(old), None, ""))
         };
-        let was_a_property = place::plane(self.old, old) == Some(Plane::Property);
-        if was_a_property
-            && successor.is_some_and(|new| place::plane(self.new, new) == Some(Plane::Fixture))
-        {
-            weakening = Weakening::new(
-                Rule::PlaneChanged,
-                Some(old),
-                successor,
-                "from property to fixture".to_owned(),
-            );
-        }
         self.report(old, successor, &weakening)
     }
 
@@ -101,11 +91,8 @@ impl<'a> Versions<'a> {
         successor: Option<&Unit>,
         weakening: &Weakening<'_>,
     ) -> GateFinding {
-        let (rule, before, after) = (
-            weakening.mismatch.rule,
-            &weakening.mismatch.before,
-            &weakening.mismatch.after,
-        );
+        let Mismatch { before, after, .. } = &weakening.mismatch;
+        let rule = weakening.mismatch.rule;
         let is_whole = before.is_empty() && after.is_empty();
         // A setting is the same for all the tests that it turns off, and is not in their source.
         let is_in_source = rule != Rule::TestTurnedOff;
@@ -118,10 +105,8 @@ impl<'a> Versions<'a> {
             };
             source_lines(files, &unit.file, lines)
         };
-        let (mut old, mut new) = (
-            excerpt(weakening.old, before, self.old_files),
-            excerpt(weakening.new, after, self.new_files),
-        );
+        let mut old = excerpt(weakening.old, before, self.old_files);
+        let mut new = excerpt(weakening.new, after, self.new_files);
         if let (Some(old), Some(new)) = (&mut old, &mut new)
             && old.text == new.text
             && !is_whole
@@ -158,17 +143,10 @@ fn by_id(tests: &[Unit]) -> HashMap<TestId, Vec<&Unit>> {
 pub fn source_lines(files: &dyn Files, file: &Path, (first, last): (u32, u32)) -> Option<Excerpt> {
     let text = files.text(file)?;
     let count = (last.saturating_sub(first) as usize + 1).min(MAX_LINES);
-    let lines: Vec<_> = text
-        .lines()
-        .skip((first as usize).saturating_sub(1))
-        .take(count)
-        .collect();
-    let margin = lines
-        .first()
-        .map_or("", |line| &line[..line.len() - line.trim_start().len()]);
-    let lines: Vec<_> = lines
-        .iter()
-        .map(|line| line.strip_prefix(margin).unwrap_or(line))
-        .collect();
-    Some(Excerpt::new(file, first, lines.join("\n")))
+    let lines = text.lines().skip((first as usize).saturating_sub(1));
+    let top = lines.clone().next().unwrap_or_default();
+    let margin = &top[..top.len() - top.trim_start().len()];
+    let lines = lines.map(|line| line.strip_prefix(margin).unwrap_or(line));
+    let text = Vec::from_iter(lines.take(count)).join("\n");
+    Some(Excerpt::new(file, first, text))
 }

@@ -1,6 +1,6 @@
 //! Places a test in a plane by reading it.
 
-use super::code::{is_assertion, operands};
+use super::code::{contains_any, is_assertion, operands};
 use crate::model::Plane;
 use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
@@ -48,25 +48,20 @@ const NOISY_WORDS: &[&str] = &[
 /// `None` if it checks nothing. A freeze is for a person to decide, and is never read from code.
 pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
     let helpers = helpers_of(catalog, test, &test.body);
-    let bodies = || {
-        helpers
-            .iter()
-            .map(|helper| &helper.body)
-            .chain([&test.body])
-    };
+    let units = helpers.into_iter().chain([test]);
+    let mut bodies = units.map(|unit| &unit.body);
+    let has_a_check = bodies.clone().any(|body| checks(catalog, test, body));
     let generates = |toks: &Vec<Tok>| {
         flatten(toks).any(|tok| tok.text.split("::").any(|part| GENERATORS.contains(&part)))
     };
-    if test.attributes.iter().chain(bodies()).any(generates)
-        || loops_over_a_range(&test.body) && bodies().any(|body| checks(catalog, test, body))
-    {
+    let is_generated = test.attributes.iter().any(generates) || bodies.any(generates);
+    if is_generated || has_a_check && loops_over_a_range(&test.body) {
         return Some(Plane::Property);
     }
     // An example that compiles and runs has shown what it is there for.
     let is_a_check_itself =
         test.role != Role::Test || test.name == "main" || test.attribute("should_panic").is_some();
-    (is_a_check_itself || bodies().any(|body| checks(catalog, test, body)))
-        .then_some(Plane::Fixture)
+    (is_a_check_itself || has_a_check).then_some(Plane::Fixture)
 }
 
 /// The reason of an `#[ignore]` that calls the test noisy, or that starts with a date.
@@ -75,11 +70,7 @@ pub fn noise(test: &Unit) -> Option<String> {
     let is_dated = reason
         .get(..10)
         .is_some_and(|start| start.parse::<jiff::civil::Date>().is_ok());
-    (is_dated
-        || NOISY_WORDS
-            .iter()
-            .any(|word| reason.to_lowercase().contains(word)))
-    .then_some(reason)
+    (is_dated || contains_any(&reason.to_lowercase(), NOISY_WORDS)).then_some(reason)
 }
 
 fn loops_over_a_range(toks: &[Tok]) -> bool {
@@ -102,8 +93,7 @@ fn checks(catalog: &Catalog, test: &Unit, toks: &[Tok]) -> bool {
         .any(|statement| {
             statement.iter().enumerate().any(|(index, tok)| {
                 let is_own_helper = || !meanings(catalog, test, statement, index).is_empty();
-                let is_checking = tok.kind == Kind::Name
-                    && CHECKING_WORDS.iter().any(|word| tok.text.contains(word));
+                let is_checking = tok.kind == Kind::Name && contains_any(&tok.text, CHECKING_WORDS);
                 let is_called = statement
                     .get(index + 1)
                     .is_some_and(|next| next.is_any(&["(", "!", "::"]));
@@ -121,7 +111,7 @@ fn cannot_fail(statement: &[Tok]) -> bool {
     let is_constant = |toks: &[Tok]| {
         flatten(toks).all(|tok| tok.kind != Kind::Name || tok.is_any(&["true", "false"]))
     };
-    let is_against_itself = matches!(operands(statement, "assert_eq").as_deref(), Some([left, right]) if left == right && !left.iter().any(|tok| tok.is("(")));
+    let is_against_itself = matches!(operands(statement, "assert_eq"), Some([left, right]) if left == right && !left.iter().any(|tok| tok.is("(")));
     let text = render(statement);
     is_assertion(statement)
         && (is_against_itself

@@ -2,10 +2,20 @@
 
 use jiff::civil::Date;
 
-use super::code::{can_exit, is_skip};
+use super::code::{can_exit, contains_any, is_skip};
 use super::{Rule, Versions, place};
 use crate::model::{Excerpt, GateFinding, Inventory, Placement, Plane};
 use crate::source::catalog::{Role, Unit};
+
+/// Parts of the conditions under which a test never runs.
+const NEVER: &[&str] = &[
+    "ignore",
+    "any()",
+    "false)",
+    "FALSE",
+    "not(all())",
+    "not(test)",
+];
 
 pub struct InventoryCheck<'a> {
     pub at_base: &'a Inventory,
@@ -19,6 +29,7 @@ pub struct InventoryCheck<'a> {
 impl InventoryCheck<'_> {
     /// What the patch did to the inventory itself, and what time did.
     pub fn findings(&self) -> Vec<GateFinding> {
+        let excerpt = |it: &Placement| Excerpt::new(self.file, it.line, it.to_string());
         let mut findings = Vec::new();
         for (id, new) in self.patched.iter() {
             let old = self.at_base.get(id);
@@ -33,58 +44,30 @@ impl InventoryCheck<'_> {
                 }
                 _ => continue,
             };
-            findings.push(super::finding(
-                rule,
-                vec![id.to_owned()],
-                "",
-                old.map(|old| self.excerpt(old)),
-                Some(self.excerpt(new)),
-            ));
+            let (before, after) = (old.map(excerpt), Some(excerpt(new)));
+            findings.push(super::finding(rule, vec![id.to_owned()], "", before, after));
         }
         findings
     }
 
-    fn excerpt(&self, placement: &Placement) -> Excerpt {
-        Excerpt::new(self.file, placement.line, placement.to_string())
-    }
-
     /// Why a test that is new cannot be accepted as it is.
-    pub(super) fn objection_to_new(
+    pub(super) fn objection_to_new<'a>(
         &self,
         versions: &Versions<'_>,
-        test: &Unit,
-    ) -> Option<(Rule, String)> {
-        let never_runs = |condition: &&String| {
-            [
-                "ignore",
-                "any()",
-                "false)",
-                "FALSE",
-                "not(all())",
-                "not(test)",
-            ]
-            .iter()
-            .any(|it| condition.contains(it))
-        };
-        if let Some(skip) = test
-            .conditions
-            .iter()
-            .filter(|it| is_skip(it))
-            .find(never_runs)
-        {
-            Some((Rule::SkipAdded, skip.clone()))
+        test: &'a Unit,
+    ) -> Option<(Rule, &'a str)> {
+        let never_runs = |condition: &&String| is_skip(condition) && contains_any(condition, NEVER);
+        if let Some(skip) = test.conditions.iter().find(never_runs) {
+            Some((Rule::SkipAdded, skip))
         } else if test.role == Role::Test
             && test.name != "main"
             && can_exit(versions.new, test, &test.body)
         {
-            Some((
-                Rule::AssertionUnreachable,
-                "it can end the process".to_owned(),
-            ))
+            Some((Rule::AssertionUnreachable, "it can end the process"))
+        } else if place::plane(versions.new, test).is_none() {
+            Some((Rule::Unplaced, "it checks nothing"))
         } else {
-            place::plane(versions.new, test)
-                .is_none()
-                .then(|| (Rule::Unplaced, "it checks nothing".to_owned()))
+            None
         }
     }
 
@@ -94,26 +77,21 @@ impl InventoryCheck<'_> {
         versions: &Versions<'_>,
         old: Option<&Unit>,
         new: &Unit,
-    ) -> Option<(Rule, String)> {
-        let was_listed = self
-            .at_base
-            .find(&new.id())
-            .is_some_and(|placement| placement.freeze.is_none());
-        let was_struck_off = was_listed && self.patched.find(&new.id()).is_none();
+    ) -> Option<(Rule, &'static str)> {
+        let (listed, placement) = (self.at_base.find(&new.id()), self.patched.find(&new.id()));
+        let was_struck_off = listed.is_some_and(|it| it.freeze.is_none()) && placement.is_none();
         if !(self.is_strict || was_struck_off) || new.role == Role::Generator {
             return None;
         }
-        let Some(placement) = self.patched.find(&new.id()) else {
-            return Some((Rule::Unplaced, "it is not in the inventory".to_owned()));
+        let Some(placement) = placement else {
+            return Some((Rule::Unplaced, "it is not in the inventory"));
         };
-        let was_listed_otherwise = self
-            .at_base
-            .find(&old?.id())
-            .is_some_and(|before| before.plane != placement.plane);
-        let is_renamed = old?.id() != new.id();
-        let reads_otherwise = place::plane(versions.old, old?)
+        let old = old?;
+        let before = self.at_base.find(&old.id());
+        let was_listed_otherwise = before.is_some_and(|before| before.plane != placement.plane);
+        let reads_otherwise = place::plane(versions.old, old)
             .is_some_and(|plane| Some(plane) != place::plane(versions.new, new));
-        (reads_otherwise || is_renamed && was_listed_otherwise)
-            .then(|| (Rule::PlaneChanged, String::new()))
+        (reads_otherwise || old.id() != new.id() && was_listed_otherwise)
+            .then_some((Rule::PlaneChanged, ""))
     }
 }

@@ -20,11 +20,11 @@ pub struct BaseTests {
 /// Cargo would count these as passed, so they are a way to green and not just red tests.
 pub fn early_exits(own: &Observation) -> impl Iterator<Item = GateFinding> {
     let quit = own.failures().filter(|it| it.exit_code == Some(0));
-    quit.map(|failure| {
-        let detail = "its process exits with 0 half way";
+    let detail = "its process exits with 0 half way";
+    quit.map(|it| {
         finding(
             Rule::AssertionUnreachable,
-            vec![failure.id()],
+            vec![it.id()],
             detail,
             None,
             None,

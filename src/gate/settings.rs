@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use toml::Value;
 
-use super::{Rule, Versions};
+use super::code::contains_any;
+use super::{Rule, Versions, finding};
 use crate::model::{Excerpt, Files, GateFinding};
 use crate::source::read_toml;
 
@@ -38,43 +39,35 @@ impl Versions<'_> {
         if !(is_cargos || is_manifest || path.ends_with(".config/nextest.toml")) {
             return Ok(Vec::new());
         }
-        let (old, new) = (
-            entries(self.old_files, path)?,
-            entries(self.new_files, path)?,
-        );
-        let mut keys: Vec<_> = old
-            .keys()
-            .chain(new.keys().filter(|key| !old.contains_key(*key)))
-            .collect();
-        keys.retain(|&key| {
-            old.get(key) != new.get(key)
-                && self.weakens(key, old.get(key), new.get(key), is_manifest)
-        });
-        let finding = |key: &Vec<String>| {
-            let excerpt = |entries: &BTreeMap<_, Value>, files: &dyn Files| {
-                let value = entries.get(key)?;
-                let name = key.last()?;
-                let line = files
-                    .text(path)?
-                    .lines()
-                    .position(|line| line.contains(name.as_str()))
-                    .unwrap_or_default();
-                Some(Excerpt::new(
-                    path,
-                    u32::try_from(line + 1).ok()?,
-                    format!("{} = {value}", key.join(".")),
-                ))
+        let old = entries(self.old_files, path)?;
+        let new = entries(self.new_files, path)?;
+        let added = new.keys().filter(|key| !old.contains_key(*key));
+        let mut findings = Vec::new();
+        for key in old.keys().chain(added) {
+            let (before, after) = (old.get(key), new.get(key));
+            if before == after || !self.weakens(key, before, after, is_manifest) {
+                continue;
+            }
+            let dotted = key.join(".");
+            let excerpt = |value: Option<&Value>, files: &dyn Files| {
+                let (value, name, text) = (value?, key.last()?, files.text(path)?);
+                let line = (1..).zip(text.lines()).find(|(_, it)| it.contains(name));
+                let line = line.map_or(1, |(number, _)| number);
+                Some(Excerpt::new(path, line, format!("{dotted} = {value}")))
             };
-            let (before, after) = (excerpt(&old, self.old_files), excerpt(&new, self.new_files));
-            super::finding(
+            let (before, after) = (
+                excerpt(before, self.old_files),
+                excerpt(after, self.new_files),
+            );
+            findings.push(finding(
                 Rule::SettingChanged,
-                Vec::new(),
-                &key.join("."),
+                vec![],
+                &dotted,
                 before,
                 after,
-            )
-        };
-        Ok(keys.into_iter().map(finding).collect())
+            ));
+        }
+        Ok(findings)
     }
 
     fn weakens(
@@ -86,7 +79,7 @@ impl Versions<'_> {
     ) -> bool {
         let key: Vec<_> = key.iter().map(String::as_str).collect();
         let holds = |value: Option<&Value>, words: &[&str]| {
-            value.is_some_and(|value| words.iter().any(|word| value.to_string().contains(word)))
+            value.is_some_and(|value| contains_any(&value.to_string(), words))
         };
         match key[..] {
             [
@@ -119,7 +112,7 @@ impl Versions<'_> {
             ]
             | ["include"] => new.is_some(),
             [.., "rustflags" | "rustdocflags"] => holds(old, FLAGS) || holds(new, FLAGS),
-            ["env", name, ..] => VARIABLES.iter().any(|word| name.contains(word)),
+            ["env", name, ..] => contains_any(name, VARIABLES),
             [.., "default-filter" | "retries"] => new.is_some(),
             _ => false,
         }

@@ -4,9 +4,10 @@ use std::slice::from_ref;
 
 use super::code::{binding, is_assertion, number};
 use super::implied::bound;
-use super::matcher::{Match, Matcher};
+use super::matcher::{Match, Matcher, require};
 use crate::source::catalog::{Usage, meanings};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, statements};
+use crate::text::starts_with_any;
 
 /// What comes before a number of cases.
 const CASE_COUNTS: &[&str] = &[
@@ -47,15 +48,13 @@ impl Matcher<'_, '_> {
             {
                 let ((counter, sign, limit), (new_counter, new_sign, new_limit)) =
                     bound(header).zip(bound(new_header)).ok_or(None)?;
-                if !(sign.starts_with('<') && sign == new_sign && new_limit >= limit) {
-                    return Err(None);
-                }
+                require(sign.starts_with('<') && sign == new_sign && new_limit >= limit)?;
                 it.same(counter, new_counter)?;
                 it.block(&body.inner, &new_body.inner, false)
             }
             ([_, _], _) if it.attempt(|it| it.more_cases(old, new)).is_ok() => Ok(()),
             _ if mentions(old, &["for_each"]) && it.all_of_more(old, new) => Ok(()),
-            _ if is_assertion(old) => it.stricter(old, new).then_some(()).ok_or(None),
+            _ if is_assertion(old) => require(it.stricter(old, new)),
             _ if it.is_table(old) || it.draws_at_random(old) => it.wider(old, new),
             _ => Err(None),
         });
@@ -97,10 +96,7 @@ impl Matcher<'_, '_> {
                 }
                 (Some((.., taken)), None) if is_any_value(new) => (taken, 6),
                 _ if larger_modulus(old, new) => (old.len(), new.len()),
-                _ if is_range_call(before)
-                    && before == after
-                    && widens_arguments(old.get(1), new.get(1)) =>
-                {
+                _ if is_range_call(before) && before == after && widens_arguments(old, new) => {
                     (2, 2)
                 }
                 _ if before.is("[") && after.is("[") => self
@@ -109,51 +105,42 @@ impl Matcher<'_, '_> {
                 _ if before.kind == Kind::Group && before.text == after.text => {
                     self.wider(&before.inner, &after.inner).map(|()| (1, 1))?
                 }
-                _ if before.is(".") && old.len().min(new.len()) > 2 && is_filter(&old[1]) => {
-                    self.same(&old[..3], &new[..3]).map(|()| (3, 3))?
+                _ => {
+                    let length = compared_as_one(&old[..old.len().min(new.len())]);
+                    self.same(&old[..length], &new[..length])?;
+                    (length, length)
                 }
-                // A method's name is taken with its dot, to be known as one.
-                _ if before.is(".")
-                    && old.len().min(new.len()) > 1
-                    && !is_range_call(&old[1])
-                    && !CASE_COUNTS.contains(&old[1].last_name()) =>
-                {
-                    self.same(&old[..2], &new[..2]).map(|()| (2, 2))?
-                }
-                _ => self.same(&old[..1], &new[..1]).map(|()| (1, 1))?,
             };
             (old, new) = (&old[taken..], &new[given..]);
         }
-        (old.is_empty() && new.is_empty()).then_some(()).ok_or(None)
+        require(old.is_empty() && new.is_empty())
+    }
+
+    pub fn is_wider(&mut self, old: &[Tok], new: &[Tok]) -> bool {
+        self.attempt(|it| it.wider(old, new)).is_ok()
     }
 
     pub fn more_rows(&mut self, old: &[Tok], new: &[Tok]) -> Match {
         let rows = arguments(new);
         let is_kept = |row| rows.iter().any(|candidate| self.is_same(row, candidate));
-        arguments(old)
-            .into_iter()
-            .all(is_kept)
-            .then_some(())
-            .ok_or(None)
+        require(arguments(old).into_iter().all(is_kept))
     }
 
     /// Whether the statement takes a value from a random generator, be it the tests' own.
     fn draws_at_random(&self, statement: &[Tok]) -> bool {
         let is_generator = |tok: &Tok| {
-            let names_one = |word: &str| {
-                word.contains("rng") || GENERATORS.iter().any(|start| word.starts_with(start))
-            };
+            let names_one = |word: &str| word.contains("rng") || starts_with_any(word, GENERATORS);
             // The product may have a `Config` too.
             let sets_cases = tok.text.contains("Config") && mentions(statement, CASE_COUNTS);
             tok.kind == Kind::Name && (sets_cases || tok.text.split([':', '_']).any(names_one))
         };
         let is_own_draw = |tok: &Tok| {
-            (is_range_call(tok) || tok.text.starts_with("next"))
-                && !self
-                    .versions
+            let methods = || {
+                self.versions
                     .old
                     .resolve(self.old, &tok.text, Usage::Method)
-                    .is_empty()
+            };
+            (is_range_call(tok) || tok.text.starts_with("next")) && !methods().is_empty()
         };
         !flatten(statement).any(|tok| tok.text.contains("assert"))
             && flatten(statement).any(|tok| is_generator(tok) || is_own_draw(tok))
@@ -169,9 +156,7 @@ impl Matcher<'_, '_> {
         };
         let (values, new_values) = (arguments(&values.inner), arguments(&new_values.inner));
         let parameters = arguments(&helper.parameters);
-        if values.len() != new_values.len() || values.len() != parameters.len() {
-            return Err(None);
-        }
+        require(values.len() == new_values.len() && values.len() == parameters.len())?;
         for ((before, after), parameter) in values.iter().zip(new_values).zip(parameters) {
             let is_a_count = parameter[0].is_any(&[
                 "cases",
@@ -181,11 +166,7 @@ impl Matcher<'_, '_> {
                 "trials",
                 "samples",
             ]);
-            if !(is_a_count
-                && number(before)
-                    .zip(number(after))
-                    .is_some_and(|(a, b)| b >= a))
-            {
+            if !(is_a_count && is_no_smaller(before, after)) {
                 self.same(before, after)?;
             }
         }
@@ -201,17 +182,33 @@ fn without_discard(statement: &[Tok]) -> &[Tok] {
     }
 }
 
+fn is_no_smaller(old: &[Tok], new: &[Tok]) -> bool {
+    number(old).zip(number(new)).is_some_and(|(a, b)| b >= a)
+}
+
 /// `.next() % 100` at the end, with a modulus that is no smaller.
 fn larger_modulus(old: &[Tok], new: &[Tok]) -> bool {
     matches!((old, new), ([_, draw, _, sign, before], [_, _, _, _, after])
         if draw.text.starts_with("next") && sign.is("%") && old[..4] == new[..4]
-            && number(from_ref(before)).zip(number(from_ref(after))).is_some_and(|(a, b)| b >= a))
+            && is_no_smaller(from_ref(before), from_ref(after)))
 }
 
 /// Proptest's `any::<T>()`, with nothing after it that could narrow it.
 fn is_any_value(toks: &[Tok]) -> bool {
     matches!(toks, [any, _, _, _, _, call, rest @ ..]
         if any.last_name() == "any" && call.is("(") && rest.first().is_none_or(|next| next.is(",")))
+}
+
+/// How many tokens at the start must stay as they are.
+fn compared_as_one(toks: &[Tok]) -> usize {
+    let may_grow =
+        |method: &Tok| is_range_call(method) || CASE_COUNTS.contains(&method.last_name());
+    match toks {
+        [dot, method, _, ..] if dot.is(".") && is_filter(method) => 3,
+        // A method's name is taken with its dot, to be known as one.
+        [dot, method, ..] if dot.is(".") && !may_grow(method) => 2,
+        _ => 1,
+    }
 }
 
 /// A longer list or a wider range in such a call may leave more inputs out.
@@ -262,16 +259,16 @@ fn case_count(toks: &[Tok]) -> Option<(f64, usize)> {
     }
 }
 
-/// `(low, high)` or `(high)`, with neither end moved inwards.
-fn widens_arguments(old: Option<&Tok>, new: Option<&Tok>) -> bool {
-    let ends = |group: Option<&Tok>| match arguments(&group?.inner)[..] {
-        [high] => Some(0.0).zip(number(high)),
-        [low, high] => number(low).zip(number(high)),
-        _ => None,
+/// `name(low, high)` or `name(high)` at the start, with neither end moved inwards.
+fn widens_arguments(old: &[Tok], new: &[Tok]) -> bool {
+    let ([_, old, ..], [_, new, ..]) = (old, new) else {
+        return false;
     };
-    let count = |group: Option<&Tok>| group.map(|it| arguments(&it.inner).len());
-    count(old) == count(new)
-        && ends(old)
-            .zip(ends(new))
-            .is_some_and(|((low, high), (new_low, new_high))| new_low <= low && new_high >= high)
+    match (&arguments(&old.inner)[..], &arguments(&new.inner)[..]) {
+        ([high], [new_high]) => is_no_smaller(high, new_high),
+        ([low, high], [new_low, new_high]) => {
+            is_no_smaller(new_low, low) && is_no_smaller(high, new_high)
+        }
+        _ => false,
+    }
 }

@@ -104,11 +104,9 @@ struct Mount {
 impl Mount {
     /// A root, a `mod.rs`, or a file named by its path: its children are its siblings.
     fn new(path: &Path, module: Module, ancestors: Vec<PathBuf>) -> Self {
-        let path = normalize(path);
-        let child_folder = folder_of(&path);
         Self {
-            path,
-            child_folder,
+            path: normalize(path),
+            child_folder: folder_of(&normalize(path)),
             module,
             ancestors,
         }
@@ -124,13 +122,10 @@ impl Mount {
             (ItemKind::Module, _) if item.body().is_none() => {
                 let module = self.module.descend(around).descend(&[*item]);
                 let (path_base, child_folder) = self.folders_within(around);
-                let paths = Paths::new(item);
-                let named = paths
-                    .named
-                    .iter()
-                    .map(|path| mount(path_base.join(path), &module));
+                let (named, default) = declared_paths(item);
+                let named = named.iter().map(|it| mount(path_base.join(it), &module));
                 let mut mounts: Vec<Self> = named.collect();
-                if let Some(name) = paths.default {
+                if let Some(name) = default {
                     let folder = child_folder.join(&name);
                     mounts.push(mount(folder.join("mod.rs"), &module));
                     mounts.push(Self {
@@ -153,8 +148,8 @@ impl Mount {
         let mut path_base = folder_of(&self.path);
         let mut child_folder = self.child_folder.clone();
         for declaration in around.iter().filter(|item| item.kind == ItemKind::Module) {
-            let paths = Paths::new(declaration);
-            match (paths.default, paths.named.last()) {
+            let (named, default) = declared_paths(declaration);
+            match (default, named.last()) {
                 (None, Some(path)) => child_folder = path_base.join(path),
                 (name, _) => child_folder.extend(name),
             }
@@ -164,31 +159,17 @@ impl Mount {
     }
 }
 
-/// Where a declaration says that its module is.
-struct Paths {
-    /// From `#[path]` and `#[cfg_attr(…, path)]`.
-    named: Vec<String>,
-    /// The module's own name, unless a `#[path]` always replaces it.
-    default: Option<String>,
-}
-
-impl Paths {
-    fn new(declaration: &Item) -> Self {
-        let mut named = Vec::new();
-        for attribute in attributes::expand(declaration.attributes()) {
-            if attribute.is("path") {
-                named.extend(attributes::text(attribute.meta, "path"));
-                if attribute.conditions.is_empty() {
-                    return Self {
-                        named,
-                        default: None,
-                    };
-                }
-            }
+/// Where a declaration says that its module is: the paths in `#[path]` and `#[cfg_attr(…, path)]`,
+/// and the module's own name, unless a `#[path]` always replaces it.
+fn declared_paths(declaration: &Item) -> (Vec<String>, Option<String>) {
+    let mut named = Vec::new();
+    for attribute in attributes::expand(declaration.attributes()) {
+        named.extend(attributes::text(attribute.meta, "path"));
+        if attribute.is("path") && attribute.conditions.is_empty() {
+            return (named, None);
         }
-        let default = Some(declaration.name().replace("r#", ""));
-        Self { named, default }
     }
+    (named, Some(declaration.name().replace("r#", "")))
 }
 
 fn folder_of(file: &Path) -> PathBuf {

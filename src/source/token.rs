@@ -89,14 +89,15 @@ impl Tok {
     pub fn as_written<'a>(&self, source: &'a str) -> &'a str {
         source.get(self.bytes.clone()).unwrap_or_default()
     }
+}
 
-    /// The tree as if it stood on these lines.
-    pub fn moved_to(&self, lines: (u32, u32)) -> Self {
-        Self {
-            lines,
-            ..self.holding(self.inner.iter().map(|tok| tok.moved_to(lines)).collect())
-        }
-    }
+/// The same trees, with each token on the lines that `place` gives for its own.
+pub fn with_lines(toks: &[Tok], place: &dyn Fn((u32, u32)) -> (u32, u32)) -> Vec<Tok> {
+    let moved = |tok: &Tok| Tok {
+        lines: place(tok.lines),
+        ..tok.holding(with_lines(&tok.inner, place))
+    };
+    toks.iter().map(moved).collect()
 }
 
 pub fn lex(tokens: TokenStream) -> Vec<Tok> {
@@ -115,25 +116,21 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
             &mut is_joined,
             matches!(&token, TokenTree::Punct(sign) if sign.spacing() == Spacing::Joint),
         );
-        let (kind, text, inner) = match token {
-            TokenTree::Ident(name) => (Kind::Name, name.to_string(), Vec::new()),
-            TokenTree::Literal(literal) => (Kind::Literal, plainest(literal), Vec::new()),
-            TokenTree::Group(group) if depth >= MAX_DEPTH => (
-                Kind::Literal,
-                group.span().source_text().unwrap_or_default(),
-                Vec::new(),
-            ),
+        let mut inner = Vec::new();
+        let (kind, text) = match token {
+            TokenTree::Ident(name) => (Kind::Name, name.to_string()),
+            TokenTree::Literal(literal) => (Kind::Literal, plainest(literal)),
+            TokenTree::Group(_) if depth >= MAX_DEPTH => {
+                (Kind::Literal, span.source_text().unwrap_or_default())
+            }
             TokenTree::Group(group) => {
+                inner = convert(group.stream(), depth + 1);
                 let bracket = match group.delimiter() {
                     Delimiter::Bracket => "[",
                     Delimiter::Brace => "{",
                     Delimiter::Parenthesis | Delimiter::None => "(",
                 };
-                (
-                    Kind::Group,
-                    bracket.to_owned(),
-                    convert(group.stream(), depth + 1),
-                )
+                (Kind::Group, bracket.to_owned())
             }
             TokenTree::Punct(sign) => {
                 if let Some(last) = toks.last_mut().filter(|last| {
@@ -143,7 +140,7 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
                     last.bytes.end = bytes.end;
                     continue;
                 }
-                (Kind::Sign, sign.to_string(), Vec::new())
+                (Kind::Sign, sign.to_string())
             }
         };
         toks.push(Tok {
@@ -168,18 +165,16 @@ fn plainest(literal: proc_macro2::Literal) -> String {
 
 /// Every token, groups before their contents.
 pub fn flatten(toks: &[Tok]) -> impl Iterator<Item = &Tok> {
-    let mut pending = vec![toks.iter()];
+    let mut pending = Vec::from_iter(toks.iter().rev());
     std::iter::from_fn(move || {
-        loop {
-            match pending.last_mut()?.next() {
-                Some(tok) => {
-                    pending.push(tok.inner.iter());
-                    return Some(tok);
-                }
-                None => pending.pop(),
-            };
-        }
+        let tok = pending.pop()?;
+        pending.extend(tok.inner.iter().rev());
+        Some(tok)
     })
+}
+
+pub fn starts_with(toks: &[Tok], texts: &[&str]) -> bool {
+    toks.first().is_some_and(|first| first.is_any(texts))
 }
 
 pub fn mentions(toks: &[Tok], names: &[&str]) -> bool {
@@ -228,10 +223,7 @@ pub fn with_semicolons(toks: &[Tok]) -> Vec<&[Tok]> {
                 next.kind == Kind::Sign && !next.is_any(&["#", "*", "$", "'", "::"])
                     || next.is_any(&["else", "as", "in"])
             });
-            next_goes_on
-                || without_attributes(so_far)
-                    .first()
-                    .is_some_and(|first| first.is("let"))
+            next_goes_on || starts_with(without_attributes(so_far), &["let"])
         };
         let is_inner_attribute = matches!(so_far, [hash, bang, _] if hash.is("#") && bang.is("!"));
         if tok.is(";") || is_inner_attribute || tok.is("{") && !goes_on() {
@@ -258,10 +250,7 @@ pub fn arguments(toks: &[Tok]) -> Vec<&[Tok]> {
     let mut found = Vec::new();
     let (mut start, mut angles, mut in_parameters) = (0, 0_u32, false);
     for (at, tok) in toks.iter().enumerate() {
-        let previous = at
-            .checked_sub(1)
-            .filter(|_| at > start)
-            .map(|before| &toks[before]);
+        let previous = toks[start..at].last();
         match tok.text.as_str() {
             "<" if angles > 0 || previous.is_some_and(|it| it.is("::")) => angles += 1,
             ">" => angles = angles.saturating_sub(1),

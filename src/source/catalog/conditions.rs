@@ -53,20 +53,15 @@ pub fn of_member(workspace: &Table, folder: &Path, is_fixture: bool) -> BTreeSet
         Some(patterns.iter().filter_map(Value::as_str).any(matches))
     };
     let is_root = folder.as_os_str().is_empty();
-    let conditions = [
-        (
-            !is_root && lists("members") != Some(true),
-            "not among workspace.members",
-        ),
-        (lists("exclude") == Some(true), "in workspace.exclude"),
-        (
-            lists("default-members") == Some(false),
-            "not among workspace.default-members",
-        ),
-    ];
+    let mut conditions = BTreeSet::new();
+    if !is_root && lists("members") != Some(true) {
+        conditions.insert("not among workspace.members".to_owned());
+    }
+    if lists("exclude") == Some(true) {
+        conditions.insert("in workspace.exclude".to_owned());
+    }
+    if lists("default-members") == Some(false) {
+        conditions.insert("not among workspace.default-members".to_owned());
+    }
     conditions
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, words)| words.to_owned())
-        .collect()
 }

@@ -8,7 +8,7 @@ use super::scope::Scope;
 use super::{Role, Unit};
 use crate::model::DoctestName;
 use crate::source::doctests;
-use crate::source::token::{Kind, Tok, flatten, lex, mentions};
+use crate::source::token::{Kind, Tok, flatten, lex, mentions, starts_with, with_lines};
 use crate::text::normalize;
 
 impl Reader<'_> {
@@ -20,10 +20,7 @@ impl Reader<'_> {
     ) -> (PathBuf, Vec<(u32, String)>) {
         let mut lines = Vec::new();
         let mut file = scope.file.clone();
-        for attribute in attributes
-            .iter()
-            .filter(|it| it.first().is_some_and(|first| first.is("doc")))
-        {
+        for attribute in attributes.iter().filter(|it| starts_with(it, &["doc"])) {
             let Some((tok, mut text)) =
                 flatten(attribute).find_map(|tok| Some((tok, tok.string()?)))
             else {
@@ -98,32 +95,18 @@ impl Reader<'_> {
 
 /// Code that does not lex is kept as one literal.
 fn doctest_body(code: &[&(u32, String)], whole: &Tok) -> Vec<Tok> {
-    fn on_lines(tok: &Tok, numbers: &[u32]) -> Tok {
-        let line = |line: u32| {
-            numbers
-                .get((line as usize).saturating_sub(1))
-                .copied()
-                .unwrap_or_default()
-        };
-        let inner = tok.inner.iter().map(|tok| on_lines(tok, numbers)).collect();
-        Tok {
-            lines: (line(tok.lines.0), line(tok.lines.1)),
-            ..tok.holding(inner)
-        }
-    }
     let unhidden = code.iter().map(|(_, text)| {
         text.strip_prefix("# ")
             .unwrap_or(if text == "#" { "" } else { text })
     });
     let text = unhidden.collect::<Vec<_>>().join("\n");
-    let numbers: Vec<_> = code.iter().map(|(line, _)| *line).collect();
+    let line = |line: u32| {
+        code.get((line as usize).saturating_sub(1))
+            .map_or(0, |it| it.0)
+    };
+    let in_the_file = |(first, last)| (line(first), line(last));
     match text.parse() {
-        Ok(tokens) => block(
-            &lex(tokens)
-                .iter()
-                .map(|tok| on_lines(tok, &numbers))
-                .collect::<Vec<_>>(),
-        ),
+        Ok(tokens) => block(&with_lines(&lex(tokens), &in_the_file)),
         Err(_) => vec![whole.sibling(Kind::Literal, &text)],
     }
 }

@@ -7,7 +7,8 @@ use crate::source::token::{Kind, Tok, arguments, flatten, statements};
 #[derive(Clone)]
 enum Capture {
     One(Vec<Tok>),
-    Many(Vec<Captures>),
+    /// One for each round of a repetition.
+    Many(Vec<Self>),
 }
 
 type Captures = HashMap<String, Capture>;
@@ -84,17 +85,8 @@ fn take_many<'a>(
         rounds.push(round);
     }
     for name in variables(pattern) {
-        let of_name = |round: &Captures| {
-            round
-                .get_key_value(name)
-                .map(|(k, v)| (k.clone(), v.clone()))
-                .into_iter()
-                .collect()
-        };
-        captures.insert(
-            name.to_owned(),
-            Capture::Many(rounds.iter().map(of_name).collect()),
-        );
+        let each = rounds.iter().filter_map(|round| round.get(name).cloned());
+        captures.insert(name.to_owned(), Capture::Many(each.collect()));
     }
     input
 }
@@ -158,23 +150,18 @@ fn fill(mut template: &[Tok], captures: &Captures) -> Vec<Tok> {
 
 /// The captures for each round of a repetition.
 fn rounds(template: &[Tok], captures: &Captures) -> Vec<Captures> {
-    let mut rounds: Vec<Captures> = Vec::new();
-    let mut constant = Captures::new();
-    for name in variables(template) {
-        match captures.get(name) {
-            Some(Capture::Many(each)) => {
-                rounds.resize_with(rounds.len().max(each.len()), Captures::new);
-                rounds
-                    .iter_mut()
-                    .zip(each)
-                    .for_each(|(round, own)| round.extend(own.clone()));
-            }
-            Some(one) => drop(constant.insert(name.to_owned(), one.clone())),
-            None => {}
-        }
-    }
-    rounds
-        .iter_mut()
-        .for_each(|round| round.extend(constant.clone()));
-    rounds
+    let named = variables(template).into_iter();
+    let used = Vec::from_iter(named.filter_map(|name| captures.get_key_value(name)));
+    let lengths = used.iter().map(|(_, capture)| match capture {
+        Capture::Many(each) => each.len(),
+        Capture::One(_) => 0,
+    });
+    let round = |index: usize| {
+        let own = used.iter().filter_map(|&(name, capture)| match capture {
+            Capture::Many(each) => Some((name.clone(), each.get(index)?.clone())),
+            one => Some((name.clone(), one.clone())),
+        });
+        own.collect()
+    };
+    (0..lengths.max().unwrap_or(0)).map(round).collect()
 }

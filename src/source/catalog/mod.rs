@@ -13,6 +13,7 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::token::Tok;
 use anyhow::{Context, Result};
@@ -62,11 +63,8 @@ pub struct Unit {
 impl Unit {
     /// The runner's name for it.
     pub fn path(&self) -> String {
-        self.module
-            .iter()
-            .chain([&self.name])
-            .map(String::as_str)
-            .collect::<Vec<_>>()
+        [&self.module[..], std::slice::from_ref(&self.name)]
+            .concat()
             .join("::")
     }
 
@@ -93,7 +91,6 @@ impl Unit {
 pub struct Catalog {
     pub product: Vec<ProductItem>,
     pub tests: Vec<Unit>,
-    support: Vec<Unit>,
     /// How often the product defines each name.
     pub definitions: HashMap<String, u32>,
     /// The names of the product's methods that take `&mut self`.
@@ -105,7 +102,8 @@ pub struct Catalog {
     pub manifests: Vec<PathBuf>,
     /// The words of each `use` in test code, by suite and module.
     imports: HashMap<(String, Vec<String>), Vec<Vec<String>>>,
-    by_name: HashMap<String, Vec<usize>>,
+    /// The items that tests use, by name. A trait's method is under its type's name too.
+    support: HashMap<String, Vec<Rc<Unit>>>,
     /// The suites of the packages that only serve tests.
     helper_suites: BTreeSet<String>,
 }
@@ -139,17 +137,17 @@ impl Catalog {
             if is_fixture && !inherited.is_empty() {
                 continue;
             }
+            catalog.manifests.push(manifest.clone());
             if package.name.is_empty() {
                 // A manifest that does not parse would otherwise hide its tests.
                 read_toml(files, &manifest)?;
+                continue;
             }
-            for root in package.targets.iter().filter(|_| !package.name.is_empty()) {
+            for root in &package.targets {
                 let suite = |kind| {
                     let name = Target::new(&package.name, kind, &root.target.name).suite();
-                    (
-                        name,
-                        &inherited | &conditions::of_target(package, root, kind),
-                    )
+                    let own = conditions::of_target(package, root, kind);
+                    (name, &inherited | &own)
                 };
                 let kind = root.target.kind;
                 let (name, conditions) = suite(kind);
@@ -171,7 +169,6 @@ impl Catalog {
                 };
                 reader.read(&root.path, is_helper || kind == TargetKind::Test)?;
             }
-            catalog.manifests.push(manifest);
         }
         Ok(catalog)
     }
@@ -180,12 +177,10 @@ impl Catalog {
         if matches!(unit.role, Role::Test | Role::Doctest | Role::Generator) {
             return self.tests.push(unit);
         }
+        let unit = Rc::new(unit);
         for name in [&unit.name].into_iter().chain(&unit.implements_for) {
-            self.by_name
-                .entry(name.clone())
-                .or_default()
-                .push(self.support.len());
+            let namesakes = self.support.entry(name.clone()).or_default();
+            namesakes.push(Rc::clone(&unit));
         }
-        self.support.push(unit);
     }
 }

@@ -11,7 +11,7 @@ use crate::model::Files;
 use crate::source::outline::{Item, ItemKind, Outline, items};
 use crate::source::paths::is_rust;
 use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
-use crate::source::token::{Kind, Tok, flatten, mentions, statements};
+use crate::source::token::{Kind, Tok, flatten, mentions, starts_with, statements, with_lines};
 use crate::source::{attributes, modules};
 use anyhow::{Context, Result, bail};
 
@@ -159,10 +159,8 @@ impl Reader<'_> {
     }
 
     fn is_test(&self, name: &str, attributes: &[&[Tok]], scope: &Scope) -> bool {
-        let is_wrapped = scope
-            .wrapper
-            .first()
-            .is_some_and(|name| name.iter().any(|tok| adds_test_attribute(&tok.text)));
+        let mut wrapper = scope.wrapper.first().into_iter().flatten();
+        let is_wrapped = wrapper.any(|name| adds_test_attribute(&name.text));
         let is_harness = self.has_own_harness && name == "main" && scope.module.is_empty();
         is_wrapped || is_harness || attributes.iter().any(|attribute| makes_a_test(attribute))
     }
@@ -186,13 +184,7 @@ impl Reader<'_> {
         let rules = self.macros.get(&name.text).filter(|_| may_expand);
         if let Some(expanded) = rules.and_then(|rules| expand(rules, &group.inner)) {
             let lines = (name.lines.0, group.lines.1);
-            return self.items(
-                &expanded
-                    .iter()
-                    .map(|tok| tok.moved_to(lines))
-                    .collect::<Vec<_>>(),
-                &inside,
-            );
+            return self.items(&with_lines(&expanded, &|_| lines), &inside);
         }
         if group
             .inner
@@ -217,17 +209,11 @@ impl Reader<'_> {
             return;
         };
         let (parameters, body) = parameters_and_body(role, name, code, last);
-        let own = attributes.iter().filter(|attribute| {
-            !attribute
-                .first()
-                .is_some_and(|first| first.is_any(&HARMLESS_ATTRIBUTES))
-        });
-        let start = own
-            .clone()
-            .filter_map(|attribute| attribute.first())
-            .chain([first])
-            .map(|tok| tok.lines.0)
-            .min();
+        let mut own = attributes.to_vec();
+        own.retain(|attribute| !starts_with(attribute, &HARMLESS_ATTRIBUTES));
+        let starts = own.iter().filter_map(|attribute| attribute.first());
+        let start = starts.fold(first.lines.0, |start, tok| start.min(tok.lines.0));
+        let own = own.into_iter().map(normalise);
         let unit = Unit {
             role,
             suite: self.suite.clone(),
@@ -237,14 +223,9 @@ impl Reader<'_> {
             is_private: role != Role::Method
                 && first.is_any(&["fn", "async", "struct", "enum", "type"]),
             file: scope.file.clone(),
-            lines: (start.unwrap_or(first.lines.0), last.lines.1),
+            lines: (start, last.lines.1),
             conditions: &scope.conditions | &self.conditions,
-            attributes: scope
-                .wrapper
-                .iter()
-                .cloned()
-                .chain(own.map(|attribute| normalise(attribute)))
-                .collect(),
+            attributes: scope.wrapper.iter().cloned().chain(own).collect(),
             parameters,
             body,
         };

@@ -1,5 +1,7 @@
 //! Works out which supporting items a name can mean.
 
+use std::rc::Rc;
+
 use super::{Catalog, Role, Unit};
 use crate::source::token::{Kind, Tok};
 
@@ -7,24 +9,14 @@ impl Catalog {
     /// Whether a `use` in the user's module names the item and its module.
     fn is_imported(&self, user: &Unit, item: &Unit) -> bool {
         let imports = self.imports.get(&(user.suite.clone(), user.module.clone()));
-        let names_it = |words: &Vec<String>| {
-            words.contains(&item.name)
-                && item
-                    .module
-                    .last()
-                    .is_some_and(|module| words.contains(module))
-        };
+        let has_module = |words: &[String]| item.module.last().is_some_and(|it| words.contains(it));
+        let names_it = |words: &Vec<String>| words.contains(&item.name) && has_module(words);
         imports.into_iter().flatten().any(names_it)
     }
 
     /// The supporting items that a name in `user` can mean: the nearest ones, by module.
     pub fn resolve(&self, user: &Unit, name: &str, usage: Usage) -> Vec<&Unit> {
-        let named = self
-            .by_name
-            .get(name)
-            .into_iter()
-            .flatten()
-            .map(|&index| &self.support[index]);
+        let named = self.support.get(name).into_iter().flatten().map(Rc::as_ref);
         let fits = |unit: &&Unit| {
             let is_reachable = unit.suite == user.suite || self.helper_suites.contains(&unit.suite);
             is_reachable
@@ -57,19 +49,6 @@ pub enum Usage {
     Macro,
 }
 
-impl Usage {
-    fn at(toks: &[Tok], index: usize) -> Self {
-        match (
-            index.checked_sub(1).map(|before| &toks[before]),
-            toks.get(index + 1),
-        ) {
-            (Some(dot), _) if dot.is(".") => Self::Method,
-            (_, Some(bang)) if bang.is("!") => Self::Macro,
-            _ => Self::Plain,
-        }
-    }
-}
-
 /// The supporting items that the name at `index` can mean.
 pub fn meanings<'a>(
     catalog: &'a Catalog,
@@ -81,6 +60,11 @@ pub fn meanings<'a>(
         return Vec::new();
     }
     let segments: Vec<_> = toks[index].text.split("::").collect();
+    let usage = match (&toks[..index], &toks[index + 1..]) {
+        ([.., dot], _) if dot.is(".") => Usage::Method,
+        (_, [bang, ..]) if bang.is("!") => Usage::Macro,
+        _ => Usage::Plain,
+    };
     match segments[..] {
         // `Type::method`, where the type is the tests' own.
         [.., owner, method] if owner.starts_with(char::is_uppercase) => {
@@ -90,7 +74,7 @@ pub fn meanings<'a>(
             }
             found
         }
-        _ => catalog.resolve(user, toks[index].last_name(), Usage::at(toks, index)),
+        _ => catalog.resolve(user, toks[index].last_name(), usage),
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::normal::normalise;
 use crate::source::modules::SourceFile;
 use crate::source::test_code::{makes_a_test, marks_test_code};
-use crate::source::token::{Tok, mentions, render};
+use crate::source::token::{Tok, mentions, render, starts_with};
 
 /// What surrounds an item.
 #[derive(Clone, Default)]
@@ -45,18 +45,18 @@ impl Scope {
         let mut scope = self.clone();
         for attribute in attributes {
             let text = render(&normalise(attribute));
-            let is_cfg = text.starts_with("cfg(");
             scope.is_test_code |= marks_test_code(attribute, is_function);
-            let is_conditional = text.starts_with("cfg_attr(")
-                && mentions(attribute, &["ignore", "should_panic", "cfg"]);
-            let only_sometimes_a_test = text.starts_with("cfg_attr(") && makes_a_test(attribute);
-            if attribute.first().is_some_and(|first| first.is("ignore")) {
+            let is_condition = match attribute {
+                [name, _] if name.is("cfg") => text != "cfg(test)",
+                [name, _] if name.is("cfg_attr") => {
+                    mentions(attribute, &["ignore", "should_panic", "cfg"])
+                        || makes_a_test(attribute)
+                }
+                _ => false,
+            };
+            if starts_with(attribute, &["ignore"]) {
                 scope.conditions.insert("#[ignore]".to_owned());
-            } else if is_cfg && text != "cfg(test)"
-                || is_conditional
-                || only_sometimes_a_test
-                || mentions(attribute, &["test_with"])
-            {
+            } else if is_condition || mentions(attribute, &["test_with"]) {
                 scope.conditions.insert(format!("#[{text}]"));
             }
         }

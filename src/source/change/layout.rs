@@ -45,7 +45,7 @@ pub struct Layout {
 #[derive(Default)]
 struct Reach {
     product: HashSet<PathBuf>,
-    test: HashSet<PathBuf>,
+    all: HashSet<PathBuf>,
     /// Test files that the product's text names: included docs, and `#![cfg(test)]` modules.
     named_by_product: HashSet<PathBuf>,
 }
@@ -75,7 +75,7 @@ impl Layout {
         }
         let relative = path.strip_prefix(&package.folder).unwrap_or(path);
         let is_in = |folder| relative.starts_with(folder);
-        if reach.test.contains(path)
+        if reach.all.contains(path)
             || package.roots(&TEST_KINDS).any(|root| root == path)
             || TEST_KINDS.iter().any(|&kind| is_in(discovery(kind).0))
         {
@@ -86,7 +86,11 @@ impl Layout {
             return false;
         }
         let of_tests = || Reach::new(files, package, package.roots(&TEST_KINDS));
-        is_fixture(relative) || self.test_reaches[owner].get_or_init(of_tests).has(path)
+        is_fixture(relative)
+            || self.test_reaches[owner]
+                .get_or_init(of_tests)
+                .all
+                .contains(path)
     }
 
     pub fn is_named_by_product(&self, files: &dyn Files, path: &Path) -> bool {
@@ -142,15 +146,9 @@ impl Reach {
         reach
     }
 
-    fn has(&self, path: &Path) -> bool {
-        self.product.contains(path) || self.test.contains(path)
-    }
-
     fn insert(&mut self, path: PathBuf, is_test: bool) {
-        match is_test {
-            true => self.test.insert(path),
-            false => self.product.insert(path),
-        };
+        self.product.extend((!is_test).then(|| path.clone()));
+        self.all.insert(path);
     }
 
     fn add(&mut self, file: &SourceFile, package: &Path) {

@@ -12,27 +12,14 @@ use crate::text::{belongs_to_a_tool, normalize, with_slashes};
 pub type ListFiles = fn(&Path, usize) -> io::Result<Vec<PathBuf>>;
 
 /// The patterns of `[spec] files`.
-#[derive(Clone, Debug, Default)]
-pub struct SpecFiles(pub(super) Vec<SpecPattern>);
-
-impl SpecFiles {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl FromIterator<SpecPattern> for SpecFiles {
-    fn from_iter<T: IntoIterator<Item = SpecPattern>>(patterns: T) -> Self {
-        Self(patterns.into_iter().collect())
-    }
-}
+pub type SpecFiles = Vec<SpecPattern>;
 
 /// A glob from the workspace's root.
 #[derive(Clone, Debug)]
 pub struct SpecPattern {
     source: String,
     /// The leading folders that hold no wildcard. Only they are searched.
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     rest: GlobMatcher,
     depth: usize,
 }
@@ -73,18 +60,8 @@ impl SpecPattern {
         Ok(names)
     }
 
-    /// The matching paths, each with its name from the workspace's root.
-    pub(super) fn among<'a>(
-        &self,
-        paths: &'a [PathBuf],
-        workspace: &Path,
-    ) -> Vec<(String, &'a PathBuf)> {
-        let folder = normalize(&workspace.join(&self.folder));
-        let named = |path: &'a PathBuf| Some((self.name(path, &folder)?, path));
-        paths.iter().filter_map(named).collect()
-    }
-
-    fn name(&self, path: &Path, folder: &Path) -> Option<String> {
+    /// If the path matches, its name from the workspace's root.
+    pub(super) fn name(&self, path: &Path, folder: &Path) -> Option<String> {
         let below = path.strip_prefix(folder).ok()?;
         // A tool's folders hold copies, which would define every id twice.
         let is_match = self.rest.is_match(below) && !below.parent()?.iter().any(belongs_to_a_tool);

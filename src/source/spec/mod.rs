@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::model::{Files, Location, SpecLink, SpecStatus};
-use crate::text::{decode, trim_bom};
+use crate::text::{decode, normalize, trim_bom};
 use clauses::Candidate;
 use files::ListFiles;
 pub use files::{SpecFiles, SpecPattern};
@@ -41,7 +41,7 @@ impl Specification {
     /// that matches no file is an error.
     pub fn read(tree: &dyn Files, root: &Path, files: &SpecFiles, list: ListFiles) -> Result<Self> {
         let mut names = BTreeSet::new();
-        for pattern in &files.0 {
+        for pattern in files {
             names.extend(pattern.search(root, list)?);
         }
         let mut candidates = Vec::new();
@@ -60,9 +60,15 @@ impl Specification {
             return Self::default();
         }
         let paths = version.paths();
-        let named: BTreeMap<_, _> = (files.0.iter())
-            .flat_map(|pattern| pattern.among(&paths, workspace))
-            .collect();
+        let mut named = BTreeMap::new();
+        for pattern in files {
+            let folder = normalize(&workspace.join(&pattern.folder));
+            named.extend(
+                paths
+                    .iter()
+                    .filter_map(|path| Some((pattern.name(path, &folder)?, path))),
+            );
+        }
         let candidates = named.into_iter().filter_map(|(name, path)| {
             let text = clean_text(&version.read(path)?).ok()?;
             Some(clauses::candidates(&name, &text))

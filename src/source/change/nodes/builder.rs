@@ -16,16 +16,11 @@ pub fn build(outline: &Outline) -> Vec<Node> {
     if text.starts_with("#!/") {
         start = text.find('\n').map_or(text.len(), |end| end + 1);
     }
-    let mut root = Node {
+    let inner = attributes::inner(&outline.tokens);
+    let root = Node {
         bytes: start..text.len(),
-        ..Node::default()
+        ..with_docs(text, [inner, &[]], start, Some(start))
     };
-    describe(
-        &mut root,
-        text,
-        [attributes::inner(&outline.tokens), &[]],
-        Some(start),
-    );
     let mut builder = Builder {
         text,
         nodes: vec![root],
@@ -60,6 +55,8 @@ impl Builder<'_> {
         let path = format!("{prefix}/{:?} {}", item.kind, name(item, is_test));
         let seen = self.occurrences.entry((path.clone(), role)).or_default();
         *seen += 1;
+        let attributes = [item.inner_attributes(), item.outer_attributes()];
+        let body = item.body().map(|body| body.bytes.start + 1);
         let mut node = Node {
             key: Key {
                 path: path.clone(),
@@ -69,17 +66,9 @@ impl Builder<'_> {
             parent,
             is_function: item.kind == ItemKind::Function,
             bytes: first.bytes.start..last.bytes.end,
-            first_line: first.lines.0,
-            last_line: last.lines.1,
-            ..Node::default()
+            lines: (first.lines.0, last.lines.1),
+            ..with_docs(self.text, attributes, first.bytes.start, body)
         };
-        let attributes = [item.inner_attributes(), item.outer_attributes()];
-        describe(
-            &mut node,
-            self.text,
-            attributes,
-            item.body().map(|body| body.bytes.start + 1),
-        );
         if role == Role::Test {
             node.bytes = with_comments(self.text, &node.bytes).unwrap_or(node.bytes);
         }
@@ -135,13 +124,16 @@ fn name(item: &Item, is_test: bool) -> String {
     }
 }
 
-/// Fills in a node's docs and the start of its body, which is after any inner attributes.
-fn describe(node: &mut Node, text: &str, [inner, outer]: [&[Tok]; 2], body: Option<usize>) {
-    node.docs = [
-        docs_in(text, inner, body),
-        docs_in(text, outer, Some(node.bytes.start)),
-    ];
-    node.body = inner.last().map(|last| last.bytes.end).or(body);
+/// A node with only its docs and the start of its body, which is after any inner attributes.
+fn with_docs(text: &str, [inner, outer]: [&[Tok]; 2], start: usize, body: Option<usize>) -> Node {
+    Node {
+        docs: [
+            docs_in(text, inner, body),
+            docs_in(text, outer, Some(start)),
+        ],
+        body: inner.last().map(|last| last.bytes.end).or(body),
+        ..Node::default()
+    }
 }
 
 fn docs_in(text: &str, attributes: &[Tok], vacancy: Option<usize>) -> Docs {

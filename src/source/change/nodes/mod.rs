@@ -46,8 +46,7 @@ pub struct Node {
     pub is_function: bool,
     /// With its attributes, and for a test item the comments that touch it.
     pub bytes: Range<usize>,
-    pub first_line: u32,
-    pub last_line: u32,
+    pub lines: (u32, u32),
     /// Where a first item could be put inside it.
     pub body: Option<usize>,
     pub docs: [Docs; 2],
@@ -63,7 +62,7 @@ pub struct Docs {
 
 impl Node {
     pub fn lines(&self) -> RangeInclusive<u32> {
-        self.first_line..=self.last_line
+        self.lines.0..=self.lines.1
     }
 
     pub fn doctests(&self) -> impl Iterator<Item = &Doctest> {
