@@ -26,10 +26,9 @@ impl<'a> FailureContext<'a> {
                 .first()
                 .is_none_or(|frame| frame.function.contains("doctest"));
         let places = Vec::from_iter(reach::places(failure, frames).filter(|_| !is_doctests_own));
-        let happens_in_product = catalog.is_some_and(|catalog| {
-            places
-                .iter()
-                .any(|place| reach::is_in_product(catalog, place))
+        let mut product = catalog.iter().flat_map(|catalog| &catalog.product);
+        let happens_in_product = product.any(|item| {
+            (places.iter()).any(|place| reach::is_within(place, &item.file, item.lines))
         });
         let is_check = matches!(
             failure.error.kind,

@@ -15,13 +15,8 @@ pub fn places<'a>(failure: &'a Failure, frames: &'a [Frame]) -> impl Iterator<It
     failure.site().into_iter().chain(callers)
 }
 
-/// Whether the place is in the workspace's own code, outside the tests and their helpers.
-pub fn is_in_product(catalog: &Catalog, place: &Location) -> bool {
-    (catalog.product.iter()).any(|item| is_within(place, &item.file, item.lines))
-}
-
 /// Backtraces give paths from the package, and panics from the workspace.
-fn is_within(place: &Location, file: &Path, (first, last): (u32, u32)) -> bool {
+pub fn is_within(place: &Location, file: &Path, (first, last): (u32, u32)) -> bool {
     (file.ends_with(&place.file) || Path::new(&place.file).ends_with(file))
         && (first..=last).contains(&place.line)
 }
@@ -50,11 +45,9 @@ pub fn reachable_items<'a>(
         .map(|place| place.line);
     let code = slice(&test.body, line, feeding);
     let mut names = names_in(&code);
-    names.extend(
-        helpers_of(catalog, test, &code)
-            .iter()
-            .flat_map(|helper| names_in(&helper.body)),
-    );
+    for helper in helpers_of(catalog, test, &code) {
+        names.extend(names_in(&helper.body));
+    }
 
     let mut reached: Vec<&ProductItem> = Vec::new();
     let mut unreached: Vec<_> = catalog.product.iter().collect();
@@ -85,10 +78,8 @@ fn source_of<'a>(catalog: &'a Catalog, failure: &Failure) -> Option<&'a Unit> {
 /// The statement on `line`, and the earlier ones that feed it. With no line, all.
 fn slice(body: &[Tok], line: Option<u32>, feeding: Feeding) -> Vec<Tok> {
     let all = statements(body);
-    let Some(last) = line.and_then(|line| {
-        all.iter()
-            .rposition(|statement| statement[0].lines.0 <= line)
-    }) else {
+    let last = line.and_then(|line| all.iter().rposition(|it| it[0].lines.0 <= line));
+    let Some(last) = last else {
         return body.to_vec();
     };
     let mut code = all[last].to_vec();

@@ -130,23 +130,13 @@ fn dismissal<'a>(
 fn path(context: &FailureContext<'_>, through: &str) -> (bool, String) {
     // A panic in the product has its whole path on the stack.
     let has_returned = !context.happens_in_product || context.frames.is_empty();
-    if context
-        .places
-        .iter()
-        .any(|place| is_under(&place.file, through))
-        || context
-            .frames
-            .iter()
-            .any(|frame| names(&frame.function, through))
+    let (mut places, mut frames) = (context.places.iter(), context.frames.iter());
+    let mut reachable = context.reachable_items.iter().flatten();
+    if places.any(|place| is_under(&place.file, through))
+        || frames.any(|frame| names(&frame.function, through))
     {
         (true, format!("it passes through {through}"))
-    } else if has_returned
-        && context
-            .reachable_items
-            .iter()
-            .flatten()
-            .any(|item| is_item(item, through))
-    {
+    } else if has_returned && reachable.any(|item| is_item(item, through)) {
         (true, format!("what it checks can come from {through}"))
     } else {
         (false, format!("it does not pass through {through}"))
@@ -188,14 +178,13 @@ fn names(function: &str, through: &str) -> bool {
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .collect();
     // Backtraces may give a function without its module or type.
-    through
-        .rsplit("::")
-        .take(if function.contains("::") {
-            usize::MAX
-        } else {
-            1
-        })
-        .all(|part| words.contains(&part))
+    let count = if function.contains("::") {
+        usize::MAX
+    } else {
+        1
+    };
+    let mut parts = through.rsplit("::").take(count);
+    parts.all(|part| words.contains(&part))
 }
 
 fn is_item(item: &ProductItem, through: &str) -> bool {

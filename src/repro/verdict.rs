@@ -31,22 +31,15 @@ pub fn conclude(runs: &[Judgement], with_fix: &WithFix) -> (ReproVerdict, ReproO
     let is_blocked = matches!(outcome, NeedsExternalSystem | OracleAmbiguous);
     let is_candidate = related > 0 && !matches!(with_fix, WithFix::FailsAlike);
     if runs.iter().any(|run| run.outcome != outcome) {
-        let verdict = if is_candidate {
-            Candidate
-        } else if is_blocked {
-            Blocked
-        } else {
-            NotReproduced
+        let verdict = match (is_candidate, is_blocked) {
+            (true, _) => Candidate,
+            (false, true) => Blocked,
+            (false, false) => NotReproduced,
         };
-        let rate = format!(
-            "it failed {failed} of {} runs, {related} of them as described",
-            runs.len()
-        );
-        return (
-            verdict,
-            FlakyOrNondeterministic,
-            format!("{rate}: {reason}"),
-        );
+        let total = runs.len();
+        let reason =
+            format!("it failed {failed} of {total} runs, {related} of them as described: {reason}");
+        return (verdict, FlakyOrNondeterministic, reason);
     }
     match (with_fix, outcome) {
         _ if is_blocked => (Blocked, outcome, reason),

@@ -29,10 +29,8 @@ pub fn link_known_issues(report: &mut Report, config: &Config) {
             key: key.clone(),
             url: match &config.tracker {
                 _ if key.starts_with("https://") => Some(key.clone()),
-                tracker => tracker
-                    .as_ref()
-                    .and_then(|tracker| page_of(tracker, key))
-                    .map(String::from),
+                Some(tracker) => page_of(tracker, key).map(String::from),
+                None => None,
             },
             title: None,
             is_open: None,
@@ -69,12 +67,8 @@ pub fn correlate(
                 .filter(|test| test.group == group.id)
                 .collect();
             let names = members.iter().take(MAX_NAMES).map(|test| name_of(test));
-            let texts: Vec<_> = members
-                .first()
-                .map(|test| test.signature.as_str())
-                .into_iter()
-                .chain(names)
-                .collect();
+            let signature = members.first().map(|test| test.signature.as_str());
+            let texts = Vec::from_iter(signature.into_iter().chain(names));
             let mut matches: Vec<_> = tracker
                 .search(&texts)?
                 .iter()

@@ -96,10 +96,8 @@ impl Client {
             let is_refused = reply
                 .header("x-seraph-loginreason")
                 .is_some_and(|reason| reason.contains("AUTHENTICAT"));
-            match (
-                if is_refused { 401 } else { reply.status },
-                reply.rate_limit(),
-            ) {
+            let status = if is_refused { 401 } else { reply.status };
+            match (status, reply.rate_limit()) {
                 (200..=299, _) => return Ok(Some(reply.body)),
                 (404, _) => return Ok(None),
                 (_, Some(wait)) if wait <= LONGEST_WAIT && retries < MAX_RETRIES => {
@@ -123,12 +121,12 @@ impl Client {
                     );
                     redirects += 1;
                 }
-                (status @ (401 | 403), _) => bail!(
+                (401 | 403, _) => bail!(
                     "{host} refused the request ({status}); {}",
                     self.credentials_hint
                 ),
-                (status @ 500.., _) => bail!("{host} answered {status}; try again later"),
-                (status, _) => {
+                (500.., _) => bail!("{host} answered {status}; try again later"),
+                _ => {
                     bail!("{host} answered {status}; check the address and the project's name")
                 }
             }

@@ -79,11 +79,8 @@ pub fn read(page: &str, language: Option<Language>) -> Result<Build> {
     for (axes, result) in parts {
         let has_failed = result.is_some_and(|result| result != "SUCCESS");
         let mut results = results(&client, &below(&url, axes, &[]), has_failed, language)?;
-        if has_failed
-            && results
-                .as_ref()
-                .is_none_or(|results| results.failures.is_empty())
-        {
+        let names_none = results.as_ref().is_none_or(|it| it.failures.is_empty());
+        if has_failed && names_none {
             let message = format!(
                 "the build ended as {}, and names no failing test",
                 result.unwrap_or_default()

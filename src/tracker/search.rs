@@ -100,11 +100,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn github(&self, phrases: &[String]) -> Result<Vec<Issue>> {
-        let any = phrases
-            .iter()
-            .map(|phrase| format!("\"{phrase}\""))
-            .collect::<Vec<_>>()
-            .join(" OR ");
+        let any = any_of(phrases, |phrase| format!("\"{phrase}\""));
         let query = format!("repo:{} is:issue {any}", self.settings.project);
         let mut found = Vec::new();
         for number in 1..=MAX_PAGES {
@@ -135,11 +131,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn jira(&self, phrases: &[String]) -> Result<Vec<Issue>> {
-        let any = phrases
-            .iter()
-            .map(|phrase| format!(r#"text ~ "\"{phrase}\"""#))
-            .collect::<Vec<_>>()
-            .join(" OR ");
+        let any = any_of(phrases, |phrase| format!(r#"text ~ "\"{phrase}\"""#));
         let jql = format!(
             "project = \"{}\" AND ({any}) ORDER BY updated DESC",
             self.settings.project
@@ -161,16 +153,12 @@ impl<'a> Tracker<'a> {
             query.extend(cursor.as_deref().map(|cursor| (cursor_name, cursor)));
             let page: JiraPage = self.get(path, &query)?;
             let is_empty = page.issues.is_empty();
-            found.extend(
-                page.issues
-                    .into_iter()
-                    .map(|JiraIssue { key, fields }| Issue {
-                        key,
-                        title: text_of(&fields["summary"]),
-                        body: text_of(&fields["description"]),
-                        is_open: fields["status"]["statusCategory"]["key"] != "done",
-                    }),
-            );
+            found.extend(page.issues.into_iter().map(|issue| Issue {
+                key: issue.key,
+                title: text_of(&issue.fields["summary"]),
+                body: text_of(&issue.fields["description"]),
+                is_open: issue.fields["status"]["statusCategory"]["key"] != "done",
+            }));
             let has_more = !is_empty && page.total.is_some_and(|total| found.len() < total);
             cursor = if is_cloud {
                 page.next_page_token
@@ -183,6 +171,10 @@ impl<'a> Tracker<'a> {
         }
         Ok(found)
     }
+}
+
+fn any_of(phrases: &[String], term: impl Fn(&String) -> String) -> String {
+    Vec::from_iter(phrases.iter().map(term)).join(" OR ")
 }
 
 /// Only the words. Neither tracker searches punctuation, and without it a name cannot be syntax.

@@ -1,6 +1,6 @@
 //! Where a tracker is, and whether it may be given credentials.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use url::Url;
 
 use super::http::{Client, basic, below, variable};
@@ -66,15 +66,13 @@ pub fn connect(tracker: &TrackerSettings) -> Result<(Url, Client)> {
             )
         }
         TrackerKind::JiraCloud => {
-            // Searching without credentials would find nothing, and seem to have worked.
-            let lacks_email = variable("JIRA_TOKEN").is_some() && variable("JIRA_EMAIL").is_none();
-            ensure!(
-                !lacks_email,
-                "Jira Cloud needs JIRA_EMAIL beside JIRA_TOKEN; set it to the address of the token's owner"
-            );
-            let authorization = variable("JIRA_EMAIL")
-                .zip(variable("JIRA_TOKEN"))
-                .map(|(email, token)| basic(&email, &token));
+            let authorization = match (variable("JIRA_EMAIL"), variable("JIRA_TOKEN")) {
+                // Searching without credentials would find nothing, and seem to have worked.
+                (None, Some(_)) => bail!(
+                    "Jira Cloud needs JIRA_EMAIL beside JIRA_TOKEN; set it to the address of the token's owner"
+                ),
+                (email, token) => email.zip(token).map(|(email, token)| basic(&email, &token)),
+            };
             (
                 address_in("JIRA_URL")?,
                 tracker.url.clone(),
@@ -94,10 +92,6 @@ pub fn connect(tracker: &TrackerSettings) -> Result<(Url, Client)> {
         credentials_hint,
         timeout: tracker.timeout,
     };
-    Ok((
-        trusted
-            .or(configured)
-            .context("Jira has no address; set JIRA_URL")?,
-        client,
-    ))
+    let api = trusted.or(configured);
+    Ok((api.context("Jira has no address; set JIRA_URL")?, client))
 }
