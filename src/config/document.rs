@@ -16,10 +16,9 @@ pub(super) struct Document {
 impl Document {
     /// Reads UTF-8, or UTF-16 with a byte order mark, with any line ends.
     pub fn decode(path: PathBuf, bytes: &[u8]) -> Result<Self, ConfigError> {
-        let text = match io::read_to_string(as_utf8(bytes)) {
-            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
-            Err(cause) => return Err(ConfigError::Unreadable { path, cause }),
-        };
+        let text = io::read_to_string(as_utf8(bytes))
+            .map_err(|cause| ConfigError::unreadable(&path, &cause))?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         Ok(Self { path, text })
     }
 
@@ -28,20 +27,19 @@ impl Document {
     }
 
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
-        toml::from_str(&self.text).map_err(|error| ConfigError::Toml {
-            path: self.path.clone(),
-            line: self.line_of(error.span().map_or(0, |span| span.start)),
-            message: error.message().trim().to_owned(),
+        toml::from_str(&self.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            self.error_at(offset, error.message().trim())
         })
     }
 
     pub fn error(&self, offset: usize, problem: &str, fix: &str) -> ConfigError {
-        ConfigError::Invalid {
-            path: self.path.clone(),
-            line: self.line_of(offset),
-            problem: problem.to_owned(),
-            fix: fix.to_owned(),
-        }
+        self.error_at(offset, &format!("{problem}\n  fix: {fix}"))
+    }
+
+    fn error_at(&self, offset: usize, message: &str) -> ConfigError {
+        let (path, line) = (self.path.display(), self.line_of(offset));
+        ConfigError(format!("{path}:{line}: {message}"))
     }
 
     pub fn line_of(&self, offset: usize) -> usize {

@@ -14,7 +14,7 @@ use crate::process::write_atomically;
 /// Applies `change` to the workspace's configuration, which is created if need be.
 ///
 /// Nothing is written unless the file is valid both before and after.
-pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) -> Result<T> {
+pub fn edit(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
     // Keeps two edits from losing one another, where the system can lock a folder.
     let _lock = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
     let path = root.join(FILE);
@@ -23,11 +23,11 @@ pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     Config::parse(&before)?;
     let mut document: DocumentMut =
         (before.text().parse()).with_context(|| format!("cannot edit {}", path.display()))?;
-    let outcome = change(&mut document)?;
+    change(&mut document)?;
 
     let mut text = document.to_string();
     if text == before.text() {
-        return Ok(outcome);
+        return Ok(());
     }
     Config::parse(&Document::decode(path.clone(), text.as_bytes())?)
         .context("the change would spoil the configuration, so it was not made")?;
@@ -37,8 +37,7 @@ pub fn edit<T>(root: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     if bytes.starts_with("\u{feff}".as_bytes()) {
         text.insert(0, '\u{feff}');
     }
-    replace(&path, &text)?;
-    Ok(outcome)
+    replace(&path, &text)
 }
 
 pub(super) fn read_or_empty(path: &Path) -> Result<Vec<u8>> {

@@ -13,7 +13,7 @@ mod tests;
 mod tracker;
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 
@@ -42,39 +42,26 @@ pub struct Config {
 }
 
 /// The file as written. Each section has a module that checks it.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Sections {
-    #[serde(default)]
     rule: Vec<rules::RuleTable>,
-    #[serde(default)]
     r#override: Vec<overrides::OverrideTable>,
     spec: Option<spec::SpecTable>,
-    #[serde(default)]
     run: run::RunTable,
     tracker: Option<tracker::TrackerTable>,
-    #[serde(default)]
     known_issue: Vec<KnownIssue>,
 }
 
 /// Why a configuration file cannot be used.
 #[derive(Debug, thiserror::Error)]
-pub enum ConfigError {
-    #[error("cannot read {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}:{line}: {message}", path.display())]
-    Toml {
-        path: PathBuf,
-        line: usize,
-        message: String,
-    },
-    #[error("{}:{line}: {problem}\n  fix: {fix}", path.display())]
-    Invalid {
-        path: PathBuf,
-        line: usize,
-        problem: String,
-        fix: String,
-    },
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl ConfigError {
+    fn unreadable(path: &Path, cause: &io::Error) -> Self {
+        Self(format!("cannot read {}: {cause}", path.display()))
+    }
 }
 
 impl Config {
@@ -96,7 +83,7 @@ impl Config {
             Ok(bytes) => Self::parse(&Document::decode(path, &bytes)?).map(Some),
             Err(cause) => match cause.kind() {
                 ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
-                _ => Err(ConfigError::Unreadable { path, cause }),
+                _ => Err(ConfigError::unreadable(&path, &cause)),
             },
         }
     }
