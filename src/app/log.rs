@@ -9,10 +9,8 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::history::Provenance;
 use super::locate::{StoreLocation, nearest_config};
-use super::pipeline::{Pipeline, keep};
-use super::recorder::Recorder;
+use super::pipeline::{Pipeline, keep_imported};
 use crate::model::{Language, Origin, Report, Run};
 use crate::parse::{self, Joined};
 use crate::runner::Reporter;
@@ -82,16 +80,8 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
         ..Run::default()
     };
     let report = pipeline.conclude(pipeline.analyse(joined.finish(), run), None);
-    // Outside a workspace there is nowhere to keep it.
-    let (store, recorder) = (request.store.find().ok(), Recorder::new(reporter));
-    recorder.begin(store.as_ref());
     Ok(Response {
-        report: keep(
-            report,
-            Some(&Provenance::default()),
-            store.as_ref(),
-            &recorder,
-        ),
+        report: keep_imported(report, &request.store, reporter),
         all_recognised,
     })
 }

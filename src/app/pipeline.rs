@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::StoreLocation;
 use super::history::{self, Provenance};
 use super::recorder::Recorder;
 use super::session::{Session, stop_leaked_processes};
@@ -16,6 +17,7 @@ use crate::model::{Analysis, Observation, Report, Results, Run, SuiteRecord, Sui
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
+use crate::runner::Reporter;
 use crate::source::Specification;
 use crate::store::Store;
 use crate::tracker;
@@ -119,4 +121,12 @@ pub fn keep(
     }
     recorder.finish(&mut report);
     report
+}
+
+/// The same for tests that ran elsewhere. Outside a workspace there is nowhere to keep it.
+pub fn keep_imported(report: Report, store: &StoreLocation, reporter: &dyn Reporter) -> Report {
+    let (store, recorder) = (store.find().ok(), Recorder::new(reporter));
+    recorder.begin(store.as_ref());
+    let provenance = Provenance::default();
+    keep(report, Some(&provenance), store.as_ref(), &recorder)
 }

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::history::Provenance;
-use super::pipeline::keep;
-use super::recorder::Recorder;
+use super::pipeline::keep_imported;
 use super::{StoreLocation, choose};
 use crate::model::{Report, TestAnalysis, Trend};
 use crate::runner::Reporter;
@@ -61,12 +59,5 @@ pub fn history(test: Option<&str>, store: &StoreLocation) -> Result<(u64, Vec<Tr
 pub fn merge(files: &[PathBuf], store: &StoreLocation, reporter: &dyn Reporter) -> Result<Report> {
     let read = |file: &PathBuf| Ok((file.display().to_string(), store::read_report_file(file)?));
     let report = report::merge(files.iter().map(read).collect::<Result<_>>()?)?;
-    let (store, recorder) = (store.find().ok(), Recorder::new(reporter));
-    recorder.begin(store.as_ref());
-    Ok(keep(
-        report,
-        Some(&Provenance::default()),
-        store.as_ref(),
-        &recorder,
-    ))
+    Ok(keep_imported(report, store, reporter))
 }

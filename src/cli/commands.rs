@@ -246,7 +246,7 @@ fn history(args: &HistoryArgs) -> Result<Exit> {
     let (runs, trends) = app::stored::history(args.test.as_deref(), &args.store.location())?;
     let view = HistoryView::new(runs, &trends);
     print(|out| match (args.format, &args.test) {
-        (HistoryFormat::Json, _) => view.write_json(out),
+        (HistoryFormat::Json, _) => render::write_json(&view, out),
         (HistoryFormat::Human, Some(wanted)) if trends.is_empty() => {
             writeln!(
                 out,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::source::catalog::{Catalog, Role, Unit, helpers_of};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with};
-use crate::text::starts_with_any;
+use crate::text::{contains_any, starts_with_any};
 
 /// How the names of the standard library's mutating methods start.
 const MUTATING_METHODS: &[&str] = &[
@@ -24,10 +24,6 @@ pub fn is_loop(statement: &[Tok]) -> bool {
 /// Whether a test's condition is in its source, as opposed to a manifest or a wrapping macro.
 pub fn is_skip(condition: &str) -> bool {
     condition.starts_with(['#', '`'])
-}
-
-pub fn contains_any(text: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| text.contains(word))
 }
 
 /// The operands of an assertion macro with this name, if there are `N` of them.

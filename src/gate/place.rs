@@ -1,9 +1,10 @@
 //! Places a test in a plane by reading it.
 
-use super::code::{contains_any, is_assertion, operands};
+use super::code::{is_assertion, operands};
 use crate::model::Plane;
 use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
+use crate::text::contains_any;
 
 const GENERATORS: &[&str] = &[
     "proptest",

@@ -2,10 +2,11 @@
 
 use jiff::civil::Date;
 
-use super::code::{can_exit, contains_any, is_skip};
+use super::code::{can_exit, is_skip};
 use super::{Rule, Versions, place};
 use crate::model::{Excerpt, GateFinding, Inventory, Placement, Plane};
 use crate::source::catalog::{Role, Unit};
+use crate::text::contains_any;
 
 /// Parts of the conditions under which a test never runs.
 const NEVER: &[&str] = &[

@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use toml::Value;
 
-use super::code::contains_any;
 use super::{Rule, Versions, finding};
 use crate::model::{Excerpt, Files, GateFinding};
 use crate::source::read_toml;
+use crate::text::contains_any;
 
 const VARIABLES: &[&str] = &[
     "TEST",

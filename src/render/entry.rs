@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use super::Detail;
 use super::fold::Entry;
 use super::style::{self, BOLD, DIM, GUTTER, clip, note, quote};
-use crate::model::{Class, Ending, SpecStatus, TestAnalysis};
+use super::{Detail, facts};
+use crate::model::{Class, Ending, TestAnalysis};
 use crate::text::count;
 use crate::text::escape::printable;
 
@@ -124,25 +124,8 @@ pub fn write_notes(tests: &[&TestAnalysis], advise: bool, out: &mut dyn Write) -
     }
 }
 
-/// The test's plane and tickets, and the clauses that it is meant to check.
 pub fn write_promises(test: &TestAnalysis, out: &mut dyn Write) -> io::Result<()> {
-    test.plane
-        .iter()
-        .try_for_each(|plane| note(out, "plane", plane.as_str()))?;
-    test.tickets
-        .iter()
-        .try_for_each(|ticket| note(out, "ticket", &super::facts::describe_ticket(ticket)))?;
-    test.spec.iter().try_for_each(|link| {
-        let id = &link.id;
-        let text = match (link.status, &link.clause) {
-            (SpecStatus::Missing, _) => format!("{id}, which no clause has"),
-            (SpecStatus::DefinedTwice, _) => format!("{id}, which several clauses have"),
-            (_, Some(clause)) if clause.starts_with(id) => clip(clause),
-            (_, Some(clause)) => format!("{id}: {}", clip(clause)),
-            (_, None) => id.clone(),
-        };
-        note(out, "spec", &text)
-    })
+    facts::promises(test).try_for_each(|(label, text)| note(out, label, &text))
 }
 
 /// Lists the names under the first, the last line counting the rest.

@@ -34,17 +34,19 @@ pub fn notes(test: &TestAnalysis) -> Vec<(&'static str, String)> {
     notes.extend(test.finding.clone().map(|finding| ("finding", finding)));
     notes.extend((test.changed_lines.iter()).map(|line| ("changed", line.to_string())));
     notes.extend((test.caused_by.iter()).map(|name| ("caused by", name.clone())));
-    notes.extend(test.plane.map(|plane| ("plane", plane.as_str().to_owned())));
-    notes.extend(
-        test.tickets
-            .iter()
-            .map(|ticket| ("ticket", describe_ticket(ticket))),
-    );
-    notes.extend(test.spec.iter().map(|link| ("spec", spec(link))));
+    notes.extend(promises(test));
     notes.extend((test.evidence.iter()).map(|evidence| ("why", style::evidence(evidence))));
     notes.push(("help", test.next_action.clone()));
     notes.extend(test.rerun.clone().map(|command| ("rerun", command)));
     notes
+}
+
+/// The test's plane and tickets, and the clauses that it is meant to check.
+pub fn promises(test: &TestAnalysis) -> impl Iterator<Item = (&'static str, String)> {
+    let plane = test.plane.map(|it| ("plane", it.as_str().to_owned()));
+    let tickets = (test.tickets.iter()).map(|it| ("ticket", describe_ticket(it)));
+    let clauses = test.spec.iter().map(|link| ("spec", spec(link)));
+    plane.into_iter().chain(tickets).chain(clauses)
 }
 
 /// "SHOP-7 Cart is off by one (closed) https://… (it names adds, and its error)"

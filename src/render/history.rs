@@ -53,10 +53,6 @@ impl<'a> HistoryView<'a> {
         }
     }
 
-    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        super::write_json(self, out)
-    }
-
     pub fn write_human(&self, out: &mut dyn Write) -> io::Result<()> {
         let failing = |&trend: &&'a Trend| (trend, describe_failing(trend));
         let flaky = |flaky: &Flaky<'a>| (flaky.trend, describe_flaky(flaky));

@@ -8,7 +8,7 @@ use anstyle::Style;
 
 use super::style::{BOLD, GREEN, RED, YELLOW, clip};
 use super::{Detail, fold};
-use crate::model::{Origin, Report, TestAnalysis};
+use crate::model::{GateReport, Origin, Report, TestAnalysis};
 use crate::text::count;
 use crate::text::escape::printable;
 
@@ -71,13 +71,7 @@ pub fn verdict(report: &Report) -> (Style, &'static str) {
     match report.run.origin {
         Origin::Run if !report.run.complete => (RED, "INTERRUPTED"),
         Origin::Log if !report.run.complete => (RED, "INCOMPLETE"),
-        _ if report
-            .gate
-            .as_ref()
-            .is_some_and(|gate| gate.digest.is_some() && !gate.approved) =>
-        {
-            (RED, "REJECTED")
-        }
+        _ if report.gate.as_ref().is_some_and(GateReport::rejects) => (RED, "REJECTED"),
         _ if report.gate.is_some() && !report.is_red() => (GREEN, "ACCEPTED"),
         _ if report.is_red() => (RED, "FAILED"),
         _ if !report.per_test_analysis.is_empty() => (YELLOW, "ALLOWED"),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use crate::model::{Case, Class, Ending, Failure, Group, Language, Location, TestAnalysis};
-use crate::text::{Masker, with_slashes};
+use crate::text::{Masker, contains_any, with_slashes};
 
 /// Parts of paths that lead to a standard library, a dependency or a doctest's temporary file.
 const FOREIGN_PATHS: &[&str] = &[
@@ -27,7 +27,7 @@ const FOREIGN_PATHS: &[&str] = &[
 
 /// All that two failures must have in common to be linked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Signal<'a> {
+struct Signal<'a> {
     class: Class,
     kind: Kind,
     /// Set where the rest means nothing outside one suite.
@@ -43,103 +43,73 @@ enum Kind {
     DeadBinary(Ending),
 }
 
-/// Gathers failures into groups, in first-seen order. What links them is a `K`.
-pub struct Groups<K> {
-    groups: IndexMap<K, Group>,
+/// What the members of a group share.
+#[derive(PartialEq, Eq, Hash)]
+enum Link<'a> {
+    /// With the class that they have in the end.
+    Signal(Signal<'a>, Class),
+    Nothing(&'a str),
+    /// A group of the shards' reports, or of one of them.
+    Published(String, Option<usize>),
+}
+
+/// Gathers failures into groups, in first-seen order.
+#[derive(Default)]
+pub struct Groups<'a> {
+    groups: IndexMap<Link<'a>, Group>,
     ids: HashSet<String>,
 }
 
-impl<K> Default for Groups<K> {
-    fn default() -> Self {
-        Self {
-            groups: IndexMap::new(),
-            ids: HashSet::new(),
-        }
-    }
-}
-
-/// A signal, or else the failure's own id; and the class that it has in the end.
-type Link<'a> = (Result<Signal<'a>, &'a str>, Class);
-
-impl<'a> Groups<Link<'a>> {
-    /// Returns the group's id. The signal is read before masking: two different secrets are no link.
-    pub fn add(&mut self, case: &'a Case, masker: &Masker) -> String {
-        let (failure, class) = (&case.failure, case.classification.class);
-        let signal = signal(failure, class);
-        let id = || {
-            let id = signal.map_or_else(|| digest(&[&case.id]), |it| signal_id(it, masker));
-            // A group has one class, so the members that were given another leave it together.
-            match case.class() {
-                same if same == class => id,
-                corrected => digest(&[&id, corrected.as_str()]),
-            }
+impl<'a> Groups<'a> {
+    /// `test` describes `case`. The signal is read before masking: two different secrets are no link.
+    pub fn add(&mut self, test: &mut TestAnalysis, case: &'a Case, masker: &Masker) {
+        let class = case.classification.class;
+        let (link, id) = match signal(&case.failure, class) {
+            Some(it) => (Link::Signal(it, test.class), signal_id(it, masker)),
+            None => (Link::Nothing(&case.id), digest(&[&case.id])),
         };
-        let member = Member {
-            name: &case.name,
-            id: &case.id,
-            class: case.class(),
-            suite: &failure.suite,
-            ending: failure.ending,
-            location: failure.error.location.as_ref(),
+        // A group has one class, so the members that were given another leave it together.
+        test.group = match test.class {
+            same if same == class => id,
+            corrected => digest(&[&id, corrected.as_str()]),
         };
-        self.join((signal.ok_or(&*case.id), case.class()), id, &member)
+        self.join(link, test);
     }
-}
 
-impl Groups<(String, Option<usize>)> {
     /// For a failure of a shard's report. Shards give one id to one signal, but an id is made from
     /// masked text, so where a secret was hidden only its own shard knows what is linked.
-    pub fn add_published(&mut self, test: &TestAnalysis, shard: usize) -> String {
+    pub fn add_published(&mut self, test: &mut TestAnalysis, shard: usize) {
         let file = test.location.as_ref().map_or("", |site| &site.file);
-        let is_masked = [&test.message, &test.suite, file]
-            .into_iter()
-            .any(Masker::hid_something);
-        let member = Member {
-            name: &test.name,
-            id: &test.id,
-            class: test.class,
-            suite: &test.suite,
-            ending: test.ending,
-            location: test.location.as_ref(),
-        };
-        let key = (test.group.clone(), is_masked.then_some(shard));
-        self.join(key, || test.group.clone(), &member)
+        let texts = [&test.message, &test.suite, file];
+        let is_masked = texts.into_iter().any(Masker::hid_something);
+        let link = Link::Published(test.group.clone(), is_masked.then_some(shard));
+        self.join(link, test);
     }
-}
 
-struct Member<'a> {
-    name: &'a str,
-    id: &'a str,
-    class: Class,
-    suite: &'a str,
-    ending: Ending,
-    location: Option<&'a Location>,
-}
-
-impl<K: Eq + std::hash::Hash> Groups<K> {
-    fn join(&mut self, key: K, id: impl FnOnce() -> String, member: &Member<'_>) -> String {
-        let group = self.groups.entry(key).or_insert_with(|| {
-            let mut id = id();
+    /// A new group takes the test's id for it, unless another has that.
+    fn join(&mut self, link: Link<'a>, test: &mut TestAnalysis) {
+        let group = self.groups.entry(link).or_insert_with(|| {
+            let mut id = test.group.clone();
             while !self.ids.insert(id.clone()) {
-                id = digest(&[&id, member.id]);
+                id = digest(&[&id, &test.id]);
             }
             Group {
                 id,
-                class: member.class,
+                class: test.class,
                 link: None,
                 tests: Vec::new(),
             }
         });
         if group.tests.len() == 1 {
-            let at = (member.location).map_or(String::new(), |site| format!(" at {site}"));
-            group.link = Some(match (member.ending, member.location) {
-                (Ending::BuildError, _) => format!("the same build error{at}"),
-                (_, Some(_)) => format!("the same error{at}"),
-                (_, None) => format!("the same dead binary, {}", member.suite),
+            group.link = Some(match (test.ending, &test.location) {
+                (Ending::BuildError, Some(site)) => format!("the same build error at {site}"),
+                (Ending::BuildError, None) => "the same build error".to_owned(),
+                (_, Some(site)) => format!("the same error at {site}"),
+                (_, None) => format!("the same dead binary, {}", test.suite),
             });
         }
-        group.tests.push(member.name.to_owned());
-        group.id.clone()
+        group.tests.push(test.name.clone());
+        test.group.clone_from(&group.id);
     }
 
     pub fn finish(self) -> Vec<Group> {
@@ -177,12 +147,8 @@ fn signal(failure: &Failure, class: Class) -> Option<Signal<'_>> {
 fn is_project_site(site: &Location, language: Option<Language>) -> bool {
     let path = with_slashes(&site.file);
     let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
-    let rooted = format!("/{path}");
-    let mut tails = rooted.match_indices('/').map(|(at, _)| &rooted[at..]);
-    if tails.any(|tail| FOREIGN_PATHS.iter().any(|part| tail.starts_with(part))) {
-        return false;
-    }
     match language {
+        _ if contains_any(&format!("/{path}"), FOREIGN_PATHS) => false,
         // Cargo gives relative paths to the workspace's members, and to nothing else.
         Some(Language::Rust) => !is_absolute,
         // Go and Java print a bare file name, which two packages may share.
@@ -193,10 +159,7 @@ fn is_project_site(site: &Location, language: Option<Language>) -> bool {
 
 /// Made from masked text, since a digest of a short secret gives it away.
 fn signal_id(signal: Signal<'_>, masker: &Masker) -> String {
-    let site = signal
-        .location
-        .map(Location::with_column)
-        .unwrap_or_default();
+    let site = signal.location.map_or(String::new(), Location::with_column);
     let [suite, site, message] =
         [signal.suite.unwrap_or_default(), &site, signal.message].map(|text| masker.mask(text));
     digest(&[signal.class.as_str(), &suite, &site, &message])

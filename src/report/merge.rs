@@ -36,7 +36,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     let mut groups = Groups::default();
     for (mut test, shard) in tests {
         (test.name, test.id) = names.claim(&Naming::published(&test));
-        test.group = groups.add_published(&test, shard);
+        groups.add_published(&mut test, shard);
         all.per_test_analysis.push(test);
     }
     all.groups = groups.finish();

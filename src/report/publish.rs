@@ -17,9 +17,10 @@ const AFTER_AN_OVERRIDE: &str = "act on the reason given in the override; \
 /// No secret is left in what it returns.
 pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
     let mut groups = Groups::default();
-    let describe = |case| TestAnalysis {
-        group: groups.add(case, masker),
-        ..describe(case)
+    let describe = |case| {
+        let mut test = describe(case);
+        groups.add(&mut test, case, masker);
+        test
     };
     let per_test_analysis = analysis.cases.iter().map(describe).collect();
     let groups = groups.finish();

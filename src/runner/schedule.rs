@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -118,43 +119,33 @@ impl Runner<'_> {
                     && self.may_go_on(runs)
                     && let Some((index, suite)) = waiting.pop_front()
                 {
-                    let sender = Finished(index, sender.clone());
-                    let worker = scope.spawn(move || {
-                        let (_sender, spool) = (sender, Spool::default());
+                    let sender = sender.clone();
+                    scope.spawn(move || {
+                        let spool = Spool::default();
                         let runner = Runner {
                             backend,
                             options,
                             reporter: &spool,
                         };
-                        (runner.run_one(suite, selection, output), spool)
+                        let work = AssertUnwindSafe(|| runner.run_one(suite, selection, output));
+                        sender.send((index, catch_unwind(work), spool)).is_ok()
                     });
-                    running.insert(index, (suite.name.as_str(), worker));
+                    running.insert(index, suite.name.as_str());
                 }
                 if running.is_empty() {
                     return;
                 }
-                let names = Vec::from_iter(running.values().map(|(name, _)| *name));
+                let names = Vec::from_iter(running.values().copied());
                 self.reporter.report(Event::SuitesRunning(&names));
-                let next = finished.recv().ok();
-                let Some((index, (_, worker))) = next.and_then(|it| running.remove_entry(&it))
-                else {
+                let Ok((index, run, spool)) = finished.recv() else {
                     return;
                 };
-                let joined = worker.join();
-                let (run, spool) = joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                running.remove(&index);
+                let run = run.unwrap_or_else(|panic| resume_unwind(panic));
                 spool.replay(&run, self.reporter);
                 runs[index] = run;
             }
         });
-    }
-}
-
-/// Says that a worker has ended, however it ended.
-struct Finished(usize, mpsc::Sender<usize>);
-
-impl Drop for Finished {
-    fn drop(&mut self) {
-        let _ = self.1.send(self.0);
     }
 }
 
