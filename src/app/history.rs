@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::session::Session;
-use crate::git::State;
 use crate::model::{
-    Analysis, Evidence, Observation, Past, Report, Strength, Tally, TestAnalysis, TestId,
+    Analysis, Evidence, Observation, Past, Report, Strength, SuiteRecord, SuiteRun, Tally,
+    TestAnalysis, TestId,
 };
 use crate::process::masker;
+use crate::report::Mask;
 use crate::runner::{Reporter, RunOptions, Selection};
-use crate::store::{Entry, Store};
+use crate::store::{Entry, History, Store};
 
 /// What a shell changes between two commands that are otherwise the same.
 const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
@@ -38,10 +39,10 @@ impl Provenance {
     }
 }
 
-/// The files, the toolchain, the command and the environment.
+/// The digest of the files, the toolchain, the command and the environment.
 pub fn conditions(
     session: &Session<'_>,
-    state: &State,
+    tree: &str,
     options: &RunOptions,
     select: &Selection,
 ) -> Vec<String> {
@@ -59,7 +60,7 @@ pub fn conditions(
         }
     };
     conditions.extend([
-        state.digest.clone(),
+        tree.to_owned(),
         session.machine().toolchain.unwrap_or_default(),
         session.project.args.command_line(),
         session.project.directory.display().to_string(),
@@ -68,6 +69,18 @@ pub fn conditions(
         selection,
     ]);
     conditions
+}
+
+/// Whether an earlier run under these conditions saw the test pass. `run` is of its whole suite.
+pub fn saw_pass(history: &History, conditions: &[String], run: &SuiteRun, id: &TestId) -> bool {
+    let mut suite = SuiteRecord {
+        name: run.suite.clone(),
+        passed: run.passed().map(|(_, name)| name.clone()).collect(),
+        duration_seconds: 0.0,
+    };
+    (suite.passed).extend(run.failures().filter_map(|it| it.test.clone()));
+    suite.mask(masker());
+    history.saw_pass(conditions, id, &suite)
 }
 
 pub fn record(store: &Store, report: &mut Report, from: &Provenance, reporter: &dyn Reporter) {

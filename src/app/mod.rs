@@ -16,6 +16,7 @@ mod pipeline;
 mod recorder;
 pub mod repro;
 mod session;
+mod staged;
 pub mod stored;
 pub mod test;
 pub mod ticket;

@@ -13,12 +13,14 @@ use super::session::{Session, stop_leaked_processes};
 use crate::classify::Classifier;
 use crate::config::Config;
 use crate::lab::{Lab, Place};
-use crate::model::{Analysis, Observation, Report, Results, Run, SuiteRecord, SuiteState};
+use crate::model::{
+    Analysis, Failure, Files, Observation, Report, Results, Run, SuiteRecord, SuiteState,
+};
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
 use crate::runner::Reporter;
-use crate::source::Specification;
+use crate::source::{Specification, Statements};
 use crate::store::Store;
 use crate::tracker;
 
@@ -90,7 +92,11 @@ impl Pipeline {
         analysis.run.warnings.extend(stop_leaked_processes());
         if let Some(policy) = policy {
             for case in &mut analysis.cases {
-                case.plane = (case.plane).or(policy.inventory.get(&case.id).map(|it| it.plane));
+                let placement = policy.inventory.get(&case.id);
+                case.plane = (case.plane).or(placement.map(|it| it.plane));
+                if placement.is_some_and(|it| it.freeze.is_some()) {
+                    case.statement = self.statement(&case.failure);
+                }
                 case.ruling = policy.excuse(case);
             }
         }
@@ -106,6 +112,12 @@ impl Pipeline {
             report.mask(masker());
         }
         report
+    }
+
+    /// A doctest's panic is placed in the program that rustdoc wrote, which is gone.
+    fn statement(&self, failure: &Failure) -> Option<String> {
+        let site = failure.site().filter(|_| !failure.is_doctest())?;
+        Statements::read(&Folder(&self.root).text(site.file.as_ref())?)?.name_at(site)
     }
 }
 

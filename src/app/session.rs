@@ -11,8 +11,8 @@ use super::locate::{StoreLocation, current_dir};
 use super::recorder::Recorder;
 use crate::cargo::{CargoArgs, Project, Toolchain, Workspace};
 use crate::config::{self, Config};
-use crate::git::{Repo, Tree};
-use crate::lab::{Lab, Place, Slot};
+use crate::git::Repo;
+use crate::lab::Lab;
 use crate::model::{Machine, Origin, Run};
 use crate::process;
 use crate::runner::Reporter;
@@ -43,22 +43,6 @@ pub struct Session<'a> {
     started: (Timestamp, Instant),
 }
 
-/// What is staged in git.
-pub struct Staged {
-    pub tree: Tree,
-    /// If so, it needs no sandbox.
-    is_the_working_tree: bool,
-}
-
-impl Staged {
-    pub fn place(&self) -> Place<'_> {
-        match self.is_the_working_tree {
-            true => Place::WorkingTree,
-            false => Place::Sandbox(Slot::Staged, &self.tree),
-        }
-    }
-}
-
 impl<'a> Session<'a> {
     pub fn open(options: SessionOptions<'a>) -> Result<Self> {
         let started = (Timestamp::now(), Instant::now());
@@ -83,17 +67,13 @@ impl<'a> Session<'a> {
         let repo = Repo::discover(&workspace.root).map(|repo| repo.excluding(&written));
         process::watch_for_interrupts();
         Ok(Self {
-            project: Project {
-                args,
-                workspace,
-                directory,
-                hides_git: false,
-            },
+            project: Project::new(args, workspace, directory),
             config,
             store,
             recorder: Recorder::new(options.reporter),
             backend: Libtest {
                 toolchain,
+                program: std::env::current_exe().context("cannot find this program's own path")?,
                 in_colour: options.in_colour,
             },
             timeout: options.timeout,
@@ -110,18 +90,8 @@ impl<'a> Session<'a> {
         let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
         let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
         lab.options.timeout = self.timeout;
+        lab.shared = self.config.run.shared.clone();
         lab
-    }
-
-    /// From now on, a git hook's variables are kept from the tests.
-    pub fn staged(&mut self) -> Result<Staged> {
-        self.project.hides_git = true;
-        let repo = self.repo().context("--staged needs git")?;
-        let tree = repo.staged_tree()?;
-        Ok(Staged {
-            is_the_working_tree: tree == repo.working_tree()?,
-            tree,
-        })
     }
 
     /// The run so far.

@@ -1,18 +1,22 @@
 //! The default command: run the tests, and classify the failures.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::history::{Provenance, conditions};
+use super::failed::LastFailures;
+use super::filters;
+use super::history::{Provenance, conditions, saw_pass};
 use super::pipeline::{Pipeline, keep};
-use super::session::{Session, SessionOptions, Staged, today};
-use super::{failed, filters};
+use super::session::{Session, SessionOptions, today};
+use super::staged::Staged;
 use crate::config::planes;
 use crate::diagnose::Plan;
-use crate::lab::{self, DiagnoseOptions, Place, Scenario, Tested};
+use crate::lab::{self, DiagnoseOptions, Lab, Origin, Place, Scenario, Tested};
 use crate::model::{
-    Allowance, Ending, Failure, Inventory, Observation, OwnError, Report, Results, Shard,
+    Allowance, Base, Failure, Inventory, Observation, Report, Results, Shard, SuiteRun, TestId,
 };
 use crate::policy::Policy;
 use crate::runner::{Parallel, Reporter, Selection};
@@ -36,12 +40,19 @@ pub struct Request {
 
 pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = Session::open(options)?;
-    let select = match request.shard {
-        _ if request.failed => failed::select(&mut session)?,
-        Some(shard) => Selection::Shard(shard),
-        None => Selection::All,
+    let failed = request
+        .failed
+        .then(|| LastFailures::read(&mut session))
+        .transpose()?;
+    let select = match (&failed, request.shard) {
+        (Some(failed), _) => Selection::AtLeast(failed.ids.clone()),
+        (None, Some(shard)) => Selection::Shard(shard),
+        (None, None) => Selection::All,
     };
-    let staged = request.staged.then(|| session.staged()).transpose()?;
+    let staged = request
+        .staged
+        .then(|| Staged::read(&mut session))
+        .transpose()?;
     let place = staged.as_ref().map_or(Place::WorkingTree, Staged::place);
     let session = &session;
     let mut lab = session.lab();
@@ -52,33 +63,54 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
 
     // The facts are fixed before any test can write a file, or the user save one.
     let state = session.repo().and_then(|repo| repo.state()).ok();
-    let origin = request.diagnose.then(|| {
-        let repo = session.repo()?;
-        let tree = staged.as_ref().map(|staged| Ok(staged.tree.clone()));
-        let tree = tree.unwrap_or_else(|| repo.working_tree())?;
-        Ok((repo, tree, repo.base(request.base.as_deref())?))
-    });
+    let origin = (request.diagnose).then(|| origin(request, session, staged.as_ref(), &mut lab));
+    let run_options = lab.options.clone();
+    let conditions_on = |tree: &str| conditions(session, tree, &run_options, &select);
     // The state is the working tree's, and says nothing of a sandbox.
-    let conditions = (state.as_ref())
-        .filter(|_| matches!(place, Place::WorkingTree))
-        .map(|state| conditions(session, state, &lab.options, &select));
+    let in_place = state
+        .as_ref()
+        .filter(|_| matches!(place, Place::WorkingTree));
 
     session.recorder.begin(session.store.as_ref());
+    let select = match &failed {
+        Some(failed) => &failed.selection(&mut lab, place)?,
+        None => &select,
+    };
     let observation = lab.run(&Scenario {
         place,
         select: select.clone(),
         ..Scenario::default()
     })?;
-    let (results, warnings) = account(request, session, &select, &observation);
+    let (results, mut warnings) = account(request, session, select, &observation);
+    warnings.extend(failed.and_then(|failed| failed.caveat(&observation)));
+    if let Some(staged) = &staged {
+        warnings.extend(staged.check(&mut lab, session.repo()?, &observation)?);
+    }
     let mut analysis = pipeline.analyse_run(session, &observation, results);
     analysis.run.warnings.extend(warnings);
 
     if let Some(origin) = origin.filter(|_| !analysis.cases.is_empty() && analysis.run.complete) {
         let tested = Tested {
             place,
-            select: &select,
+            select,
             observation: &observation,
             origin,
+            is_unchanged: &|| {
+                let now = || session.repo().and_then(|repo| repo.state());
+                in_place.is_none_or(|then| now().is_ok_and(|now| now.digest == then.digest))
+            },
+        };
+        let history = session.store.as_ref().and_then(|it| it.history().ok());
+        let at_bases = RefCell::new(HashMap::new());
+        let passed_before = |base: &Base, run: &SuiteRun, id: &TestId| {
+            let mut at_bases = at_bases.borrow_mut();
+            let conditions = at_bases.entry(base.commit.clone()).or_insert_with(|| {
+                let tree = session.repo().and_then(|repo| repo.digest_at(&base.commit));
+                conditions_on(&tree.unwrap_or_default())
+            });
+            history
+                .as_ref()
+                .is_some_and(|it| saw_pass(it, conditions, run, id))
         };
         let options = DiagnoseOptions {
             plan: Plan {
@@ -88,18 +120,20 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
             budget: request.budget,
             spec: &pipeline.config.spec,
             classifier: &pipeline.classifier,
+            passed_before: &passed_before,
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
     }
     analysis.run = crate::model::Run {
-        commit: state.and_then(|state| state.commit),
+        commit: state.as_ref().and_then(|state| state.commit.clone()),
         shard: request.shard,
+        listing: request.shard.map(|_| observation.listing()),
         warnings: analysis.run.warnings,
         ..session.run()
     };
 
     let mut provenance = Provenance::new(&observation, &analysis);
-    provenance.conditions = conditions;
+    provenance.conditions = in_place.map(|state| conditions_on(&state.digest));
     let policy = Policy {
         allow: &request.allow,
         inventory: &inventory,
@@ -109,11 +143,29 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     };
     let report = pipeline.conclude(analysis, Some(&policy));
     let store = session.store.as_ref();
-    if let Some(store) = store.filter(|_| !matches!(select, Selection::AtLeast(_))) {
+    if let Some(store) = store.filter(|_| !request.failed) {
         // Without them, suites only start in another order.
         let _ = store.record_durations(&report.suites);
     }
     Ok(keep(report, Some(&provenance), store, &session.recorder))
+}
+
+fn origin<'a>(
+    request: &Request,
+    session: &'a Session<'_>,
+    staged: Option<&Staged>,
+    lab: &mut Lab<'_>,
+) -> Result<Origin<'a>> {
+    let repo = session.repo()?;
+    let base = repo.base(request.base.as_deref())?;
+    let earlier_base = request.base.is_none().then(|| repo.earlier_base(&base));
+    lab.ignored_files()?;
+    Ok(Origin {
+        repo,
+        tree: staged.map_or_else(|| repo.working_tree(), |it| Ok(it.tree.clone()))?,
+        earlier_base: earlier_base.flatten(),
+        base,
+    })
 }
 
 /// Suites that overlap start in the order that their last durations suggest.
@@ -142,25 +194,11 @@ fn account(
         let is_a_part = *select != Selection::All;
         warnings = filters::complaints(&session.project.args, observation, is_a_part);
         if request.needs_tests {
-            results.failures.extend(warnings.drain(..).map(no_tests));
+            let failures = warnings.drain(..).map(|it| Failure::unnamed("cargo", it));
+            results.failures.extend(failures);
         }
     }
-    if let Selection::AtLeast(wanted) = select {
-        warnings.extend(failed::caveat(wanted, observation));
-    }
     (results, warnings)
-}
-
-fn no_tests(message: String) -> Failure {
-    Failure {
-        suite: "cargo".to_owned(),
-        ending: Ending::Unnamed,
-        error: OwnError {
-            message,
-            ..OwnError::default()
-        },
-        ..Failure::default()
-    }
 }
 
 /// With a base, the change under test cannot freeze its own failures.

@@ -32,6 +32,7 @@ const WITH_VALUE: &[&str] = &[
 const SHORT_NAMES: &[(char, &str)] = &[
     ('F', "--features"),
     ('j', "--jobs"),
+    ('m', "--manifest-path"),
     ('p', "--package"),
     ('q', "--quiet"),
     ('r', "--release"),
@@ -155,6 +156,20 @@ impl CargoArgs {
         rest.options
             .retain(|option| !names.contains(&option.name.as_str()));
         rest
+    }
+
+    /// With each option's value rewritten.
+    pub fn map_values(mut self, rewrite: impl Fn(&OsStr) -> OsString) -> Self {
+        for value in self.options.iter_mut().flat_map(|it| &mut it.value) {
+            *value = rewrite(value);
+        }
+        self
+    }
+
+    /// With one more argument for every test binary, and for rustdoc's tests.
+    pub fn with_test_arg(mut self, arg: &str) -> Self {
+        self.libtest.push(arg.into());
+        self
     }
 
     /// With just these targets, if there are any. The packages, and so the features, stay.
@@ -323,6 +338,12 @@ mod tests {
                 "{line}"
             );
         }
+    }
+
+    #[test]
+    fn the_short_option_for_the_manifest_takes_its_path() {
+        let words = parse("parse -m ../Cargo.toml").words();
+        assert_eq!(shell_line(words), "--manifest-path ../Cargo.toml parse");
     }
 
     #[test]

@@ -36,7 +36,9 @@ pub fn hide_hook_variables(command: &mut Command) {
         command.env_remove(name);
     }
     // Git also adds its own folder to PATH, and build scripts that watch PATH would run again.
-    if let (Some(own), Some(path)) = (env::var_os("GIT_EXEC_PATH"), env::var_os("PATH"))
+    let given = command.get_envs().find(|(name, _)| *name == "PATH");
+    let path = given.and_then(|(_, path)| path.map(Into::into));
+    if let (Some(own), Some(path)) = (env::var_os("GIT_EXEC_PATH"), path.or(env::var_os("PATH")))
         && let Ok(path) = env::join_paths(env::split_paths(&path).filter(|folder| *folder != own))
     {
         command.env("PATH", path);

@@ -107,7 +107,10 @@ impl LibtestArgs {
 
     /// The arguments that list the same tests.
     pub fn listing(&self) -> Vec<OsString> {
-        let choosing = |name: &str| ["--exact", "--ignored", "--skip"].contains(&name);
+        let choosing = |name: &str| {
+            ["--exact", "--exclude-should-panic", "--ignored", "--skip"].contains(&name)
+                || name.starts_with("-Z")
+        };
         [
             vec!["--list".into()],
             self.words(choosing),

@@ -1,18 +1,22 @@
 //! What cargo is asked, how it is configured, and where it finds the workspace.
 
 mod args;
+mod dep_info;
 mod hook_variables;
 mod layers;
 mod libtest_args;
 mod project;
+mod relocation;
 mod runners;
 mod toolchain;
 mod workspace;
 
 pub use args::CargoArgs;
+pub use dep_info::sources_of;
 pub use layers::variable;
 pub use libtest_args::LibtestArgs;
-pub use project::Project;
+pub use project::{Project, TOOLCHAIN_FILES, tool_homes};
+pub use relocation::Relocation;
 pub use runners::{PlatformRunner, Spelling, UserRunnerConfig};
 pub use toolchain::Toolchain;
-pub use workspace::Workspace;
+pub use workspace::{SHIM_FOLDER, Workspace};

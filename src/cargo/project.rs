@@ -1,13 +1,23 @@
 //! Where cargo is called, and with which arguments.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use super::hook_variables::hide_hook_variables;
-use super::{CargoArgs, Workspace};
+use super::layers::{Layers, variable};
+use super::{CargoArgs, Relocation, Workspace};
+
+pub const TOOLCHAIN_FILES: [&str; 2] = ["rust-toolchain", "rust-toolchain.toml"];
+/// By these, rustup and cargo pass on their choice of a toolchain.
+const CHOSEN_TOOLCHAIN: [&str; 3] = ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"];
 
 /// The user's workspace or a copy of it, with the arguments that choose its tests.
-#[derive(Clone, Debug)]
+///
+/// It has no `Debug`, so that its variables cannot leak into a log.
+#[derive(Clone)]
 pub struct Project {
     pub args: CargoArgs,
     pub workspace: Workspace,
@@ -15,48 +25,92 @@ pub struct Project {
     pub directory: PathBuf,
     /// Whether to keep a git hook's variables from cargo and the tests.
     pub hides_git: bool,
+    /// Whether its files name another toolchain than the one that we were started with.
+    pub has_own_toolchain: bool,
+    /// Those that differ from our own.
+    variables: BTreeMap<OsString, OsString>,
 }
 
 impl Project {
+    pub fn new(args: CargoArgs, workspace: Workspace, directory: PathBuf) -> Self {
+        Self {
+            args,
+            workspace,
+            directory,
+            hides_git: false,
+            has_own_toolchain: false,
+            variables: BTreeMap::new(),
+        }
+    }
+
     /// Cargo, to be started in this project.
     pub fn cargo(&self) -> Command {
-        let mut cargo = escargot::Cargo::new().into_command();
-        cargo.current_dir(&self.directory);
+        let mut cargo = match self.has_own_toolchain {
+            // The one on `PATH` is rustup's, which chooses afresh.
+            true => Command::new("cargo"),
+            false => escargot::Cargo::new().into_command(),
+        };
+        cargo.current_dir(&self.directory).envs(&self.variables);
+        for name in CHOSEN_TOOLCHAIN.iter().filter(|_| self.has_own_toolchain) {
+            cargo.env_remove(name);
+        }
         if self.hides_git {
             hide_hook_variables(&mut cargo);
         }
         cargo
     }
 
-    /// The same project in a copy. `moved` gives the copy's path for one of the original's.
-    pub fn relocated(&self, moved: &dyn Fn(&Path) -> PathBuf, target_dir: PathBuf) -> Self {
+    /// Another version may need another lock file.
+    pub fn unlocked(mut self) -> Self {
+        if self.args.has("--frozen") && !self.args.has("--offline") {
+            self.args.push("--offline", None);
+        }
+        self.args = self.args.without(&["--frozen", "--locked"]);
+        self
+    }
+
+    /// The same project in a copy, whose files must be in place.
+    pub fn relocated(&self, to: &Relocation) -> Self {
         let moved = |path: &Path| {
             let path = self.directory.join(path);
-            moved(&path.canonicalize().unwrap_or(path))
+            PathBuf::from(to.apply(path.canonicalize().unwrap_or(path).as_ref()))
         };
-        // Another version may need another lock file.
-        let mut args =
-            self.args
-                .without(&["--frozen", "--locked", "--manifest-path", "--target-dir"]);
-        if self.args.has("--frozen") && !args.has("--offline") {
-            args.push("--offline", None);
-        }
+        let args = self.args.without(&["--manifest-path", "--target-dir"]);
+        let mut args = args.map_values(|value| to.apply(value));
         if let Some(manifest) = self.args.values("--manifest-path").last() {
             args.push("--manifest-path", Some(moved(Path::new(manifest)).into()));
         }
-        args.push("--target-dir", Some(target_dir.clone().into()));
-        if self.workspace.has_own_build_dir {
-            // Two checkouts that share one would run each other's binaries.
-            let dir = toml::Value::from(target_dir.display().to_string());
-            args.push("--config", Some(format!("build.build-dir={dir}").into()));
-        }
         let root = moved(&self.workspace.root);
-        // Git keeps no empty directory, so the copy may lack the one that we are in.
+        // This version may lack the folder that we are in.
         let directory = moved(&self.directory);
         let directory = directory.ancestors().find(|up| up.is_dir());
+        let directory = directory.unwrap_or(&root).to_owned();
+
+        let mut variables = BTreeMap::from_iter(env::vars_os().filter_map(|(name, value)| {
+            let moved = to.apply(&value);
+            (moved != value).then_some((name, moved))
+        }));
+        // Two versions that share either folder would run each other's binaries. A test that
+        // calls cargo sees the variables, and not our options.
+        let target_dir = to.target_dir().to_owned();
+        let layers = Layers::read(&args, &directory);
+        if layers.get(&["build", "build-dir"]).is_some() {
+            let dir = toml::Value::from(target_dir.display().to_string());
+            args.push("--config", Some(format!("build.build-dir={dir}").into()));
+            let name = variable(&["build", "build-dir"]);
+            variables.insert(name.into(), target_dir.clone().into());
+        }
+        let is_set = env::var_os("CARGO_TARGET_DIR").is_some();
+        if is_set || layers.get(&["build", "target-dir"]).is_some() {
+            variables.insert("CARGO_TARGET_DIR".into(), target_dir.clone().into());
+        }
+        args.push("--target-dir", Some(target_dir.clone().into()));
+
         Self {
             args,
-            directory: directory.unwrap_or(&root).to_owned(),
+            has_own_toolchain: follows_toolchain_files()
+                && toolchain_file(&directory) != toolchain_file(&self.directory),
+            directory,
             workspace: Workspace {
                 root,
                 target_dir,
@@ -64,6 +118,30 @@ impl Project {
             },
             // With them, a test's `git` would work on the user's repository.
             hides_git: true,
+            variables,
         }
     }
+}
+
+/// Where cargo and rustup keep their own files. On some CI systems that is in the repository.
+pub fn tool_homes() -> Vec<PathBuf> {
+    let homes = ["CARGO_HOME", "RUSTUP_HOME"]
+        .into_iter()
+        .filter_map(env::var_os);
+    homes
+        .filter_map(|home| std::path::absolute(home).ok())
+        .collect()
+}
+
+/// Whether rustup chose the toolchain, and not the user. An old rustup does not say.
+fn follows_toolchain_files() -> bool {
+    let source = env::var("RUSTUP_TOOLCHAIN_SOURCE").unwrap_or_default();
+    env::var_os("RUSTUP_TOOLCHAIN").is_some()
+        && !["cli", "env", "path-override"].contains(&&*source)
+}
+
+fn toolchain_file(directory: &Path) -> Option<Vec<u8>> {
+    let folders = directory.ancestors();
+    let mut files = folders.flat_map(|dir| TOOLCHAIN_FILES.map(|name| dir.join(name)));
+    files.find_map(|file| fs::read(file).ok())
 }

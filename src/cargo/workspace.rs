@@ -10,6 +10,9 @@ use cargo_metadata::{Metadata, MetadataCommand};
 use super::{CargoArgs, Project};
 use crate::model::{Failure, Target, TargetKind};
 
+/// In the target folder, it holds the link by which this program stands in for rustdoc.
+pub const SHIM_FOLDER: &str = "failure-classify-shim";
+
 /// Cargo's options that bear on where the workspace is.
 const PLACING: [&str; 3] = ["--config", "--manifest-path", "-Z"];
 
@@ -18,8 +21,8 @@ const PLACING: [&str; 3] = ["--config", "--manifest-path", "-Z"];
 pub struct Workspace {
     pub root: PathBuf,
     pub target_dir: PathBuf,
-    /// Whether cargo is set to build somewhere else than in the target folder.
-    pub has_own_build_dir: bool,
+    /// False if cargo cannot read the workspace, and these are only assumed.
+    pub is_known: bool,
 }
 
 impl Workspace {
@@ -52,10 +55,9 @@ impl Workspace {
 
     pub fn locate(args: &CargoArgs) -> Result<Self> {
         let metadata = Self::metadata(args)?;
-        let build_dir = metadata.build_directory;
         Ok(Self {
             root: metadata.workspace_root.into(),
-            has_own_build_dir: build_dir.is_some_and(|dir| dir != metadata.target_directory),
+            is_known: true,
             target_dir: match args.values("--target-dir").last() {
                 Some(given) => std::path::absolute(given)?,
                 None => metadata.target_directory.into(),
@@ -84,7 +86,7 @@ impl Workspace {
         Self {
             root: root.to_owned(),
             target_dir: root.join("target"),
-            has_own_build_dir: false,
+            is_known: false,
         }
     }
 

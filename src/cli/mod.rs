@@ -26,8 +26,9 @@ use split::{Split, split};
 
 /// The whole program.
 pub fn main() -> ExitCode {
-    let args: Vec<OsString> = env::args_os().skip(1).collect();
-    let outcome = match shim::play(&args) {
+    let mut args = env::args_os();
+    let (called, args) = (args.next().unwrap_or_default(), Vec::from_iter(args));
+    let outcome = match shim::play(called.as_ref(), &args) {
         Some(outcome) => outcome.context("cannot stand in for cargo's runner"),
         None => run(args),
     };

@@ -96,8 +96,8 @@ fn placement(entry: &Value, line: u32) -> Result<Placement, &'static str> {
         .try_into()
         .map_err(|_| "write \"property\", \"fixture\", or a table with plane = \"freeze\"")?;
     let mut keys = entry.as_table().into_iter().flat_map(|table| table.keys());
-    if keys.any(|key| !["plane", "reason", "until", "signature"].contains(&key.as_str())) {
-        return Err("use only the keys plane, reason, until and signature");
+    if keys.any(|key| !["plane", "reason", "until", "signature", "at"].contains(&key.as_str())) {
+        return Err("use only the keys plane, reason, until, signature and at");
     }
     let text = |key| {
         entry.get(key).map(|value| {
@@ -117,6 +117,7 @@ fn placement(entry: &Value, line: u32) -> Result<Placement, &'static str> {
                 .parse()
                 .ok()?,
             signature: text("signature"),
+            at: text("at"),
         })
     };
     let freeze = (plane == Plane::Freeze)

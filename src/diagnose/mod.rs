@@ -2,17 +2,20 @@
 //!
 //! `docs/causes.md` has the decision table.
 
+mod evidence;
 mod facts;
 mod hint;
 mod plan;
 mod precedent;
+mod series;
 mod table;
 #[cfg(test)]
 mod tests;
 mod wording;
 
 use crate::model::{Match, Seen};
-pub use facts::{Experiment, Facts, FailedIn};
+pub use facts::{ChangeFacts, Experiment, Facts, FailedIn};
 pub use hint::Hint;
-pub use plan::Plan;
+pub use plan::{Plan, Step};
+pub use series::{Scope, Series};
 pub use wording::diagnose;

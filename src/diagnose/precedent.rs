@@ -1,19 +1,61 @@
 //! The narrow conditions under which the base is proven to have had a failure.
+//!
+//! That it fails there is a negative result, and worth nothing unless it could have passed.
 
-use super::Facts;
+use super::{Facts, Seen};
 use crate::model::{Ending, ErrorKind, Precedent};
 
+/// A test that was as flaky as a coin, and now always fails, gets through one time in a thousand.
+pub const RUNS_TO_EXCUSE: u32 = 10;
+
 pub fn precedent(facts: &Facts) -> Option<Precedent> {
+    let change = &facts.change;
     // Without an error there is nothing to tell one failure from another.
     let has_a_signature = facts.ending == Ending::Failed && facts.error != ErrorKind::Absent;
-    let (again, at_base) = (facts.again, facts.at_base);
-    if !has_a_signature || again.alike < again.failed || at_base.alike == 0 {
+    let is_one_failure = facts.again.alike() == facts.again.failures()
+        && (facts.copy.alike() == facts.copy.failures() || !facts.tree_has_changed);
+    if !has_a_signature || !is_one_failure || doubt(facts).is_some() {
         None
     } else if facts.is_flaky() {
-        (at_base.passed > 0).then_some(Precedent::Flaky)
+        (change.base.passes() > 0 && change.base.alike() > 0).then_some(Precedent::Flaky)
     } else {
         // One that was flaky and now always fails has got worse.
-        let is_steady = at_base.alike == at_base.runs() && at_base.runs() > 1;
-        (is_steady && facts.copy_is_faithful()).then_some(Precedent::Steady)
+        let is_proven = fails_alike_at_base(facts, RUNS_TO_EXCUSE)
+            && has_had_a_clean_run(facts)
+            && (!change.is_ambiguous || change.statement.alike() > 0);
+        is_proven.then_some(Precedent::Steady)
+    }
+}
+
+/// Every time, and at least this often.
+pub fn fails_alike_at_base(facts: &Facts, runs: u32) -> bool {
+    let base = &facts.change.base;
+    facts.is_steady()
+        && facts.copy_is_faithful()
+        && base.alike() == base.runs()
+        && base.runs() >= runs
+}
+
+pub fn has_had_a_clean_run(facts: &Facts) -> bool {
+    let clean = facts.change.clean_base.first();
+    !facts.change.has_ignored_files || clean.failed() || *clean == Seen::Absent
+}
+
+/// Why a failure at the base may be the copy's, or the change's, and not the base's own.
+pub fn doubt(facts: &Facts) -> Option<String> {
+    let change = &facts.change;
+    let ignored_source = change.ignored_source.as_ref();
+    if let Some(reason) = change.not_isolated.first() {
+        Some(reason.clone())
+    } else if change.clean_base.first().passed() {
+        Some("it passes there without the files that git ignores".to_owned())
+    } else if let Some(file) = ignored_source.filter(|_| change.clean_base.alike() == 0) {
+        Some(format!(
+            "it was built with today's {file}, which git ignores"
+        ))
+    } else if change.passed_there_before && !change.base.is_mixed() {
+        Some("it passed on those files in an earlier run".to_owned())
+    } else {
+        None
     }
 }

@@ -1,11 +1,14 @@
 //! The decision table. The first row that holds wins.
 
-use super::{Facts, FailedIn, Hint, Match, Seen};
-use crate::model::{Cause, ErrorKind, SpecStatus};
+use super::plan::RUNS_AT_A_RED_BASE;
+use super::precedent::{doubt, fails_alike_at_base, has_had_a_clean_run};
+use super::{Facts, FailedIn, Hint};
+use crate::model::{Cause, Ending, ErrorKind, SpecStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
     Flaky,
+    TooFewReruns,
     Cascade,
     ClauseChanged,
     EachHalfBreaksIt,
@@ -36,7 +39,7 @@ impl Row {
                 Cause::TestBug
             }
             Self::Outside => Cause::Infrastructure,
-            Self::NewCheckFails | Self::Undecided => Cause::Unknown,
+            Self::TooFewReruns | Self::NewCheckFails | Self::Undecided => Cause::Unknown,
         }
     }
 }
@@ -50,14 +53,17 @@ pub fn row(facts: &Facts) -> Row {
 
 /// The rows that need no copy of the workspace.
 pub fn before_any_build(facts: &Facts) -> Option<Row> {
+    let change = &facts.change;
     if facts.is_flaky() {
         Some(Row::Flaky)
+    } else if !facts.is_steady() {
+        Some(Row::TooFewReruns)
     } else if facts.hint == Hint::Poisoned
-        && facts.alone.passed()
+        && facts.passes_in(&facts.alone)
         && !facts.first_failures.is_empty()
     {
         Some(Row::Cascade)
-    } else if facts.changed_clause.is_some() && !facts.is_edited_test && !facts.is_new_test {
+    } else if change.changed_clause.is_some() && !change.is_edited_test && !change.is_new_test {
         Some(Row::ClauseChanged)
     } else {
         None
@@ -65,10 +71,11 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
 }
 
 pub fn by_the_change(facts: &Facts) -> Option<Row> {
-    let (old_tests, new_tests) = (&facts.old_tests_on_new_code, &facts.new_tests_on_old_code);
-    if facts.passes_at_base() && old_tests.failed() {
+    let old_tests = &facts.change.old_tests_on_new_code;
+    let new_tests = &facts.change.new_tests_on_old_code;
+    if facts.passes_at_base() && old_tests.always_fails() {
         // A new check that fails on the old code has not been shown to be wrong.
-        let is_mixed = new_tests.failed() && !facts.is_new();
+        let is_mixed = new_tests.always_fails() && !facts.is_new();
         Some(if is_mixed {
             Row::EachHalfBreaksIt
         } else {
@@ -76,23 +83,24 @@ pub fn by_the_change(facts: &Facts) -> Option<Row> {
         })
     } else if facts.is_new() {
         Some(for_a_new_check(facts))
-    } else if facts.passes_at_base() && old_tests.passed() {
+    } else if !facts.passes_at_base() || !facts.passes_in(old_tests) {
         // The tests are blamed only when the product has been cleared.
-        match new_tests {
-            Seen::Passed => Some(Row::BothHalvesBreakIt),
-            Seen::Failed(_) => Some(Row::NewTestsFailOnOldCode),
-            _ => None,
-        }
-    } else {
         None
+    } else if facts.passes_in(new_tests) {
+        Some(Row::BothHalvesBreakIt)
+    } else {
+        (new_tests.always_fails()).then_some(Row::NewTestsFailOnOldCode)
     }
 }
 
 /// It may have found an old bug, or be written ahead of its code.
 fn for_a_new_check(facts: &Facts) -> Row {
-    let fails_on_old_code = facts.new_tests_on_old_code.failed() || !facts.product_changed;
-    if facts.copy_is_faithful() && facts.new_tests_on_old_code.passed() {
+    let on_old_code = &facts.change.new_tests_on_old_code;
+    let fails_on_old_code = on_old_code.always_fails() || !facts.change.product_changed;
+    if facts.copy_is_faithful() && facts.passes_in(on_old_code) {
         Row::NewCheckPassesOnOldCode
+    } else if on_old_code.is_mixed() || facts.copy.passes() > 0 {
+        Row::NewCheckFails
     } else if facts.failed_in == FailedIn::Product && !matches!(facts.hint, Hint::Outside(..)) {
         Row::NewCheckPanicsInProduct
     } else if matches!(facts.hint, Hint::SetUp(_))
@@ -105,25 +113,32 @@ fn for_a_new_check(facts: &Facts) -> Row {
 }
 
 fn whatever_changed(facts: &Facts) -> Option<Row> {
-    let fails_alike_at_base = facts.copy_is_faithful() && facts.base == Seen::Failed(Match::Same);
+    let is_broken = |status| matches!(status, SpecStatus::Missing | SpecStatus::DefinedTwice);
+    // If it passes at the base, the change did it, and we only failed to learn which half.
+    if facts.passes_at_base() {
+        None
+    } else if facts.is_upset() {
+        Some(Row::Interference)
+    } else if is_outside(facts) && has_had_a_clean_run(facts) && doubt(facts).is_none() {
+        Some(Row::Outside)
+    } else {
+        (facts.spec.iter().any(|link| is_broken(link.status))).then_some(Row::BrokenLink)
+    }
+}
+
+/// Whether it fails alike at the base, on something that is not in the code.
+pub fn is_outside(facts: &Facts) -> bool {
     // What product code cannot find may be its own mistake.
     let is_probed = facts.hint == Hint::None
         && facts.error == ErrorKind::Raised
         && facts.failed_in == FailedIn::Test
         && !facts.lacking.is_empty();
-    let is_broken = |status| matches!(status, SpecStatus::Missing | SpecStatus::DefinedTwice);
-    // If it passes at the base, the change did it, and we only failed to learn which half.
-    if facts.passes_at_base() {
-        None
-    } else if facts.depends_on_its_suite() {
-        Some(Row::Interference)
-    } else if fails_alike_at_base && (matches!(facts.hint, Hint::Outside(..)) || is_probed) {
-        Some(Row::Outside)
-    } else {
-        facts
-            .spec
-            .iter()
-            .any(|link| is_broken(link.status))
-            .then_some(Row::BrokenLink)
-    }
+    let runs = match facts.ending {
+        Ending::BuildError | Ending::TimedOut => 1,
+        _ => RUNS_AT_A_RED_BASE,
+    };
+    (matches!(facts.hint, Hint::Outside(..)) || is_probed)
+        && fails_alike_at_base(facts, runs)
+        && facts.alone.passes() == 0
+        && facts.change.statement.alike() == facts.change.statement.runs()
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use clap::{Command, CommandFactory};
 
-use crate::cargo::{CargoArgs, LibtestArgs, UserRunnerConfig};
+use crate::cargo::{CargoArgs, LibtestArgs, UserRunnerConfig, Workspace};
 use crate::cli::{Cli, split::split};
 use crate::config::{self, BugFile, Config, planes};
 use crate::git::{fields, records};
@@ -59,7 +59,12 @@ pub fn tool_output(input: &[u8]) {
         is_multi_target: false,
         rustdoc: None,
     };
-    let shim = Shim::new(user_config).unwrap();
+    let shim = Shim::new(
+        &std::env::current_exe().unwrap(),
+        &Workspace::assumed_at("".as_ref()),
+        user_config,
+    )
+    .unwrap();
     let text = String::from_utf8_lossy(input);
     assert!(shim.intercepted(&format!("{LINE_PREFIX}{text}")).is_some());
     // An argument is spelled as a list of numbers, which the fuzzer would be slow to find.

@@ -16,6 +16,12 @@ const PULL_REQUEST_VARIABLES: [&str; 3] = [
 
 const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
+/// The branch that it is for.
+fn pull_request() -> Option<String> {
+    let mut names = PULL_REQUEST_VARIABLES.iter();
+    names.find_map(|name| env::var(name).ok().filter(|branch| !branch.is_empty()))
+}
+
 fn chosen(commit: String, name: &str, reason: &str) -> Base {
     Base {
         commit,
@@ -30,10 +36,13 @@ impl Repo {
         if let Some(rev) = rev {
             return self.named_base(rev);
         }
-        let pull_request = PULL_REQUEST_VARIABLES
-            .iter()
-            .find_map(|name| env::var(name).ok().filter(|branch| !branch.is_empty()));
-        self.default_base(pull_request.as_deref())
+        self.default_base(pull_request().as_deref())
+    }
+
+    /// Where the branch began, if that was before `base`, which nobody named.
+    pub fn earlier_base(&self, base: &Base) -> Option<Base> {
+        let head = self.head().ok()?.filter(|head| *head == base.commit)?;
+        self.merge_base(&head, pull_request().as_deref()).ok()?
     }
 
     /// `None` before the first commit.
@@ -60,9 +69,27 @@ impl Repo {
         let Some(head) = state.commit else {
             bail!("the repository has no commit yet; commit first");
         };
-        if state.is_dirty {
+        // In a pull request, what has changed on disk was left by an earlier step.
+        if (!state.is_dirty || pull_request.is_some())
+            && let Some(fork) = self.merge_base(&head, pull_request)?
+        {
+            return Ok(fork);
+        } else if state.is_dirty {
             return Ok(chosen(head, "HEAD", "the working tree has changes"));
         }
+        match self.commit_of("HEAD~1")? {
+            Some(parent) => Ok(chosen(parent, "HEAD~1", "the working tree is clean")),
+            None if self.is_shallow()? => bail!(
+                "this shallow clone does not hold the parent of HEAD; run `git fetch --deepen=1`"
+            ),
+            None => bail!(
+                "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base"
+            ),
+        }
+    }
+
+    /// `None` if there is none, or if it is `head` itself.
+    fn merge_base(&self, head: &str, pull_request: Option<&str>) -> Result<Option<Base>> {
         let (branch, reason) = match pull_request {
             Some(branch) => (
                 Some(self.pull_request_base(branch)?),
@@ -73,24 +100,17 @@ impl Repo {
                 "the merge base with the default branch",
             ),
         };
-        if let Some(branch) = branch {
-            match self.git(&["merge-base", &head, &branch]).ask()? {
-                Some(fork) if fork != head => return Ok(chosen(fork, &branch, reason)),
-                None if self.is_shallow()? => bail!(
-                    "this shallow clone does not reach the merge base with {branch}; run `{}`",
-                    self.fetch_command(None)?
-                ),
-                _ => {}
-            }
-        }
-        match self.commit_of("HEAD~1")? {
-            Some(parent) => Ok(chosen(parent, "HEAD~1", "the working tree is clean")),
+        let Some(branch) = branch else {
+            return Ok(None);
+        };
+        match self.git(&["merge-base", head, &branch]).ask()? {
             None if self.is_shallow()? => bail!(
-                "this shallow clone does not hold the parent of HEAD; run `git fetch --deepen=1`"
+                "this shallow clone does not reach the merge base with {branch}; run `{}`",
+                self.fetch_command(None)?
             ),
-            None => bail!(
-                "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base"
-            ),
+            fork => Ok(fork
+                .filter(|it| it != head)
+                .map(|it| chosen(it, &branch, reason))),
         }
     }
 

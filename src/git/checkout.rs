@@ -6,102 +6,197 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::command::records;
-use super::content::{Content, Entry, Kind};
-use super::lay_out::{lay_out, remove};
+use super::content::{Entry, Kind};
+use super::lay_out::{Layout, remove};
 use super::repo::{LOCK_FILE, resolved};
-use super::seed::seed;
-use super::surroundings::{self, CARGO_CONFIGS, TOOLCHAIN_FILES};
+use super::surroundings::{self, CARGO_CONFIGS};
 use super::tree::Entries;
-use super::{Repo, Tree, cache};
-use crate::process::path_from_bytes;
-
-const TARGET: &str = "target";
+use super::{IgnoredFiles, Repo, Tree, cache, target_dir};
+use crate::cargo::{SHIM_FOLDER, TOOLCHAIN_FILES, Workspace};
+use crate::process::{create_target_dir, path_from_bytes};
+use crate::text::with_slashes;
 
 /// Stands for the root of the file system, so that `..` leads to like places in the copy.
 const MIRROR: &str = "files";
+/// The target folder, where the user's is not in the repository.
+const TARGET: &str = "target";
+/// This file says that a build has written among the sources.
+const BUILD_WRITES: &str = "build-writes";
 
 /// A copy of the repository with a target folder of its own. It is locked until it is dropped.
 #[derive(Debug)]
 pub struct Checkout {
-    repository: PathBuf,
+    repo: Repo,
     dir: PathBuf,
     /// Files that are in no tree, but that the user's own builds read.
     carried: Entries,
+    /// The folder that it keeps is the target folder.
+    layout: Layout,
+    /// The copies of ignored files. They may hold secrets, and go when this is dropped.
+    private: Vec<PathBuf>,
     _locks: [File; 2],
 }
 
 impl Checkout {
     /// Opens the workspace's copy of this name, waiting while another run uses it.
     /// It is in `cache`, or else in the usual place.
-    pub fn open(cache: Option<&Path>, repo: &Repo, workspace: &Path, slot: &str) -> Result<Self> {
-        let cache = &cache.map_or_else(|| cache::locate(repo.root()), |dir| Ok(dir.to_owned()))?;
-        let workspace = resolved(workspace);
+    pub fn open(
+        cache: Option<&Path>,
+        repo: &Repo,
+        workspace: &Workspace,
+        slot: &str,
+    ) -> Result<Self> {
+        let cache = &cache.map_or_else(|| cache::locate(repo.root()), |dir| Ok(resolved(dir)))?;
+        let (root, target) = (resolved(&workspace.root), resolved(&workspace.target_dir));
         let cannot = || format!("cannot make a copy in {}", cache.display());
-        let (copies, in_use) = cache::claim(cache, &workspace).with_context(cannot)?;
+        let (copies, in_use) = cache::claim(cache, &root).with_context(cannot)?;
         let dir = copies.join(slot);
         fs::create_dir_all(&dir).with_context(cannot)?;
         let lock = cache::lock(&dir.join("lock"))?;
+        // Tests look for it beside the manifest, and for the manifest above their own binary.
+        let kept = if target.starts_with(repo.root()) && !root.starts_with(&target) {
+            remove(&dir.join(TARGET)).with_context(cannot)?;
+            mirrored(&dir, &target)
+        } else {
+            dir.join(TARGET)
+        };
         Ok(Self {
-            repository: repo.root().to_owned(),
-            carried: carried(repo, &workspace)?,
+            repo: repo.clone(),
+            carried: carried(repo, &root)?,
+            layout: Layout {
+                root: dir.join(MIRROR),
+                wanted: Entries::new(),
+                kept,
+            },
+            private: Vec::new(),
             dir,
             _locks: [lock, in_use],
         })
     }
 
-    pub fn target_dir(&self) -> PathBuf {
-        self.dir.join(TARGET)
+    /// The copy of the repository's root.
+    pub fn root(&self) -> PathBuf {
+        mirrored(&self.dir, self.repo.root())
     }
 
-    /// Where an absolute path in the repository is in the copy. Other paths are unchanged.
-    pub fn path_of(&self, original: &Path) -> PathBuf {
-        if original.starts_with(&self.repository) {
-            return self.mirrored(original);
-        }
-        // The repository may have been reached through a link.
+    pub fn target_dir(&self) -> &Path {
+        &self.layout.kept
+    }
+
+    /// Where an absolute path in the repository is in the copy, also if a link leads there.
+    pub fn path_of(&self, original: &Path) -> Option<PathBuf> {
         let mut ancestors: Vec<_> = original.ancestors().collect();
         ancestors.retain(|dir| dir.is_absolute());
-        let inside = ancestors.into_iter().rev().find_map(|dir| {
-            let real = Some(resolved(dir)).filter(|real| real.starts_with(&self.repository))?;
-            Some(self.mirrored(&real.join(original.strip_prefix(dir).ok()?)))
-        });
-        inside.unwrap_or_else(|| original.to_owned())
+        ancestors.into_iter().rev().find_map(|dir| {
+            let real = Some(resolved(dir)).filter(|real| real.starts_with(self.repo.root()))?;
+            let mut path = mirrored(&self.dir, &real);
+            path.extend(original.strip_prefix(dir).ok()?);
+            Some(path)
+        })
     }
 
-    /// Makes the copy's files equal the tree's.
-    pub fn sync(&mut self, tree: &Tree) -> Result<()> {
+    /// Makes the copy's files equal the tree's, with the ignored files if it `is_whole`.
+    pub fn sync(&mut self, tree: &Tree, ignored: &IgnoredFiles, is_whole: bool) -> Result<()> {
         if !self.target_dir().exists() {
-            // The sources must be newer than the seed, or cargo would run the sibling's tests.
-            remove(&self.dir.join(MIRROR)).context("cannot clear the copy")?;
-            seed(&self.dir, TARGET);
-            fs::create_dir_all(self.target_dir())
+            self.seed()
                 .context("cannot make the copy's target folder")?;
         }
-        let mut files = self.carried.clone();
-        files.extend(Entries::clone(&tree.entries));
-        let mut wanted = Entries::new();
-        for outside in surroundings::needed(&self.repository, &files, &self.dir) {
-            wanted.insert(self.mirrored(&outside), Entry::link_to(&outside));
+        self.layout.wanted = self.wanted(tree, ignored, is_whole)?;
+        // Cargo would not notice that what a build script wrote is gone, or is another version's.
+        let must_rebuild =
+            self.dir.join(BUILD_WRITES).exists() || !is_whole && ignored.holds_rust();
+        (self.layout.apply(must_rebuild)).context("cannot update the copy")?;
+        remove(&self.dir.join(BUILD_WRITES))?;
+        Ok(target_dir::tidy(self.target_dir(), SHIM_FOLDER)?)
+    }
+
+    /// Call it after a build: what that wrote among the sources belongs to this version.
+    pub fn keep_changes(&mut self) -> Result<()> {
+        let files = self
+            .layout
+            .adopt_changes()
+            .context("cannot read the copy")?;
+        let is_a_tools = |it: &PathBuf| it.ends_with(LOCK_FILE) || it.iter().any(|it| it == ".git");
+        if !files.iter().all(is_a_tools) {
+            fs::write(self.dir.join(BUILD_WRITES), "")?;
         }
+        Ok(())
+    }
+
+    /// Undoes what tests have done.
+    pub fn reset(&self) -> Result<()> {
+        self.layout.apply(false).context("cannot update the copy")?;
+        Ok(target_dir::tidy(self.target_dir(), SHIM_FOLDER)?)
+    }
+
+    fn seed(&self) -> Result<()> {
+        // The sources must be newer than the seed, or cargo would run the sibling's tests.
+        remove(&self.layout.root)?;
+        let target = self.target_dir();
+        fs::create_dir_all(target.parent().unwrap_or(&self.dir))?;
+        target_dir::seed(&self.dir, target.strip_prefix(&self.dir)?);
+        Ok(create_target_dir(target)?)
+    }
+
+    fn wanted(&mut self, tree: &Tree, ignored: &IgnoredFiles, is_whole: bool) -> Result<Entries> {
+        let (repository, root) = (self.repo.root(), self.root());
+        let has_room = |(path, _): &(&PathBuf, &Entry)| {
+            // A pattern under `members` would take the folder for a package with no manifest.
+            let is_gone = |up: &Path| ignored.is_package(up) && !tree.holds(&up.join("Cargo.toml"));
+            !tree.holds_below(path) && !path.ancestors().any(|up| tree.holds(up) || is_gone(up))
+        };
+        let extra = ignored.entries.iter();
+        let extra = extra.filter(|(_, entry)| is_whole || entry.is_folder());
+        let mut files = Entries::clone(&tree.entries);
+        for (path, entry) in extra.chain(&self.carried).filter(has_room) {
+            if matches!(entry.kind, Kind::Plain | Kind::Executable) && !path.ends_with(LOCK_FILE) {
+                self.private.push(root.join(path));
+            }
+            files.insert(path.clone(), entry.clone());
+        }
+
+        let mut wanted = Entries::new();
+        for outside in surroundings::needed(repository, &files, &self.dir) {
+            wanted.insert(mirrored(&self.dir, &outside), Entry::link_to(&outside));
+        }
+        let shared = ignored.shared.iter().filter(has_room);
+        wanted.extend(shared.map(|(path, link)| (root.join(path), link.clone())));
+        // A pattern such as `node_modules/` matches no link.
+        let unseen = ignored.shared.keys().map(PathBuf::as_path);
+        let unseen = unseen.chain(self.target_dir().strip_prefix(&root));
+        let exclude = unseen.map(|path| format!("/{}\n", with_slashes(&path.to_string_lossy())));
+        let exclude = String::from_iter(exclude);
+        files.extend(self.repo.git_files(&tree.revision, exclude.as_bytes())?);
         for (path, entry) in files {
             let is_inside = path.components().all(|c| matches!(c, Component::Normal(_)));
             ensure!(is_inside, "{} is not in the repository", path.display());
             // An absolute link into the repository would lead the tests back to the user's files.
-            let entry = match entry.link_target() {
-                Some(target) => Entry::link_to(&self.path_of(&target)),
-                None => entry,
-            };
-            wanted.insert(self.mirrored(&self.repository.join(path)), entry);
+            let moved = entry.link_target().and_then(|target| self.path_of(&target));
+            wanted.insert(
+                root.join(path),
+                moved.map_or(entry, |it| Entry::link_to(&it)),
+            );
         }
-        lay_out(&self.dir.join(MIRROR), &wanted).context("cannot update the copy")
+        Ok(wanted)
     }
+}
 
-    fn mirrored(&self, absolute: &Path) -> PathBuf {
-        let is_root = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
-        let mut path = self.dir.join(MIRROR);
-        path.extend(absolute.components().skip_while(is_root));
-        path
+impl Drop for Checkout {
+    fn drop(&mut self) {
+        // A test may have put a link in a folder's place.
+        let is_in_the_copy = |file: &&PathBuf| file.parent().is_some_and(|it| resolved(it) == it);
+        for file in self.private.iter().filter(is_in_the_copy) {
+            // What stays is replaced or removed when the copy is next used.
+            let _ = remove(file);
+        }
     }
+}
+
+fn mirrored(dir: &Path, absolute: &Path) -> PathBuf {
+    let is_root = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
+    let mut path = dir.join(MIRROR);
+    path.extend(absolute.components().skip_while(is_root));
+    path
 }
 
 /// The workspace's lock file, and the settings of cargo and rustup that git ignores.
@@ -121,9 +216,8 @@ fn carried(repo: &Repo, workspace: &Path) -> Result<Entries> {
     let ignored = check.input(&settings)?.output()?.stdout;
     let paths = records(&ignored).map(path_from_bytes);
     let files = paths.chain([workspace.join(LOCK_FILE)]).filter_map(|path| {
-        let content = Content::Held(fs::read(repo.root().join(&path)).ok()?.into());
-        let kind = Kind::Plain;
-        Some((path, Entry { kind, content }))
+        let entry = Entry::plain(fs::read(repo.root().join(&path)).ok()?);
+        Some((path, entry))
     });
     Ok(files.collect())
 }

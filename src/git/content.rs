@@ -19,6 +19,8 @@ pub enum Kind {
     Executable,
     /// Its content is the path that it points to.
     Link,
+    /// No version has one, but a copy may.
+    Folder,
 }
 
 #[derive(Debug, Clone)]
@@ -64,11 +66,35 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn plain(bytes: Vec<u8>) -> Self {
+        Self {
+            kind: Kind::Plain,
+            content: Content::Held(bytes.into()),
+        }
+    }
+
+    pub fn folder() -> Self {
+        Self {
+            kind: Kind::Folder,
+            ..Self::plain(Vec::new())
+        }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
+    }
+
     pub fn link_to(target: &Path) -> Self {
         Self {
             kind: Kind::Link,
             content: Content::Held(target.as_os_str().as_encoded_bytes().into()),
         }
+    }
+
+    /// The same file, wherever the original goes.
+    pub fn held(self) -> io::Result<Self> {
+        let content = Content::Held(self.content.bytes()?.into());
+        Ok(Self { content, ..self })
     }
 
     /// `None` if neither a file nor a link is there.

@@ -7,22 +7,25 @@ mod cache;
 mod checkout;
 mod command;
 mod content;
+mod git_dir;
 mod hooks;
+mod ignored;
 mod lay_out;
 mod listing;
 mod patch;
 mod repo;
-mod seed;
 mod state;
 mod surroundings;
+mod target_dir;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod versions;
 
 pub use checkout::Checkout;
-pub use repo::Repo;
-pub use state::State;
+pub use ignored::IgnoredFiles;
+pub use lay_out::remove;
+pub use repo::{Repo, resolved};
 pub use tree::Tree;
 #[cfg(any(fuzzing, test))]
 pub use {command::records, listing::fields};

@@ -89,13 +89,14 @@ impl Repo {
 
     /// Whether an untracked file is in a target folder, or is the workspace's lock file.
     pub(super) fn is_made_by_cargo(&self, path: &Path) -> bool {
-        let is_target = |dir: &Path| {
-            let dir = self.root.join(dir);
-            dir.ends_with("target")
-                && (dir.with_file_name("Cargo.toml").exists() || dir.join("CACHEDIR.TAG").exists())
-        };
         self.root.join(path) == self.workspace.join(LOCK_FILE)
-            || path.ancestors().skip(1).any(is_target)
+            || path.ancestors().skip(1).any(|dir| self.is_target_dir(dir))
+    }
+
+    pub(super) fn is_target_dir(&self, dir: &Path) -> bool {
+        let dir = self.root.join(dir);
+        let has_a_tag = || dir.join("CACHEDIR.TAG").exists();
+        dir.ends_with("target") && (dir.with_file_name("Cargo.toml").exists() || has_a_tag())
     }
 
     /// The index that a commit in progress is made from: `git commit -a` names one to its hooks.

@@ -12,6 +12,7 @@ use crate::process::is_executable;
 use crate::text::digest;
 
 const DIGEST_BYTES: usize = 16;
+const LINK: &str = "120000";
 
 /// Where the working tree stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,7 +36,7 @@ impl Repo {
         for (path, object) in survey.unchanged.into_iter().chain(survey.sparse) {
             match object.mode.as_str() {
                 _ if object.is_submodule() => folders.push(path),
-                "120000" => links.push(path),
+                LINK => links.push(path),
                 _ => drop(names.insert(path, name_of(&object))),
             }
         }
@@ -49,7 +50,7 @@ impl Repo {
         }
         for path in links {
             let target = fs::read_link(self.root().join(&path)).unwrap_or_default();
-            names.insert(path, format!("link {}", target.display()));
+            names.insert(path, name_of_link(&target));
         }
         for path in folders {
             if let Some(nested) = self.nested(&path) {
@@ -59,14 +60,27 @@ impl Repo {
             }
         }
         names.extend(self.names_on_disk(files)?);
-        let parts = names
-            .iter()
-            .flat_map(|(path, name)| [path.as_os_str().as_encoded_bytes(), name.as_bytes()]);
         Ok(State {
             commit: survey.head,
-            digest: digest(parts, DIGEST_BYTES),
+            digest: digest_of(&names),
             is_dirty,
         })
+    }
+
+    /// The digest of a working tree that holds this commit and nothing else.
+    pub fn digest_at(&self, commit: &str) -> Result<String> {
+        let (objects, mut names) = (self.objects_at(commit)?, BTreeMap::new());
+        for (path, nested, commit) in self.submodules(&objects) {
+            names.insert(path, nested.digest_at(&commit)?);
+        }
+        for (path, object) in objects.into_iter().filter(|(_, it)| !it.is_submodule()) {
+            let name = match object.mode.as_str() {
+                LINK => name_of_link(&self.git(&["cat-file", "blob", &object.id]).path()?),
+                _ => name_of(&object),
+            };
+            names.insert(path, name);
+        }
+        Ok(digest_of(&names))
     }
 
     /// The names that these files would have in the index. Nothing is stored.
@@ -88,6 +102,17 @@ impl Repo {
             });
         Ok(named.collect())
     }
+}
+
+fn digest_of(names: &BTreeMap<PathBuf, String>) -> String {
+    let names = names.iter();
+    let parts =
+        names.flat_map(|(path, name)| [path.as_os_str().as_encoded_bytes(), name.as_bytes()]);
+    digest(parts, DIGEST_BYTES)
+}
+
+fn name_of_link(target: &Path) -> String {
+    format!("link {}", target.display())
 }
 
 fn name_of(object: &Object) -> String {

@@ -8,11 +8,11 @@ use toml::{Table, Value};
 
 use super::repo::resolved;
 use super::tree::Entries;
+use crate::cargo::TOOLCHAIN_FILES;
 use crate::text::normalize;
 
 const MANIFEST: &str = "Cargo.toml";
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
-pub const TOOLCHAIN_FILES: [&str; 2] = ["rust-toolchain.toml", "rust-toolchain"];
 
 /// The neighbours of the repository, and of its ancestors, that a copy at `copy` needs beside it.
 pub fn needed(repository: &Path, files: &Entries, copy: &Path) -> BTreeSet<PathBuf> {

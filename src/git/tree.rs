@@ -9,12 +9,20 @@ use crate::model::{Edits, Files};
 
 pub type Entries = BTreeMap<PathBuf, Entry>;
 
+/// What git says of a tree: which commit is checked out, and what is staged.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Revision {
+    Commit(String),
+    /// `HEAD`, and the user's index.
+    Index,
+}
+
 /// The trees that were read from one repository. An edit carries no mode, so it is looked up here.
 #[derive(Debug, Clone, Default)]
 pub struct KnownTrees(Arc<Mutex<Vec<Arc<Entries>>>>);
 
 impl KnownTrees {
-    pub fn add(&self, entries: Entries) -> Tree {
+    pub fn add(&self, entries: Entries, revision: Revision) -> Tree {
         let entries = Arc::new(entries);
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains(&entries) {
@@ -22,6 +30,7 @@ impl KnownTrees {
         }
         Tree {
             entries,
+            revision,
             known_trees: self.clone(),
         }
     }
@@ -37,10 +46,21 @@ impl KnownTrees {
 #[derive(Debug, Clone)]
 pub struct Tree {
     pub(super) entries: Arc<Entries>,
+    pub(super) revision: Revision,
     known_trees: KnownTrees,
 }
 
 impl Tree {
+    pub fn holds(&self, file: &Path) -> bool {
+        self.entries.contains_key(file)
+    }
+
+    /// Whether it holds a file at this path, or in a folder there.
+    pub(super) fn holds_below(&self, path: &Path) -> bool {
+        let next = self.entries.range(path.to_owned()..).next();
+        next.is_some_and(|(next, _)| next.starts_with(path))
+    }
+
     /// The files that only one tree has, or that differ in content or mode, in order.
     pub fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
         let paths: BTreeSet<_> = self.entries.keys().chain(other.entries.keys()).collect();
@@ -65,7 +85,7 @@ impl Tree {
         }
         Self {
             entries: Arc::new(entries),
-            known_trees: self.known_trees.clone(),
+            ..self.clone()
         }
     }
 }

@@ -7,25 +7,33 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
+use super::command::Git;
 use super::content::Entry;
 use super::listing::{Object, Objects};
-use super::tree::Entries;
+use super::tree::{Entries, Revision};
 use super::{Repo, Tree};
 
 impl Repo {
     pub fn tree_at(&self, commit: &str) -> Result<Tree> {
-        Ok(self.known_trees.add(self.entries_at(commit)?))
+        Ok(self.known_trees.add(
+            self.entries_at(commit)?,
+            Revision::Commit(commit.to_owned()),
+        ))
     }
 
     /// The tracked and untracked files as they are on disk, without the ignored ones.
     pub fn working_tree(&self) -> Result<Tree> {
-        Ok(self.known_trees.add(self.working_entries()?))
+        Ok(self
+            .known_trees
+            .add(self.working_entries()?, Revision::Index))
     }
 
     /// What `git commit` would record.
     pub fn staged_tree(&self) -> Result<Tree> {
         let objects = self.staged_objects(self.index_of_hook()?.as_deref())?;
-        Ok(self.known_trees.add(self.entries_of(objects)?))
+        Ok(self
+            .known_trees
+            .add(self.entries_of(objects)?, Revision::Index))
     }
 
     fn working_entries(&self) -> Result<Entries> {
@@ -55,12 +63,11 @@ impl Repo {
         let on_disk = self.survey()?.unchanged;
         let mut entries = Entries::new();
         let mut stored = Objects::new();
-        for (path, object) in objects {
-            if object.is_submodule() {
-                if let Some(nested) = self.nested(&path) {
-                    entries.extend(under(&path, nested.entries_at(&object.id)?));
-                }
-            } else if on_disk.get(&path) == Some(&object)
+        for (path, nested, commit) in self.submodules(&objects) {
+            entries.extend(under(&path, nested.entries_at(&commit)?));
+        }
+        for (path, object) in objects.into_iter().filter(|(_, it)| !it.is_submodule()) {
+            if on_disk.get(&path) == Some(&object)
                 && let Some(entry) = read(&self.root().join(&path), None)?
             {
                 entries.insert(path, entry);
@@ -80,26 +87,40 @@ impl Repo {
         }
         let folder = Arc::new(TempDir::new().context("cannot create a temporary folder")?);
         let (index, files) = (folder.path().join("index"), folder.path().join("files"));
+        self.write_index(objects, &index)?;
+        let mut prefix = OsString::from("--prefix=");
+        prefix.extend([files.as_os_str(), "/".as_ref()]);
+        let check_out = self.with_index(&index, &["checkout-index", "--all"]);
+        check_out.arg(prefix).run()?;
+        for path in objects.keys() {
+            let entry = read(&files.join(path), Some(&folder))?;
+            entries.extend(entry.map(|entry| (path.clone(), entry)));
+        }
+        Ok(entries)
+    }
+
+    pub(super) fn write_index(&self, objects: &Objects, index: &Path) -> Result<()> {
         let mut rows = Vec::new();
         for (path, Object { mode, id }) in objects {
             rows.extend(format!("{mode} {id}\t").bytes());
             rows.extend(path.as_os_str().as_encoded_bytes());
             rows.push(0);
         }
-        let git = |args| {
-            let git = self.git(&[["-c", "core.sparseCheckout=false"].as_slice(), args].concat());
-            git.index(Some(&index))
-        };
-        let mut prefix = OsString::from("--prefix=");
-        prefix.extend([files.as_os_str(), "/".as_ref()]);
-        let fill = git(["update-index", "-z", "--index-info"].as_slice());
-        fill.input(&rows)?.run()?;
-        git(&["checkout-index", "--all"]).arg(prefix).run()?;
-        for path in objects.keys() {
-            let entry = read(&files.join(path), Some(&folder))?;
-            entries.extend(entry.map(|entry| (path.clone(), entry)));
-        }
-        Ok(entries)
+        let fill = self.with_index(index, &["update-index", "-z", "--index-info"]);
+        fill.input(&rows)?.run().map(drop)
+    }
+
+    fn with_index(&self, index: &Path, args: &[&str]) -> Git {
+        let git = self.git(&[&["-c", "core.sparseCheckout=false"], args].concat());
+        git.index(Some(index))
+    }
+
+    /// Those that are checked out, each with the commit that `objects` gives it.
+    pub(super) fn submodules(&self, objects: &Objects) -> Vec<(PathBuf, Self, String)> {
+        let submodules = objects.iter().filter(|(_, object)| object.is_submodule());
+        submodules
+            .filter_map(|(path, it)| Some((path.clone(), self.nested(path)?, it.id.clone())))
+            .collect()
     }
 }
 
@@ -107,7 +128,7 @@ fn read(path: &Path, folder: Option<&Arc<TempDir>>) -> Result<Option<Entry>> {
     Entry::read(path, folder).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn under(dir: &Path, entries: Entries) -> impl Iterator<Item = (PathBuf, Entry)> {
+pub(super) fn under(dir: &Path, entries: Entries) -> impl Iterator<Item = (PathBuf, Entry)> {
     let entries = entries.into_iter();
     entries.map(move |(path, entry)| (dir.join(path), entry))
 }

@@ -23,7 +23,7 @@ pub fn run_base_tests(
 ) -> Result<BaseTests> {
     let observation = lab.run(&Scenario {
         description: Some("the base's tests on the patched code".to_owned()),
-        place: Place::Sandbox(Slot::Work, graft),
+        place: Place::sandbox(Slot::Work, graft),
         ..Scenario::default()
     })?;
     let fails_anyway: HashSet<_> = own.failures().map(Failure::id).collect();
@@ -67,7 +67,7 @@ fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Sce
     let (targets, select) = Scenario::narrowed_to(failures.iter());
     Scenario {
         description: Some(description.to_owned()),
-        place: Place::Sandbox(Slot::Work, tree),
+        place: Place::sandbox(Slot::Work, tree),
         targets,
         select,
         output: Output::Named,

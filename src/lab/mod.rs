@@ -6,17 +6,21 @@ mod base_tests;
 mod compare;
 mod diagnosis;
 mod reproduce;
+mod sandbox;
 mod site;
+mod sources;
 #[cfg(test)]
 mod tests;
 
+use std::collections::btree_map::Entry::Vacant;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use globset::GlobSet;
 
 use crate::cargo::Project;
-use crate::git::{Checkout, Repo, Tree};
+use crate::git::{IgnoredFiles, Repo, Tree};
 use crate::model::{Ending, Failure, Observation, Target};
 use crate::process::must_stop;
 use crate::runner::{
@@ -25,8 +29,9 @@ use crate::runner::{
 pub use base_tests::run_base_tests;
 #[cfg(any(fuzzing, test))]
 pub use diagnosis::probed_subjects;
-pub use diagnosis::{DiagnoseOptions, Tested, diagnose};
+pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
 pub use reproduce::{Fix, Reproducer};
+use sandbox::Sandbox;
 pub use site::Built;
 use site::Site;
 
@@ -44,7 +49,35 @@ pub enum Place<'a> {
     /// The user's own, where they are.
     #[default]
     WorkingTree,
-    Sandbox(Slot, &'a Tree),
+    Sandbox(Version<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    slot: Slot,
+    tree: &'a Tree,
+    /// Whether it has the ignored files.
+    is_whole: bool,
+}
+
+impl<'a> Place<'a> {
+    pub fn sandbox(slot: Slot, tree: &'a Tree) -> Self {
+        let is_whole = true;
+        Self::Sandbox(Version {
+            slot,
+            tree,
+            is_whole,
+        })
+    }
+
+    fn without_ignored_files(slot: Slot, tree: &'a Tree) -> Self {
+        let is_whole = false;
+        Self::Sandbox(Version {
+            slot,
+            tree,
+            is_whole,
+        })
+    }
 }
 
 /// One thing to try.
@@ -74,13 +107,6 @@ impl Scenario<'_> {
     }
 }
 
-/// A checkout outside the repository, which is locked for as long as the lab lasts.
-struct Sandbox {
-    checkout: Checkout,
-    /// What it holds now.
-    contents: Option<(Tree, Site)>,
-}
-
 pub struct Lab<'a> {
     backend: &'a dyn Backend,
     reporter: &'a dyn Reporter,
@@ -88,6 +114,9 @@ pub struct Lab<'a> {
     repo: Option<&'a Repo>,
     /// Where sandboxes are kept, if not in the usual place.
     cache: Option<PathBuf>,
+    /// The ignored paths that are not copied, but linked to.
+    pub shared: GlobSet,
+    ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
 }
@@ -106,6 +135,8 @@ impl<'a> Lab<'a> {
             options: RunOptions::default(),
             repo,
             cache: None,
+            shared: GlobSet::empty(),
+            ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
         }
@@ -123,12 +154,16 @@ impl<'a> Lab<'a> {
         if let Some(description) = &scenario.description {
             self.announce(description);
         }
-        let built = self.build(scenario.place, &scenario.targets)?;
+        let mut built = self.build(scenario.place, &scenario.targets)?;
+        let workspace = self.project(scenario.place)?.workspace.clone();
+        if let Some(sandbox) = self.sandbox_at(scenario.place) {
+            sandbox.admit(&mut built.suites);
+        }
         let runner = self.runner();
         let mut runs = runner.run(&built.suites, &scenario.select, scenario.output);
-        let workspace = self.project(scenario.place)?.workspace.clone();
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
-            annotate(run, suite, &workspace, &self.home.project.args);
+            annotate(run, suite, &workspace.root, &self.home.project.args);
+            (run.failures_mut()).for_each(|failure| self.make_portable(failure, scenario.place));
         }
         Ok(Observation {
             build_errors: built.errors,
@@ -141,13 +176,23 @@ impl<'a> Lab<'a> {
     pub fn build(&mut self, place: Place<'_>, targets: &[Target]) -> Result<Built> {
         let (backend, reporter) = (self.backend, self.reporter);
         let rerun = self.home.project.args.command_line();
-        let site = self.site(place)?;
-        let mut built = site.build(targets, backend, reporter)?;
+        let mut built = self.site(place)?.build(targets, backend, reporter)?;
+        if let Some(sandbox) = self.sandbox_at(place).filter(|_| built.is_new) {
+            sandbox.keep_changes()?;
+        }
         for failure in built.errors.values_mut().flatten() {
-            site.project.workspace.make_portable(failure);
+            self.make_portable(failure, place);
             failure.rerun = Some(rerun.clone());
         }
         Ok(built)
+    }
+
+    /// Takes the ignored files as they are at the first call, which should be before any test runs.
+    pub fn ignored_files(&mut self) -> Result<&IgnoredFiles> {
+        let repo = self.repo()?;
+        let read = || repo.ignored_files(&repo.working_tree()?, &self.shared);
+        let ignored = self.ignored.take().map_or_else(read, Ok)?;
+        Ok(self.ignored.insert(ignored))
     }
 
     /// The runner's names for the suite's tests, or none if it cannot tell.
@@ -174,44 +219,50 @@ impl<'a> Lab<'a> {
         }
     }
 
-    fn site(&mut self, place: Place<'_>) -> Result<&mut Site> {
-        let Place::Sandbox(slot, tree) = place else {
-            return Ok(&mut self.home);
-        };
-        // Two runs that took these locks in different orders would wait for each other.
-        if slot == Slot::Base {
-            self.sandbox(Slot::Work)?;
-        }
-        let home = self.home.project.clone();
-        let Sandbox { checkout, contents } = self.sandbox(slot)?;
-        let kept = contents.take().filter(|(held, _)| held == tree);
-        let (_, site) = contents.insert(match kept {
-            Some(kept) => kept,
-            None => {
-                checkout.sync(tree)?;
-                let project = home.relocated(&|path| checkout.path_of(path), checkout.target_dir());
-                (tree.clone(), Site::new(project))
+    /// Lets a failure be compared with one in another place, or on another machine.
+    fn make_portable(&mut self, failure: &mut Failure, place: Place<'_>) {
+        if let Some(sandbox) = self.sandbox_at(place) {
+            let file = failure.error.location.as_mut().map(|it| &mut it.file);
+            for text in file
+                .into_iter()
+                .chain([&mut failure.error.message, &mut failure.output])
+            {
+                *text = sandbox.as_at_home(text);
             }
-        });
-        Ok(site)
+        }
+        self.home.project.workspace.make_portable(failure);
     }
 
-    fn sandbox(&mut self, slot: Slot) -> Result<&mut Sandbox> {
-        use std::collections::btree_map::Entry::{Occupied, Vacant};
-        let vacant = match self.sandboxes.entry(slot) {
-            Occupied(sandbox) => return Ok(sandbox.into_mut()),
-            Vacant(vacant) => vacant,
+    fn repo(&self) -> Result<&'a Repo> {
+        self.repo.context("a copy of the workspace needs git")
+    }
+
+    fn site(&mut self, place: Place<'_>) -> Result<&mut Site> {
+        let Place::Sandbox(version) = place else {
+            return Ok(&mut self.home);
         };
-        let name = match slot {
-            Slot::Staged => "staged",
-            Slot::Work => "work",
-            Slot::Base => "base",
-        };
-        let repo = self.repo.context("a copy of the workspace needs git")?;
-        let root = &self.home.project.workspace.root;
-        Ok(vacant.insert(Sandbox {
-            checkout: Checkout::open(self.cache.as_deref(), repo, root, name)?,
-            contents: None,
-        }))
+        self.ignored_files()?;
+        let (repo, home) = (self.repo()?, &self.home.project);
+        // Two runs that took these locks in different orders would wait for each other.
+        let first = (version.slot == Slot::Base).then_some(Slot::Work);
+        for slot in first.into_iter().chain([version.slot]) {
+            if let Vacant(vacant) = self.sandboxes.entry(slot) {
+                vacant.insert(Sandbox::open(self.cache.as_deref(), repo, home, slot)?);
+            }
+        }
+        let ready = self
+            .sandboxes
+            .get_mut(&version.slot)
+            .zip(self.ignored.as_ref());
+        let (sandbox, ignored) = ready.context("the copy is not open")?;
+        sandbox.enter(version, ignored, home)
+    }
+
+    /// The place's sandbox, if it has been entered.
+    fn sandbox_at(&mut self, place: Place<'_>) -> Option<&mut Sandbox> {
+        match place {
+            Place::Sandbox(version) => self.sandboxes.get_mut(&version.slot),
+            Place::WorkingTree => None,
+        }
     }
 }

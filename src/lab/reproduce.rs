@@ -58,6 +58,9 @@ impl Trial {
 impl Reproducer<'_> {
     /// The record is not masked yet.
     pub fn run(&self, lab: &mut Lab<'_>, fix: Option<&Fix>) -> Result<Reproduction> {
+        if fix.is_some() {
+            lab.ignored_files()?;
+        }
         let trials = self.phase(lab, ReproPhase::WorkingTree, Place::WorkingTree)?;
         let failed = trials.iter().filter(|trial| !trial.is_a_pass());
         let failure =
@@ -94,7 +97,7 @@ impl Reproducer<'_> {
         made: &mut Vec<Trial>,
     ) -> Result<WithFix> {
         if is_steady {
-            let control = Place::Sandbox(Slot::Work, &fix.unfixed);
+            let control = Place::sandbox(Slot::Work, &fix.unfixed);
             made.extend(self.phase(lab, ReproPhase::Copy, control)?);
             if made.iter().any(|trial| trial.failure().is_none()) {
                 let doubt =
@@ -102,7 +105,7 @@ impl Reproducer<'_> {
                 return Ok(WithFix::Unclear(doubt.to_owned()));
             }
         }
-        let fixed = Place::Sandbox(Slot::Work, &fix.fixed);
+        let fixed = Place::sandbox(Slot::Work, &fix.fixed);
         let trials = self.phase(lab, ReproPhase::WithFix, fixed)?;
         let mut observations = trials.iter().flat_map(|trial| &trial.observation);
         let fails_alike =

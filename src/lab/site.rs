@@ -1,17 +1,20 @@
 //! One version of the workspace on disk, and what has been built of it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::cargo::Project;
 use crate::model::{Failure, Target, TargetKind};
-use crate::runner::{Backend, Build, Reporter, Suite};
+use crate::runner::{Backend, Build, Compiled, Reporter, Suite};
 
 pub struct Site {
     pub project: Project,
     /// By the target that was asked for. `None` stands for all that cargo's arguments choose.
     builds: BTreeMap<Option<Target>, Result<Vec<Suite>, Vec<Failure>>>,
+    /// The files that those builds read.
+    pub sources: BTreeSet<PathBuf>,
 }
 
 /// The suites that were asked for. After an interrupt, some are neither here nor in `errors`.
@@ -19,6 +22,8 @@ pub struct Site {
 pub struct Built {
     pub suites: Vec<Suite>,
     pub errors: BTreeMap<Option<Target>, Vec<Failure>>,
+    /// Whether cargo was called for it.
+    pub(super) is_new: bool,
 }
 
 impl Site {
@@ -26,6 +31,7 @@ impl Site {
         Self {
             project,
             builds: BTreeMap::new(),
+            sources: BTreeSet::new(),
         }
     }
 
@@ -49,22 +55,27 @@ impl Site {
         let missing = wanted.iter().filter(|it| !self.builds.contains_key(it));
         let is_doc = |target: &Option<Target>| target.iter().any(|it| it.kind == TargetKind::Doc);
         let (doctests, binaries): (Vec<_>, Vec<_>) = missing.cloned().partition(is_doc);
+        let mut built = Built::default();
         let mut pending = vec![doctests, binaries];
         while let Some(group) = pending.pop() {
             if group.is_empty() {
                 continue;
             }
+            built.is_new = true;
             let targets: Vec<_> = group.iter().flatten().cloned().collect();
             match (
                 backend.build(&self.project, &targets, reporter)?,
                 &group[..],
             ) {
                 (Build::Interrupted, _) => break,
-                (Build::Ready(suites), _) => self.builds.extend(group.into_iter().map(|key| {
-                    let is_its = |suite: &&Suite| key.iter().all(|it| *it == suite.target);
-                    let own = suites.iter().filter(is_its).cloned().collect();
-                    (key, Ok(own))
-                })),
+                (Build::Ready(Compiled { suites, sources }), _) => {
+                    self.sources.extend(sources);
+                    self.builds.extend(group.into_iter().map(|key| {
+                        let is_its = |suite: &&Suite| key.iter().all(|it| *it == suite.target);
+                        let own = suites.iter().filter(is_its).cloned().collect();
+                        (key, Ok(own))
+                    }));
+                }
                 (Build::Failed(errors), [only]) => {
                     self.builds.insert(only.clone(), Err(errors));
                 }
@@ -73,7 +84,6 @@ impl Site {
             }
         }
 
-        let mut built = Built::default();
         for key in wanted {
             match self.builds.get(&key).cloned() {
                 Some(Ok(suites)) => built.suites.extend(suites),

@@ -34,12 +34,12 @@ impl Fixture {
     }
 
     fn lab(&self) -> Lab<'_> {
-        let project = Project {
-            args: CargoArgs::default(),
-            workspace: Workspace::assumed_at(self.repo.root()),
-            directory: self.repo.root().to_owned(),
-            hides_git: false,
-        };
+        let root = self.repo.root();
+        let project = Project::new(
+            CargoArgs::default(),
+            Workspace::assumed_at(root),
+            root.into(),
+        );
         let mut lab = Lab::new(&self.fake, &Silent, project, Some(&self.repo));
         lab.cache = Some(self.dir.path().join("cache"));
         lab
@@ -54,7 +54,7 @@ impl Fixture {
 fn in_sandbox<'a>(tree: &'a Tree, targets: &[&str]) -> Scenario<'a> {
     let target = |name: &&str| Target::new(PACKAGE, TargetKind::Test, name);
     Scenario {
-        place: Place::Sandbox(Slot::Work, tree),
+        place: Place::sandbox(Slot::Work, tree),
         targets: targets.iter().map(target).collect(),
         ..Scenario::default()
     }
@@ -108,11 +108,13 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
         place: Place::WorkingTree,
         select: &Selection::All,
         observation: &observation,
-        origin: Ok((
+        origin: Ok(Origin {
             repo,
-            repo.working_tree().unwrap(),
-            repo.base(Some("HEAD")).unwrap(),
-        )),
+            tree: repo.working_tree().unwrap(),
+            base: repo.base(Some("HEAD")).unwrap(),
+            earlier_base: None,
+        }),
+        is_unchanged: &|| true,
     };
     let options = DiagnoseOptions {
         plan: Plan {
@@ -121,6 +123,7 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
         },
         budget: None,
         spec: &Default::default(),
+        passed_before: &|_, _, _| false,
         classifier: &Classifier::new(Vec::new(), false),
     };
     diagnose(&mut lab, tested, &options, &mut analysis).unwrap();

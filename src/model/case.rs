@@ -34,6 +34,8 @@ pub struct Case {
     pub spec: Vec<SpecLink>,
     pub correction: Option<Override>,
     pub plane: Option<Plane>,
+    /// The name of the statement that failed. It is read only for a test that is frozen.
+    pub statement: Option<String>,
     pub diagnosis: Option<Diagnosis>,
     pub ruling: Ruling,
 }

@@ -17,7 +17,8 @@ pub struct Failure {
     /// `None` where the format does not tell.
     pub language: Option<Language>,
     pub ending: Ending,
-    /// The code that its process exited with, if that is how it ended and the runner saw it.
+    /// The code that its process exited with, if that is how it ended, or if the code says more
+    /// than that tests failed.
     pub exit_code: Option<i32>,
     /// Set for a doctest, which is compiled only when it is run.
     pub does_not_compile: bool,
@@ -38,6 +39,19 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Something that should have run, and did not.
+    pub fn unnamed(suite: &str, message: String) -> Self {
+        Self {
+            suite: suite.to_owned(),
+            ending: Ending::Unnamed,
+            error: OwnError {
+                message,
+                ..OwnError::default()
+            },
+            ..Self::default()
+        }
+    }
+
     pub fn id(&self) -> TestId {
         let test = self.stable_name.as_ref().or(self.test.as_ref());
         TestId::new(&self.suite, test.map(String::as_str))

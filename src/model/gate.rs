@@ -40,6 +40,8 @@ pub struct Freeze {
     pub until: Date,
     /// The one way in which the test may fail. Without it nothing is excused.
     pub signature: Option<String>,
+    /// The one statement at which it may fail. Without it, any.
+    pub at: Option<String>,
 }
 
 impl Freeze {
@@ -67,6 +69,7 @@ impl Placement {
             (Some(own), Some(other)) => {
                 other.until <= own.until
                     && (other.signature.is_none() || other.signature == own.signature)
+                    && (other.signature.is_none() || own.at.is_none() || other.at == own.at)
             }
             (_, other) => other.is_none(),
         }
@@ -80,6 +83,7 @@ impl fmt::Display for Placement {
             reason,
             until,
             signature,
+            at,
         }) = &self.freeze
         else {
             return Ok(());
@@ -88,7 +92,8 @@ impl fmt::Display for Placement {
             f,
             " until {until} ({reason}), signature {}",
             signature.as_deref().unwrap_or("none")
-        )
+        )?;
+        at.iter().try_for_each(|at| write!(f, ", at {at}"))
     }
 }
 

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 pub struct Investigation {
     /// Null if there is none to be had.
     pub base: Option<Base>,
+    /// Where the branch began, if failures that `base` shows too were followed on to there.
+    #[serde(default)]
+    pub earlier_base: Option<Base>,
     pub not_run: Vec<NotRun>,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Failure, Results, SuiteRun, SuiteState, Target};
+use crate::text::digest;
 
 /// The result of a scenario.
 #[derive(Debug, Default)]
@@ -28,6 +29,15 @@ impl Observation {
     pub fn suites_not_reached(&self) -> usize {
         let is_left = |run: &&SuiteRun| run.state == SuiteState::NotReached;
         self.suites.iter().filter(is_left).count()
+    }
+
+    /// A digest of the suites, and of the tests of those that were listed.
+    pub fn listing(&self) -> String {
+        let names = self.suites.iter().flat_map(|run| {
+            let listed = run.listed.iter().flatten();
+            [&run.suite].into_iter().chain(listed)
+        });
+        digest(names, 8)
     }
 
     /// As much as a log of the run would tell.

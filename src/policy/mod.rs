@@ -34,15 +34,23 @@ impl Policy<'_> {
         let freeze = (placement.and_then(|it| it.freeze.as_ref())).map(|it| self.covers(it, case));
         let is_frozen = freeze.as_ref().is_some_and(Result::is_ok);
         let allowed = (self.by_precedent(case)).or(is_frozen.then_some(Allowance::Freeze));
-        let evidence = freeze.map(|(Ok(detail) | Err(detail))| Evidence {
+        let evidence = |source: &str, detail| Evidence {
             strength: Strength::Output,
-            source: "freeze".to_owned(),
+            source: source.to_owned(),
             detail,
-        });
-        Ruling {
+        };
+        let mut ruling = Ruling {
             allowed: allowed.filter(|_| self.ran_everything),
-            evidence: evidence.into_iter().collect(),
+            evidence: Vec::from_iter(freeze.map(|(Ok(it) | Err(it))| evidence("freeze", it))),
+        };
+        // An excuse covers a test's failure, and nothing else that the suite's exit code says.
+        if let Some(code) = case.failure.exit_code
+            && ruling.allowed.take().is_some()
+        {
+            let detail = format!("it is not excused, since its suite exited with {code}");
+            ruling.evidence.push(evidence("exit code", detail));
         }
+        ruling
     }
 
     /// A failure that a person has corrected is theirs to act on.
@@ -67,11 +75,15 @@ impl Policy<'_> {
                 "a freeze covers only a failure with an error".to_owned()
             }
             None => format!(
-                "its freeze records no failure; to excuse this one, add signature = \"{}\"",
-                case.signature
+                "its freeze records no failure; to excuse this one, add signature = \"{}\"{}",
+                case.signature,
+                (case.statement.as_ref()).map_or(String::new(), |at| format!(", at = \"{at}\""))
             ),
             Some(recorded) if *recorded != case.signature => {
                 "it is frozen, but has failed in another way than the one recorded".to_owned()
+            }
+            Some(_) if freeze.at.is_some() && freeze.at != case.statement => {
+                "it is frozen, but has failed at another statement than the one recorded".to_owned()
             }
             Some(_) => return Ok(format!("it is frozen until {until}: {}", freeze.reason)),
         })

@@ -14,7 +14,7 @@ fn case(precedent: Option<Precedent>) -> Case {
         ..Results::default()
     };
     let mut case = analysed(results, &[]).cases.remove(0);
-    case.diagnosis.insert(diagnose(&Facts::default())).precedent = precedent;
+    case.diagnosis.insert(diagnose(&Facts::new())).precedent = precedent;
     case
 }
 
@@ -33,6 +33,7 @@ fn frozen(case: &Case, days: i32, signature: Option<&str>) -> Inventory {
         reason: "noisy".to_owned(),
         until: TODAY + days.days(),
         signature: signature.map(str::to_owned),
+        at: None,
     };
     let placement = Placement {
         plane: Plane::Freeze,
@@ -104,6 +105,15 @@ fn a_freeze_covers_no_death_and_no_silent_failure() {
         let inventory = frozen(&case, 1, Some(&case.signature));
         assert_eq!(policy(&[], &inventory).excuse(&case).allowed, None);
     }
+}
+
+#[test]
+fn nothing_is_excused_beside_an_exit_code_that_says_more() {
+    let mut case = case(Some(Precedent::Steady));
+    case.failure.exit_code = Some(99);
+    let inventory = frozen(&case, 1, Some(&case.signature));
+    let ruling = policy(&[Allowance::Preexisting], &inventory).excuse(&case);
+    assert_eq!(ruling.allowed, None);
 }
 
 #[test]

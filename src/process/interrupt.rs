@@ -1,16 +1,20 @@
 //! Ctrl-C and SIGTERM ask the run to stop; they do not end the program, which has a report to write.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use super::platform;
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// From now on, an interrupt stops the running children and is reported by [`interrupted`].
 pub fn watch_for_interrupts() {
-    // Without a handler an interrupt still ends the run, only with no report.
-    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::SeqCst));
+    for signal in platform::interrupts() {
+        // Without a handler an interrupt still ends the run, only with no report.
+        let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
+    }
 }
 
 pub fn interrupted() -> bool {

@@ -26,7 +26,7 @@ pub use platform::{
 };
 pub use supervise::{ChildExit, Streams, Supervised};
 pub use watchdog::dismiss_watchdog;
-pub use write::write_atomically;
+pub use write::{create_target_dir, write_atomically};
 
 /// Masks the secrets that are known by their shape, and those in this process's environment.
 pub fn masker() -> &'static Masker {

@@ -26,6 +26,17 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Cargo keeps its target folder out of backups only when it is the one to create it.
+pub fn create_target_dir(dir: &Path) -> io::Result<()> {
+    // See <https://bford.info/cachedir/>.
+    const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# cargo's target folder\n";
+    if dir.exists() {
+        return Ok(());
+    }
+    fs::create_dir_all(dir)?;
+    fs::write(dir.join("CACHEDIR.TAG"), TAG)
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::{PermissionsExt, symlink};

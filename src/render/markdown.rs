@@ -65,7 +65,8 @@ fn write_counts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if summary.ignored > 0 {
         writeln!(out, "- **Ignored:** {}", summary.ignored)?;
     }
-    if let Some(base) = report.investigation.as_ref().and_then(|i| i.base.as_ref()) {
+    let investigation = report.investigation.iter();
+    for base in investigation.flat_map(|it| it.base.iter().chain(&it.earlier_base)) {
         writeln!(
             out,
             "- **Base:** {} ({})",

@@ -35,7 +35,7 @@ pub fn write(
             .map(|(cause, number)| format!("{number} {cause}"))
             .collect();
         status(out, BOLD, "Causes", &causes.join(", "))?;
-        if let Some(base) = &investigation.base {
+        for base in investigation.base.iter().chain(&investigation.earlier_base) {
             let commit = base.short_commit();
             status(
                 out,

@@ -49,6 +49,7 @@ pub fn add_findings(
             spec: Vec::new(),
             correction: None,
             plane: (finding.tests.first()).and_then(|id| Some(inventory.find(id)?.plane)),
+            statement: None,
             diagnosis: None,
             ruling: Ruling::default(),
         }

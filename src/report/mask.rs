@@ -69,7 +69,7 @@ masks! {
     Evidence { source detail; strength }
     RuledOut { because; cause }
     SpecLink { clause location; id status }
-    Investigation { base not_run; }
+    Investigation { base earlier_base not_run; }
     Base { name; commit reason }
     NotRun { reason; phase }
     GateReport { base findings; digest approved }
@@ -100,6 +100,7 @@ impl Mask for Run {
             origin: _,
             commit: _,
             shard: _,
+            listing: _,
             started: _,
             duration_seconds: _,
             complete: _,

@@ -13,6 +13,13 @@ const MAX_MISSING_NAMED: usize = 10;
 /// Each report comes with the name of its file, for messages.
 pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     let mut shards = in_order(shards)?;
+    // In a red run a shard may have stopped early, and no lost test could make it greener.
+    let listings: HashSet<_> = shards.iter().flat_map(|it| &it.run.listing).collect();
+    ensure!(
+        listings.len() < 2 || shards.iter().any(Report::is_red),
+        "the shards did not find the same tests to divide, so some may have no result; \
+         run them all with the same files, toolchain and settings"
+    );
     let mut tests = Vec::new();
     for (index, shard) in shards.iter_mut().enumerate() {
         tests.extend(shard.per_test_analysis.drain(..).map(|test| (test, index)));
@@ -42,7 +49,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     all.groups = groups.finish();
     all.recount();
     settle_tracker_status(&mut all);
-    (all.run.id, all.run.shard) = (None, None);
+    (all.run.id, all.run.shard, all.run.listing) = (None, None, None);
     if all.summary.total == 0 {
         add_new(&mut all.run.warnings, vec!["no test ran".to_owned()]);
     }
@@ -117,7 +124,10 @@ fn absorb(all: &mut Report, shard: Report) {
         shard.investigation_phases_completed,
     );
     match (&mut all.investigation, shard.investigation) {
-        (Some(all), Some(shard)) => add_new(&mut all.not_run, shard.not_run),
+        (Some(all), Some(shard)) => {
+            all.earlier_base = all.earlier_base.take().or(shard.earlier_base);
+            add_new(&mut all.not_run, shard.not_run);
+        }
         (all @ None, shard) => *all = shard,
         (Some(_), None) => {}
     }

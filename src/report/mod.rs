@@ -45,6 +45,7 @@ pub fn analyse(
             failure,
             spec: Vec::new(),
             plane: None,
+            statement: None,
             diagnosis: None,
             ruling: Ruling::default(),
         }

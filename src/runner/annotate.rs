@@ -1,23 +1,23 @@
 //! Adds to a suite's failures what their output cannot tell.
 
+use std::path::Path;
+
 use super::Suite;
-use crate::cargo::{CargoArgs, Workspace};
+use crate::cargo::CargoArgs;
 use crate::model::{Location, SuiteRun};
 use crate::process::Folder;
 use crate::source::TestIndex;
 
 /// Gives each its rerun command, and what the test's source says. `args` are the user's.
-pub fn annotate(run: &mut SuiteRun, suite: &Suite, workspace: &Workspace, args: &CargoArgs) {
+pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, args: &CargoArgs) {
     let failed = Vec::from_iter(run.failures().map(|it| it.test.as_deref()));
     if failed.is_empty() {
         return;
     }
-    let index = (suite.source.as_deref()).map(|root| {
-        TestIndex::read_towards(&Folder(&workspace.root), root, failed.into_iter().flatten())
-    });
+    let index = (suite.source.as_deref())
+        .map(|source| TestIndex::read_towards(&Folder(root), source, failed.into_iter().flatten()));
     let names = (run.listed.clone()).unwrap_or_else(|| run.names().cloned().collect());
     for failure in run.failures_mut() {
-        workspace.make_portable(failure);
         let test = failure.test.as_deref();
         failure.rerun = Some(suite.rerun(test, &names, args));
         let Some(source) = index
@@ -27,7 +27,7 @@ pub fn annotate(run: &mut SuiteRun, suite: &Suite, workspace: &Workspace, args: 
         else {
             continue;
         };
-        let file = source.file.strip_prefix(&workspace.root);
+        let file = source.file.strip_prefix(root);
         let place = Location {
             file: file.unwrap_or(&source.file).display().to_string(),
             line: source.line,

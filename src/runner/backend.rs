@@ -1,5 +1,7 @@
 //! The interface behind which tests are built and started.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -34,11 +36,18 @@ pub trait Backend: Sync {
 }
 
 pub enum Build {
-    /// In the order that cargo would run them.
-    Ready(Vec<Suite>),
+    Ready(Compiled),
     /// Never empty.
     Failed(Vec<Failure>),
     Interrupted,
+}
+
+#[derive(Default)]
+pub struct Compiled {
+    /// In the order that cargo would run them.
+    pub suites: Vec<Suite>,
+    /// The files that the compiler read, of the packages that are given by a path.
+    pub sources: BTreeSet<PathBuf>,
 }
 
 /// What one process of a suite is to do.

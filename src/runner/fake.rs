@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Backend, Build, Event, Execution, Harness, Launch, Output, Reporter, Suite};
+use super::{Backend, Build, Compiled, Event, Execution, Harness, Launch, Output, Reporter, Suite};
 use crate::cargo::Project;
 use crate::model::{Ending, Failure, Target, TargetKind, Transcript};
 use crate::parse::BinaryReader;
@@ -47,6 +47,7 @@ pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suit
         },
         test_args: Vec::new(),
         listing: Default::default(),
+        _argfile: None,
     }
 }
 
@@ -107,7 +108,8 @@ impl Backend for Fake {
         for suite in &mut suites {
             suite.launcher.directory.clone_from(&project.workspace.root);
         }
-        Ok(Build::Ready(suites))
+        let sources = Default::default();
+        Ok(Build::Ready(Compiled { suites, sources }))
     }
 
     fn list(&self, suite: &Suite, _: Option<Duration>, _: &dyn Reporter) -> Vec<String> {

@@ -16,7 +16,7 @@ mod selection;
 mod suite;
 
 pub use annotate::annotate;
-pub use backend::{Backend, Build, Execution, Launch, Output};
+pub use backend::{Backend, Build, Compiled, Execution, Launch, Output};
 pub use event::{Event, Reporter};
 pub use schedule::{Parallel, RunOptions, Runner};
 pub use selection::Selection;

@@ -5,7 +5,7 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Event, Execution, Launch, Output, Runner, Suite, arguments};
+use super::{Event, Execution, Harness, Launch, Output, Runner, Suite, arguments};
 use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, must_stop};
 
@@ -17,6 +17,8 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
     let mut run = SuiteRun::new(&suite.name, SuiteState::Complete);
     run.counts = first.read.results.counts;
 
+    let lost = lost_tests(suite, launch, &first);
+
     // A transcript is of one process, and of one test.
     let needs_recovery = first.is_cut_short()
         && first.exit != ChildExit::Interrupted
@@ -27,7 +29,7 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
     let tests: Vec<_> = tests
         .filter(|test| wanted.as_ref().is_none_or(|wanted| wanted.contains(test)))
         .collect();
-    let attempts = if tests.is_empty() {
+    let mut attempts = if tests.is_empty() {
         take_as_it_is(suite, first, &mut run)
     } else {
         let recovery = Recovery {
@@ -41,6 +43,7 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
         };
         recovery.run(first, &mut run.counts)
     };
+    attempts.extend(lost.map(failed));
     if must_stop() {
         run.state = SuiteState::Stopped;
     }
@@ -51,6 +54,22 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
 
 fn failed(failure: Failure) -> (Option<String>, Attempt) {
     (failure.test.clone(), Attempt::Failed(failure.into()))
+}
+
+/// A name that matches nothing runs nothing, and passes. So each that was listed must be announced.
+fn lost_tests(suite: &Suite, launch: Launch<'_>, execution: &Execution) -> Option<Failure> {
+    let listed: HashSet<_> = suite.listed()?.iter().map(String::as_str).collect();
+    let asked = launch
+        .tests?
+        .iter()
+        .filter(|it| listed.contains(*it))
+        .count() as u64;
+    let announced = execution.read.announced.filter(|&it| it < asked)?;
+    let message = format!(
+        "{asked} of its listed tests were asked for, and it ran {announced}; \
+         see what its `--list` prints, or run the whole suite"
+    );
+    Some(Failure::unnamed(&suite.name, message))
 }
 
 /// For a process that ended in good order, or whose tests cannot be listed.
@@ -64,6 +83,7 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
     let died = match execution.exit {
         ChildExit::Interrupted => false,
         // A plain `main` may well print "running 3 tests", and never a result line.
+        ChildExit::Code(0) if suite.harness == Harness::Custom => is_cut_short && has_failures,
         ChildExit::Code(0) => is_cut_short && names_a_test,
         ChildExit::Code(_) => !has_failures || is_cut_short,
         ChildExit::Crash(_) | ChildExit::TimedOut(_) => true,
@@ -73,11 +93,30 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
         run.warnings.push(describe_interruption(suite, &execution));
     }
     let mut read = execution.read;
+    if let Some(code) = execution.exit.code().filter(|_| !died)
+        && !suite.harness.is_own_exit_code(code)
+    {
+        for failure in &mut read.results.failures {
+            failure.exit_code = Some(code);
+        }
+        let last_words = read.tail.lines().last().map(|line| format!(": {line}"));
+        run.warnings.push(format!(
+            "{} exited with {code}, so more than its tests may have failed{}",
+            suite.name,
+            last_words.unwrap_or_default()
+        ));
+    }
     if execution.exit.is_success() && !died {
         if has_failures {
             read.results.failures.clear();
             run.warnings.push(format!(
                 "{} printed failures but exited with 0, so cargo counts it as passed",
+                suite.name
+            ));
+        }
+        if is_cut_short && names_a_test {
+            run.warnings.push(format!(
+                "{} exited with 0 before it had summed up its tests, so cargo counts it as passed",
                 suite.name
             ));
         }

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use tempfile::TempPath;
+
 use super::arguments;
 use crate::cargo::{CargoArgs, LibtestArgs};
 use crate::model::{Target, TestId, number_doctests};
@@ -16,6 +18,16 @@ pub enum Harness {
     Rustdoc,
     /// It need not know libtest's options, and may answer `--list` by running.
     Custom,
+}
+
+impl Harness {
+    /// Any other code is from something around the tests, such as valgrind or a sanitizer.
+    pub(super) fn is_own_exit_code(self, code: i32) -> bool {
+        matches!(
+            (self, code),
+            (_, 0 | 101) | (Self::Custom | Self::Rustdoc, 1)
+        )
+    }
 }
 
 #[derive(Clone)]
@@ -31,6 +43,8 @@ pub struct Suite {
     pub test_args: Vec<OsString>,
     /// The runner's names for its tests, once they have been asked for.
     pub(super) listing: Arc<OnceLock<Vec<String>>>,
+    /// Holds the launcher's arguments, if they are too long for a command line.
+    pub(super) _argfile: Option<Arc<TempPath>>,
 }
 
 impl Suite {

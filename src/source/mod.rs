@@ -12,6 +12,7 @@ mod outline;
 mod paths;
 mod spec;
 mod spelling;
+mod statements;
 mod syntax;
 mod test_code;
 #[cfg(test)]
@@ -22,3 +23,4 @@ pub use change::{Change, TestEdit};
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};
+pub use statements::{Statements, last_statement};

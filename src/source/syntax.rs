@@ -30,16 +30,30 @@ pub fn skim(text: &str) -> Option<Vec<Tok>> {
 
 /// Where each statement of a block is, at any depth, outer ones first.
 pub fn statement_ranges(block: &str) -> Option<Vec<Range<usize>>> {
-    struct Ranges(Vec<Range<usize>>);
-    impl Visit<'_> for Ranges {
-        fn visit_stmt(&mut self, statement: &syn::Stmt) {
-            self.0.push(statement.span().byte_range());
-            visit::visit_stmt(self, statement);
-        }
+    ranges_in(block, |ranges, block| ranges.visit_block(block))
+}
+
+/// The same for all the blocks of a file.
+pub fn statement_ranges_of_file(file: &str) -> Option<Vec<Range<usize>>> {
+    ranges_in(file, |ranges, file| ranges.visit_file(file))
+}
+
+struct Ranges(Vec<Range<usize>>);
+
+impl Visit<'_> for Ranges {
+    fn visit_stmt(&mut self, statement: &syn::Stmt) {
+        self.0.push(statement.span().byte_range());
+        visit::visit_stmt(self, statement);
     }
+}
+
+fn ranges_in<T: syn::parse::Parse>(
+    text: &str,
+    walk: fn(&mut Ranges, &T),
+) -> Option<Vec<Range<usize>>> {
     on_deep_stack(|| {
         let mut ranges = Ranges(Vec::new());
-        ranges.visit_block(&syntax_tree(block)?);
+        walk(&mut ranges, &syntax_tree(text)?);
         Some(ranges.0)
     })
     .ok()?

@@ -63,6 +63,18 @@ impl History {
         self.tests.get(&self.key_of(id)).map(Record::past)
     }
 
+    /// Whether the test has passed under these conditions. `suite` has all its tests that run there.
+    pub fn saw_pass(&self, conditions: &[String], id: &TestId, suite: &SuiteRecord) -> bool {
+        let digest = self.digest(conditions);
+        let on_record = self.tests.get(id).and_then(|it| it.passed_under(&digest));
+        // A failure would have left a tally.
+        on_record.unwrap_or_else(|| {
+            let key = SuiteFingerprints::new(&[suite], std::iter::empty()).key(&suite.name);
+            let known = self.conditions.iter().find(|known| known.digest == digest);
+            (known.zip(key)).is_some_and(|(known, key)| known.fingerprints.contains_key(&key))
+        })
+    }
+
     /// How many runs were recorded.
     pub fn runs(&self) -> u64 {
         self.runs
@@ -150,8 +162,12 @@ impl History {
         }
     }
 
+    fn digest(&self, conditions: &[String]) -> String {
+        digest([&self.salt].into_iter().chain(conditions), 12)
+    }
+
     fn take_conditions(&mut self, parts: &[String]) -> Conditions {
-        let digest = digest([&self.salt].into_iter().chain(parts), 12);
+        let digest = self.digest(parts);
         match self.conditions.iter().position(|c| c.digest == digest) {
             Some(index) => self.conditions.remove(index),
             None => Conditions {

@@ -18,13 +18,11 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use crate::model::Report;
+use crate::process::create_target_dir;
 pub use files::read_report_file;
-pub use history::Entry;
+pub use history::{Entry, History};
 use prune::Limits;
 pub use writer::RunWriter;
-
-/// See <https://bford.info/cachedir/>.
-const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
 
 /// A folder of stored runs, which several processes may use at once.
 #[derive(Clone, Debug)]
@@ -61,10 +59,8 @@ impl Store {
     /// Makes room for a new run, and starts it.
     pub fn begin(&self) -> Result<RunWriter> {
         let begin = || -> Result<RunWriter> {
-            if let Some(target_dir) = self.target_dir.as_ref().filter(|dir| !dir.exists()) {
-                // Cargo keeps the folder out of backups only when it is the one to create it.
-                fs::create_dir_all(target_dir)?;
-                fs::write(target_dir.join("CACHEDIR.TAG"), CACHE_TAG)?;
+            if let Some(target_dir) = &self.target_dir {
+                create_target_dir(target_dir)?;
             }
             fs::create_dir_all(self.runs_dir())?;
             // Held until the run has its own lock, so that nobody takes it for abandoned.

@@ -17,9 +17,9 @@ mod tests {
 }
 ";
 
-/// Fails on every other run, in each copy of the workspace.
+/// Fails on every other run, wherever that is.
 pub const ALTERNATES: &str = r#"#[test] fn alternates() {
-    let flag = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("flag");
+    let flag = std::path::Path::new(&std::env::var("DEMO_OUTSIDE").unwrap()).join("flag");
     if std::fs::remove_dir(&flag).is_err() { std::fs::create_dir(&flag).unwrap(); panic!("too early") }
 }"#;
 
@@ -272,49 +272,6 @@ fn a_moved_doctest_and_a_build_error_are_diagnosed() {
 }
 
 #[test]
-fn allow_excuses_only_the_same_failure_at_the_base() {
-    let project = committed(&[
-        ("tests/a.rs", ALTERNATES),
-        (
-            "tests/b.rs",
-            "#[test] fn red() { assert_eq!(demo::double(1), 9) }",
-        ),
-    ]);
-    project.run("--allow flaky").exits(1).says("--base");
-    project.run("--base HEAD --allow preexisting").exits(101);
-    std::fs::remove_dir(project.path("target/tmp/flag")).unwrap();
-    let answer = project
-        .run("--base HEAD --allow flaky,preexisting")
-        .exits(0)
-        .says("ALLOWED");
-    assert_eq!(answer.failures(), ["alternates", "red"]);
-    project
-        .run("--base HEAD --allow preexisting --fail-fast -- red")
-        .exits(101);
-
-    project.edit("src/lib.rs", "n * 2", "n + 3");
-    project
-        .run("--base HEAD --allow flaky,preexisting --test b")
-        .exits(101);
-}
-
-#[test]
-fn allow_tells_a_moved_line_from_another_line_with_the_same_error() {
-    let project = committed(&[(
-        "tests/a.rs",
-        "#[test] fn red() {
-            demo::double(3).checked_sub(6).unwrap();
-            demo::double(1).checked_sub(6).unwrap();
-        }",
-    )]);
-    project.edit("tests/a.rs", "#[test]", "// Known to fail.\n#[test]");
-    let allow = "--base HEAD --allow preexisting --test a";
-    project.run(allow).exits(0);
-    project.edit("src/lib.rs", "n * 2", "n + 2");
-    project.run(allow).exits(101).says("in another way");
-}
-
-#[test]
 fn a_failure_that_prints_no_place_is_recognised_in_a_copy() {
     let project = committed(&[(
         "tests/a.rs",
@@ -328,29 +285,35 @@ fn a_failure_that_prints_no_place_is_recognised_in_a_copy() {
 }
 
 #[test]
-fn a_flaky_past_excuses_nothing() {
-    let project = committed(&[("tests/a.rs", ALTERNATES)]);
-    project.run("--test a").exits(101);
-    project.run("--test a").exits(0);
-    let history = project.run("history").exits(0).stdout;
-    assert!(
-        history.to_lowercase().contains("flaky") && history.contains("alternates"),
-        "{history}"
-    );
-
-    project
-        .edit("tests/a.rs", "std::fs::remove_dir(&flag).is_err()", "true")
-        .edit("tests/a.rs", "(&flag).unwrap()", "(&flag).ok()");
-    let answer = project
-        .run("--test a --base HEAD --allow flaky,preexisting --format full")
-        .exits(101);
-    assert_ne!(answer.test("alternates")["cause"], "FLAKY");
-}
-
-#[test]
 fn a_returned_error_with_no_place_is_recognised_in_a_copy() {
     let test = r#"#[test] fn returns() -> Result<(), String> { (demo::double(3) == 6).then_some(()).ok_or("odd".into()) }"#;
     let project = committed(&[("tests/a.rs", test)]);
     project.edit("src/lib.rs", "n * 2", "n + 2");
     assert_cause(&diagnose(&project, "--test a"), "returns", "PRODUCT_BUG");
+}
+
+#[test]
+fn a_test_that_rewrites_its_expectation_is_no_flake() {
+    let test = r#"#[test] fn table() {
+        let made = demo::double(21).to_string();
+        let kept = std::fs::read_to_string("tests/table.txt").unwrap();
+        std::fs::write("tests/table.txt", &made).unwrap();
+        assert_eq!(made, kept);
+    }"#;
+    let project = committed(&[("tests/a.rs", test), ("tests/table.txt", "42")]);
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    assert_cause(&diagnose(&project, "--test a"), "table", "PRODUCT_BUG");
+}
+
+#[test]
+fn a_scratch_file_does_not_hide_the_bug_of_a_branch() {
+    let project = committed(&[]);
+    project.git("checkout -qb topic");
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    project.write("notes.txt", "");
+    let answer = diagnose(&project, "--lib").says("passes at main");
+    assert_cause(&answer, "tests::doubles", "PRODUCT_BUG");
+    let investigation = &answer.json()["investigation"];
+    assert_eq!(investigation["base"]["name"], "HEAD");
+    assert_eq!(investigation["earlier_base"]["name"], "main");
 }

@@ -142,7 +142,7 @@ fn a_plain_main_is_judged_by_its_exit_code() {
     project.run("--test own").exits(0);
     project.write(
         "tests/own.rs",
-        r#"fn main() { println!("running 1 test\ntest a ... ok"); }"#,
+        r#"fn main() { println!("running 2 tests\ntest a ... ok\ntest b ... later"); }"#,
     );
     project.run("--test own").exits(0);
     project.write(

@@ -73,14 +73,11 @@ fn a_spent_budget_stops_the_experiments() {
 
 #[test]
 fn a_copy_that_passes_proves_nothing() {
-    let project = committed(&[
-        (".gitignore", "/target\n/local\n"),
-        (
-            "tests/a.rs",
-            r#"#[test] fn clean() { assert!(!std::path::Path::new("local").exists()) }"#,
-        ),
-    ]);
-    project.write("local", "");
+    let project = committed(&[(
+        "tests/a.rs",
+        r#"#[test] fn clean() { assert!(!std::path::Path::new("target/local").exists()) }"#,
+    )]);
+    project.write("target/local", "");
     assert_cause(
         &diagnose(&project, "--base HEAD").says("a copy of the working tree does not fail"),
         "clean",

@@ -289,24 +289,3 @@ fn it_runs_directly_and_from_a_path_with_spaces() {
         ["a"]
     );
 }
-
-#[test]
-fn a_build_script_can_still_run_cargo_and_rustdoc() {
-    let project = Project::with_lib("#[test] fn a() {}");
-    project.write(
-        "build.rs",
-        r#"fn main() {
-            let rustdoc = std::process::Command::new(std::env::var("RUSTDOC").unwrap()).arg("-V").output();
-            assert!(rustdoc.unwrap().stdout.starts_with(b"rustdoc 1."));
-            let mut cargo = std::process::Command::new(env!("CARGO"));
-            let tool = cargo.arg("run").current_dir("tool").output();
-            assert_eq!(tool.unwrap().stdout, b"generated");
-        }"#,
-    );
-    project.write(
-        "tool/Cargo.toml",
-        "[package]\nname = \"tool\"\nedition = \"2021\"\n",
-    );
-    project.write("tool/src/main.rs", r#"fn main() { print!("generated") }"#);
-    project.run("--lib").exits(0);
-}

@@ -5,6 +5,7 @@ mod deaths;
 mod degraded;
 mod docs;
 mod drift;
+mod excuses;
 mod explain;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -22,10 +23,12 @@ mod recipes;
 mod repro;
 mod rules;
 mod running;
+mod sandboxes;
 mod scheduling;
 #[cfg(feature = "http")]
 mod server;
 mod shards;
+mod shim;
 #[cfg(unix)]
 mod signals;
 #[cfg(target_os = "linux")]

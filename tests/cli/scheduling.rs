@@ -99,7 +99,7 @@ fn failed_runs_only_the_last_failures() {
     project
         .run("--failed")
         .exits(0)
-        .says("2 passed")
+        .says("3 passed")
         .says("such as `demo gone`");
     project.run("--failed").exits(0).says("had no failures");
 }
@@ -116,4 +116,18 @@ fn completions_know_the_commands_and_their_options() {
             "{shell}"
         );
     }
+}
+
+#[test]
+fn failed_follows_a_failure_that_has_a_new_name() {
+    let red = "//! ```\n//! panic!()\n//! ```";
+    let project = Project::with_lib(red);
+    project.write("tests/a.rs", "#[test] fn old() { panic!() }");
+    project.run("").exits(101);
+    project.write("src/lib.rs", format!("//! ```\n//! ```\n{red}"));
+    project.edit("tests/a.rs", "old", "new");
+    let failures = ["new", "src/lib.rs - (line 3)"];
+    assert_eq!(project.run("--failed").exits(101).failures(), failures);
+    std::fs::rename(project.path("tests/a.rs"), project.path("tests/b.rs")).unwrap();
+    assert_eq!(project.run("--failed").exits(101).failures(), failures);
 }

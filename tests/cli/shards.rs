@@ -124,3 +124,33 @@ fn a_build_error_is_merged_once() {
         1
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn no_test_is_lost_to_what_a_runner_does_to_the_list() {
+    let project = Project::with_lib("#[test] fn a() { panic!() } #[test] fn b() {}");
+    let with_runner = |script: &str| {
+        let runner = format!("target.'cfg(all())'.runner = ['sh', '-c', '{script} \"$0\" \"$@\"']");
+        project.write(".cargo/config.toml", runner);
+    };
+    let merge = || project.run("merge target/1.json target/2.json");
+    with_runner("[ $1 != --list ] || printf \"starting... \";");
+    run_shards(&project, 2, "--lib");
+    assert_eq!(merge().exits(101).failures(), ["a"]);
+
+    with_runner("[ $1 != --list ] || printf ready_;");
+    run_shards(&project, 2, "--lib");
+    merge()
+        .exits(101)
+        .says("of its listed tests were asked for");
+
+    project.edit("src/lib.rs", "panic!()", "");
+    with_runner("");
+    run_shards(&project, 2, "--lib");
+    with_runner("[ $1 != --list ] &&");
+    project.write(
+        "target/2.json",
+        project.run("--shard 2/2 --format full --lib").stdout,
+    );
+    merge().exits(1).says("did not find the same tests");
+}

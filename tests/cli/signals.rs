@@ -60,6 +60,18 @@ fn an_interrupt_stops_every_child_and_keeps_the_report() {
     }
 }
 
+#[test]
+fn a_hang_up_stops_the_run_unless_it_is_under_nohup() {
+    let project = Project::with_lib(
+        r#"#[test] fn hangs_up() {
+            let pids = [std::os::unix::process::parent_id(), std::process::id()].map(|it| it.to_string());
+            std::process::Command::new("sh").args(["-c", "kill -HUP $0 $1"]).args(pids).status().unwrap();
+        }"#,
+    );
+    project.run("--lib").exits(130);
+    Answer::of(project.program("nohup").args([PROGRAM, "--lib"])).exits(0);
+}
+
 /// Kills a run once the project's code hangs, and sees that nothing of it lives on.
 fn kill_a_run(project: &Project, send: fn(Pid, Signal) -> nix::Result<()>) {
     let mut command = project.command("--lib");

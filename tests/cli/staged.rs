@@ -61,3 +61,37 @@ fn a_drill_notices_a_runner_that_runs_nothing() {
         .exits(3)
         .says("stayed green");
 }
+
+#[test]
+fn what_is_staged_is_held_to_its_own_lock_file() {
+    let project = Project::with_lib("");
+    project.cargo("generate-lockfile").exits(0);
+    project.commit().edit("Cargo.toml", "0.1.0", "0.2.0");
+    project.cargo("generate-lockfile").exits(0);
+    project.git("add Cargo.toml");
+    project.run("--staged --locked").exits(101).says("--locked");
+    project.git("add Cargo.lock");
+    project
+        .write("unstaged", "")
+        .run("--staged --locked")
+        .exits(0);
+}
+
+#[test]
+fn a_source_that_the_commit_will_lack_is_named() {
+    let project = committed(&[(".gitignore", "*cache*")]);
+    project.write("src/my cache.rs", "");
+    project.edit(
+        "src/lib.rs",
+        "pub fn",
+        "#[path = \"my cache.rs\"] mod cache;\npub fn",
+    );
+    project.git("add -A");
+    project
+        .run("--staged")
+        .says("src/my cache.rs, which git ignores");
+    project.write("unstaged", "");
+    project
+        .run("--staged")
+        .says("src/my cache.rs, which git ignores");
+}

@@ -49,6 +49,11 @@ impl Project {
         self.folder.path()
     }
 
+    /// A folder that every version shares. Tests find it in `DEMO_OUTSIDE`.
+    pub fn outside(&self) -> &Path {
+        self.cache.path()
+    }
+
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root().join(relative)
     }
@@ -99,6 +104,7 @@ impl Project {
         }
         command
             .env("CARGO_FAILURE_CLASSIFY_CACHE", self.cache.path())
+            .env("DEMO_OUTSIDE", self.outside())
             .env("GIT_CONFIG_GLOBAL", self.cache.path().join("no-config"))
             .env("RUST_BACKTRACE", "0")
             .env("CARGO_INCREMENTAL", "0")

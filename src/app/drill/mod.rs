@@ -30,7 +30,7 @@ pub fn run(options: SessionOptions<'_>) -> Result<Drill> {
     *args = (args.options_only()).without(&["--all", "--exclude", "--package", "--workspace"]);
     args.push("--package", Some(package.as_str().into()));
     let observation = session.lab().run(&Scenario {
-        place: Place::Sandbox(Slot::Work, &tree),
+        place: Place::sandbox(Slot::Work, &tree),
         targets: vec![Target::new(&package, TargetKind::Test, TARGET)],
         ..Scenario::default()
     })?;

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::app::history::Provenance;
 use crate::app::pipeline::{Pipeline, keep};
-use crate::app::session::{Session, SessionOptions, Staged, today};
+use crate::app::session::{Session, SessionOptions, today};
+use crate::app::staged::Staged;
 use crate::config::planes;
 use crate::git::Repo;
 use crate::lab::{Place, Scenario, run_base_tests};
@@ -28,7 +29,10 @@ pub struct Request {
 pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = super::open_workspace(options)?;
     session.repo().context("the gate needs git")?;
-    let staged = request.staged.then(|| session.staged()).transpose()?;
+    let staged = request
+        .staged
+        .then(|| Staged::read(&mut session))
+        .transpose()?;
     let repo = session.repo()?;
     let base = base(request, &session, repo)?;
     let at_base = repo.tree_at(&base.commit)?;
@@ -57,16 +61,22 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     session.recorder.begin(session.store.as_ref());
     let mut own = Observation::default();
     if !request.is_static {
+        let graft = patched.edited(&change.old_tests_on_new_code());
+        if graft != patched {
+            lab.ignored_files()?;
+        }
         own = lab.run(&Scenario {
             place,
             ..Scenario::default()
         })?;
+        if let Some(staged) = staged {
+            warnings = staged.check(&mut lab, repo, &own)?;
+        }
         findings.extend(gate::early_exits(&own));
-        let graft = patched.edited(&change.old_tests_on_new_code());
         if graft != patched && !own.suites.is_empty() && !own.was_stopped {
             let old = run_base_tests(&mut lab, &own, &patched, &graft)?;
             findings.extend(old.findings(&own, &review, &inventory, workspace));
-            warnings = old.warnings;
+            warnings.extend(old.warnings);
         }
     }
 

@@ -97,6 +97,7 @@ fn placement(catalog: &Catalog, source: Option<&Unit>) -> Placement {
         reason,
         until,
         signature: None,
+        at: None,
     });
     let plane = match &freeze {
         Some(_) => Plane::Freeze,

@@ -64,7 +64,7 @@ pub struct CauseOptions {
     /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
-    /// How often --diagnose repeats a failing test binary, to see whether it is flaky
+    /// How often --diagnose repeats a failing test binary whole, before it repeats only the failing tests
     #[arg(long, value_name = "N", default_value_t = DEFAULT_RERUNS, value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub reruns: u32,
     /// Stop --diagnose after this long, such as 10m

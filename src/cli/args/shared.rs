@@ -60,7 +60,7 @@ impl StoreOption {
 #[derive(Clone, Debug, clap::Args)]
 pub struct ManifestOption {
     /// The Cargo.toml of the workspace, or of one of its packages
-    #[arg(long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
 }
 

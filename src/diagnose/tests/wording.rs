@@ -3,169 +3,171 @@
 use super::*;
 use crate::model::Flakiness;
 
+fn edited_expectation() -> Project {
+    Project::halves(PASSED, ALIKE)
+        .with(|it| (it.error, it.change.is_edited_test) = (ErrorKind::Assertion, true))
+}
+
 #[test]
 fn a_cause_is_ruled_out_only_by_what_was_seen() {
     use Cause::{Flaky, Infrastructure, Mixed, NoBug, ProductBug, TestBug};
-    let unfaithful = |facts| but(facts, |it| it.copy = Seen::Passed);
-    let rows: [(Facts, &[Cause]); 10] = [
-        (flaky(), &[Mixed]),
-        (steady(ALIKE), &[Flaky]),
-        (but(steady(ALIKE), |it| it.again = Repeats::default()), &[]),
-        (but(steady(ALIKE), |it| it.alone = ALIKE), &[Flaky, NoBug]),
+    let rows: [(Project, &[Cause]); 9] = [
+        (Project::flaky(), &[Mixed]),
+        (Project::red(), &[Flaky, NoBug]),
+        (Project::red().gives(Again, [no_result()]), &[]),
+        (Project::red().gives(Copy, [PASSED]), &[NoBug]),
         (
-            but(steady(ALIKE), |it| it.hint = outside()),
-            &[Flaky, ProductBug],
+            Project::red().with(|it| it.hint = outside()),
+            &[Flaky, ProductBug, NoBug],
         ),
         (
-            halves(ALIKE, Seen::Passed),
+            Project::halves(ALIKE, PASSED),
             &[Flaky, Infrastructure, TestBug],
         ),
-        (halves(ALIKE, ALIKE), &[Flaky, Infrastructure]),
+        (Project::halves(ALIKE, ALIKE), &[Flaky, Infrastructure]),
         (
-            halves(Seen::Passed, ALIKE),
-            &[Flaky, Infrastructure, ProductBug],
+            Project::halves(PASSED, ALIKE),
+            &[Flaky, Infrastructure, ProductBug, NoBug],
         ),
-        (halves(Seen::Passed, Seen::Passed), &[Flaky, Infrastructure]),
-        (unfaithful(halves(Seen::Passed, ALIKE)), &[Flaky]),
+        (edited_expectation(), &[Flaky, Infrastructure]),
     ];
-    for (facts, expected) in rows {
-        let causes: Vec<_> = diagnose(&facts)
-            .ruled_out
-            .iter()
-            .map(|it| it.cause)
-            .collect();
-        assert_eq!(causes, expected, "{facts:#?}");
+    for (project, expected) in rows {
+        let diagnosis = project.diagnosis();
+        let causes = Vec::from_iter(diagnosis.ruled_out.iter().map(|it| it.cause));
+        assert_eq!(causes, expected, "{diagnosis:#?}");
     }
 }
 
 #[test]
 fn the_layer_follows_the_cause() {
-    let asserted = |facts| but(facts, |it| it.error = ErrorKind::Assertion);
-    let edited = |facts| but(facts, |it| it.is_edited_test = true);
+    let asserted = |project: Project| project.with(|it| it.error = ErrorKind::Assertion);
     let (product_bug, test_bug) = (
-        || halves(ALIKE, Seen::Passed),
-        || halves(Seen::Passed, ALIKE),
+        || Project::halves(ALIKE, PASSED),
+        || Project::halves(PASSED, ALIKE),
     );
-    for (facts, layer) in [
+    for (project, layer) in [
         (product_bug(), Layer::ProductCode),
         (
-            but(product_bug(), |it| it.only_dependencies_changed = true),
+            product_bug().with(|it| it.change.only_dependencies_changed = true),
             Layer::Dependency,
         ),
-        (asserted(edited(test_bug())), Layer::TestAssertion),
+        (edited_expectation(), Layer::TestAssertion),
         (asserted(test_bug()), Layer::TestSetUp),
-        (edited(test_bug()), Layer::TestSetUp),
-        (flaky(), Layer::TestSetUp),
-        (asserted(flaky()), Layer::TestAssertion),
         (
-            but(flaky(), |it| it.failed_in = FailedIn::Product),
+            test_bug().with(|it| it.change.is_edited_test = true),
+            Layer::TestSetUp,
+        ),
+        (Project::flaky(), Layer::TestSetUp),
+        (asserted(Project::flaky()), Layer::TestAssertion),
+        (
+            Project::flaky().with(|it| it.failed_in = FailedIn::Product),
             Layer::ProductCode,
         ),
-        (but(flaky(), |it| it.hint = outside()), Layer::Network),
+        (
+            Project::flaky().with(|it| it.hint = outside()),
+            Layer::Network,
+        ),
     ] {
-        assert_eq!(diagnose(&facts).layer, Some(layer), "{facts:#?}");
+        assert_eq!(project.diagnosis().layer, Some(layer));
     }
 }
 
 #[test]
-fn flakiness_counts_the_first_run_and_needs_two_at_the_base() {
-    assert_cause(flaky(), Cause::Flaky);
-    for (at_base, is_flaky_there) in [
-        (ONCE, None),
-        (STEADY, Some(false)),
-        (PASSING, Some(false)),
-        (MIXED, Some(true)),
+fn a_flake_that_the_base_never_shows_is_the_changes() {
+    for (base, at_base, owner) in [
+        ([PASSED, ALIKE], Some(true), "the test's maintainer"),
+        ([ALIKE, no_result()], None, "the test's maintainer"),
+        ([PASSED, PASSED], Some(false), "the author of the change"),
+        (
+            [Seen::Absent, Seen::Absent],
+            None,
+            "the author of the change",
+        ),
     ] {
-        let expected = Flakiness {
-            failed: 2,
-            runs: 3,
-            at_base: is_flaky_there,
-        };
+        let diagnosis = Project::flaky().gives(Base, base).diagnosis();
+        let (failed, runs) = (2, 3);
         assert_eq!(
-            diagnose(&Facts { at_base, ..flaky() }).flakiness,
-            Some(expected)
+            diagnosis.flakiness,
+            Some(Flakiness {
+                failed,
+                runs,
+                at_base
+            })
         );
+        assert_eq!(diagnosis.owner, owner);
     }
 }
 
 #[test]
 fn a_cascade_points_at_the_test_that_was_seen_to_cause_it() {
-    assert_eq!(diagnose(&cascade(&["a", "b"])).caused_by, ["a", "b"]);
-    let narrowed = but(cascade(&["a", "b"]), |it| it.interferers = vec!["b".into()]);
-    assert_eq!(diagnose(&narrowed).caused_by, ["b"]);
+    let cascade = || Project::cascade(&["a", "b"]);
+    assert_eq!(cascade().diagnosis().caused_by, ["a"]);
+    assert_eq!(
+        cascade().gives(Interferers, [PASSED]).diagnosis().caused_by,
+        ["a", "b"]
+    );
 }
 
 #[test]
 fn the_finding_says_what_is_known() {
-    let test_bug = || halves(Seen::Passed, ALIKE);
-    for (facts, finding) in [
-        (steady(ALIKE), "fails at main too"),
+    let at_base = |seen| Project::red().gives(Base, [seen]);
+    for (project, finding) in [
+        (Project::red(), "fails at main too"),
         (
-            steady(Seen::Failed(Match::Different)),
+            at_base(Seen::Failed(Match::Different)),
             "fails at main too, but in another way",
         ),
+        (at_base(no_result()), "not compared with a base"),
         (
-            steady(Seen::Passed),
+            Project::red().gives(Base, [ALIKE, ALIKE, PASSED]),
+            "flaky at main, and now fails every time",
+        ),
+        (
+            Project::halves(no_result(), ALIKE),
             "passes at main, but the change's halves could not be tried apart",
         ),
-        (steady(no_result()), "not compared with a base"),
         (
-            but(steady(ALIKE), |it| it.copy = Seen::Passed),
+            Project::red().gives(Copy, [PASSED]),
             "a copy of the working tree does not fail as it does",
         ),
         (
-            test_bug(),
+            Project::halves(PASSED, ALIKE),
             "passes at main; the edited tests fail on the old code too",
         ),
         (
-            but(test_bug(), |it| it.interferers = vec!["a".into()]),
+            Project::halves(PASSED, ALIKE).gives(Alone, [PASSED]),
             "passes alone, and fails with a",
         ),
         (
-            cascade(&["a", "b", "c", "d"]),
+            Project::cascade(&["a", "b", "c", "d"]).gives(Interferers, [PASSED]),
             "met a lock poisoned by a, b and 2 more",
         ),
     ] {
-        assert_eq!(
-            diagnose(&but(facts, |it| it.base_name = "main".into())).finding,
-            finding
-        );
+        assert_eq!(project.diagnosis().finding, finding);
     }
+    let advice = edited_expectation().diagnosis().next_action;
+    assert!(advice.starts_with("Either the test or the unfinished code may be wrong"));
 }
 
 #[test]
 fn evidence_names_each_experiment_that_adds_something() {
-    let evidence = |facts| -> Vec<_> {
-        let found = diagnose(&but(facts, |it| it.base_name = "main".into())).evidence;
-        found
-            .iter()
-            .map(|it| format!("{}: {}", it.source, it.detail))
-            .collect()
+    let evidence = |project: Project| {
+        let found = project.diagnosis().evidence.into_iter();
+        Vec::from_iter(found.map(|it| format!("{}: {}", it.source, it.detail)))
     };
-    let again = "again: it failed 3 of 3 runs under identical conditions";
+    let again = "again: it failed 10 of 10 runs under identical conditions";
     assert_eq!(
-        evidence(but(steady(Seen::Passed), |it| it.again = Repeats::default())),
-        ["base: it passes at main"]
+        evidence(Project::halves(no_result(), no_result()).with(|it| it.can_run_alone = false)),
+        [again, "base: it passed all 4 runs at main"]
     );
     assert_eq!(
-        evidence(Facts {
-            at_base: STEADY,
-            hint: outside(),
-            ..steady(ALIKE)
-        }),
+        evidence(Project::red().with(|it| it.hint = outside())),
         [
             again,
-            "base-again: it failed 2 of 2 runs at main",
+            "alone: it fails in the same way alone",
             "copy: it fails in the same way in a copy of the working tree",
+            "base-again: it failed 5 of 5 runs at main",
             "error: refused"
         ]
-    );
-    assert_eq!(
-        evidence(Facts {
-            at_base: ONCE,
-            copy: Seen::NotTried,
-            ..steady(ALIKE)
-        }),
-        [again, "base: it fails in the same way at main"]
     );
 }

@@ -23,6 +23,7 @@ fn placed(plane: Plane) -> Option<Placement> {
 
 fn frozen(until: &str) -> Option<Placement> {
     let freeze = Freeze {
+        at: None,
         reason: "slow".into(),
         until: until.parse().unwrap(),
         signature: None,

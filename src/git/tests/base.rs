@@ -17,12 +17,19 @@ fn the_default_is_what_a_person_would_mean() {
     project.git("checkout -b topic");
     let head = project.commit(&[("a", "4")]);
     project.write(&[("Cargo.lock", ""), ("target/debug/out", "")]);
-    assert_eq!(default_base(&project, None), ("main".into(), second));
+    assert_eq!(
+        default_base(&project, None),
+        ("main".into(), second.clone())
+    );
     let for_release = default_base(&project, Some("release"));
     assert_eq!(for_release, ("release".into(), release));
 
     project.write(&[("new", "")]);
     assert_eq!(default_base(&project, None), ("HEAD".into(), head));
+    assert_eq!(
+        default_base(&project, Some("main")),
+        ("main".into(), second)
+    );
 }
 
 #[test]

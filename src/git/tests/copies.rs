@@ -4,11 +4,22 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use super::*;
-use crate::git::Checkout;
+use crate::cargo::Workspace;
+use crate::git::{Checkout, IgnoredFiles};
 
 fn open(project: &Project, slot: &str) -> Checkout {
     let cache = project.outside.join("cache");
-    Checkout::open(Some(&cache), &project.repo(), &project.root, slot).unwrap()
+    Checkout::open(
+        Some(&cache),
+        &project.repo(),
+        &Workspace::assumed_at(&project.root),
+        slot,
+    )
+    .unwrap()
+}
+
+fn sync(copy: &mut Checkout, tree: &Tree) -> anyhow::Result<()> {
+    copy.sync(tree, &IgnoredFiles::default(), true)
 }
 
 fn manifest(name: &str, rest: &str) -> String {
@@ -27,8 +38,8 @@ fn a_sync_undoes_what_tests_did_and_touches_nothing_else() {
     symlink(project.root.join("edited"), project.root.join("link")).unwrap();
     let tree = project.repo().working_tree().unwrap();
     let mut copy = open(&project, "new");
-    copy.sync(&tree).unwrap();
-    let root = copy.path_of(&project.root);
+    sync(&mut copy, &tree).unwrap();
+    let root = copy.root();
     let written = modified(&root.join("same"));
     let before = project.snapshot();
 
@@ -37,7 +48,7 @@ fn a_sync_undoes_what_tests_did_and_touches_nothing_else() {
     fs::remove_dir_all(root.join("dir")).unwrap();
     symlink(project.root.join("dir"), root.join("dir")).unwrap();
     let edit = [("dir/a".into(), Some(b"3".to_vec()))];
-    copy.sync(&tree.edited(&edit.into())).unwrap();
+    sync(&mut copy, &tree.edited(&edit.into())).unwrap();
 
     let read = |name| fs::read_to_string(root.join(name)).unwrap();
     let files = ["edited", "dir/a", "Cargo.lock", ".cargo/config.toml"];
@@ -46,7 +57,7 @@ fn a_sync_undoes_what_tests_did_and_touches_nothing_else() {
     assert_eq!(modified(&root.join("same")), written);
     assert_eq!(project.snapshot(), before);
     let escape = [("../out".into(), Some(Vec::new()))];
-    assert!(copy.sync(&tree.edited(&escape.into())).is_err());
+    assert!(sync(&mut copy, &tree.edited(&escape.into())).is_err());
 }
 
 #[test]
@@ -70,11 +81,11 @@ fn each_version_builds_in_its_surroundings() {
         ("../.cargo/config.toml", "env.W = 'above'"),
     ]);
     let run = |copy: &mut Checkout, tree: &Tree| {
-        copy.sync(tree).unwrap();
+        sync(copy, tree).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "--offline", "--target-dir"]);
         cargo.arg(copy.target_dir());
-        let output = cargo.current_dir(copy.path_of(&project.root)).output();
+        let output = cargo.current_dir(copy.root()).output();
         let output = output.unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap()
@@ -86,18 +97,115 @@ fn each_version_builds_in_its_surroundings() {
     assert_eq!(run(&mut first, &new), "new above");
 
     let mut second = open(&project, "second");
-    second.sync(&old).unwrap();
+    sync(&mut second, &old).unwrap();
     let [built, seeded] = [&first, &second].map(|copy| copy.target_dir().join("debug"));
-    assert_eq!(modified(&built.join("app")), modified(&seeded.join("app")));
-    assert!(!seeded.join("incremental").exists());
+    let files = |profile: &Path| {
+        let files = fs::read_dir(profile.join("deps")).unwrap().flatten();
+        BTreeMap::from_iter(files.map(|it| (it.file_name(), modified(&it.path()))))
+    };
+    assert_eq!(files(&built), files(&seeded));
+    assert!(!seeded.join("incremental").exists() && !seeded.join("app").exists());
     assert_eq!(run(&mut second, &old), "old above");
+}
+
+#[test]
+fn no_copy_is_seeded_from_a_build_that_is_under_way() {
+    let project = Project::with(&[("a", "")]);
+    let tree = project.repo().working_tree().unwrap();
+    let mut first = open(&project, "first");
+    sync(&mut first, &tree).unwrap();
+    fs::create_dir_all(first.target_dir().join("debug/deps")).unwrap();
+    let is_seeded = |slot| {
+        let mut copy = open(&project, slot);
+        sync(&mut copy, &tree).unwrap();
+        copy.target_dir().join("debug/deps").exists()
+    };
+    let lock = File::create(first.target_dir().join("debug/.cargo-build-lock")).unwrap();
+    lock.lock().unwrap();
+    assert!(!is_seeded("second"));
+    drop(lock);
+    fs::remove_dir_all(open(&project, "second").target_dir()).unwrap();
+    assert!(is_seeded("second"));
+}
+
+#[test]
+fn a_copy_has_a_git_of_its_own_at_its_commit() {
+    let project = Project::empty();
+    let first = project.commit(&[("a", "1")]);
+    project.git("tag -a v1 -m first");
+    project.commit(&[("a", "2"), ("b", "")]);
+    project.git("remote add origin ../elsewhere");
+    let (repo, before) = (project.repo(), project.snapshot());
+    let mut copy = open(&project, "base");
+    sync(&mut copy, &repo.tree_at(&first).unwrap()).unwrap();
+
+    let root = copy.root();
+    assert_eq!(git(&root, "describe --dirty"), "v1");
+    assert_eq!(git(&root, "status --short --branch"), "## main");
+    assert_eq!(git(&root, "remote"), "origin");
+    git(&root, "commit --allow-empty -m test");
+    git(&root, "config test.key set");
+    copy.reset().unwrap();
+    assert_eq!(git(&root, "rev-parse HEAD"), first);
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn ignored_files_are_copied_for_as_long_as_the_copy_is_open() {
+    let project = Project::with(&[
+        (".gitignore", ".env\nlarge\ntools/\nnew/out"),
+        ("Cargo.toml", ""),
+    ]);
+    project.write(&[
+        (".env", "1"),
+        ("target/debug/app", ""),
+        ("tools/a", ""),
+        ("untracked", ""),
+    ]);
+    project.write(&[("new/Cargo.toml", ""), ("new/out", "")]);
+    fs::create_dir(project.root.join("empty")).unwrap();
+    File::create(project.root.join("large"))
+        .unwrap()
+        .set_len(201 << 20)
+        .unwrap();
+    let repo = project.repo();
+    let shared = globset::GlobSet::new([globset::Glob::new("tools").unwrap()]).unwrap();
+    let ignored = repo
+        .ignored_files(&repo.working_tree().unwrap(), &shared)
+        .unwrap();
+    assert!(
+        ignored
+            .shortfall()
+            .unwrap()
+            .starts_with("git ignores large, which")
+    );
+    project.write(&[(".env", "2")]);
+
+    let mut copy = open(&project, "base");
+    copy.sync(&repo.tree_at("HEAD").unwrap(), &ignored, true)
+        .unwrap();
+    let root = copy.root();
+    assert_eq!(fs::read_to_string(root.join(".env")).unwrap(), "1");
+    assert!(root.join("empty").is_dir() && root.join("tools").is_symlink());
+    for left_out in ["large", "target/debug/app", "untracked", "new"] {
+        assert!(!root.join(left_out).exists(), "{left_out}");
+    }
+    assert_eq!(git(&root, "status --short"), "");
+    drop(copy);
+    assert!(!root.join(".env").exists());
 }
 
 #[test]
 fn a_copy_is_locked_while_it_is_open() {
     let project = Project::empty();
     let copy = open(&project, "base");
-    let lock = File::open(copy.target_dir().with_file_name("lock")).unwrap();
+    let slot = copy
+        .root()
+        .ancestors()
+        .find(|it| it.ends_with("base"))
+        .unwrap()
+        .to_owned();
+    let lock = File::open(slot.join("lock")).unwrap();
     assert!(lock.try_lock().is_err());
     drop(copy);
     lock.lock().unwrap();

@@ -78,6 +78,7 @@ fn submodules_are_part_of_every_version() {
     assert_eq!(read(repo.tree_at("HEAD")), "old");
     assert_eq!(read(repo.staged_tree()), "old");
     assert_eq!(read(repo.working_tree()), "new");
+    assert_eq!(repo.digest_at("HEAD").unwrap(), clean.digest);
     let edited = repo.state().unwrap();
     assert!(!clean.is_dirty && edited.is_dirty && clean.digest != edited.digest);
 }
@@ -109,6 +110,7 @@ fn the_digest_follows_the_contents_and_not_the_commits() {
 
     project.write(&[("a", "2")]);
     assert_ne!(repo.state().unwrap().digest, committed.digest);
+    assert_eq!(repo.digest_at("HEAD").unwrap(), committed.digest);
 }
 
 /// The hook is this very test, run again: a test may not set variables in its own process.

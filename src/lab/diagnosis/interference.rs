@@ -1,25 +1,37 @@
 //! Finds the tests that make another fail.
 
-/// Narrows `suspects` by halves while the victim still fails beside them. Returns the fewest that
-/// were seen to be enough, or nothing if no half is.
+/// A failure that needs most of its suite has no test to name, and would take a run for each.
+const MAX_TRIALS: usize = 40;
+
+/// The fewest of `suspects` beside which the victim seems to fail, or none if there are too many.
+/// One run proves nothing, so the answer is to be checked.
 pub fn narrow<'a>(
-    mut suspects: &[&'a str],
+    suspects: &[&'a str],
     fails_with: &mut dyn FnMut(&[&'a str]) -> bool,
 ) -> Vec<&'a str> {
-    let mut is_shown = false;
-    while suspects.len() > 1 {
-        let (first, second) = suspects.split_at(suspects.len() / 2);
-        match [first, second].into_iter().find(|half| fails_with(half)) {
-            Some(half) => (suspects, is_shown) = (half, true),
-            None => break,
+    let mut trials = 0..MAX_TRIALS;
+    let mut counted = |some: &[&'a str]| trials.next().map(|_| fails_with(some));
+    needed(&[], suspects, &mut counted).unwrap_or_default()
+}
+
+/// Those of `suspects` that it takes, beside the `given` ones.
+fn needed<'a>(
+    given: &[&'a str],
+    suspects: &[&'a str],
+    fails_with: &mut dyn FnMut(&[&'a str]) -> Option<bool>,
+) -> Option<Vec<&'a str>> {
+    if suspects.len() < 2 {
+        return Some(suspects.to_vec());
+    }
+    let (first, second) = suspects.split_at(suspects.len() / 2);
+    for half in [first, second] {
+        if fails_with(&[given, half].concat())? {
+            return needed(given, half, fails_with);
         }
     }
-    let is_shown = is_shown || suspects.len() == 1 && fails_with(suspects);
-    if is_shown {
-        suspects.to_vec()
-    } else {
-        Vec::new()
-    }
+    let first = needed(&[given, second].concat(), first, fails_with)?;
+    let second = needed(&[given, &first].concat(), second, fails_with)?;
+    Some([first, second].concat())
 }
 
 #[cfg(test)]
@@ -29,12 +41,10 @@ mod tests {
     #[test]
     fn it_finds_one_culprit_or_the_fewest_that_need_each_other() {
         let suspects = ["a", "b", "c", "d", "e"];
-        assert_eq!(narrow(&suspects, &mut |some| some.contains(&"d")), ["d"]);
-        assert_eq!(
-            narrow(&suspects, &mut |some| some.contains(&"a")
-                && some.contains(&"b")),
-            ["a", "b"]
-        );
-        assert!(narrow(&suspects, &mut |_| false).is_empty());
+        for culprits in [&["d"][..], &["a", "b"], &["b", "e"]] {
+            let mut fails = |some: &[&str]| culprits.iter().all(|it| some.contains(it));
+            assert_eq!(narrow(&suspects, &mut fails), culprits);
+        }
+        assert!(narrow(&["t"; 100], &mut |some| some.len() == 100).is_empty());
     }
 }

@@ -1,5 +1,6 @@
 //! `--diagnose`: makes the experiments that the planner asks for, and gives each failure its cause.
 
+mod base;
 mod changed_lines;
 mod experiments;
 mod interference;
@@ -13,14 +14,16 @@ use anyhow::Result;
 
 use super::{Lab, Place};
 use crate::classify::Classifier;
-use crate::diagnose::{self, Facts, Hint, Plan};
+use crate::diagnose::{self, Experiment, Facts, Hint, Plan};
 use crate::git::{Repo, Tree};
-use crate::model::{Analysis, Base, Case, Cause, Investigation, Observation, Probe};
+use crate::model::{
+    Analysis, Base, Case, Cause, Investigation, Location, Observation, Probe, SuiteRun, TestId,
+};
 use crate::process::Deadline;
 use crate::runner::{Harness, Selection, Suite};
 use crate::source::SpecFiles;
 use changed_lines::ChangedLines;
-use experiments::Experiments;
+use experiments::{Account, Experiments};
 #[cfg(any(fuzzing, test))]
 pub use probe::named::things as probed_subjects;
 use versions::Versions;
@@ -35,6 +38,8 @@ pub struct DiagnoseOptions<'a> {
     pub budget: Option<Duration>,
     pub spec: &'a SpecFiles,
     pub classifier: &'a Classifier,
+    /// Whether the history saw the test pass on that commit's files. The run is of its suite there.
+    pub passed_before: &'a dyn Fn(&Base, &SuiteRun, &TestId) -> bool,
 }
 
 /// The run that is to be explained.
@@ -42,8 +47,18 @@ pub struct Tested<'a> {
     pub place: Place<'a>,
     pub select: &'a Selection,
     pub observation: &'a Observation,
-    /// Its repository, its files and their base, as they were before any test ran.
-    pub origin: Result<(&'a Repo, Tree, Base)>,
+    pub origin: Result<Origin<'a>>,
+    /// Whether its files are still as they were before the run.
+    pub is_unchanged: &'a dyn Fn() -> bool,
+}
+
+/// What was tested, and what to compare it with, as they were before any test ran.
+pub struct Origin<'a> {
+    pub repo: &'a Repo,
+    pub tree: Tree,
+    pub base: Base,
+    /// Where to look for a failure that the base shows too.
+    pub earlier_base: Option<Base>,
 }
 
 /// A failure under investigation.
@@ -55,6 +70,8 @@ struct Subject<'a> {
     changed_lines: ChangedLines,
     /// Where the line that failed was at the base, if that is known.
     lines_at_base: Option<Range<u32>>,
+    /// Where the test is written at the base, once it has failed there.
+    definition_at_base: Option<Location>,
 }
 
 pub fn diagnose(
@@ -73,30 +90,68 @@ pub fn diagnose(
     let suites = lab.build(tested.place, &[])?.suites;
     let probes = &mut analysis.machine.probes;
     let mut subjects = subjects(&mut analysis.cases, &suites, options.classifier, probes);
-    let versions = tested.origin.and_then(|(repo, tree, base)| {
-        Versions::read(repo, tree, base, options.spec, &mut subjects)
-    });
-    let versions = versions.map_err(|error| format!("{error:#}"));
+    let named = subjects.iter().filter(|it| it.facts.has_a_name);
+    let failing = Vec::from_iter(named.map(|it| (it.case.failure.id(), it.facts.ending)));
+    let origin = tested.origin.as_ref().map_err(|error| format!("{error:#}"));
+    let mut account = Account::default();
 
-    let mut experiments = Experiments {
-        lab,
-        place: tested.place,
-        select: tested.select,
-        versions: &versions,
-        completed: Vec::new(),
-        not_run: Vec::new(),
+    // Returns the base, if the failures could be compared with it.
+    let mut investigate = |base: Result<&Base, String>, subjects: &mut [Subject<'_>]| {
+        let versions = origin.clone().and_then(|Origin { repo, tree, .. }| {
+            let (tree, base) = (tree.clone(), base?.clone());
+            let versions = (lab.ignored_files()).and_then(|ignored| {
+                Versions::read(repo, tree, ignored, base, options.spec, subjects)
+            });
+            versions.map_err(|error| format!("{error:#}"))
+        });
+        let mut experiments = Experiments {
+            lab,
+            options,
+            place: tested.place,
+            select: tested.select,
+            failing: &failing,
+            versions: &versions,
+            account: &mut account,
+        };
+        follow_plan(&mut experiments, subjects, tested.is_unchanged);
+        versions.ok().map(|versions| versions.base)
     };
-    while let Some(step) = options.plan.next(subjects.iter().map(|it| &it.facts)) {
-        let members = subjects.iter_mut().filter(|it| step.includes(&it.facts));
-        experiments.make(step.experiment, members.collect());
-    }
-    subjects.into_iter().for_each(conclude);
-    analysis.experiments = Vec::from_iter(experiments.completed.iter().map(|it| it.id().into()));
+    let base = investigate(origin.clone().map(|it| &it.base), &mut subjects);
+    let is_older =
+        |it: &mut Subject<'_>| it.facts.is_steady() && it.facts.change.base.always_fails();
+    let earlier = origin.clone().ok().and_then(|it| it.earlier_base.as_ref());
+    let mut older = Vec::from_iter(subjects.extract_if(.., |it| earlier.is_some() && is_older(it)));
+    let earlier_base =
+        (earlier.filter(|_| !older.is_empty())).and_then(|it| investigate(Ok(it), &mut older));
+
+    subjects.into_iter().chain(older).for_each(conclude);
+    analysis.experiments = account.completed;
     analysis.investigation = Some(Investigation {
-        not_run: experiments.not_run,
-        base: versions.ok().map(|versions| versions.base),
+        not_run: account.not_run,
+        base,
+        earlier_base,
     });
     Ok(())
+}
+
+fn follow_plan(
+    experiments: &mut Experiments<'_, '_>,
+    subjects: &mut [Subject<'_>],
+    is_unchanged: &dyn Fn() -> bool,
+) {
+    use Experiment::{Again, Alone, Interference, Interferers};
+    let plan = experiments.options.plan;
+    while let Some(step) = plan.next(subjects.iter().map(|it| &it.facts)) {
+        // A test that rewrites its own expectation passes the second time, and is no flake.
+        let is_in_place = matches!(step.experiment, Again | Alone | Interference | Interferers)
+            && subjects.iter().any(|it| !it.facts.tree_has_changed);
+        if is_in_place && !is_unchanged() {
+            (subjects.iter_mut()).for_each(|it| it.facts.tree_has_changed = true);
+            continue;
+        }
+        let members = subjects.iter_mut().filter(|it| step.includes(&it.facts));
+        experiments.make(&step, members.collect());
+    }
 }
 
 fn subjects<'a>(
@@ -120,9 +175,9 @@ fn subjects<'a>(
                 && suite.is_some_and(|suite| suite.harness != Harness::Rustdoc),
             hint: Hint::of_error(failure, classifier),
             lacking: lacking.map(|probe| probe.finding.clone()).collect(),
-            base_name: "the base".to_owned(),
+            has_a_name: failure.test.is_some(),
             spec: case.spec.clone(),
-            ..Facts::default()
+            ..Facts::new()
         };
         for probe in found {
             if !probes.contains(&probe) {
@@ -135,6 +190,7 @@ fn subjects<'a>(
             facts,
             changed_lines: ChangedLines::default(),
             lines_at_base: None,
+            definition_at_base: None,
         }
     };
     let mut subjects: Vec<_> = cases.iter_mut().map(subject).collect();
@@ -152,7 +208,8 @@ fn subjects<'a>(
 fn conclude(subject: Subject<'_>) {
     let (facts, lines) = (&subject.facts, subject.changed_lines);
     let mut diagnosis = diagnose::diagnose(facts);
-    let is_the_changes_doing = facts.base.passed() || facts.new_tests_on_old_code.passed();
+    let is_the_changes_doing =
+        facts.passes_at_base() || facts.passes_in(&facts.change.new_tests_on_old_code);
     diagnosis.changed_lines = match diagnosis.cause {
         Cause::ProductBug if is_the_changes_doing => lines.product,
         Cause::TestBug if is_the_changes_doing => lines.tests,

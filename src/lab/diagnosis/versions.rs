@@ -9,15 +9,15 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::Subject;
 use super::changed_lines::{ChangedLines, Hunk, nearest};
-use crate::diagnose::{Experiment, FailedIn};
-use crate::git::{Repo, Tree};
+use crate::diagnose::{ChangeFacts, Experiment, FailedIn};
+use crate::git::{IgnoredFiles, Repo, Tree};
 use crate::model::{Base, Files, SpecLink, SpecStatus};
-use crate::source::{Change, SpecFiles, Specification, TestEdit};
+use crate::source::{Change, SpecFiles, Specification, Statements, TestEdit};
 
 pub struct Versions {
     pub base: Base,
-    working: Tree,
-    at_base: Tree,
+    pub working: Tree,
+    pub at_base: Tree,
     old_tests_on_new_code: Tree,
     new_tests_on_old_code: Tree,
 }
@@ -27,6 +27,7 @@ impl Versions {
     pub fn read(
         repo: &Repo,
         working: Tree,
+        ignored: &IgnoredFiles,
         base: Base,
         spec: &SpecFiles,
         subjects: &mut [Subject<'_>],
@@ -46,7 +47,7 @@ impl Versions {
             !product_lines.is_empty() && product_lines.iter().all(is_manifest);
         let tests_changed = old_tests_on_new_code != working;
         let product_changed = new_tests_on_old_code != working;
-        let mut diffs = HashMap::new();
+        let (mut diffs, mut statements) = (HashMap::new(), HashMap::new());
         for subject in subjects {
             let (failure, facts) = (&subject.case.failure, &mut subject.facts);
             let [definition, failed_at] = [&failure.definition, &failure.error.location]
@@ -54,21 +55,35 @@ impl Versions {
             let (definition, failed_at) = (borrowed(&definition), borrowed(&failed_at));
             let edit = definition.map(|(file, line)| change.test_edit(file, line));
 
-            facts.base_name.clone_from(&base.name);
-            facts.is_new_test = edit == Some(TestEdit::New);
-            facts.is_edited_test = edit == Some(TestEdit::Edited);
-            facts.is_new_check =
-                failure.test.is_some() && change.is_new_check(definition, failed_at);
-            facts.tests_changed = tests_changed;
-            facts.product_changed = product_changed;
-            facts.only_dependencies_changed = only_dependencies_changed;
+            let is_ambiguous = |(file, line): (&Path, u32)| {
+                let site = failed_at.filter(|site| site.0 == file && failure.site().is_some());
+                let read = || Statements::read(&working.text(file)?);
+                let statements = statements
+                    .entry(file.to_owned())
+                    .or_insert_with(read)
+                    .as_ref();
+                statements.is_some_and(|it| it.is_ambiguous(line, site.map(|(_, line)| line)))
+            };
+            facts.change = ChangeFacts {
+                base_name: base.name.clone(),
+                is_new_test: edit == Some(TestEdit::New),
+                is_edited_test: edit == Some(TestEdit::Edited),
+                is_new_check: failure.test.is_some() && change.is_new_check(definition, failed_at),
+                tests_changed,
+                product_changed,
+                only_dependencies_changed,
+                changed_clause: changed_clause(&facts.spec, &old_spec),
+                not_isolated: Vec::from_iter(ignored.shortfall()),
+                has_ignored_files: ignored.holds_a_file(),
+                is_ambiguous: facts.can_run_alone && definition.is_some_and(is_ambiguous),
+                ..ChangeFacts::default()
+            };
             facts.failed_in =
                 match failed_at.and_then(|(file, line)| change.is_test_code(file, line)) {
                     Some(true) => FailedIn::Test,
                     Some(false) => FailedIn::Product,
                     None => FailedIn::Elsewhere,
                 };
-            facts.changed_clause = changed_clause(&facts.spec, &old_spec);
 
             // A doctest's panic is placed in the program that rustdoc wrote.
             let is_in_source = facts.can_run_alone && failure.site().is_some();
@@ -95,7 +110,7 @@ impl Versions {
 
     pub fn tree(&self, experiment: Experiment) -> &Tree {
         match experiment {
-            Experiment::Base | Experiment::BaseAgain => &self.at_base,
+            Experiment::Base | Experiment::CleanBase => &self.at_base,
             Experiment::OldTestsOnNewCode => &self.old_tests_on_new_code,
             Experiment::NewTestsOnOldCode => &self.new_tests_on_old_code,
             _ => &self.working,

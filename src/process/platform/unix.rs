@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 /// Stays well inside the system's limit on a command line.
 pub const MAX_ARGUMENT_BYTES: usize = 600_000;
@@ -15,6 +16,17 @@ pub const MAX_ARGUMENT_BYTES: usize = 600_000;
 /// On a terminal children stay in our process group, as they do in cargo's: from another group, a
 /// test that touches the terminal would be suspended, and Ctrl-Z would miss it.
 static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+
+/// The signals that stop a run. Under `nohup` a hang-up must stay ignored, by the tests too.
+pub fn interrupts() -> Vec<i32> {
+    // To ask the system takes `unsafe`, but a child inherits the answer.
+    let shell = Command::new("/bin/sh")
+        .args(["-c", "kill -HUP $$"])
+        .status();
+    let is_ignored = shell.is_ok_and(|status| status.success());
+    let signals = [SIGINT, SIGTERM].into_iter();
+    signals.chain((!is_ignored).then_some(SIGHUP)).collect()
+}
 
 /// Arranges for the child's descendants to be found later.
 pub fn prepare(command: &mut Command) {

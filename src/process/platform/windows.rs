@@ -2,8 +2,15 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{fs, io};
 
+use signal_hook::consts::{SIGBREAK, SIGINT};
+
 /// Stays well inside the system's limit on a command line.
 pub const MAX_ARGUMENT_BYTES: usize = 24_000;
+
+/// The signals that stop a run: Ctrl-C and Ctrl-Break.
+pub fn interrupts() -> Vec<i32> {
+    vec![SIGINT, SIGBREAK]
+}
 
 /// Arranges for the child's descendants to be found later. `taskkill` needs no help.
 pub fn prepare(_command: &mut Command) {}

@@ -1,17 +1,22 @@
 //! The one call of `cargo test`, which builds the suites and hands them over.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use escargot::format::{Artifact, Message};
+use tempfile::{NamedTempFile, TempPath};
 
-use super::shim::{Intercepted, Shim};
+use super::shim::{Intercepted, MARK, Shim};
 use super::{Libtest, supervise};
-use crate::cargo::{CargoArgs, Project, UserRunnerConfig, Workspace};
+use crate::cargo::{CargoArgs, Project, UserRunnerConfig, Workspace, sources_of};
 use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind};
 use crate::process::{ChildExit, Streams, pause_adoption};
-use crate::runner::{Build, Event, Harness, Reporter, Suite};
+use crate::runner::{Build, Compiled, Event, Harness, Reporter, Suite};
+use crate::text::normalize;
 use crate::{parse, source};
 
 /// Cargo's exit code for a command line that it does not understand.
@@ -30,7 +35,8 @@ pub fn build(
     );
     let toolchain = backend.toolchain.as_ref().map_err(|it| anyhow!("{it:#}"))?;
     let host = toolchain.host.as_deref();
-    let shim = Shim::new(UserRunnerConfig::read(args, host, &project.directory)?)?;
+    let user_config = UserRunnerConfig::read(args, host, &project.directory)?;
+    let shim = Shim::new(&backend.program, &project.workspace, user_config)?;
     let colour = if backend.in_colour { "always" } else { "never" };
     let mut cargo = project.cargo();
     cargo
@@ -39,7 +45,7 @@ pub fn build(
         .arg(format!("--color={colour}"))
         .args(args.options(|name| !["--color", "--message-format"].contains(&name)));
     shim.install(&mut cargo);
-    cargo.args(args.test_words());
+    cargo.args(args.clone().with_test_arg(MARK).test_words());
 
     pause_adoption();
     let mut stderr = Diagnostics::default();
@@ -51,13 +57,16 @@ pub fn build(
     .context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
     match (exit, targets) {
         (ChildExit::Interrupted, _) => Ok(Build::Interrupted),
-        (USAGE_ERROR, _) => {
+        // Rustup has the same code for a toolchain that is not installed.
+        (USAGE_ERROR, _) if !project.has_own_toolchain => {
             bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
         }
-        (ChildExit::Code(0), _) => {
-            suites(&String::from_utf8_lossy(&stdout), &shim).map(Build::Ready)
-        }
-        (_, [target]) if Workspace::lacks(project, target) => Ok(Build::Ready(Vec::new())),
+        (ChildExit::Code(0), _) => read_messages(
+            &String::from_utf8_lossy(&stdout),
+            &shim,
+            &project.workspace.root,
+        ),
+        (_, [target]) if Workspace::lacks(project, target) => Ok(Build::Ready(Compiled::default())),
         (exit, _) => Ok(Build::Failed(stderr.failures(&exit))),
     }
 }
@@ -68,19 +77,25 @@ fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {
     asked.then_some("--message-format=json-diagnostic-short")
 }
 
-fn suites(stdout: &str, shim: &Shim) -> Result<Vec<Suite>> {
+fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
     let mut test_binaries: HashMap<PathBuf, Artifact<'_>> = HashMap::new();
-    let mut suites = Vec::new();
+    let mut compiled = Compiled::default();
     for line in stdout.lines() {
         if let Some(intercepted) = shim.intercepted(line) {
             let intercepted = intercepted?;
             let path = intercepted.executable.as_ref();
             let artifact = path.and_then(|path| test_binaries.remove(path));
-            suites.push(suite(intercepted, artifact, shim.is_multi_target()));
-        } else if let Ok(Message::CompilerArtifact(artifact)) = serde_json::from_str(line)
-            && let (Some(executable), true) = (&artifact.executable, artifact.profile.test)
-        {
-            test_binaries.insert(executable.to_path_buf(), artifact);
+            let suite = suite(intercepted, artifact, shim.is_multi_target());
+            (compiled.suites).push(suite.context("cannot write rustdoc's arguments to a file")?);
+        } else if let Ok(Message::CompilerArtifact(artifact)) = serde_json::from_str(line) {
+            if serde_json::to_string(&artifact.package_id)?.contains("path+file:") {
+                let files = artifact.filenames.iter().take(1);
+                let sources = files.flat_map(|file| sources_of(file, root));
+                (compiled.sources).extend(sources.chain([normalize(&artifact.target.src_path)]));
+            }
+            if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
+                test_binaries.insert(executable.to_path_buf(), artifact);
+            }
         }
     }
     if let Some(missed) = test_binaries.keys().min() {
@@ -90,10 +105,14 @@ fn suites(stdout: &str, shim: &Shim) -> Result<Vec<Suite>> {
             missed.display()
         );
     }
-    Ok(suites)
+    Ok(Build::Ready(compiled))
 }
 
-fn suite(found: Intercepted, artifact: Option<Artifact<'_>>, names_the_triple: bool) -> Suite {
+fn suite(
+    mut found: Intercepted,
+    artifact: Option<Artifact<'_>>,
+    names_the_triple: bool,
+) -> io::Result<Suite> {
     let package = found.launcher.variable("CARGO_PKG_NAME");
     let package = package.unwrap_or_default().to_string_lossy();
     let built = artifact.map(|artifact| artifact.target);
@@ -107,7 +126,7 @@ fn suite(found: Intercepted, artifact: Option<Artifact<'_>>, names_the_triple: b
     };
     // Only the manifest says. In doubt, libtest's options are not relied on.
     let has_own_harness = || {
-        let manifest = std::fs::read_to_string(found.launcher.directory.join("Cargo.toml"));
+        let manifest = fs::read_to_string(found.launcher.directory.join("Cargo.toml"));
         source::has_own_harness(&manifest.ok()?, &target)
     };
     let harness = match target.kind {
@@ -115,7 +134,9 @@ fn suite(found: Intercepted, artifact: Option<Artifact<'_>>, names_the_triple: b
         _ if built.is_some() && has_own_harness() == Some(false) => Harness::Libtest,
         _ => Harness::Custom,
     };
-    Suite {
+    let argfile = found.is_long.then(|| to_argfile(&mut found.launcher.args));
+    Ok(Suite {
+        _argfile: argfile.transpose()?.map(Arc::new),
         name: match found.triple.filter(|_| names_the_triple) {
             Some(triple) => format!("{}@{triple}", target.suite()),
             None => target.suite(),
@@ -126,7 +147,15 @@ fn suite(found: Intercepted, artifact: Option<Artifact<'_>>, names_the_triple: b
         launcher: found.launcher,
         test_args: found.test_args,
         listing: Default::default(),
-    }
+    })
+}
+
+/// Moves rustdoc's arguments to a file, one to a line.
+fn to_argfile(args: &mut Vec<OsString>) -> io::Result<TempPath> {
+    let file = NamedTempFile::new()?.into_temp_path();
+    fs::write(&file, args.join("\n".as_ref()).as_encoded_bytes())?;
+    *args = vec![["@".as_ref(), file.as_os_str()].join("".as_ref())];
+    Ok(file)
 }
 
 /// Cargo's stderr.

@@ -10,6 +10,7 @@ pub mod shim;
 mod transcript;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -23,6 +24,8 @@ use crate::process::{ChildExit, Streams, Supervised, must_stop};
 pub struct Libtest {
     /// A command that builds nothing needs none.
     pub toolchain: Result<Toolchain>,
+    /// This program. Asked for later, the path would be that of a file which an upgrade removed.
+    pub program: PathBuf,
     /// Whether cargo is to write in colour.
     pub in_colour: bool,
 }

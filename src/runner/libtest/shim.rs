@@ -2,24 +2,32 @@
 //!
 //! Cargo starts it in place of each test binary and of each package's doctests. It runs nothing: it
 //! writes its arguments, folder and environment to cargo's stdout, where the real run reads them.
+//!
+//! A build script sees the shim too, and may call it or keep its path. So it hands over only a
+//! command that has [`MARK`] among its arguments, and otherwise is the program that it stands for.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
-use crate::cargo::{PlatformRunner, Spelling, UserRunnerConfig, variable};
+use crate::cargo::{PlatformRunner, SHIM_FOLDER, Spelling, UserRunnerConfig, Workspace, variable};
 use crate::process::{self, Invocation};
 
 /// The shim's first argument as a runner. The target triple and the test's command follow.
 pub(super) const AS_RUNNER: &str = "__runner";
-/// Set for cargo, to the real rustdoc. `RUSTDOC` holds only a path, so no argument can mark it.
+/// `RUSTDOC` holds only a path, so the shim knows that role by the name of a link.
+const RUSTDOC: &str = "rustdoc";
+/// Set for cargo, to the real rustdoc.
 const REAL_RUSTDOC: &str = "CARGO_FAILURE_CLASSIFY_RUSTDOC";
+/// Cargo is given it as an argument for the tests. A suite that got past the shim would refuse it.
+pub(super) const MARK: &str = "--failure-classify-handover";
 pub const LINE_PREFIX: &str = "failure-classify-handover ";
 
 #[derive(Serialize, Deserialize)]
@@ -27,33 +35,47 @@ struct Handover {
     args: Vec<OsString>,
     directory: OsString,
     environment: Vec<(OsString, OsString)>,
+    /// Whether the arguments came in a file, being too long for a command line.
+    #[serde(default)]
+    is_long: bool,
 }
 
 /// Plays the shim, if that is what this process was started as.
-pub fn play(args: &[OsString]) -> Option<io::Result<ExitCode>> {
-    let real_rustdoc = env::var_os(REAL_RUSTDOC)?;
-    // A build script inherits the shim, and expects its own cargo or rustdoc to work.
-    let in_build_script = env::var_os("CARGO_CFG_TARGET_ARCH").is_some();
-    let (program, rest) = match args {
-        [first, ..] if first == "failure-classify" => return None,
-        [first, _triple, program, rest @ ..] if first == AS_RUNNER => (program, rest),
-        _ => (&real_rustdoc, args),
+pub fn play(called: &Path, args: &[OsString]) -> Option<io::Result<ExitCode>> {
+    let (real, real_args) = match args {
+        [first, _triple, program, rest @ ..] if first == AS_RUNNER => (program.clone(), rest),
+        _ if called.file_stem()? == RUSTDOC => {
+            (env::var_os(REAL_RUSTDOC).unwrap_or(RUSTDOC.into()), args)
+        }
+        _ => return None,
     };
-    let runs_tests = args.iter().any(|arg| arg == AS_RUNNER || arg == "--test");
-    Some(if runs_tests && !in_build_script {
-        hand_over(args)
+    let from_file = match args {
+        [only] => read_argfile(only),
+        _ => None,
+    };
+    let is_long = from_file.is_some();
+    let args = from_file.unwrap_or_else(|| args.to_vec());
+    Some(if args.iter().any(|arg| arg == MARK) {
+        hand_over(args, is_long)
     } else {
-        let mut command = Command::new(program);
-        command.args(rest);
+        let mut command = Command::new(real);
+        command.args(real_args);
         process::replace_with(command)
     })
 }
 
-fn hand_over(args: &[OsString]) -> io::Result<ExitCode> {
+/// Cargo removes the file as soon as the shim ends.
+fn read_argfile(arg: &OsStr) -> Option<Vec<OsString>> {
+    let text = fs::read_to_string(arg.to_str()?.strip_prefix('@')?).ok()?;
+    Some(text.lines().map(Into::into).collect())
+}
+
+fn hand_over(args: Vec<OsString>, is_long: bool) -> io::Result<ExitCode> {
     let handover = Handover {
-        args: args.to_vec(),
+        args,
         directory: env::current_dir()?.into(),
         environment: env::vars_os().collect(),
+        is_long,
     };
     let line = format!("{LINE_PREFIX}{}\n", serde_json::to_string(&handover)?);
     io::stdout().write_all(line.as_bytes())?;
@@ -68,6 +90,8 @@ pub struct Intercepted {
     /// The test binary. Doctests have none.
     pub executable: Option<PathBuf>,
     pub triple: Option<String>,
+    /// Whether the launcher's arguments must go through a file.
+    pub is_long: bool,
 }
 
 /// The shim, set up for one call of cargo.
@@ -76,26 +100,33 @@ pub struct Shim {
     program: PathBuf,
     variables: BTreeMap<OsString, OsString>,
     config_args: Vec<String>,
-    _link_folder: Option<tempfile::TempDir>,
+    _links: TempDir,
 }
 
 impl Shim {
-    pub fn new(user_config: UserRunnerConfig) -> Result<Self> {
-        let mut program = env::current_exe().context("cannot find this program's own path")?;
-        let mut link_folder = None;
-        if as_one_word(&program).is_none() {
-            let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-            let link = folder.path().join(program.file_name().unwrap_or_default());
-            process::link_program(&program, &link).context("cannot link to this program")?;
-            (program, link_folder) = (link, Some(folder));
-        }
+    /// `program` is this program's path.
+    pub fn new(
+        program: &Path,
+        workspace: &Workspace,
+        user_config: UserRunnerConfig,
+    ) -> Result<Self> {
+        let links = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let passing = || link_in(links.path(), program).context("cannot link to this program");
+        // A build may keep the path of rustdoc, which must then work for as long as that build.
+        let lasting = || {
+            process::create_target_dir(&workspace.target_dir).ok()?;
+            link_in(&workspace.target_dir.join(SHIM_FOLDER), program).ok()
+        };
+        let rustdoc = workspace.is_known.then(lasting).flatten();
+        let rustdoc = rustdoc.map_or_else(passing, Ok)?;
+        let program = match as_one_word(program) {
+            Some(_) => program.to_owned(),
+            None => passing()?,
+        };
 
-        let real_rustdoc = user_config
-            .rustdoc
-            .clone()
-            .unwrap_or_else(|| "rustdoc".into());
+        let real_rustdoc = user_config.rustdoc.clone().unwrap_or(RUSTDOC.into());
         let mut variables = BTreeMap::from([
-            ("RUSTDOC".into(), program.clone().into()),
+            ("RUSTDOC".into(), rustdoc.into()),
             (REAL_RUSTDOC.into(), real_rustdoc.into()),
         ]);
         let mut config_args = Vec::new();
@@ -123,7 +154,7 @@ impl Shim {
             program,
             variables,
             config_args,
-            _link_folder: link_folder,
+            _links: links,
         })
     }
 
@@ -154,7 +185,7 @@ impl Shim {
                 None => environment.remove(name),
             };
         }
-        let (mut words, test_args, executable, triple) = match &handover.args[..] {
+        let (mut words, mut test_args, executable, triple) = match &handover.args[..] {
             [first, triple, executable, test_args @ ..] if first == AS_RUNNER => {
                 let words = [self.runner_for(triple), std::slice::from_ref(executable)].concat();
                 (
@@ -179,6 +210,7 @@ impl Shim {
                 )
             }
         };
+        test_args.retain(|arg| arg != MARK);
         let program = words.remove(0);
         let directory = handover.directory.into();
         Intercepted {
@@ -191,6 +223,7 @@ impl Shim {
             test_args,
             executable,
             triple: triple.map(|triple| triple.to_string_lossy().into_owned()),
+            is_long: handover.is_long,
         }
     }
 
@@ -248,6 +281,18 @@ impl Shim {
             };
         }
     }
+}
+
+/// A link to the program that is called `rustdoc`. Another run may be using the one that is there.
+fn link_in(folder: &Path, program: &Path) -> io::Result<PathBuf> {
+    let link = folder.join(format!("{RUSTDOC}{}", env::consts::EXE_SUFFIX));
+    let stamp = |path: &Path| fs::metadata(path).map(|it| (it.len(), it.modified().ok()));
+    if stamp(&link).ok() != Some(stamp(program)?) {
+        fs::create_dir_all(folder)?;
+        let draft = |name: &Path| process::link_program(program, name);
+        (tempfile::Builder::new().make_in(folder, draft)?).persist(&link)?;
+    }
+    Ok(link)
 }
 
 /// Cargo splits a runner that is given as one string at its spaces.

@@ -1,0 +1,75 @@
+//! `--staged`: test what is about to be committed.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use super::session::Session;
+use crate::git::{Repo, Tree};
+use crate::lab::{Lab, Place, Slot};
+use crate::model::{Files, Observation};
+use crate::process::Folder;
+
+const MAX_NAMED: usize = 5;
+
+/// What is staged in git.
+pub struct Staged {
+    pub tree: Tree,
+    /// If so, it needs no sandbox.
+    is_the_working_tree: bool,
+}
+
+impl Staged {
+    /// From now on, a git hook's variables are kept from the tests.
+    pub fn read(session: &mut Session<'_>) -> Result<Self> {
+        session.project.hides_git = true;
+        let repo = session.repo().context("--staged needs git")?;
+        let tree = repo.staged_tree()?;
+        Ok(Self {
+            is_the_working_tree: tree == repo.working_tree()?,
+            tree,
+        })
+    }
+
+    pub fn place(&self) -> Place<'_> {
+        match self.is_the_working_tree {
+            true => Place::WorkingTree,
+            false => Place::sandbox(Slot::Staged, &self.tree),
+        }
+    }
+
+    /// Returns a warning for each way in which what ran was not the commit alone.
+    pub fn check(&self, lab: &mut Lab<'_>, repo: &Repo, run: &Observation) -> Result<Vec<String>> {
+        if run.was_stopped {
+            return Ok(Vec::new());
+        }
+        let found = lab.unversioned(self.place(), &self.tree)?;
+        let is_unstaged = |path: &&PathBuf| self.tree.read(path) != Folder(repo.root()).read(path);
+        let is_red = run.failures().next().is_some();
+        if let Some(path) = found
+            .of_the_working_tree
+            .iter()
+            .find(is_unstaged)
+            .filter(|_| !is_red)
+        {
+            bail!(
+                "an absolute path led the build to the unstaged {}, so what is staged was not \
+                 tested; make the path relative, or stage the file",
+                path.display()
+            );
+        }
+        let mut warnings = Vec::new();
+        if !found.ignored.is_empty() {
+            let names = found.ignored.iter().take(MAX_NAMED);
+            let names = Vec::from_iter(names.map(|it| it.display().to_string())).join(", ");
+            warnings.push(format!(
+                "the build read {names}, which git ignores; unless it is generated, the commit \
+                 will not build elsewhere"
+            ));
+        }
+        if is_red && !self.is_the_working_tree {
+            warnings.extend(lab.ignored_files()?.shortfall());
+        }
+        Ok(warnings)
+    }
+}
