@@ -124,10 +124,11 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
     }
+    let code = request.shard.map(|_| lab.code_digest(place)).transpose()?;
     analysis.run = crate::model::Run {
         commit: state.as_ref().and_then(|state| state.commit.clone()),
         shard: request.shard,
-        listing: request.shard.map(|_| observation.listing()),
+        listing: code.map(|code| observation.listing(&code)),
         warnings: analysis.run.warnings,
         ..session.run()
     };

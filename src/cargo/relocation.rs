@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::process::Invocation;
 
 /// Which folder of a copy stands for which of the user's.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Relocation {
     /// The first that fits wins.
     moves: Vec<(String, String)>,
@@ -56,8 +56,10 @@ fn replace<'a>(text: &str, moves: impl Iterator<Item = (&'a str, &'a str)> + Clo
     while let Some(next) = rest.chars().next().filter(|_| !moves.is_empty()) {
         let before = &text[..text.len() - rest.len()];
         // A compiler's `-L/path` has no space.
-        let may_start =
-            !before.ends_with(in_a_name) || before.ends_with("-L") || before.ends_with("-I");
+        // In `postgres://app`, `/app` is no path.
+        let may_start = !before.ends_with(in_a_name) && !before.ends_with(":/")
+            || before.ends_with("-L")
+            || before.ends_with("-I");
         let found = moves.iter().filter(|_| may_start).find_map(|(from, to)| {
             let after = rest.strip_prefix(from)?;
             let goes_on = after

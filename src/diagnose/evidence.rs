@@ -33,6 +33,11 @@ pub fn from_experiments(facts: &Facts) -> Vec<Evidence> {
         ),
         (Base, format!("at {base}"), true),
         (
+            WholeBase,
+            format!("at {base} with every target"),
+            change.whole_base.alike() == 0,
+        ),
+        (
             CleanBase,
             format!("at {base} without the ignored files"),
             change.clean_base.runs() > 0,

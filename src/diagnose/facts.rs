@@ -21,6 +21,8 @@ pub enum Experiment {
     Base,
     /// The base without the ignored files, which the changed code may have written.
     CleanBase,
+    /// The base with all that the run had: a test may need another target's program or output.
+    WholeBase,
     /// Both versions, with a test that says how far it gets.
     Statement,
     OldTestsOnNewCode,
@@ -41,6 +43,7 @@ impl Experiment {
             Self::Base if is_a_repeat => "base-again",
             Self::Base => "base",
             Self::CleanBase => "base-without-ignored-files",
+            Self::WholeBase => "base-with-all-targets",
             Self::Statement => "statement",
             Self::OldTestsOnNewCode => "old-tests-on-new-code",
             Self::NewTestsOnOldCode => "new-tests-on-old-code",
@@ -110,6 +113,8 @@ pub struct ChangeFacts {
     pub has_ignored_files: bool,
     /// A Rust file that the base was built with, and that git ignores.
     pub ignored_source: Option<String>,
+    /// An ignored file that was written after the change began, and so may be made from it.
+    pub newer_ignored_file: Option<String>,
     /// Whether the history saw it pass on the base's files.
     pub passed_there_before: bool,
     /// Whether its error could come from more than one of its steps.
@@ -117,6 +122,7 @@ pub struct ChangeFacts {
 
     pub base: Series,
     pub clean_base: Series,
+    pub whole_base: Series,
     pub statement: Series,
     pub old_tests_on_new_code: Series,
     pub new_tests_on_old_code: Series,
@@ -131,6 +137,7 @@ macro_rules! series {
             Experiment::Copy => $($facts)+.copy,
             Experiment::Base => $($facts)+.change.base,
             Experiment::CleanBase => $($facts)+.change.clean_base,
+            Experiment::WholeBase => $($facts)+.change.whole_base,
             Experiment::Statement => $($facts)+.change.statement,
             Experiment::OldTestsOnNewCode => $($facts)+.change.old_tests_on_new_code,
             Experiment::NewTestsOnOldCode => $($facts)+.change.new_tests_on_old_code,
@@ -214,6 +221,28 @@ impl Facts {
     /// Unless a copy fails as the working tree does, what happens in copies proves nothing.
     pub fn copy_is_faithful(&self) -> bool {
         self.copy.first().failed_alike() && self.copy.always_fails()
+    }
+
+    /// Whether its own suite, built and run by itself, cannot stand for the whole run.
+    pub fn needs_other_targets(&self) -> bool {
+        let differs = |series: &Series| series.runs() > 0 && !series.first().failed_alike();
+        self.is_steady() && (differs(&self.copy) || differs(&self.change.whole_base))
+    }
+
+    /// Has the experiments in copies made afresh.
+    pub fn forget_copies(&mut self) {
+        use Experiment::*;
+        for experiment in [
+            Copy,
+            Base,
+            WholeBase,
+            CleanBase,
+            Statement,
+            OldTestsOnNewCode,
+            NewTestsOnOldCode,
+        ] {
+            *self.series_mut(experiment) = Series::default();
+        }
     }
 
     pub fn passes_at_base(&self) -> bool {

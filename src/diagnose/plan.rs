@@ -1,6 +1,6 @@
 //! Which experiment to make next, and how often.
 
-use super::precedent::{RUNS_TO_EXCUSE, fails_alike_at_base};
+use super::precedent::{RUNS_TO_EXCUSE, fails_alike_at_base, is_flaky_at_base};
 use super::table::{self, Row};
 use super::{Experiment, Facts, Hint, Match, Scope, Seen, Series};
 use crate::model::Ending;
@@ -16,7 +16,7 @@ const RUNS_OF_A_SUSPECT: u32 = 30;
 type IsDue = fn(&Facts) -> bool;
 
 /// Cheapest first. A test that met a poisoned lock is run alone early, which may spare a build.
-const ORDER: [(Experiment, IsDue); 12] = [
+const ORDER: [(Experiment, IsDue); 13] = [
     (Experiment::Again, |_| true),
     (Experiment::Copy, |facts| facts.tree_has_changed),
     (Experiment::Alone, |facts| facts.hint == Hint::Poisoned),
@@ -27,6 +27,7 @@ const ORDER: [(Experiment, IsDue); 12] = [
     (Experiment::Alone, |_| true),
     (Experiment::Interference, |_| true),
     (Experiment::Interferers, |_| true),
+    (Experiment::WholeBase, |_| true),
     (Experiment::CleanBase, |_| true),
     (Experiment::Statement, |_| true),
 ];
@@ -100,7 +101,11 @@ impl Plan {
             Experiment::CleanBase => {
                 change.has_ignored_files && (could_be_excused || table::is_outside(facts))
             }
-            Experiment::Statement => could_be_excused && change.is_ambiguous,
+            Experiment::WholeBase => could_be_excused || table::is_outside(facts),
+            Experiment::Statement => {
+                change.is_ambiguous
+                    && (could_be_excused || self.may_allow && is_flaky_at_base(facts))
+            }
             Experiment::OldTestsOnNewCode => is_open && facts.passes_at_base(),
             Experiment::NewTestsOnOldCode => {
                 is_open && (facts.passes_at_base() || facts.copy_is_faithful() && facts.is_new())
@@ -126,10 +131,10 @@ impl Plan {
         match experiment {
             Again => reruns + 1,
             _ if facts.ending == Ending::BuildError => 1,
-            Base if facts.is_flaky() && series.passes() > 0 && series.alike() > 0 => 0,
+            Base if is_flaky_at_base(facts) => 0,
             Base if facts.is_flaky() && is_quick => RUNS_FOR_A_FLAKE.max(self.reruns + 1),
             Base if facts.is_flaky() => RUNS_AT_A_RED_BASE,
-            CleanBase | Statement | Interference => 1,
+            WholeBase | CleanBase | Statement | Interference => 1,
             _ if series.is_mixed() => 0,
             Interferers => facts.alone.runs(),
             Copy if facts.tree_has_changed && series.always_passes() => RUNS_FOR_A_FLAKE,

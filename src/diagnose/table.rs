@@ -1,7 +1,7 @@
 //! The decision table. The first row that holds wins.
 
 use super::plan::RUNS_AT_A_RED_BASE;
-use super::precedent::{doubt, fails_alike_at_base, has_had_a_clean_run};
+use super::precedent::{doubt, fails_alike_at_base, has_had_its_controls};
 use super::{Facts, FailedIn, Hint};
 use crate::model::{Cause, Ending, ErrorKind, SpecStatus};
 
@@ -119,7 +119,7 @@ fn whatever_changed(facts: &Facts) -> Option<Row> {
         None
     } else if facts.is_upset() {
         Some(Row::Interference)
-    } else if is_outside(facts) && has_had_a_clean_run(facts) && doubt(facts).is_none() {
+    } else if is_outside(facts) && has_had_its_controls(facts) && doubt(facts).is_none() {
         Some(Row::Outside)
     } else {
         (facts.spec.iter().any(|link| is_broken(link.status))).then_some(Row::BrokenLink)

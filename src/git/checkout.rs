@@ -12,7 +12,7 @@ use super::repo::{LOCK_FILE, resolved};
 use super::surroundings::{self, CARGO_CONFIGS};
 use super::tree::Entries;
 use super::{IgnoredFiles, Repo, Tree, cache, target_dir};
-use crate::cargo::{SHIM_FOLDER, TOOLCHAIN_FILES, Workspace};
+use crate::cargo::{Relocation, SHIM_FOLDER, TOOLCHAIN_FILES, Workspace};
 use crate::process::{create_target_dir, path_from_bytes};
 use crate::text::with_slashes;
 
@@ -96,18 +96,26 @@ impl Checkout {
     }
 
     /// Makes the copy's files equal the tree's, with the ignored files if it `is_whole`.
-    pub fn sync(&mut self, tree: &Tree, ignored: &IgnoredFiles, is_whole: bool) -> Result<()> {
+    /// `relocation` is for the paths that those spell out, as a `.env` does.
+    pub fn sync(
+        &mut self,
+        tree: &Tree,
+        ignored: &IgnoredFiles,
+        is_whole: bool,
+        relocation: &Relocation,
+    ) -> Result<()> {
         if !self.target_dir().exists() {
             self.seed()
                 .context("cannot make the copy's target folder")?;
         }
-        self.layout.wanted = self.wanted(tree, ignored, is_whole)?;
+        self.layout.wanted = self.wanted(tree, ignored, is_whole, relocation)?;
+        target_dir::tidy(self.target_dir(), SHIM_FOLDER)?;
+        target_dir::forget_programs(self.target_dir())?;
         // Cargo would not notice that what a build script wrote is gone, or is another version's.
         let must_rebuild =
             self.dir.join(BUILD_WRITES).exists() || !is_whole && ignored.holds_rust();
         (self.layout.apply(must_rebuild)).context("cannot update the copy")?;
-        remove(&self.dir.join(BUILD_WRITES))?;
-        Ok(target_dir::tidy(self.target_dir(), SHIM_FOLDER)?)
+        Ok(remove(&self.dir.join(BUILD_WRITES))?)
     }
 
     /// Call it after a build: what that wrote among the sources belongs to this version.
@@ -125,8 +133,8 @@ impl Checkout {
 
     /// Undoes what tests have done.
     pub fn reset(&self) -> Result<()> {
-        self.layout.apply(false).context("cannot update the copy")?;
-        Ok(target_dir::tidy(self.target_dir(), SHIM_FOLDER)?)
+        target_dir::tidy(self.target_dir(), SHIM_FOLDER)?;
+        self.layout.apply(false).context("cannot update the copy")
     }
 
     fn seed(&self) -> Result<()> {
@@ -138,7 +146,13 @@ impl Checkout {
         Ok(create_target_dir(target)?)
     }
 
-    fn wanted(&mut self, tree: &Tree, ignored: &IgnoredFiles, is_whole: bool) -> Result<Entries> {
+    fn wanted(
+        &mut self,
+        tree: &Tree,
+        ignored: &IgnoredFiles,
+        is_whole: bool,
+        relocation: &Relocation,
+    ) -> Result<Entries> {
         let (repository, root) = (self.repo.root(), self.root());
         let has_room = |(path, _): &(&PathBuf, &Entry)| {
             // A pattern under `members` would take the folder for a package with no manifest.
@@ -152,7 +166,8 @@ impl Checkout {
             if matches!(entry.kind, Kind::Plain | Kind::Executable) && !path.ends_with(LOCK_FILE) {
                 self.private.push(root.join(path));
             }
-            files.insert(path.clone(), entry.clone());
+            let moved = |text: &str| relocation.apply(text.as_ref()).into_encoded_bytes();
+            files.insert(path.clone(), entry.map_text(moved));
         }
 
         let mut wanted = Entries::new();

@@ -1,6 +1,6 @@
 //! One file of a tree.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -59,10 +59,19 @@ impl PartialEq for Content {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Entry {
     pub kind: Kind,
     pub content: Content,
+    /// As they are on disk. A test may need its key to be private, which git does not record.
+    pub permissions: Option<Permissions>,
+}
+
+/// As git sees it.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.content == other.content
+    }
 }
 
 impl Entry {
@@ -70,6 +79,7 @@ impl Entry {
         Self {
             kind: Kind::Plain,
             content: Content::Held(bytes.into()),
+            permissions: None,
         }
     }
 
@@ -87,7 +97,7 @@ impl Entry {
     pub fn link_to(target: &Path) -> Self {
         Self {
             kind: Kind::Link,
-            content: Content::Held(target.as_os_str().as_encoded_bytes().into()),
+            ..Self::plain(target.as_os_str().as_encoded_bytes().into())
         }
     }
 
@@ -95,6 +105,33 @@ impl Entry {
     pub fn held(self) -> io::Result<Self> {
         let content = Content::Held(self.content.bytes()?.into());
         Ok(Self { content, ..self })
+    }
+
+    /// The same for a file that may be large, which is copied into `folder`.
+    pub fn kept_in(mut self, folder: &Arc<TempDir>) -> io::Result<Self> {
+        if let Content::OnDisk {
+            path,
+            digest,
+            _folder,
+        } = &mut self.content
+        {
+            let (copy, kept) = tempfile::NamedTempFile::new_in(folder.path())?.keep()?;
+            *digest = copy_and_hash(path, copy)?;
+            (*path, *_folder) = (kept, Some(Arc::clone(folder)));
+        }
+        Ok(self)
+    }
+
+    /// With the text of a small file edited. Any other stays as it is.
+    pub fn map_text(&self, edit: impl Fn(&str) -> Vec<u8>) -> Self {
+        let mut entry = self.clone();
+        if let Content::Held(bytes) = &mut entry.content
+            && let Ok(text) = str::from_utf8(bytes)
+            && self.kind != Kind::Link
+        {
+            *bytes = edit(text).into();
+        }
+        entry
     }
 
     /// `None` if neither a file nor a link is there.
@@ -125,7 +162,11 @@ impl Entry {
         } else {
             Kind::Plain
         };
-        Ok(Some(Self { kind, content }))
+        Ok(Some(Self {
+            kind,
+            content,
+            permissions: Some(found.permissions()),
+        }))
     }
 
     pub fn link_target(&self) -> Option<PathBuf> {
@@ -148,10 +189,11 @@ impl Entry {
                 }
             }
         }
-        if self.kind == Kind::Executable {
-            make_executable(&file)?;
+        match &self.permissions {
+            Some(permissions) => file.set_permissions(permissions.clone()),
+            None if self.kind == Kind::Executable => make_executable(&file),
+            None => Ok(()),
         }
-        Ok(())
     }
 }
 

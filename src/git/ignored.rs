@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use globset::GlobSet;
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::command::records;
 use super::content::Entry;
 use super::repo::LOCK_FILE;
 use super::tree::Entries;
-use super::{Repo, Tree};
+use super::{Repo, Tree, target_dir};
 use crate::cargo::tool_homes;
 use crate::process::path_from_bytes;
 
@@ -29,6 +32,8 @@ pub struct IgnoredFiles {
     left_out: Vec<PathBuf>,
     /// The folders in which the working tree has a manifest.
     packages: BTreeSet<PathBuf>,
+    /// The file that was written last, and when.
+    newest: Option<(SystemTime, PathBuf)>,
 }
 
 impl IgnoredFiles {
@@ -51,6 +56,16 @@ impl IgnoredFiles {
         (self.entries.keys()).any(|path| path.extension().is_some_and(|it| it == "rs"))
     }
 
+    /// One that may have been made from the edits to these files, being no older than the first.
+    pub fn written_after(&self, root: &Path, edited: &[PathBuf]) -> Option<&Path> {
+        let (written, file) = self.newest.as_ref()?;
+        let began = edited
+            .iter()
+            .filter_map(|it| modified(&root.join(it)))
+            .min()?;
+        (*written >= began).then_some(file)
+    }
+
     pub fn holds_a_file(&self) -> bool {
         !self.entries.values().all(Entry::is_folder)
     }
@@ -69,9 +84,13 @@ impl Repo {
     /// `shared` matches paths from the repository's root.
     pub fn ignored_files(&self, working: &Tree, shared: &GlobSet) -> Result<IgnoredFiles> {
         let mut all = Vec::new();
-        for top in self.untracked()? {
+        let mut tops = self.untracked()?;
+        let beside_builds = self.beside_builds();
+        tops.extend(beside_builds.iter().cloned());
+        for top in tops {
             all.push((self.find(&top, working, shared), top));
         }
+        let folder = Arc::new(TempDir::new()?);
         // The smallest first, so that one large folder costs no other its place.
         all.sort_by_key(|(found, _)| found.as_ref().map(|it| it.bytes));
 
@@ -89,12 +108,20 @@ impl Repo {
             };
             let read = found
                 .filter(fits)
-                .and_then(|it| Some((self.read(&it)?, it)));
+                .and_then(|it| Some((self.read(&it, &folder)?, it)));
             let Some((entries, found)) = read else {
-                ignored.left_out.push(top);
+                // What is large in the target folder was built by some tool.
+                ignored
+                    .left_out
+                    .extend(Some(top).filter(|it| !beside_builds.contains(it)));
                 continue;
             };
             bytes += found.bytes;
+            let times = found
+                .files
+                .into_iter()
+                .filter_map(|it| Some((modified(&self.root().join(&it))?, it)));
+            ignored.newest = times.chain(ignored.newest.take()).max();
             ignored.entries.extend(entries);
             for path in found.shared {
                 let link = Entry::link_to(&self.root().join(&path));
@@ -116,6 +143,20 @@ impl Repo {
         Ok(paths)
     }
 
+    /// What people and scripts have put in the usual target folder, such as downloaded fixtures.
+    fn beside_builds(&self) -> Vec<PathBuf> {
+        let target = self.workspace().join("target");
+        let entries = fs::read_dir(self.root().join(&target))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let others = entries.filter(|it| !target_dir::is_a_tools(&it.path()));
+        let paths = others.map(|it| target.join(it.file_name()));
+        paths
+            .filter(|path| self.excluded().all(|it| it != path))
+            .collect()
+    }
+
     /// `None` if it is too large, or cannot be listed.
     fn find(&self, top: &Path, working: &Tree, shared: &GlobSet) -> Option<Found> {
         let (mut found, homes) = (Found::default(), tool_homes());
@@ -125,7 +166,7 @@ impl Repo {
             let entry = entry.ok()?;
             let path = entry.path().strip_prefix(self.root()).ok()?.to_owned();
             let is_folder = entry.file_type().is_dir();
-            let is_a_tools = self.is_excluded(&path)
+            let is_a_tools = self.excluded().any(|it| it == path)
                 || is_folder && (self.is_target_dir(&path) || has_cargos_tag(entry.path()))
                 || homes.iter().any(|home| home == entry.path());
             if is_a_tools || path == self.workspace().join(LOCK_FILE) || working.holds(&path) {
@@ -150,15 +191,21 @@ impl Repo {
         Some(found)
     }
 
-    fn read(&self, found: &Found) -> Option<Entries> {
+    fn read(&self, found: &Found, folder: &Arc<TempDir>) -> Option<Entries> {
         let folders = found.empty_folders.iter();
         let mut entries = Entries::from_iter(folders.map(|it| (it.clone(), Entry::folder())));
         for path in &found.files {
             let entry = Entry::read(&self.root().join(path), None).ok()?;
+            // The tests are yet to run, and may write to it.
+            let entry = entry.map(|it| it.kept_in(folder)).transpose().ok()?;
             entries.extend(entry.map(|entry| (path.clone(), entry)));
         }
         Some(entries)
     }
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    fs::symlink_metadata(file).ok()?.modified().ok()
 }
 
 /// Other tools tag their folders too, and tests may need those.

@@ -57,7 +57,15 @@ impl Layout {
         }
         let mut missing = Vec::from_iter(files.clone().filter(|(it, _)| !right.contains(*it)));
         // Cargo goes by the time of the file behind a link, which is old even if the link is new.
-        if renewed || missing.iter().any(|(_, entry)| entry.kind == Kind::Link) {
+        // One that leads to what it mirrors has never led anywhere else.
+        let may_have_moved = |(path, entry): &(&PathBuf, &Entry)| {
+            let mirrors = |target: PathBuf| {
+                path.strip_prefix(&self.root)
+                    .is_ok_and(|it| target.ends_with(it))
+            };
+            entry.link_target().is_some_and(|target| !mirrors(target))
+        };
+        if renewed || missing.iter().any(may_have_moved) {
             missing = files.collect();
         }
         for dir in folders {
@@ -106,9 +114,12 @@ impl Layout {
             else {
                 continue;
             };
-            let is_right = |entry| {
-                !(found.is_file() && found.permissions().readonly())
-                    && Entry::read(&path, None).ok().flatten().as_ref() == Some(entry)
+            let is_right = |entry: &Entry| {
+                let has_its_mode = match &entry.permissions {
+                    Some(wanted) => found.permissions() == *wanted,
+                    None => !(found.is_file() && found.permissions().readonly()),
+                };
+                has_its_mode && Entry::read(&path, None).ok().flatten().as_ref() == Some(entry)
             };
             if found.is_dir() && folders.contains(path.as_path()) {
                 open_up(&path)?;

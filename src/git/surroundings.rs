@@ -1,4 +1,4 @@
-//! Finds what a build reaches outside the repository by relative paths.
+//! Finds what a build or a test reaches outside the repository by relative paths.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,8 @@ use crate::cargo::TOOLCHAIN_FILES;
 use crate::text::normalize;
 
 const MANIFEST: &str = "Cargo.toml";
+/// A folder with more is no project's own, but a place such as `/tmp`.
+const MAX_NEIGHBOURS: usize = 200;
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 
 /// The neighbours of the repository, and of its ancestors, that a copy at `copy` needs beside it.
@@ -39,6 +41,23 @@ pub fn needed(repository: &Path, files: &Entries, copy: &Path) -> BTreeSet<PathB
             search.mention(dir, &target);
         } else if is_config || path.ends_with(MANIFEST) {
             search.read(dir, &entry.content.bytes().unwrap_or_default());
+        }
+    }
+    // No file says what a test opens as `../data`. Hidden files are tools' settings.
+    let neighbours = repository
+        .parent()
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    let neighbours = Vec::from_iter(neighbours.take(MAX_NEIGHBOURS + 1));
+    for neighbour in neighbours
+        .iter()
+        .filter(|_| neighbours.len() <= MAX_NEIGHBOURS)
+    {
+        let is_hidden = neighbour.file_name().as_encoded_bytes().starts_with(b".");
+        if !is_hidden && !copy.starts_with(neighbour.path()) {
+            search.need(&neighbour.path());
         }
     }
     while let Some(dir) = search.pending.pop() {

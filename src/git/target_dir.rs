@@ -15,6 +15,26 @@ const LOCKS: [&str; 2] = [".cargo-lock", ".cargo-build-lock"];
 /// `CARGO_TARGET_TMPDIR`, in the target folder or in a platform's.
 const SCRATCH: &str = "tmp";
 
+/// What cargo and its usual subcommands keep in the target folder, beside the builds.
+const OF_TOOLS: [&str; 10] = [
+    ".future-incompat-report.json",
+    ".rust",
+    "CACHEDIR.TAG",
+    "cargo-",
+    "criterion",
+    "doc",
+    "failure-classify",
+    "flycheck",
+    "nextest",
+    "package",
+];
+
+/// Whether a tool made this entry of a target folder. A name may go on: `flycheck0`, `.rustc_info.json`.
+pub fn is_a_tools(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name == SCRATCH || OF_TOOLS.iter().any(|it| name.starts_with(it)) || holds_a_build(path)
+}
+
 fn is_profile(dir: &Path) -> bool {
     LOCKS.iter().any(|lock| dir.join(lock).exists())
 }
@@ -38,6 +58,24 @@ pub fn tidy(dir: &Path, kept: &str) -> io::Result<()> {
             remove(&path)?;
             if path.ends_with(SCRATCH) {
                 fs::create_dir(&path)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Removes the programs under their plain names, which may be another version's. The next build
+/// puts back those that this version has.
+pub fn forget_programs(dir: &Path) -> io::Result<()> {
+    let folders = WalkDir::new(dir).max_depth(2).into_iter().flatten();
+    for profile in folders.filter(|it| it.file_type().is_dir() && is_profile(it.path())) {
+        let places = [profile.path().to_owned(), profile.path().join("examples")];
+        for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stem = name.split('.').next().unwrap_or_default();
+            let has_a_hash = stem.rsplit_once('-').is_some_and(|(_, it)| it.len() == 16);
+            if !stem.is_empty() && !has_a_hash && entry.file_type()?.is_file() {
+                remove(&entry.path())?;
             }
         }
     }

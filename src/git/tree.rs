@@ -81,7 +81,15 @@ impl Tree {
                     .or(before.map(|e| e.kind).filter(|&kind| kind != Kind::Link))
                     .unwrap_or(Kind::Plain),
             };
-            entries.insert(path.clone(), Entry { kind, content });
+            let permissions = None;
+            entries.insert(
+                path.clone(),
+                Entry {
+                    kind,
+                    content,
+                    permissions,
+                },
+            );
         }
         Self {
             entries: Arc::new(entries),

@@ -65,7 +65,8 @@ impl Sandbox {
             Some(kept) if was_used => self.checkout.reset().map(|()| kept)?,
             Some(kept) => kept,
             None => {
-                self.checkout.sync(tree, ignored, is_whole)?;
+                self.checkout
+                    .sync(tree, ignored, is_whole, &self.relocation)?;
                 let project = home.relocated(&self.relocation);
                 // What is staged is held to `--locked`, as the commit will be.
                 let project = match self.slot {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Lab, Place};
 use crate::git::{Tree, resolved};
+use crate::text::digest;
 
 /// Compiled files, by their paths from the repository's root.
 #[derive(Default)]
@@ -17,6 +18,18 @@ pub struct Unversioned {
 }
 
 impl Lab<'_> {
+    /// A digest of the workspace's own files that were compiled, the same on any machine.
+    pub fn code_digest(&mut self, place: Place<'_>) -> Result<String> {
+        let site = self.site(place)?;
+        let workspace = &site.project.workspace;
+        let own = site
+            .sources
+            .iter()
+            .filter(|it| it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir));
+        let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
+        Ok(digest(files, 8))
+    }
+
     /// Of all that has been built of `tree`, which is what the place holds.
     pub fn unversioned(&mut self, place: Place<'_>, tree: &Tree) -> Result<Unversioned> {
         let repository = self.repo()?.root();

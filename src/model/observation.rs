@@ -31,13 +31,13 @@ impl Observation {
         self.suites.iter().filter(is_left).count()
     }
 
-    /// A digest of the suites, and of the tests of those that were listed.
-    pub fn listing(&self) -> String {
+    /// A digest of the suites, of the tests of those that were listed, and of the `code`'s digest.
+    pub fn listing(&self, code: &String) -> String {
         let names = self.suites.iter().flat_map(|run| {
             let listed = run.listed.iter().flatten();
             [&run.suite].into_iter().chain(listed)
         });
-        digest(names, 8)
+        digest(names.chain([code]), 8)
     }
 
     /// As much as a log of the run would tell.

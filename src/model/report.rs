@@ -108,7 +108,7 @@ pub struct Run {
     /// The part of the tests that was run, or null for all of them.
     #[serde(default)]
     pub shard: Option<Shard>,
-    /// A digest of all the tests that the shards divided among them. Null if there is no shard.
+    /// A digest of the code and the tests that the shards divided among them. Null if there is no shard.
     #[serde(default)]
     pub listing: Option<String>,
     #[schemars(with = "String", extend("format" = "date-time"))]

@@ -17,7 +17,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     let listings: HashSet<_> = shards.iter().flat_map(|it| &it.run.listing).collect();
     ensure!(
         listings.len() < 2 || shards.iter().any(Report::is_red),
-        "the shards did not find the same tests to divide, so some may have no result; \
+        "the shards did not have the same code and tests, so some may have no result; \
          run them all with the same files, toolchain and settings"
     );
     let mut tests = Vec::new();

@@ -4,20 +4,20 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
 
 use super::outline::{ItemKind, Outline};
-use super::syntax::statement_ranges_of_file;
-use super::token::{Tok, flatten, mentions};
+use super::syntax::{Ranges, ranges_of_file};
+use super::token::{Tok, flatten};
 use crate::model::Location;
 use crate::text::{digest, trim_bom};
 
 /// What a marked statement prints before its name.
 const MARK: &str = "failure-classify: at statement ";
+const IN_A_HELPER: &str = "of a helper";
 const DIGEST_BYTES: usize = 4;
 
 /// The statements of one file.
 pub struct Statements {
     outline: Outline,
-    /// Outer ones first.
-    ranges: Vec<Range<usize>>,
+    ranges: Ranges,
 }
 
 /// The innermost item of a module that covers some line.
@@ -32,7 +32,7 @@ impl Statements {
     pub fn read(text: &str) -> Option<Self> {
         let text = trim_bom(text);
         Some(Self {
-            ranges: statement_ranges_of_file(text)?,
+            ranges: ranges_of_file(text)?,
             outline: Outline::skim(text.to_owned())?,
         })
     }
@@ -57,22 +57,49 @@ impl Statements {
     pub fn is_ambiguous(&self, definition: u32, line: Option<u32>) -> bool {
         self.owner(definition).is_some_and(|test| {
             let is_in_the_test = line.is_some_and(|line| test.lines.contains(&line));
-            let repeats = mentions(&test.tokens, &["for", "while", "loop", "for_each"]);
-            test.is_function && (repeats || !is_in_the_test) && self.named_in(&test).len() > 1
+            let body = test
+                .tokens
+                .last()
+                .map(std::slice::from_ref)
+                .unwrap_or_default();
+            let may_repeat =
+                flatten(body).any(|tok| tok.is_any(&["for", "while", "loop", "fn", "|", "||"]));
+            test.is_function && (may_repeat || !is_in_the_test)
         })
     }
 
-    /// The file, in which each statement of the tests on these lines first prints its name. No line moves.
-    pub fn marked(&self, definitions: impl Iterator<Item = u32>) -> String {
-        let tests = definitions.filter_map(|line| self.owner(line));
-        let named = tests.flat_map(|test| self.named_in(&test));
-        let marks: BTreeMap<_, _> = named.map(|(range, name)| (range.start, name)).collect();
-        let mut text = self.outline.text.clone();
-        for (at, name) in marks.into_iter().rev() {
+    /// The file, in which each statement of the functions on these lines first says that it has
+    /// begun. Those of a test give their names. No line moves.
+    pub fn marked(&self, tests: &[u32], helpers: &[u32]) -> String {
+        let mut named = BTreeMap::new();
+        for (lines, is_a_test) in [(helpers, false), (tests, true)] {
+            let functions = lines.iter().filter_map(|&line| self.owner(line));
+            for (at, name) in functions.flat_map(|it| self.named_in(&it)) {
+                named.insert(
+                    (at.start, at.end),
+                    if is_a_test {
+                        name
+                    } else {
+                        IN_A_HELPER.to_owned()
+                    },
+                );
+            }
+        }
+        let mut insertions = Vec::new();
+        for ((start, end), name) in named {
             // The crate may be `no_std`.
             let mark =
                 format!("{{ extern crate std as std_; std_::eprintln!(\"{MARK}{name}\"); }} ");
-            text.insert_str(at, &mark);
+            if self.ranges.closures.contains(&(start..end)) {
+                insertions.extend([(start, format!("{{ {mark}")), (end, " }".to_owned())]);
+            } else if !self.ranges.constants.iter().any(|it| it.contains(&start)) {
+                insertions.push((start, mark));
+            }
+        }
+        insertions.sort_by_key(|(at, _)| *at);
+        let mut text = self.outline.text.clone();
+        for (at, inserted) in insertions.into_iter().rev() {
+            text.insert_str(at, &inserted);
         }
         text
     }
@@ -101,7 +128,10 @@ impl Statements {
         };
         let bytes = first.bytes.start..last.bytes.end;
         let mut seen: HashMap<String, usize> = HashMap::new();
-        let own = self.ranges.iter().filter(|it| bytes.contains(&it.start));
+        let all = self.ranges.statements.iter().chain(&self.ranges.closures);
+        let mut own = Vec::from_iter(all.filter(|it| bytes.contains(&it.start)));
+        // Outer ones first.
+        own.sort_by_key(|it| it.start);
         let name = |range: &Range<usize>| {
             let text = words(&owner.tokens, range).join(" ");
             let number = *seen
@@ -113,7 +143,7 @@ impl Statements {
                 digest([text, number.to_string()], DIGEST_BYTES),
             )
         };
-        own.map(name).collect()
+        own.into_iter().map(name).collect()
     }
 }
 
@@ -124,13 +154,23 @@ fn words<'a>(tokens: &'a [Tok], bytes: &Range<usize>) -> Vec<&'a str> {
     words.map(|tok| tok.text.as_str()).collect()
 }
 
-/// The last statement that a marked test began, and how often it had begun that one.
-pub fn last_statement(output: &str) -> Option<(String, usize)> {
+/// The last statement that a marked test began, how often it had begun that one, and how many
+/// statements of a helper followed.
+pub fn last_statement(output: &str) -> Option<(String, usize, usize)> {
     let names = output
         .lines()
         .filter_map(|line| Some(line.rsplit_once(MARK)?.1));
-    let last = names.clone().next_back()?;
-    Some((last.to_owned(), names.filter(|it| *it == last).count()))
+    let in_helper = names
+        .clone()
+        .rev()
+        .take_while(|it| *it == IN_A_HELPER)
+        .count();
+    let last = names.clone().rev().nth(in_helper)?;
+    Some((
+        last.to_owned(),
+        names.filter(|it| *it == last).count(),
+        in_helper,
+    ))
 }
 
 #[cfg(test)]
@@ -165,13 +205,11 @@ mod tests {
     }
 
     #[test]
-    fn a_place_tells_the_step_only_in_a_test_that_has_no_loop() {
-        let source =
-            "fn plain() { a(); b(); }\nfn rows() { for x in y { a(x); } }\nfn one() { a() }";
+    fn a_place_tells_the_step_only_in_a_test_that_repeats_nothing() {
+        let source = "fn plain() { a(); b(); }\nfn rows() { for x in y { a(x); } }\nfn each() { y.for_each(|x| a(x)) }";
         let file = Statements::read(source).unwrap();
         assert!(!file.is_ambiguous(1, Some(1)));
         assert!(file.is_ambiguous(1, Some(3)) && file.is_ambiguous(1, None));
-        assert!(file.is_ambiguous(2, Some(2)));
-        assert!(!file.is_ambiguous(3, None));
+        assert!(file.is_ambiguous(2, Some(2)) && file.is_ambiguous(3, Some(3)));
     }
 }

@@ -30,31 +30,46 @@ pub fn skim(text: &str) -> Option<Vec<Tok>> {
 
 /// Where each statement of a block is, at any depth, outer ones first.
 pub fn statement_ranges(block: &str) -> Option<Vec<Range<usize>>> {
-    ranges_in(block, |ranges, block| ranges.visit_block(block))
+    Some(ranges_in(block, |ranges, block| ranges.visit_block(block))?.statements)
 }
 
 /// The same for all the blocks of a file.
-pub fn statement_ranges_of_file(file: &str) -> Option<Vec<Range<usize>>> {
+pub fn ranges_of_file(file: &str) -> Option<Ranges> {
     ranges_in(file, |ranges, file| ranges.visit_file(file))
 }
 
-struct Ranges(Vec<Range<usize>>);
+#[derive(Default)]
+pub struct Ranges {
+    pub statements: Vec<Range<usize>>,
+    /// The bodies of closures that have no block.
+    pub closures: Vec<Range<usize>>,
+    pub constants: Vec<Range<usize>>,
+}
 
 impl Visit<'_> for Ranges {
     fn visit_stmt(&mut self, statement: &syn::Stmt) {
-        self.0.push(statement.span().byte_range());
+        self.statements.push(statement.span().byte_range());
         visit::visit_stmt(self, statement);
+    }
+
+    fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
+        if !matches!(*closure.body, syn::Expr::Block(_)) {
+            self.closures.push(closure.body.span().byte_range());
+        }
+        visit::visit_expr_closure(self, closure);
+    }
+
+    fn visit_item_const(&mut self, constant: &syn::ItemConst) {
+        self.constants.push(constant.expr.span().byte_range());
+        visit::visit_item_const(self, constant);
     }
 }
 
-fn ranges_in<T: syn::parse::Parse>(
-    text: &str,
-    walk: fn(&mut Ranges, &T),
-) -> Option<Vec<Range<usize>>> {
+fn ranges_in<T: syn::parse::Parse>(text: &str, walk: fn(&mut Ranges, &T)) -> Option<Ranges> {
     on_deep_stack(|| {
-        let mut ranges = Ranges(Vec::new());
+        let mut ranges = Ranges::default();
         walk(&mut ranges, &syntax_tree(text)?);
-        Some(ranges.0)
+        Some(ranges)
     })
     .ok()?
 }

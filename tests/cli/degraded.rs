@@ -75,9 +75,9 @@ fn a_spent_budget_stops_the_experiments() {
 fn a_copy_that_passes_proves_nothing() {
     let project = committed(&[(
         "tests/a.rs",
-        r#"#[test] fn clean() { assert!(!std::path::Path::new("target/local").exists()) }"#,
+        r#"#[test] fn clean() { assert!(!std::path::Path::new("target/tmp/local").exists()) }"#,
     )]);
-    project.write("target/local", "");
+    project.write("target/tmp/local", "");
     assert_cause(
         &diagnose(&project, "--base HEAD").says("a copy of the working tree does not fail"),
         "clean",

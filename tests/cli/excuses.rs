@@ -84,7 +84,12 @@ fn allow_tells_the_steps_of_a_test_apart_where_the_error_does_not() {
         fn check(n: u32, floor: u32) { at_least(n, floor).unwrap() }
         #[test] fn returns() -> Result<(), &'static str> { at_least(3, 6)?; at_least(1, 9) }
         #[test] fn helped() { check(3, 6); check(1, 9); }
-        #[test] fn loops() { for (n, floor) in [(3, 6), (1, 9)] { assert!(demo::double(n) >= floor); } }"#;
+        #[test] fn loops() { for (n, floor) in [(3, 6), (1, 9)] { assert!(demo::double(n) >= floor); } }
+        #[test] fn closure() { let check = |n, floor| assert!(demo::double(n) >= floor); check(3, 6); check(1, 9); }
+        fn table(rows: &[(u32, u32)]) { for row in rows { assert!(demo::double(row.0) >= row.1); } }
+        #[test] fn helper_loops() { table(&[(3, 6), (1, 9)]) }
+        #[test] fn each() { const N: u32 = { let n = 3; n }; [(N, 6), (1, 9)].iter().for_each(|it| assert!(demo::double(it.0) >= it.1)) }
+        #[test] fn one_line() { demo::double(3).checked_sub(6).unwrap().checked_sub(1).unwrap(); }"#;
     let project = committed(&[("tests/a.rs", tests)]);
     project.edit(
         "tests/a.rs",
@@ -94,9 +99,29 @@ fn allow_tells_the_steps_of_a_test_apart_where_the_error_does_not() {
     let summary = is_excused_until_it_fails_sooner(&project, "--test a");
     assert_eq!(
         summary.matches("but at another step").count(),
-        3,
+        6,
         "{summary}"
     );
+    assert!(summary.contains("but in another way"), "{summary}");
+}
+
+#[test]
+fn a_flake_at_another_step_is_not_the_old_one() {
+    let test = r#"
+        fn step(is_flaky: bool) -> Result<(), &'static str> {
+            let flag = std::path::Path::new(&std::env::var("DEMO_OUTSIDE").unwrap()).join("flag");
+            if is_flaky && std::fs::remove_dir(&flag).is_err() { std::fs::create_dir(flag).unwrap(); return Err("late") }
+            Ok(())
+        }
+        #[test] fn t() -> Result<(), &'static str> { step(demo::double(3) == 6)?; step(demo::double(3) != 6) }"#;
+    let project = committed(&[("tests/a.rs", test)]);
+    let allow = "--base HEAD --allow flaky --test a";
+    project.run(allow).exits(0).says("allowed as flaky");
+    let _ = std::fs::remove_dir(project.outside().join("flag"));
+    project
+        .edit("src/lib.rs", "n * 2", "n + 2")
+        .run(allow)
+        .exits(101);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use walkdir::WalkDir;
 
-use crate::causes::{assert_cause, committed};
+use crate::causes::{LIB, assert_cause, committed};
 use crate::excuses::ALLOW;
 use crate::support::{Answer, Project};
 
@@ -42,7 +42,10 @@ fn a_test_that_needs_git_and_an_ignored_file_is_treated_like_any_other() {
         #[test] fn t() { assert_eq!(demo::double(setting()), 6) }
         #[test] fn red() { assert_eq!(setting(), 0) }"#;
     let project = committed(&[(".gitignore", "local"), ("tests/a.rs", tests)]);
-    project.write("local/setting", "3").write("unstaged", "");
+    project
+        .write("local/setting", "3")
+        .commit()
+        .write("unstaged", "");
     project.run("--staged --test a -- --exact t").exits(0);
     project.run(&format!("{ALLOW} --test a")).exits(0);
     assert_regression(&project, |it| it);
@@ -219,4 +222,105 @@ fn a_diagnosis_follows_cargos_new_layout_of_the_build_folder() {
         it.env("RUSTC_BOOTSTRAP", "1")
             .env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true")
     });
+}
+
+#[test]
+fn a_test_that_needs_another_target_is_given_it() {
+    let runs_the_example = r#"#[test] fn t() {
+        let example = std::env::current_exe().unwrap().parent().unwrap().join("../examples/e");
+        assert!(std::process::Command::new(example).output().is_ok_and(|it| it.stdout == b"6"));
+    }"#;
+    let example = r#"fn main() { print!("{}", demo::double(3)) }"#;
+    let file = r#"concat!(env!("CARGO_TARGET_TMPDIR"), "/made")"#;
+    let writes = format!(
+        "#[test] fn w() {{ std::fs::write({file}, demo::double(3).to_string()).unwrap() }}"
+    );
+    let reads = format!(r#"#[test] fn t() {{ assert_eq!(std::fs::read({file}).unwrap(), b"6") }}"#);
+    for files in [
+        [("examples/e.rs", example), ("tests/b.rs", runs_the_example)],
+        [("tests/a.rs", &writes), ("tests/b.rs", &reads)],
+    ] {
+        let project = committed(&files);
+        project.edit("src/lib.rs", "n * 2", "n + 2");
+        let answer = project.run(&format!("{ALLOW} --format full"));
+        assert_cause(&answer.exits(101), "t", "PRODUCT_BUG");
+    }
+}
+
+/// Fails in one way, whether the file cannot be read or `double` is broken.
+fn reading(path: &str) -> String {
+    format!(
+        r#"#[test] fn t() {{ assert!(std::fs::read({path}).is_ok() && demo::double(3) == 6) }}"#
+    )
+}
+
+#[test]
+fn a_fixture_in_the_target_folder_is_in_the_copy() {
+    let project = committed(&[("tests/a.rs", &reading("\"target/fixtures/f\""))]);
+    project.write("target/fixtures/f", "");
+    assert_regression(&project, |it| it);
+}
+
+#[test]
+fn a_folder_beside_the_repository_is_beside_the_copy() {
+    let project = Project::with_lib(LIB);
+    project
+        .write("tests/a.rs", reading("\"../data/f\""))
+        .write("../data/f", "")
+        .commit();
+    assert_regression(&project, |it| it);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ignored_file_keeps_its_mode_and_its_paths_lead_into_the_copy() {
+    use std::os::unix::fs::PermissionsExt;
+    let test = r#"#[test] fn t() {
+        use std::os::unix::fs::PermissionsExt;
+        let is_private = std::fs::metadata(".env").unwrap().permissions().mode() & 0o077 == 0;
+        std::fs::write(std::fs::read_to_string(".env").unwrap(), demo::double(3).to_string()).unwrap();
+        assert!(is_private && std::fs::read("out.txt").unwrap() == b"6");
+    }"#;
+    let project = committed(&[
+        (".gitignore", ".env"),
+        ("tests/a.rs", test),
+        ("out.txt", ""),
+    ]);
+    project.write(".env", project.path("out.txt").to_str().unwrap());
+    std::fs::set_permissions(project.path(".env"), PermissionsExt::from_mode(0o600)).unwrap();
+    assert_regression(&project, |it| it);
+    assert_eq!(project.read("out.txt"), "5");
+}
+
+#[test]
+fn a_large_ignored_file_may_change_during_the_run() {
+    let test =
+        r#"#[test] fn t() { std::fs::write("db", "").unwrap(); assert_eq!(demo::double(3), 6) }"#;
+    let project = committed(&[(".gitignore", "db"), ("tests/a.rs", test)]);
+    project.write("db", vec![1; 2 << 20]);
+    assert_regression(&project, |it| it);
+}
+
+#[test]
+fn an_ignored_file_that_may_be_made_from_the_change_excuses_nothing() {
+    let test = r#"#[test] fn t() { assert_eq!(std::fs::read_to_string("made").unwrap(), "1") }"#;
+    let project = committed(&[(".gitignore", "made"), ("tests/a.rs", test), ("rate", "1")]);
+    project.write("rate", "2").write("made", "2");
+    let answer = project.run(&format!("{ALLOW} --test a")).exits(101);
+    answer.says("made was written after your change began");
+}
+
+#[test]
+fn a_copy_keeps_no_program_of_an_earlier_version() {
+    let test = r#"#[test] fn t() {
+        let tool = std::env::current_exe().unwrap().parent().unwrap().join("../tool");
+        std::process::Command::new(tool).status().unwrap();
+    }"#;
+    let project = committed(&[("src/bin/tool.rs", "fn main() {}"), ("tests/a.rs", test)]);
+    project
+        .write("unstaged", "")
+        .run("--staged --test a")
+        .exits(0);
+    project.git("mv src/bin/tool.rs src/bin/other.rs");
+    project.run("--staged --test a").exits(101);
 }

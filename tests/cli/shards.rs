@@ -152,5 +152,23 @@ fn no_test_is_lost_to_what_a_runner_does_to_the_list() {
         "target/2.json",
         project.run("--shard 2/2 --format full --lib").stdout,
     );
-    merge().exits(1).says("did not find the same tests");
+    merge()
+        .exits(1)
+        .says("did not have the same code and tests");
+}
+
+#[test]
+fn a_shard_from_before_an_edit_is_not_merged() {
+    let project = Project::with_lib("#[test] fn a() {} #[test] fn b() {}");
+    project
+        .run("--lib --shard 1/2 --output full=1.json")
+        .exits(0);
+    project.edit("src/lib.rs", "a() {}", "a() { drop(0) }");
+    project
+        .run("--lib --shard 2/2 --output full=2.json")
+        .exits(0);
+    project
+        .run("merge 1.json 2.json")
+        .exits(1)
+        .says("the same code");
 }

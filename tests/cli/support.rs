@@ -9,7 +9,9 @@ use serde_json::Value;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_cargo-failure-classify");
 
 pub struct Project {
-    folder: tempfile::TempDir,
+    /// In a folder of its own, so that other tests' projects are not its neighbours.
+    root: PathBuf,
+    _above: tempfile::TempDir,
     /// Where the program keeps its copies.
     cache: tempfile::TempDir,
 }
@@ -17,8 +19,12 @@ pub struct Project {
 impl Project {
     /// A folder with nothing in it.
     pub fn empty() -> Self {
+        let above = tempfile::tempdir().unwrap();
+        let root = above.path().join("project");
+        fs::create_dir(&root).unwrap();
         Self {
-            folder: tempfile::tempdir().unwrap(),
+            root,
+            _above: above,
             cache: tempfile::tempdir().unwrap(),
         }
     }
@@ -46,7 +52,7 @@ impl Project {
     }
 
     pub fn root(&self) -> &Path {
-        self.folder.path()
+        &self.root
     }
 
     /// A folder that every version shares. Tests find it in `DEMO_OUTSIDE`.

@@ -49,7 +49,10 @@ fn a_failure_that_needs_its_suite_is_repeated_with_it() {
 fn the_base_is_built_while_it_could_decide_or_excuse() {
     let reworded = || Project::red().with(|it| it.change.changed_clause = Some("A-1".into()));
     assert_eq!(runs(reworded()), "Again 2+7");
-    assert_eq!(runs(reworded().allowing()), "Again 2+7, Copy 1, Base 1+9");
+    assert_eq!(
+        runs(reworded().allowing()),
+        "Again 2+7, Copy 1, Base 1+9, WholeBase 1"
+    );
     assert_eq!(runs(Project::red()), "Again 2+7, Copy 1, Base 1+4, Alone 1");
     let unfaithful = Project::red().gives(Copy, [PASSED]);
     assert!(!runs(unfaithful).contains("Base"));

@@ -19,7 +19,7 @@ fn open(project: &Project, slot: &str) -> Checkout {
 }
 
 fn sync(copy: &mut Checkout, tree: &Tree) -> anyhow::Result<()> {
-    copy.sync(tree, &IgnoredFiles::default(), true)
+    copy.sync(tree, &IgnoredFiles::default(), true, &Default::default())
 }
 
 fn manifest(name: &str, rest: &str) -> String {
@@ -159,6 +159,7 @@ fn ignored_files_are_copied_for_as_long_as_the_copy_is_open() {
     project.write(&[
         (".env", "1"),
         ("target/debug/app", ""),
+        ("target/debug/.cargo-lock", ""),
         ("tools/a", ""),
         ("untracked", ""),
     ]);
@@ -182,8 +183,13 @@ fn ignored_files_are_copied_for_as_long_as_the_copy_is_open() {
     project.write(&[(".env", "2")]);
 
     let mut copy = open(&project, "base");
-    copy.sync(&repo.tree_at("HEAD").unwrap(), &ignored, true)
-        .unwrap();
+    copy.sync(
+        &repo.tree_at("HEAD").unwrap(),
+        &ignored,
+        true,
+        &Default::default(),
+    )
+    .unwrap();
     let root = copy.root();
     assert_eq!(fs::read_to_string(root.join(".env")).unwrap(), "1");
     assert!(root.join("empty").is_dir() && root.join("tools").is_symlink());

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Subject;
 use super::versions::Versions;
+use crate::diagnose::FailedIn;
 use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Scenario, Slot};
@@ -14,18 +15,25 @@ use crate::model::{Edits, ErrorKind, Failure, Files, Location, Match, Observatio
 use crate::runner::{Output, Selection};
 use crate::source::{Statements, last_statement};
 
+/// How often a flaky test is run, to see where it fails.
+const TRIES_OF_A_FLAKE: u32 = 30;
+
 pub fn failure_in<'a>(known: &Failure, observation: &'a Observation) -> Option<&'a Failure> {
     observation.suite(&known.suite)?.failure(&known.id())
 }
 
-/// One `unwrap` reads like the next, so at the base the line must be the same one too.
-pub fn seen_at_base(subject: &Subject<'_>, observation: &Observation) -> Seen {
+/// One `unwrap` reads like the next, so at the base it must be the same one too.
+pub fn seen_at_base(subject: &Subject<'_>, observation: &Observation, versions: &Versions) -> Seen {
     let known = &subject.case.failure;
+    let name_in = |tree: &Tree, site: Option<&Location>| {
+        Statements::read(&tree.text(&versions.workspace.join(&site?.file))?)?.name_at(site?)
+    };
     let is_elsewhere = failure_in(known, observation).is_some_and(|failure| {
         let place = failure.error.location.as_ref();
-        (place.zip(subject.lines_at_base.as_ref()))
-            .is_some_and(|(it, lines)| !lines.contains(&it.line))
-            || place_in_doctest(known) != place_in_doctest(failure)
+        (place.zip(subject.lines_at_base.as_ref())).is_some_and(|(it, lines)| {
+            !lines.contains(&it.line)
+                || name_in(&versions.at_base, place) != name_in(&versions.working, known.site())
+        }) || place_in_doctest(known) != place_in_doctest(failure)
     });
     match seen(known, observation) {
         Seen::Failed(_) if is_elsewhere => Seen::Failed(Match::Different),
@@ -72,21 +80,32 @@ pub fn compare_statements(
     versions: &Versions,
     members: &[&mut Subject<'_>],
 ) -> Result<Vec<Seen>> {
-    let workspace = lab.repo()?.workspace();
-    let now = members.iter().flat_map(|it| &it.case.failure.definition);
+    let workspace = &versions.workspace;
+    let now = members
+        .iter()
+        .map(|it| (&it.case.failure, it.facts.failed_in));
     let working = marked(&versions.working, workspace, now);
-    let then = members.iter().flat_map(|it| &it.definition_at_base);
+    let then = members
+        .iter()
+        .filter_map(|it| Some((it.failure_at_base.as_ref()?, it.facts.failed_in)));
     let at_base = marked(&versions.at_base, workspace, then);
-    let mut compare = |known: &Failure| {
+    let mut compare = |subject: &Subject<'_>| {
+        let known = &subject.case.failure;
         let mut reached = Vec::new();
         for (slot, tree) in [(Slot::Work, &working), (Slot::Base, &at_base)] {
-            let observation = lab.run(&Scenario {
+            let scenario = Scenario {
                 place: Place::sandbox(slot, tree),
                 targets: Scenario::narrowed_to([known].into_iter()).0,
                 select: Selection::Only([known.id()].into()),
                 output: Output::Transcribed,
                 ..Scenario::default()
-            })?;
+            };
+            let mut observation = lab.run(&scenario)?;
+            for _ in 1..TRIES_OF_A_FLAKE {
+                if subject.facts.is_flaky() && seen(known, &observation).passed() {
+                    observation = lab.run(&scenario)?;
+                }
+            }
             let last = failure_in(known, &observation).and_then(|it| last_statement(&it.output));
             match (seen(known, &observation), last) {
                 (Seen::Failed(Match::Same), Some(last)) => reached.push(last),
@@ -105,19 +124,29 @@ pub fn compare_statements(
             Match::Different
         }))
     };
-    members.iter().map(|it| compare(&it.case.failure)).collect()
+    members.iter().map(|it| compare(it)).collect()
 }
 
-fn marked<'a>(tree: &Tree, workspace: &Path, tests: impl Iterator<Item = &'a Location>) -> Tree {
-    let mut by_file: BTreeMap<PathBuf, Vec<u32>> = BTreeMap::new();
-    for test in tests {
-        by_file
-            .entry(workspace.join(&test.file))
-            .or_default()
-            .push(test.line);
+/// Marks the statements of each test that failed, and of the helper in which it did.
+fn marked<'a>(
+    tree: &Tree,
+    workspace: &Path,
+    failures: impl Iterator<Item = (&'a Failure, FailedIn)>,
+) -> Tree {
+    let mut by_file: BTreeMap<PathBuf, [Vec<u32>; 2]> = BTreeMap::new();
+    for (failure, failed_in) in failures {
+        let helper = failure.site().filter(|_| failed_in == FailedIn::Test);
+        for (role, place) in [failure.definition.as_ref(), helper]
+            .into_iter()
+            .enumerate()
+        {
+            if let Some(place) = place {
+                by_file.entry(workspace.join(&place.file)).or_default()[role].push(place.line);
+            }
+        }
     }
-    let edits = by_file.into_iter().filter_map(|(file, lines)| {
-        let text = Statements::read(&tree.text(&file)?)?.marked(lines.into_iter());
+    let edits = by_file.into_iter().filter_map(|(file, [tests, helpers])| {
+        let text = Statements::read(&tree.text(&file)?)?.marked(&tests, &helpers);
         Some((file, Some(text.into_bytes())))
     });
     tree.edited(&Edits::from_iter(edits))

@@ -27,6 +27,8 @@ pub struct Experiments<'a, 'l> {
     /// The error says why there is nothing to compare with.
     pub versions: &'a Result<Versions, String>,
     pub account: &'a mut Account,
+    /// Whether copies build and run all that the run did, and not only the suites that failed.
+    pub has_all_targets: bool,
 }
 
 /// Which experiments gave results, and why others gave none.
@@ -75,7 +77,8 @@ impl<'a> Experiments<'a, '_> {
         while let Some(kind) = members.first().map(|it| batch(it.facts.ending)) {
             let mut members =
                 Vec::from_iter(members.extract_if(.., |it| batch(it.facts.ending) == kind));
-            let (targets, none) = Scenario::narrowed_to(members.iter().map(|it| &it.case.failure));
+            let (mut targets, none) =
+                Scenario::narrowed_to(members.iter().map(|it| &it.case.failure));
             // Always the same tests, so that a result that varies is not the doing of their company.
             let failing = self
                 .failing
@@ -86,6 +89,9 @@ impl<'a> Experiments<'a, '_> {
                 Scope::Suite => self.select.clone(),
                 Scope::Narrow => Selection::Only(failing.map(|(id, _)| id.clone()).collect()),
             };
+            if experiment == Experiment::WholeBase || self.has_all_targets {
+                targets.clear();
+            }
             let is_a_repeat = members
                 .iter()
                 .all(|it| it.facts.series(experiment).was_tried());
@@ -100,9 +106,16 @@ impl<'a> Experiments<'a, '_> {
                 if experiment == Experiment::Base && !is_a_repeat {
                     self.note_base(&observation, &mut members)?;
                 }
+                for subject in members
+                    .iter_mut()
+                    .filter(|_| experiment == Experiment::Base)
+                {
+                    let failure = failure_in(&subject.case.failure, &observation);
+                    subject.failure_at_base = subject.failure_at_base.take().or(failure.cloned());
+                }
                 Ok(members
                     .iter()
-                    .map(|it| judge(experiment, it, &observation))
+                    .map(|it| self.judge(experiment, it, &observation))
                     .collect())
             });
             self.record(step, members, results);
@@ -124,6 +137,10 @@ impl<'a> Experiments<'a, '_> {
         let at_work = |what: &str| (Place::sandbox(Slot::Work, tree), what.to_owned());
         let (place, what) = match experiment {
             Experiment::Base => (Place::sandbox(Slot::Base, tree), base.clone()),
+            Experiment::WholeBase => (
+                Place::sandbox(Slot::Base, tree),
+                format!("{base} with every target"),
+            ),
             Experiment::CleanBase => (
                 Place::without_ignored_files(Slot::Base, tree),
                 format!("{base} without the ignored files"),
@@ -146,10 +163,7 @@ impl<'a> Experiments<'a, '_> {
         for subject in members.iter_mut() {
             let known = &subject.case.failure;
             has_failed |= !seen(known, observation).passed() || subject.facts.is_flaky();
-            if let Some((failure, run)) =
-                failure_in(known, observation).zip(observation.suite(&known.suite))
-            {
-                subject.definition_at_base.clone_from(&failure.definition);
+            if let Some(run) = failure_in(known, observation).and(observation.suite(&known.suite)) {
                 subject.facts.change.passed_there_before =
                     (self.options.passed_before)(&versions.base, run, &subject.case.id);
             }
@@ -225,6 +239,25 @@ impl<'a> Experiments<'a, '_> {
         Ok(seen(failure, &observation))
     }
 
+    fn judge(
+        &self,
+        experiment: Experiment,
+        subject: &Subject<'_>,
+        observation: &Observation,
+    ) -> Seen {
+        use Experiment::{Base, CleanBase, WholeBase};
+        let (Base | WholeBase | CleanBase, Ok(versions)) = (experiment, self.versions) else {
+            return seen(&subject.case.failure, observation);
+        };
+        match seen_at_base(subject, observation, versions) {
+            // It may well need those files to build.
+            Seen::NoResult(_) if experiment == CleanBase && !observation.was_stopped => {
+                Seen::Absent
+            }
+            seen => seen,
+        }
+    }
+
     fn announce(&mut self, what: String) {
         if self.account.announced != what {
             self.lab.announce(&what);
@@ -246,18 +279,6 @@ impl<'a> Experiments<'a, '_> {
             }
             series.add(step.scope, seen);
         }
-    }
-}
-
-fn judge(experiment: Experiment, subject: &Subject<'_>, observation: &Observation) -> Seen {
-    match experiment {
-        Experiment::Base => seen_at_base(subject, observation),
-        Experiment::CleanBase => match seen_at_base(subject, observation) {
-            // It may well need those files to build.
-            Seen::NoResult(_) if !observation.was_stopped => Seen::Absent,
-            seen => seen,
-        },
-        _ => seen(&subject.case.failure, observation),
     }
 }
 

@@ -17,7 +17,7 @@ use crate::classify::Classifier;
 use crate::diagnose::{self, Experiment, Facts, Hint, Plan};
 use crate::git::{Repo, Tree};
 use crate::model::{
-    Analysis, Base, Case, Cause, Investigation, Location, Observation, Probe, SuiteRun, TestId,
+    Analysis, Base, Case, Cause, Failure, Investigation, Observation, Probe, SuiteRun, TestId,
 };
 use crate::process::Deadline;
 use crate::runner::{Harness, Selection, Suite};
@@ -70,8 +70,7 @@ struct Subject<'a> {
     changed_lines: ChangedLines,
     /// Where the line that failed was at the base, if that is known.
     lines_at_base: Option<Range<u32>>,
-    /// Where the test is written at the base, once it has failed there.
-    definition_at_base: Option<Location>,
+    failure_at_base: Option<Failure>,
 }
 
 pub fn diagnose(
@@ -112,7 +111,16 @@ pub fn diagnose(
             failing: &failing,
             versions: &versions,
             account: &mut account,
+            has_all_targets: false,
         };
+        follow_plan(&mut experiments, subjects, tested.is_unchanged);
+        // A test may need another target's program, or what another suite wrote.
+        for facts in subjects.iter_mut().map(|it| &mut it.facts) {
+            if facts.needs_other_targets() {
+                facts.forget_copies();
+                experiments.has_all_targets = true;
+            }
+        }
         follow_plan(&mut experiments, subjects, tested.is_unchanged);
         versions.ok().map(|versions| versions.base)
     };
@@ -190,7 +198,7 @@ fn subjects<'a>(
             facts,
             changed_lines: ChangedLines::default(),
             lines_at_base: None,
-            definition_at_base: None,
+            failure_at_base: None,
         }
     };
     let mut subjects: Vec<_> = cases.iter_mut().map(subject).collect();

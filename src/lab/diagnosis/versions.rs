@@ -16,6 +16,8 @@ use crate::source::{Change, SpecFiles, Specification, Statements, TestEdit};
 
 pub struct Versions {
     pub base: Base,
+    /// From the repository's root.
+    pub workspace: PathBuf,
     pub working: Tree,
     pub at_base: Tree,
     old_tests_on_new_code: Tree,
@@ -33,7 +35,9 @@ impl Versions {
         subjects: &mut [Subject<'_>],
     ) -> Result<Self> {
         let at_base = repo.tree_at(&base.commit)?;
-        let change = Change::between(&at_base, &working, &at_base.changed_paths(&working));
+        let changed = at_base.changed_paths(&working);
+        let change = Change::between(&at_base, &working, &changed);
+        let newer_ignored_file = ignored.written_after(repo.root(), &changed);
         let old_tests_on_new_code = working.edited(&change.old_tests_on_new_code());
         let new_tests_on_old_code = working.edited(&change.new_tests_on_old_code());
 
@@ -75,6 +79,7 @@ impl Versions {
                 changed_clause: changed_clause(&facts.spec, &old_spec),
                 not_isolated: Vec::from_iter(ignored.shortfall()),
                 has_ignored_files: ignored.holds_a_file(),
+                newer_ignored_file: newer_ignored_file.map(|it| it.display().to_string()),
                 is_ambiguous: facts.can_run_alone && definition.is_some_and(is_ambiguous),
                 ..ChangeFacts::default()
             };
@@ -93,6 +98,7 @@ impl Versions {
                     .or_insert_with(|| line_diff(&at_base, &working, file));
                 former_lines(diff.as_ref()?, line)
             });
+            subject.failure_at_base = None;
             subject.changed_lines = ChangedLines {
                 product: nearest(&product_lines, failed_at, &failure.output, workspace),
                 tests: nearest(&test_lines, failed_at, &failure.output, workspace),
@@ -101,6 +107,7 @@ impl Versions {
         drop(change);
         Ok(Self {
             base,
+            workspace: workspace.to_owned(),
             working,
             at_base,
             old_tests_on_new_code,
@@ -110,7 +117,7 @@ impl Versions {
 
     pub fn tree(&self, experiment: Experiment) -> &Tree {
         match experiment {
-            Experiment::Base | Experiment::CleanBase => &self.at_base,
+            Experiment::Base | Experiment::WholeBase | Experiment::CleanBase => &self.at_base,
             Experiment::OldTestsOnNewCode => &self.old_tests_on_new_code,
             Experiment::NewTestsOnOldCode => &self.new_tests_on_old_code,
             _ => &self.working,
