@@ -76,7 +76,7 @@ pub fn saw_pass(history: &History, conditions: &[String], run: &SuiteRun, id: &T
     let mut suite = SuiteRecord {
         name: run.suite.clone(),
         passed: run.passed().map(|(_, name)| name.clone()).collect(),
-        duration_seconds: 0.0,
+        ..SuiteRecord::default()
     };
     (suite.passed).extend(run.failures().filter_map(|it| it.test.clone()));
     suite.mask(masker());

@@ -118,7 +118,7 @@ fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
         }
         ensure!(
             files.len() > before,
-            "{} holds no JUnit XML files; name the logs in it one by one",
+            "{} contains no JUnit XML files; name the logs in it one by one",
             input.display()
         );
     }

@@ -20,7 +20,7 @@ use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
 use crate::runner::Reporter;
-use crate::source::{Specification, Statements};
+use crate::source::{Specification, Statements, add_excerpts};
 use crate::store::Store;
 use crate::tracker;
 
@@ -82,8 +82,10 @@ impl Pipeline {
                 name: run.suite.clone(),
                 passed: run.passed().map(|(_, name)| name.clone()).collect(),
                 duration_seconds: run.duration.as_secs_f64(),
+                uncaptured: run.uncaptured.clone(),
             });
         }
+        add_excerpts(&mut analysis.cases, &Folder(&self.root));
         analysis
     }
 

@@ -92,6 +92,10 @@ impl Reporter for Recorder<'_> {
             Event::Experiment(what) => {
                 screen.report(Event::Experiment(&heading("  Experiment:", what)));
             }
+            Event::TestFailed(test) => screen.report(Event::TestFailed(&masker().mask(test))),
+            Event::TestIsSlow(test, time) => {
+                screen.report(Event::TestIsSlow(&masker().mask(test), time))
+            }
             Event::CommandFinished(record) => {
                 if let Some(stored) = &mut *self.stored.borrow_mut() {
                     stored.command(CommandRecord {

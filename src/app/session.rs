@@ -37,7 +37,7 @@ pub struct Session<'a> {
     pub store: Option<Store>,
     pub recorder: Recorder<'a>,
     backend: Libtest,
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// Without what cargo and we write into it. The error says why there is none.
     repo: Result<Repo, String>,
     started: (Timestamp, Instant),
@@ -68,6 +68,7 @@ impl<'a> Session<'a> {
         process::watch_for_interrupts();
         Ok(Self {
             project: Project::new(args, workspace, directory),
+            timeout: options.timeout.or(config.run.timeout),
             config,
             store,
             recorder: Recorder::new(options.reporter),
@@ -76,7 +77,6 @@ impl<'a> Session<'a> {
                 program: std::env::current_exe().context("cannot find this program's own path")?,
                 in_colour: options.in_colour,
             },
-            timeout: options.timeout,
             repo: repo.map_err(|error| format!("{error:#}")),
             started,
         })
@@ -99,6 +99,7 @@ impl<'a> Session<'a> {
         let words = self.project.args.words();
         Run {
             origin: Origin::Run,
+            timeout: self.timeout,
             arguments: words.iter().map(|it| it.display().to_string()).collect(),
             workspace_root: Some(self.project.workspace.root.display().to_string()),
             started: self.started.0,

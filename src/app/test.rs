@@ -4,15 +4,15 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::failed::LastFailures;
+use super::failed::{KnownFailures, remember};
 use super::filters;
 use super::history::{Provenance, conditions, saw_pass};
 use super::pipeline::{Pipeline, keep};
 use super::session::{Session, SessionOptions, today};
 use super::staged::Staged;
-use crate::config::planes;
+use crate::config::{NoTests, RunSettings, planes};
 use crate::diagnose::Plan;
 use crate::lab::{self, DiagnoseOptions, Lab, Origin, Place, Scenario, Tested};
 use crate::model::{
@@ -21,31 +21,58 @@ use crate::model::{
 use crate::policy::Policy;
 use crate::runner::{Parallel, Reporter, Selection};
 
+const DEFAULT_RERUNS: u32 = 2;
+
+/// What is `None`, false or empty is left to the configuration.
 pub struct Request {
     pub fail_fast: bool,
-    /// Whether a run of no test, or a filter that matches none, is red.
-    pub needs_tests: bool,
-    /// `None` leaves it to the configuration.
+    pub no_tests: Option<NoTests>,
     pub parallel: Option<bool>,
     pub failed: bool,
     pub staged: bool,
     pub shard: Option<Shard>,
     pub names_only: bool,
-    pub diagnose: bool,
+    pub diagnose: Option<bool>,
     pub base: Option<String>,
-    pub reruns: u32,
+    pub reruns: Option<u32>,
     pub budget: Option<Duration>,
     pub allow: Vec<Allowance>,
 }
 
-pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
+impl Request {
+    fn settings(&self, configured: &RunSettings) -> RunSettings {
+        // The change under test may have written the file, so it cannot choose the base that excuses it.
+        let allow =
+            match self.allow.is_empty() && self.base.is_some() && self.diagnose != Some(false) {
+                true => configured.allow.clone(),
+                false => self.allow.clone(),
+            };
+        RunSettings {
+            fail_fast: self.fail_fast || configured.fail_fast,
+            no_tests: self.no_tests.unwrap_or(configured.no_tests),
+            names_only: self.names_only || configured.names_only,
+            diagnose: self.diagnose.unwrap_or(configured.diagnose) || !allow.is_empty(),
+            base: self.base.clone().or(configured.base.clone()),
+            reruns: self.reruns.or(configured.reruns),
+            budget: self.budget.or(configured.budget),
+            allow,
+            parallel: self.parallel.unwrap_or(configured.parallel),
+            ..configured.clone()
+        }
+    }
+}
+
+pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = Session::open(options)?;
-    let failed = request
-        .failed
-        .then(|| LastFailures::read(&mut session))
-        .transpose()?;
+    let settings = request.settings(&session.config.run);
+    if !settings.diagnose && (request.budget.is_some() || request.reruns.is_some()) {
+        session.recorder.warn(anyhow!(
+            "--reruns and --budget do nothing without --diagnose"
+        ));
+    }
+    let failed = (request.failed.then(|| KnownFailures::read(&mut session))).transpose()?;
     let select = match (&failed, request.shard) {
-        (Some(failed), _) => Selection::AtLeast(failed.ids.clone()),
+        (Some(failed), _) => Selection::AtLeast(failed.ids()),
         (None, Some(shard)) => Selection::Shard(shard),
         (None, None) => Selection::All,
     };
@@ -56,14 +83,14 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let place = staged.as_ref().map_or(Place::WorkingTree, Staged::place);
     let session = &session;
     let mut lab = session.lab();
-    lab.options.fail_fast = request.fail_fast && !session.project.args.has("--no-fail-fast");
-    lab.options.parallel = parallel(request, session);
-    let pipeline = Pipeline::of_place(&mut lab, place, request.names_only)?;
+    lab.options.fail_fast = settings.fail_fast && !session.project.args.has("--no-fail-fast");
+    lab.options.parallel = parallel(&settings, session);
+    let pipeline = Pipeline::of_place(&mut lab, place, settings.names_only)?;
     let inventory = inventory(session, &pipeline, request.base.as_deref())?;
 
     // The facts are fixed before any test can write a file, or the user save one.
     let state = session.repo().and_then(|repo| repo.state()).ok();
-    let origin = (request.diagnose).then(|| origin(request, session, staged.as_ref(), &mut lab));
+    let origin = (settings.diagnose).then(|| origin(&settings, session, staged.as_ref(), &mut lab));
     let run_options = lab.options.clone();
     let conditions_on = |tree: &str| conditions(session, tree, &run_options, &select);
     // The state is the working tree's, and says nothing of a sandbox.
@@ -72,16 +99,21 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         .filter(|_| matches!(place, Place::WorkingTree));
 
     session.recorder.begin(session.store.as_ref());
-    let select = match &failed {
-        Some(failed) => &failed.selection(&mut lab, place)?,
-        None => &select,
+    let tree = in_place.map(|state| state.digest.as_str());
+    let (select, observation) = match &failed {
+        Some(failed) => failed.run(&mut lab, place, tree)?,
+        None => (
+            select.clone(),
+            lab.run(&Scenario {
+                place,
+                select: select.clone(),
+                ..Scenario::default()
+            })?,
+        ),
     };
-    let observation = lab.run(&Scenario {
-        place,
-        select: select.clone(),
-        ..Scenario::default()
-    })?;
-    let (results, mut warnings) = account(request, session, select, &observation);
+    let select = &select;
+    remember(session, &observation, select, place, tree);
+    let (results, mut warnings) = account(&settings, session, select, &observation);
     warnings.extend(failed.and_then(|failed| failed.caveat(&observation)));
     if let Some(staged) = &staged {
         warnings.extend(staged.check(&mut lab, session.repo()?, &observation)?);
@@ -114,10 +146,10 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         };
         let options = DiagnoseOptions {
             plan: Plan {
-                reruns: request.reruns,
-                may_allow: !request.allow.is_empty(),
+                reruns: settings.reruns.unwrap_or(DEFAULT_RERUNS),
+                may_allow: !settings.allow.is_empty(),
             },
-            budget: request.budget,
+            budget: settings.budget,
             spec: &pipeline.config.spec,
             classifier: &pipeline.classifier,
             passed_before: &passed_before,
@@ -127,6 +159,7 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let code = request.shard.map(|_| lab.code_digest(place)).transpose()?;
     analysis.run = crate::model::Run {
         commit: state.as_ref().and_then(|state| state.commit.clone()),
+        staged: request.staged,
         shard: request.shard,
         listing: code.map(|code| observation.listing(&code)),
         warnings: analysis.run.warnings,
@@ -136,7 +169,7 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut provenance = Provenance::new(&observation, &analysis);
     provenance.conditions = in_place.map(|state| conditions_on(&state.digest));
     let policy = Policy {
-        allow: &request.allow,
+        allow: &settings.allow,
         inventory: &inventory,
         today: today(),
         is_approved: false,
@@ -152,14 +185,14 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
 }
 
 fn origin<'a>(
-    request: &Request,
+    settings: &RunSettings,
     session: &'a Session<'_>,
     staged: Option<&Staged>,
     lab: &mut Lab<'_>,
 ) -> Result<Origin<'a>> {
     let repo = session.repo()?;
-    let base = repo.base(request.base.as_deref())?;
-    let earlier_base = request.base.is_none().then(|| repo.earlier_base(&base));
+    let base = repo.base(settings.base.as_deref())?;
+    let earlier_base = settings.base.is_none().then(|| repo.earlier_base(&base));
     lab.ignored_files()?;
     Ok(Origin {
         repo,
@@ -170,17 +203,16 @@ fn origin<'a>(
 }
 
 /// Suites that overlap start in the order that their last durations suggest.
-fn parallel(request: &Request, session: &Session<'_>) -> Option<Parallel> {
-    let configured = &session.config.run;
-    (request.parallel.unwrap_or(configured.parallel)).then(|| Parallel {
-        serial: configured.apart.clone(),
+fn parallel(settings: &RunSettings, session: &Session<'_>) -> Option<Parallel> {
+    settings.parallel.then(|| Parallel {
+        serial: settings.apart.clone(),
         expected: (session.store.iter().flat_map(|store| store.durations())).collect(),
     })
 }
 
 /// The results, and a warning for each thing that was asked for and did not run.
 fn account(
-    request: &Request,
+    settings: &RunSettings,
     session: &Session<'_>,
     select: &Selection,
     observation: &Observation,
@@ -190,11 +222,11 @@ fn account(
     if observation.was_stopped || !observation.build_errors.is_empty() {
         // The report says so itself.
     } else if left > 0 {
-        warnings.push(format!("--fail-fast left {left} of {total} suites unrun"));
+        warnings.push(format!("--fail-fast skipped {left} of {total} suites"));
     } else {
         let is_a_part = *select != Selection::All;
         warnings = filters::complaints(&session.project.args, observation, is_a_part);
-        if request.needs_tests {
+        if settings.no_tests == NoTests::Fail {
             let failures = warnings.drain(..).map(|it| Failure::unnamed("cargo", it));
             results.failures.extend(failures);
         }

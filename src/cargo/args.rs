@@ -52,6 +52,8 @@ const TARGET_SELECTION: &[&str] = &[
     "--test",
     "--tests",
 ];
+const PACKAGE_SELECTION: &[&str] = &["--all", "--exclude", "--package", "--workspace"];
+
 /// Options that do not belong in a command that reruns one test.
 const NOT_FOR_RERUNS: &[&str] = &[
     "--color",
@@ -184,15 +186,90 @@ impl CargoArgs {
         args
     }
 
-    /// The command that runs a target again: all of it, or the tests that these arguments choose.
+    /// The same command through this program, with these options of its own.
+    pub fn our_command_line(&self, options: &[String]) -> String {
+        let mut start = cargo_test();
+        start.insert(start.len() - 1, "failure-classify".into());
+        // A filter could be taken for a command.
+        start.pop_if(|_| self.names.is_empty());
+        shell_line(
+            [
+                start,
+                options.iter().map(Into::into).collect(),
+                self.words(),
+            ]
+            .concat(),
+        )
+    }
+
+    /// The arguments that run a target again: all of it, or the tests that these arguments choose.
     /// It keeps the choice of packages, since narrowing that with `-p` can change the features.
-    pub fn rerun(&self, target: &Target, tests: Option<Vec<OsString>>) -> String {
+    pub fn rerun(&self, target: &Target, tests: Option<Vec<OsString>>) -> Self {
         let mut args = (self.without(NOT_FOR_RERUNS)).selecting(std::slice::from_ref(target));
         if let Some(tests) = tests {
             args.names.clear();
-            args.libtest = [self.libtest().about_ignored(), tests].concat();
+            args.libtest = [self.libtest().for_a_rerun(), tests].concat();
         }
-        args.command_line()
+        args
+    }
+
+    pub fn has_a_filter(&self) -> bool {
+        !self.libtest().filters.is_empty() || self.libtest().has_any(&["--skip"])
+    }
+
+    /// Whether a test is built and run alike with both. Running the ignored tests too does no harm.
+    pub fn has_the_configuration_of(&self, other: &Self) -> bool {
+        let (own, other) = (self.configuration(), other.configuration());
+        own == other || own == other.including_ignored()
+    }
+
+    /// Only what decides how a test is built and run, without what chooses tests.
+    fn configuration(&self) -> Self {
+        let choosing = [TARGET_SELECTION, PACKAGE_SELECTION, NOT_FOR_RERUNS].concat();
+        Self {
+            libtest: self.libtest().for_a_rerun(),
+            ..self.options_only().without(&choosing)
+        }
+    }
+
+    /// Arguments that reach all the tests that `all` do, in these packages. Where they differ in
+    /// more than features, the first decide.
+    pub fn covering(all: &[Self], packages: &[&str]) -> Self {
+        let first = all.first().cloned().unwrap_or_default();
+        if all.iter().all(|it| *it == first) {
+            return first;
+        }
+        let mut args = first.configuration();
+        let is_wide = |option: &&CargoOption| {
+            ["--all", "--workspace", "--features", "--all-features"].contains(&&*option.name)
+        };
+        for option in all.iter().flat_map(|it| &it.options).filter(is_wide) {
+            args.options
+                .extend((!args.options.contains(option)).then(|| option.clone()));
+        }
+        if all.iter().any(|it| it.has("--package"))
+            && !args.has("--workspace")
+            && !args.has("--all")
+        {
+            packages
+                .iter()
+                .for_each(|it| args.push("--package", Some(it.into())));
+        }
+        match all
+            .iter()
+            .any(|it| it.libtest().has_any(&["--ignored", "--include-ignored"]))
+        {
+            true => args.including_ignored(),
+            false => args,
+        }
+    }
+
+    pub fn without_packages(&self) -> Self {
+        self.without(PACKAGE_SELECTION)
+    }
+
+    pub fn without_targets(&self) -> Self {
+        self.without(TARGET_SELECTION)
     }
 
     /// `cargo test` itself, for arguments with which it runs no test.

@@ -60,6 +60,12 @@ impl LibtestArgs {
             .any(|(name, _)| names.contains(&name.as_str()))
     }
 
+    /// The last one that is given.
+    pub fn value_of(&self, option: &str) -> Option<OsString> {
+        let last = self.words(|name| name == option).pop()?;
+        Some(last.to_str()?.rsplit('=').next()?.into())
+    }
+
     pub fn runs_nothing(&self) -> bool {
         self.has_any(&["--list", "--help", "-h"])
     }
@@ -100,9 +106,9 @@ impl LibtestArgs {
         .concat()
     }
 
-    /// The options that decide whether ignored tests run.
-    pub fn about_ignored(&self) -> Vec<OsString> {
-        self.words(|name| ["--ignored", "--include-ignored"].contains(&name))
+    /// The options that decide whether ignored tests run, and in which order tests do.
+    pub fn for_a_rerun(&self) -> Vec<OsString> {
+        self.words(|name| ["--ignored", "--include-ignored", "--test-threads"].contains(&name))
     }
 
     /// The arguments that list the same tests.

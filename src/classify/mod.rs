@@ -165,11 +165,11 @@ fn by_default(failure: &Failure) -> Classification {
         (Ending::Crashed, _) => (Unknown, "the binary crashed, and named no test"),
         (Ending::Exited, _) => (Unknown, "the binary failed, and named no test"),
         (_, ErrorKind::Absent) if !is_named => (Unknown, "the output names no test and no error"),
-        (_, ErrorKind::Absent) => (AssertionFailure, "the output holds no error"),
+        (_, ErrorKind::Absent) => (AssertionFailure, "the output contains no error"),
         (_, ErrorKind::Raised) => (AssertionFailure, "the error names nothing outside the code"),
     };
     let advice = match failure.ending {
-        Ending::BuildError => "Fix the compiler's first error.",
+        Ending::BuildError => FIX_THE_BUILD,
         Ending::TimedOut => "Look for a deadlock or an endless loop, or allow more time.",
         _ => general_advice(class),
     };
@@ -186,6 +186,19 @@ fn by_default(failure: &Failure) -> Classification {
     }
 }
 
+const FIX_THE_BUILD: &str = "Fix the first error.";
+
+/// Whether the advice comes to "look at the code", and so is not worth showing.
+pub fn is_general_advice(advice: &str) -> bool {
+    let general = [Class::AssertionFailure, Class::ExpectedFailure].map(general_advice);
+    let mut of_bugs = built_in_rules()
+        .iter()
+        .filter(|rule| !rule.class.is_noise());
+    advice == FIX_THE_BUILD
+        || general.contains(&advice)
+        || of_bugs.any(|rule| rule.advice == advice)
+}
+
 fn general_advice(class: Class) -> &'static str {
     match class {
         Class::PreconditionMissing => "Supply what the test needs, and run it again.",
@@ -193,7 +206,7 @@ fn general_advice(class: Class) -> &'static str {
         Class::IoBackend => "Run the test on a system that offers and permits this API.",
         Class::TestScaffold => "Repair the test's set-up.",
         Class::ExpectedFailure => "Check that the code still refuses this input, in the same way.",
-        Class::AssertionFailure => "Treat it as a regression: check the code that the test covers.",
+        Class::AssertionFailure => "Check the code that the test covers.",
         Class::Unknown => "Read the whole output, or run the tests one at a time.",
     }
 }

@@ -44,13 +44,13 @@ impl<'a> Subject<'a> {
             _ if self.is_error_only && !reads_error => None,
             Field::Error => quote("the error says", &failure.error.trusted),
             Field::Message => quote("the message says", &failure.error.message),
-            Field::Output => quote("the output holds", &failure.output),
-            Field::Suite => quote("the suite's name holds", &failure.suite),
-            Field::Name => quote("the name holds", failure.test.as_deref()?),
+            Field::Output => quote("the output contains", &failure.output),
+            Field::Suite => quote("the suite's name contains", &failure.suite),
+            Field::Name => quote("the name contains", failure.test.as_deref()?),
             Field::Words => {
                 let found = find(&words(failure.test.as_deref()?))?;
                 let found = found.trim_matches(['_', '/']);
-                Some(format!("the name holds \"{found}\""))
+                Some(format!("the name contains \"{found}\""))
             }
             Field::Marker => markers
                 .find(|marker| find(marker).is_some())

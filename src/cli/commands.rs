@@ -40,10 +40,15 @@ pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
         Action::Explain(args) => {
             let found =
                 app::stored::explain(&args.test, args.run.as_deref(), &args.store.location())?;
-            print(|out| render::write_failure(&found.report, &found.failure, &found.output, out))
+            let width = console::width_of(std::io::stdout());
+            let text = render::explanation(&found.report, &found.failure, &found.output, width);
+            print(|out| out.write_all(text.as_bytes()))
         }
         Action::Report(args) => {
-            let report = app::stored::report(args.run.as_deref(), &args.store.location())?;
+            let report = app::stored::report(
+                args.run.or(args.named_run).as_deref(),
+                &args.store.location(),
+            )?;
             Exit::Success.after(args.views.write(&report))
         }
         Action::History(args) => history(&args),
@@ -120,30 +125,22 @@ fn running<T>(
 
 fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
     let causes = args.causes;
-    let diagnose = causes.diagnose || !causes.allow.is_empty();
-    if !diagnose && (causes.budget.is_some() || causes.reruns != DEFAULT_RERUNS) {
-        console::warning(&anyhow!(
-            "--reruns and --budget do nothing without --diagnose"
-        ));
-    }
     let request = app::test::Request {
         fail_fast: args.fail_fast,
-        needs_tests: args.no_tests == NoTests::Fail,
+        no_tests: args.no_tests,
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
         failed: args.failed,
         staged: args.staged,
         shard: args.shard,
         names_only: args.output.names_only,
-        diagnose,
+        diagnose: (causes.diagnose || causes.no_diagnose).then_some(causes.diagnose),
         base: causes.base,
         reruns: causes.reruns,
         budget: causes.budget,
         allow: causes.allow,
     };
     let store = args.output.store.location();
-    let (report, detail) = running(cargo, args.timeout, store, |it| {
-        app::test::run(&request, it)
-    })?;
+    let (report, detail) = running(cargo, args.timeout, store, |it| app::test::run(request, it))?;
     finish(&report, &args.output, detail)
 }
 

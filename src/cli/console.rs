@@ -1,6 +1,6 @@
 //! Messages for people, on stderr. A stderr that cannot be written is no reason to stop.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::Style;
@@ -42,6 +42,12 @@ impl Verbosity {
 
 pub fn is_in_colour() -> bool {
     AutoStream::choice(&std::io::stderr()) != ColorChoice::Never
+}
+
+/// `None` if stderr, or stdout, is no terminal.
+pub fn width_of(stream: impl IsTerminal) -> Option<usize> {
+    let (width, _) = terminal_size::terminal_size().filter(|_| stream.is_terminal())?;
+    Some(width.0.into())
 }
 
 /// Writes styled text in one piece.

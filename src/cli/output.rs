@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result, ensure};
 
@@ -10,7 +10,7 @@ use super::args::Views;
 use super::console;
 use crate::model::Report;
 use crate::process::write_atomically;
-use crate::render::{self, Detail, Format};
+use crate::render::{self, Detail, Format, Screen};
 
 /// GitHub drops the whole summary of a step that writes more.
 const STEP_SUMMARY_BYTES: u64 = 1024 * 1024;
@@ -25,10 +25,9 @@ impl Views {
             console::say(&rendered(Format::Github, report)?);
             add_to_step_summary(report);
         }
-        if format != Format::Human || !io::IsTerminal::is_terminal(&io::stdout()) {
-            let mut summary = Vec::new();
-            render::write_summary(report, detail, &mut summary)?;
-            console::say(&summary);
+        if format != Format::Human || !io::stdout().is_terminal() {
+            let width = console::width_of(io::stderr());
+            console::say(render::summary(report, Screen { detail, width }).as_bytes());
         }
         printed
     }
@@ -41,7 +40,12 @@ impl Views {
                 rendered(*format, report).and_then(|bytes| write_atomically(path, &bytes));
             outcomes.push(written.with_context(|| format!("cannot write {}", path.display())));
         }
-        outcomes.push(to_stdout(|out| render::render(self.format, report, out)));
+        outcomes.push(to_stdout(|out| match self.format {
+            Format::Grouped if io::stdout().is_terminal() => {
+                render::write_compact_json(&report.grouped, out)
+            }
+            format => render::render(format, report, out),
+        }));
         if self.format == Format::Github {
             add_to_step_summary(report);
         }

@@ -1,6 +1,7 @@
 //! Shows a run while it lasts: one live line on a terminal, plain lines anywhere else.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -10,9 +11,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::console;
 use crate::model::SuiteRun;
 use crate::render::Detail;
-use crate::render::style::{GREEN, RED};
+use crate::render::style::{GREEN, RED, YELLOW};
 use crate::runner::{Event, Reporter};
 use crate::text::escape::printable;
+
+/// More would push the summary off the screen, and a count follows anyway.
+const MAX_NAMED_FAILURES: usize = 20;
 
 /// The default has no live line, for a command that runs no test.
 #[derive(Default)]
@@ -24,6 +28,8 @@ pub struct Progress {
     running: RefCell<String>,
     /// What an experiment prints is shown only with `-v`.
     in_experiment: Cell<bool>,
+    /// The failures that have been named. A suite that dies may report one twice.
+    named: RefCell<HashSet<String>>,
 }
 
 impl Progress {
@@ -48,6 +54,7 @@ impl Progress {
             shows_output,
             running: RefCell::default(),
             in_experiment: false.into(),
+            named: RefCell::default(),
         }
     }
 
@@ -75,7 +82,7 @@ impl Progress {
         if failed > 0 {
             self.status(
                 RED,
-                "Failed",
+                "Finished",
                 &format!("{suite}: {failed} failed, {passes}"),
             );
         } else if passed > 0 && self.live_line.is_some() && !crate::process::interrupted() {
@@ -119,6 +126,17 @@ impl Reporter for Progress {
                 let failed = (failed > 0).then(|| format!(", {failed} failed"));
                 let (running, failed) = (self.running.borrow(), failed.unwrap_or_default());
                 live_line.set_message(format!("{running}: {results} done{failed}"));
+            }
+            (Event::TestFailed(test), _) if in_run && !self.shows_output && !is_verbose => {
+                let mut named = self.named.borrow_mut();
+                let key = format!("{} {test}", self.running.borrow());
+                if named.len() < MAX_NAMED_FAILURES && named.insert(key) {
+                    self.status(RED, "Failed", &printable(test));
+                }
+            }
+            (Event::TestIsSlow(test, time), _) => {
+                let what = format!("{} has run for {}s", printable(test), time.as_secs());
+                self.status(YELLOW, "Slow", &what);
             }
             (Event::Retrying(what), _) if in_run => {
                 let what = format!("{}: {}", self.running.borrow(), printable(what));

@@ -2,6 +2,7 @@
 
 mod bug;
 mod document;
+mod duration;
 mod edit;
 mod overrides;
 pub mod planes;
@@ -21,7 +22,9 @@ use crate::model::{KnownIssue, Override, Rule};
 use crate::source::SpecFiles;
 pub use bug::BugFile;
 use document::Document;
+pub use duration::parse_duration;
 pub use overrides::{remove_overrides, save_override};
+pub use run::{NoTests, RunSettings};
 pub use tracker::{TrackerKind, TrackerSettings, save_known_issue};
 
 /// Where the file is, from the workspace's root.
@@ -36,7 +39,7 @@ pub struct Config {
     pub overrides: Vec<Override>,
     /// The Markdown files that hold the specification.
     pub spec: SpecFiles,
-    pub run: run::RunSettings,
+    pub run: RunSettings,
     pub tracker: Option<TrackerSettings>,
     pub known_issues: Vec<KnownIssue>,
 }

@@ -1,23 +1,56 @@
 //! The `[run]` table.
 
+use std::time::Duration;
+
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::ConfigError;
 use super::document::Document;
+use super::{ConfigError, parse_duration};
+use crate::model::Allowance;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RunTable {
+    timeout: Option<Spanned<toml::Value>>,
+    fail_fast: bool,
+    no_tests: NoTests,
+    names_only: bool,
+    diagnose: bool,
+    base: Option<String>,
+    reruns: Option<Spanned<u32>>,
+    budget: Option<Spanned<toml::Value>>,
+    allow: Vec<Spanned<Allowance>>,
     parallel: bool,
     leave_processes: bool,
     apart: Vec<Spanned<String>>,
     shared: Vec<Spanned<String>>,
 }
 
+/// What to do when no test runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum NoTests {
+    /// Pass, with a warning
+    #[default]
+    Warn,
+    /// Fail the run
+    Fail,
+}
+
+/// Up to `parallel`, each stands in for the option of the same name.
 #[derive(Clone, Debug, Default)]
 pub struct RunSettings {
+    pub timeout: Option<Duration>,
+    pub fail_fast: bool,
+    pub no_tests: NoTests,
+    pub names_only: bool,
+    pub diagnose: bool,
+    pub base: Option<String>,
+    pub reruns: Option<u32>,
+    pub budget: Option<Duration>,
+    pub allow: Vec<Allowance>,
     pub parallel: bool,
     /// Whether what the tests leave running may outlive the run.
     pub leave_processes: bool,
@@ -38,7 +71,50 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
         }
         set.build().map_err(|error| refuse(0, error))
     };
+    let duration = |value: Option<Spanned<toml::Value>>| {
+        let read = |value: Spanned<toml::Value>| {
+            let text = value
+                .get_ref()
+                .as_str()
+                .map_or_else(|| value.get_ref().to_string(), Into::into);
+            let refuse =
+                |fix: String| document.error(value.span().start, "this is no length of time", &fix);
+            parse_duration(&text).map_err(refuse)
+        };
+        value.map(read).transpose()
+    };
+    if let Some(reruns) = table
+        .reruns
+        .as_ref()
+        .filter(|it| !(1..=1000).contains(it.get_ref()))
+    {
+        return Err(document.error(
+            reruns.span().start,
+            "`reruns` is out of range",
+            "give a number from 1 to 1000",
+        ));
+    }
+    if let Some(kind) = table
+        .allow
+        .iter()
+        .find(|it| !matches!(it.get_ref(), Allowance::Flaky | Allowance::Preexisting))
+    {
+        return Err(document.error(
+            kind.span().start,
+            "`allow` cannot name this",
+            "write \"flaky\" or \"preexisting\"",
+        ));
+    }
     Ok(RunSettings {
+        timeout: duration(table.timeout)?,
+        fail_fast: table.fail_fast,
+        no_tests: table.no_tests,
+        names_only: table.names_only,
+        diagnose: table.diagnose,
+        base: table.base,
+        reruns: table.reruns.map(Spanned::into_inner),
+        budget: duration(table.budget)?,
+        allow: table.allow.into_iter().map(Spanned::into_inner).collect(),
         parallel: table.parallel,
         leave_processes: table.leave_processes,
         apart: globs(

@@ -177,7 +177,7 @@ pub fn ruled_out(cause: Cause, facts: &Facts) -> Vec<RuledOut> {
         (
             Cause::ProductBug,
             cause == Cause::Infrastructure,
-            "it fails alike without your change".to_owned(),
+            "it fails in the same way without your change".to_owned(),
         ),
         (
             Cause::TestBug,

@@ -70,7 +70,7 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
             TRY_AGAIN,
         ),
         Row::Cascade => (
-            format!("met a lock poisoned by {others}"),
+            format!("failed on a lock poisoned by {others}"),
             "Fix that failure; this one will follow.",
         ),
         Row::ClauseChanged => {
@@ -82,7 +82,7 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
         }
         Row::EachHalfBreaksIt => (
             format!("passes at {base}; the code's changes and the tests' each break it"),
-            "Decide which behaviour is right, then mend both the code and the test.",
+            "Decide which behaviour is right, then fix both the code and the test.",
         ),
         Row::BothHalvesBreakIt => (
             format!("passes at {base}; only the code's changes and the tests' together break it"),
@@ -114,15 +114,15 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
         ),
         Row::NewTestsFailOnOldCode if !facts.is_upset() => (
             format!("passes at {base}; the edited tests fail on the old code too"),
-            "Mend the edited test, helper or fixture.",
+            "Fix the edited test, helper or fixture.",
         ),
         Row::NewTestsFailOnOldCode | Row::Interference => (
             format!("passes alone, and fails with {others}"),
             "Stop the tests from sharing state. It may be the product that keeps it.",
         ),
         Row::Outside => (
-            format!("fails alike at {base}"),
-            "Mend the machine or the service; your change did not cause this.",
+            format!("fails in the same way at {base}"),
+            "Fix the machine or the service; your change did not cause this.",
         ),
         Row::BrokenLink => (
             "its link to the specification is broken".to_owned(),
@@ -141,7 +141,7 @@ fn undecided(facts: &Facts) -> (String, &'static str) {
         (Seen::Passed | Seen::Absent | Seen::Failed(Match::Different), ..) => copy_differs(),
         _ if change.base.is_mixed() => (
             format!("flaky at {base}, and now fails every time"),
-            "Your change may have made it worse. Mend the flake first.",
+            "Your change may have made it worse. Fix the flaky test first.",
         ),
         (_, Seen::Failed(Match::Same), _) if change.statement.alike() < change.statement.runs() => {
             (format!("fails at {base} too, but at another step"), altered)

@@ -106,7 +106,7 @@ impl Rule {
             Self::FreezeExpired => (
                 "freeze-expired",
                 "its freeze is no longer in force",
-                "Mend the test, and move it to `fixture` or `property`.",
+                "Fix the test, and move it to `fixture` or `property`.",
             ),
             Self::BaseTestFails => (
                 "base-test-fails",

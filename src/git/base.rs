@@ -80,7 +80,7 @@ impl Repo {
         match self.commit_of("HEAD~1")? {
             Some(parent) => Ok(chosen(parent, "HEAD~1", "the working tree is clean")),
             None if self.is_shallow()? => bail!(
-                "this shallow clone does not hold the parent of HEAD; run `git fetch --deepen=1`"
+                "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`"
             ),
             None => bail!(
                 "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base"

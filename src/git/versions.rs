@@ -52,7 +52,7 @@ impl Repo {
     fn entries_at(&self, rev: &str) -> Result<Entries> {
         let Some(commit) = self.commit_of(rev)? else {
             let root = self.root().display();
-            bail!("{root} does not hold the commit {rev}; run `git fetch origin {rev}` there");
+            bail!("{root} does not have the commit {rev}; run `git fetch origin {rev}` there");
         };
         self.entries_of(self.objects_at(&commit)?)
     }

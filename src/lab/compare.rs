@@ -4,9 +4,11 @@ use crate::classify::signature_text;
 use crate::model::{
     Attempt, Ending, Failure, Match, Observation, Seen, SuiteRun, SuiteState, Target,
 };
+use crate::parse::FailureText;
 
 pub fn compare(known: &Failure, other: &Failure) -> Match {
-    if signature_text(known) == signature_text(other) {
+    let values = |it: &Failure| FailureText::unsigned_values(&it.error.message, &it.output);
+    if signature_text(known) == signature_text(other) && values(known) == values(other) {
         Match::Same
     } else if (known.ending, known.site()) == (other.ending, other.site()) {
         Match::SamePlace

@@ -24,7 +24,7 @@ use crate::git::{IgnoredFiles, Repo, Tree};
 use crate::model::{Ending, Failure, Observation, Target};
 use crate::process::must_stop;
 use crate::runner::{
-    Backend, Event, Output, Reporter, RunOptions, Runner, Selection, Suite, annotate,
+    Backend, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite, annotate,
 };
 pub use base_tests::run_base_tests;
 #[cfg(any(fuzzing, test))]
@@ -162,7 +162,7 @@ impl<'a> Lab<'a> {
         let runner = self.runner();
         let mut runs = runner.run(&built.suites, &scenario.select, scenario.output);
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
-            annotate(run, suite, &workspace.root, &self.home.project.args);
+            annotate(run, suite, &workspace.root, &self.rerun(scenario.place));
             (run.failures_mut()).for_each(|failure| self.make_portable(failure, scenario.place));
         }
         Ok(Observation {
@@ -175,14 +175,14 @@ impl<'a> Lab<'a> {
     /// With no targets, all that the user's arguments choose.
     pub fn build(&mut self, place: Place<'_>, targets: &[Target]) -> Result<Built> {
         let (backend, reporter) = (self.backend, self.reporter);
-        let rerun = self.home.project.args.command_line();
+        let rerun = self.rerun(place);
         let mut built = self.site(place)?.build(targets, backend, reporter)?;
         if let Some(sandbox) = self.sandbox_at(place).filter(|_| built.is_new) {
             sandbox.keep_changes()?;
         }
         for failure in built.errors.values_mut().flatten() {
             self.make_portable(failure, place);
-            failure.rerun = Some(rerun.clone());
+            failure.rerun = Some(rerun.command(failure, &rerun.args));
         }
         Ok(built)
     }
@@ -203,6 +203,14 @@ impl<'a> Lab<'a> {
     /// Where the place's files are.
     pub fn project(&mut self, place: Place<'_>) -> Result<&Project> {
         Ok(&self.site(place)?.project)
+    }
+
+    fn rerun(&self, place: Place<'_>) -> Rerun {
+        Rerun {
+            args: self.home.project.args.clone(),
+            is_staged: matches!(place, Place::Sandbox(it) if it.slot == Slot::Staged),
+            timeout: self.options.timeout,
+        }
     }
 
     fn announce(&self, experiment: &str) {

@@ -155,7 +155,8 @@ impl Reproducer<'_> {
             Ok(found) => found,
             Err(reason) => return not_run(Judgement::unrelated(TestDiscoveryError, reason), None),
         };
-        let rerun = suite.rerun(Some(name), lab.list(suite), &args.including_ignored());
+        let rerun =
+            (suite.rerun(&[name], lab.list(suite), &args.including_ignored())).command_line();
         let scenario = Scenario {
             place,
             targets: vec![suite.target.clone()],
@@ -255,7 +256,8 @@ fn trial(
         relevance: judgement.reason.clone(),
         message: (failure.map(|it| it.error.message.clone())).unwrap_or_default(),
         stdout: transcript.stdout,
-        stderr: without_backtraces(&transcript.stderr),
+        // The frames are listed separately, and would push the error out of the excerpt.
+        stderr: backtrace::without_backtraces(&transcript.stderr),
         frames: Vec::new(),
         next_action: next_action(judgement.outcome, is_as_hoped).to_owned(),
     };
@@ -264,15 +266,4 @@ fn trial(
         observation: None,
         record,
     }
-}
-
-/// The frames are listed separately, and would push the error out of the excerpt.
-fn without_backtraces(stderr: &str) -> String {
-    let mut in_trace = false;
-    let is_kept = |line: &&str| {
-        in_trace = *line == "stack backtrace:"
-            || in_trace && (line.starts_with(' ') || line.contains("RUST_BACKTRACE"));
-        !in_trace
-    };
-    Vec::from_iter(stderr.lines().filter(is_kept)).join("\n")
 }

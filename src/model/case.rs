@@ -1,9 +1,9 @@
 //! A run's failures, with all that is known of them. Nothing here is masked yet.
 
 use super::{
-    Allowance, Cause, Class, Classification, Counts, Evidence, Failure, Flakiness, GateReport,
-    Ignored, Investigation, Layer, Location, Machine, Override, Plane, RuledOut, Run, SpecLink,
-    SuiteRecord, Tally, TestId,
+    Allowance, Cause, Class, Classification, Counts, Evidence, Excerpt, Failure, Flakiness,
+    GateReport, Ignored, Investigation, Layer, Location, Machine, Override, Plane, RuledOut, Run,
+    SpecLink, SuiteRecord, Tally, TestId,
 };
 
 /// What a report is made from.
@@ -30,6 +30,10 @@ pub struct Case {
     pub signature: String,
 
     pub failure: Failure,
+    /// Where to look: the place of the error, or else the nearest that is the project's own.
+    pub place: Option<Location>,
+    /// The code there.
+    pub source: Option<Excerpt>,
     pub classification: Classification,
     pub spec: Vec<SpecLink>,
     pub correction: Option<Override>,

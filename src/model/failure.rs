@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DoctestName, TestId};
+use crate::text::{contains_any, with_slashes};
 
 /// One failing test, or a failure of a whole suite, before it is classified.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +37,10 @@ pub struct Failure {
     pub output: String,
     /// A shell command that runs it again.
     pub rerun: Option<String>,
+    /// The same with its whole suite.
+    pub suite_rerun: Option<String>,
+    /// Whether it was seen not to fail by itself.
+    pub needs_company: bool,
 }
 
 impl Failure {
@@ -145,6 +150,24 @@ pub enum ErrorKind {
     Raised,
 }
 
+/// Parts of paths that lead to a standard library, a dependency or a doctest's temporary file.
+const FOREIGN_PATHS: &[&str] = &[
+    "/rustc/",
+    "/rustlib/",
+    "/library/core/",
+    "/library/std/",
+    "/library/alloc/",
+    "/library/test/",
+    "/registry/src/",
+    "/git/checkouts/",
+    "/vendor/",
+    "/rustdoctest",
+    "/doctest_bundle",
+    "/site-packages/",
+    "/lib/python",
+    "/pkg/mod/",
+];
+
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
@@ -157,6 +180,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// Whether it is in code that the project's authors did not write.
+    pub fn is_foreign(&self) -> bool {
+        contains_any(&format!("/{}", with_slashes(&self.file)), FOREIGN_PATHS)
+    }
+
     /// `FILE:LINE:COLUMN`, as far as it is known.
     pub fn with_column(&self) -> String {
         (self.column).map_or_else(|| self.to_string(), |column| format!("{self}:{column}"))

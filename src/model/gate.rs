@@ -168,7 +168,7 @@ pub struct GateFinding {
 /// Some lines of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Excerpt {
-    /// From the repository's root.
+    /// In a finding of the gate, from the repository's root.
     pub file: String,
     pub line: u32,
     pub text: String,

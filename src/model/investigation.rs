@@ -47,7 +47,7 @@ pub struct Flakiness {
 }
 
 /// A written policy under which a failure does not fail the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Allowance {
     /// It is flaky, and was flaky in the same way at the base.

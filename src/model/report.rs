@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Cause, Class, Ending, Evidence, Flakiness, GateReport, Investigation, Location,
-    Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket, TrackerCorrelation,
+    Allowance, Cause, Class, Ending, Evidence, Excerpt, Flakiness, GateReport, Investigation,
+    Location, Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -96,6 +96,11 @@ pub struct Run {
     /// The store's folder, if a command that is typed next has to name it.
     #[serde(skip)]
     pub store: Option<String>,
+    /// These two are also needed only for that command.
+    #[serde(skip)]
+    pub is_merged: bool,
+    #[serde(skip)]
+    pub timeout: Option<std::time::Duration>,
     pub origin: Origin,
     /// Cargo's arguments for a run, the inputs for a log.
     pub arguments: Vec<String>,
@@ -105,6 +110,9 @@ pub struct Run {
     /// The folder that relative paths start from. A log does not say.
     #[serde(default)]
     pub workspace_root: Option<String>,
+    /// Whether git's index was tested, and not the working tree.
+    #[serde(default)]
+    pub staged: bool,
     /// The part of the tests that was run, or null for all of them.
     #[serde(default)]
     pub shard: Option<Shard>,
@@ -168,12 +176,15 @@ pub struct Summary {
 }
 
 /// One test binary, or one package's doctests.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteRecord {
     pub name: String,
     /// The tests that passed, in order. Terse output names none.
     pub passed: Vec<String>,
     pub duration_seconds: f64,
+    /// If a test failed, the end of what bypassed libtest's capture and belongs to no known test.
+    #[serde(default)]
+    pub uncaptured: String,
 }
 
 /// A test that was skipped.
@@ -215,9 +226,13 @@ pub struct TestAnalysis {
     /// The id of its entry in `groups`.
     pub group: String,
     pub ending: Ending,
-    /// The error that ended the test. Empty if the output holds none.
+    /// The error that ended the test. Empty if the output contains none.
     pub message: String,
+    /// Where it failed. For an error inside a library, the nearest place in the project.
     pub location: Option<Location>,
+    /// The statement there, if its file could be read.
+    #[serde(default)]
+    pub source: Option<Excerpt>,
     /// A digest of how it failed: the ending, the file and the message, compared values included.
     #[serde(default)]
     pub signature: String,

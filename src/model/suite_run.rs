@@ -56,6 +56,8 @@ pub struct SuiteRun {
     pub listed: Option<Vec<String>>,
     pub duration: Duration,
     pub warnings: Vec<String>,
+    /// What bypassed libtest's capture, and belongs to no known test.
+    pub uncaptured: String,
     pub transcript: Option<Transcript>,
 }
 

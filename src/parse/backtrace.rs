@@ -33,8 +33,12 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
         if let (Some(place), Some(frame)) = (line.strip_prefix("at "), frames.last_mut()) {
             frame.location = location_with_column(place.trim_start_matches("./"));
         } else if let Some((_, function)) = line.split_once(": ") {
+            // A full backtrace has the address in front.
+            let address = function
+                .split_once(" - ")
+                .filter(|it| it.0.trim().starts_with("0x"));
             frames.push(Frame {
-                function: function.to_owned(),
+                function: address.map_or(function, |(_, name)| name).to_owned(),
                 location: None,
             });
         }
@@ -44,6 +48,16 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
         None => !starts_with_any(frame.function.trim_start_matches('<'), &RUNTIME),
     });
     frames
+}
+
+pub fn without_backtraces(output: &str) -> String {
+    let mut in_trace = false;
+    let is_kept = |line: &&str| {
+        in_trace = line.eq_ignore_ascii_case("stack backtrace:")
+            || in_trace && (line.starts_with(' ') || line.contains("RUST_BACKTRACE"));
+        !in_trace
+    };
+    Vec::from_iter(output.lines().filter(is_kept)).join("\n")
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 pub mod backtrace;
 mod cargo;
 mod case;
+mod failure_text;
 mod go;
 mod ignored;
 pub mod jenkins;
@@ -21,6 +22,7 @@ mod swift;
 mod unittest;
 mod unnamed;
 
+pub use failure_text::{Comparison, FailureText, Update};
 pub use libtest::{BinaryReader, BinaryResults};
 pub use log::{Joined, build_errors, read_log};
 pub use own_error::error_in;

@@ -1,5 +1,6 @@
 //! Ctrl-C and SIGTERM ask the run to stop; they do not end the program, which has a report to write.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::platform;
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+thread_local!(static IS_EXEMPT: Cell<bool> = const { Cell::new(false) });
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// From now on, an interrupt stops the running children and is reported by [`interrupted`].
@@ -24,7 +26,15 @@ pub fn interrupted() -> bool {
 /// Whether children are to be stopped, and no more started: on an interrupt, or past a deadline.
 pub fn must_stop() -> bool {
     let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
-    interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    !IS_EXEMPT.get() && (interrupted() || deadline.is_some_and(|it| Instant::now() >= it))
+}
+
+/// For a short job that the report of an interrupted run needs. It must have a time limit.
+pub fn despite_interrupt<T>(job: impl FnOnce() -> T) -> T {
+    IS_EXEMPT.set(true);
+    let result = job();
+    IS_EXEMPT.set(false);
+    result
 }
 
 /// Limits the time of all children together, until it is dropped.

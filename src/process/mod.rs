@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use crate::text::Masker;
 pub use folder::{Folder, files_below};
-pub use interrupt::{Deadline, interrupted, must_stop, watch_for_interrupts};
+pub use interrupt::{Deadline, despite_interrupt, interrupted, must_stop, watch_for_interrupts};
 pub use invocation::Invocation;
 pub use leaks::{adopt_leaks, leave_leaks_alone, pause_adoption, stop_leaks};
 pub use platform::{

@@ -120,8 +120,8 @@ impl Supervised {
         })
     }
 
-    /// Hands the output to `listen` until the child ends. The child and its descendants are stopped
-    /// on an interrupt, or after `limit` in which `listen` never said that the output showed progress.
+    /// Hands the output to `listen` until the child ends, and nothing while it is silent. The child and
+    /// its descendants are stopped on an interrupt, or after `limit` in which `listen` saw no progress.
     pub fn wait(
         &mut self,
         limit: Option<Duration>,
@@ -130,10 +130,12 @@ impl Supervised {
         let mut last_progress = Instant::now();
         let mut stopping: Option<Stopping> = None;
         loop {
-            match self.chunks.recv_timeout(POLL) {
-                Ok(chunk) if listen(&chunk) => last_progress = Instant::now(),
-                Ok(_) | Err(RecvTimeoutError::Timeout) => {}
+            let chunk = match self.chunks.recv_timeout(POLL) {
                 Err(RecvTimeoutError::Disconnected) => break,
+                received => received.unwrap_or_default(),
+            };
+            if listen(&chunk) {
+                last_progress = Instant::now();
             }
             leaks::reap();
             let overdue = limit.filter(|&limit| last_progress.elapsed() > limit);

@@ -1,8 +1,11 @@
-//! What the reports for CI systems say about a failure, and in which order.
+//! What is said of a failure besides its error. A line that would fit any failure is left out.
 
+use super::diagnostic::Diagnostic;
+use super::screen::Lines;
 use super::{causes, fold, style};
-use crate::model::{Report, SpecLink, SpecStatus, TestAnalysis, Ticket};
-use crate::text::count;
+use crate::classify::is_general_advice;
+use crate::model::{Class, Ending, Report, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
+use crate::parse::Update;
 
 /// The failures, likely regressions first, so that a size limit never drops one for noise.
 pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
@@ -13,6 +16,7 @@ pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
             test.is_noise(),
             causes::rank(test.cause),
             fold::rank(test.class),
+            test.ending != Ending::BuildError,
         )
     });
     tests
@@ -26,23 +30,120 @@ pub fn classification(test: &TestAnalysis) -> String {
     parts.join(", ")
 }
 
-/// Each labelled fact that is known, beyond the class, the cause and the message.
-pub fn notes(test: &TestAnalysis) -> Vec<(&'static str, String)> {
-    let mut notes = Vec::new();
-    notes.extend(style::ending(test.ending).map(|ending| ("ending", ending.to_owned())));
-    notes.extend(test.location.iter().map(|at| ("at", at.with_column())));
-    notes.extend(test.finding.clone().map(|finding| ("finding", finding)));
-    notes.extend((test.changed_lines.iter()).map(|line| ("changed", line.to_string())));
-    notes.extend((test.caused_by.iter()).map(|name| ("caused by", name.clone())));
-    notes.extend(promises(test));
-    notes.extend((test.evidence.iter()).map(|evidence| ("why", style::evidence(evidence))));
-    notes.push(("help", test.next_action.clone()));
-    notes.extend(test.rerun.clone().map(|command| ("rerun", command)));
-    notes
+/// What stands in the brackets of `error[...]`. The default class would tell less than the ending.
+pub fn code(test: &TestAnalysis) -> &'static str {
+    match test.ending {
+        Ending::Rejected => "gate",
+        _ if test.class.is_noise() => test.class.as_str(),
+        Ending::BuildError => "build",
+        Ending::Crashed => "crash",
+        Ending::Exited => "exit",
+        Ending::TimedOut => "timeout",
+        Ending::Failed | Ending::Unnamed => test.class.as_str(),
+    }
+}
+
+/// Why it has its class and its cause. If it `is_thorough`, with each reason's source and what was ruled out.
+pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
+    if test.class == Class::ExpectedFailure {
+        out.note(
+            "note",
+            "a real failure, in a test that expects bad input to be refused",
+        );
+    }
+    let verdict = [
+        test.cause.map(causes::in_words),
+        test.finding.as_deref(),
+        test.allowed.map(causes::allowed),
+    ];
+    let verdict = Vec::from_iter(verdict.into_iter().flatten()).join("; ");
+    if !verdict.is_empty() {
+        out.note(
+            if test.cause.is_some() {
+                "cause"
+            } else {
+                "note"
+            },
+            &verdict,
+        );
+    }
+    // The first reason is for the class. The default class needs none, and a refusal has its note.
+    let is_plain = match test.class {
+        _ if test.overridden || test.ending == Ending::Rejected => false,
+        Class::ExpectedFailure => !test.rests_on_name() && !is_thorough,
+        class => class == Class::AssertionFailure,
+    };
+    let reasons = test.evidence.iter().skip(usize::from(is_plain));
+    let (experiments, others): (Vec<_>, Vec<_>) =
+        reasons.partition(|it| it.strength == Strength::Experiment && !is_thorough);
+    for reason in others {
+        let by_name = if reason.strength == Strength::Name {
+            "; the class rests on the name alone"
+        } else {
+            ""
+        };
+        let source = if is_thorough {
+            format!(" [{}]", reason.source)
+        } else {
+            String::new()
+        };
+        out.note("why", &format!("{}{by_name}{source}", reason.detail));
+    }
+    if !experiments.is_empty() {
+        out.note(
+            "evidence",
+            &Vec::from_iter(experiments.iter().map(|it| it.detail.as_str())).join("; "),
+        );
+    }
+    promises(test).for_each(|(label, text)| out.note(label, &text));
+    if is_thorough {
+        for other in &test.ruled_out {
+            out.note(
+                "ruled out",
+                &format!("{}, since {}", other.cause, other.because),
+            );
+        }
+        for (label, value) in [
+            ("layer", &test.root_cause_layer_name),
+            ("owner", &test.owner),
+        ] {
+            value.iter().for_each(|value| out.note(label, value));
+        }
+    }
+}
+
+pub fn write_next_steps(failure: &Diagnostic<'_>, advises: bool, out: &mut Lines) {
+    let test = failure.test;
+    if let Some(advice) = advice(test).filter(|_| advises) {
+        out.note("help", advice);
+    }
+    if let Some(command) = update(failure) {
+        out.command("to accept", &command);
+    }
+    if let Some(command) = &test.rerun {
+        out.command("rerun", command);
+    }
+}
+
+/// `None` if there is nothing to say but that the code should be looked at.
+pub fn advice(test: &TestAnalysis) -> Option<&str> {
+    let is_particular = test.cause.is_some() || !is_general_advice(&test.next_action);
+    Some(test.next_action.as_str()).filter(|it| is_particular && !it.is_empty())
+}
+
+/// The command with which a snapshot library takes the new result for the right one.
+pub fn update(failure: &Diagnostic<'_>) -> Option<String> {
+    Some(match failure.text.update? {
+        Update::Command(command) => command.to_owned(),
+        Update::Variable(setting) => format!(
+            "{setting} {}",
+            failure.test.rerun.as_deref().unwrap_or("cargo test")
+        ),
+    })
 }
 
 /// The test's plane and tickets, and the clauses that it is meant to check.
-pub fn promises(test: &TestAnalysis) -> impl Iterator<Item = (&'static str, String)> {
+fn promises(test: &TestAnalysis) -> impl Iterator<Item = (&'static str, String)> {
     let plane = test.plane.map(|it| ("plane", it.as_str().to_owned()));
     let tickets = (test.tickets.iter()).map(|it| ("ticket", describe_ticket(it)));
     let clauses = test.spec.iter().map(|link| ("spec", spec(link)));
@@ -72,17 +173,6 @@ fn spec(link: &SpecLink) -> String {
         }
         _ => id.clone(),
     }
-}
-
-/// The first lines of a text, each clipped, and a count of the rest.
-pub fn excerpt(text: &str, most_lines: usize) -> Vec<String> {
-    let mut lines = text.lines();
-    let mut shown: Vec<_> = lines.by_ref().take(most_lines).map(style::clip).collect();
-    match lines.count() {
-        0 => {}
-        more => shown.push(format!("... and {}", count(more, "more line"))),
-    }
-    shown
 }
 
 /// What every report says of a run that did not reach its end.

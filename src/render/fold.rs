@@ -1,34 +1,69 @@
-//! Decides which failures share an entry of the summary, and in which order entries come.
+//! Decides which failures are told together, and in which order.
 
-use std::collections::HashMap;
-
+use super::facts::by_urgency;
 use super::gather::gather;
-use crate::model::{Class, Ending, Location, Report, TestAnalysis};
+use crate::model::{Cause, Class, Location, Report, TestAnalysis};
 
-/// So many groups at one site are told as one entry. Fewer are worth reading one by one.
-const FOLD_FROM: usize = 4;
-
-/// One group, or several that failed at one site.
-pub struct Entry<'a> {
-    /// The failure that is shown for all.
-    pub first: &'a TestAnalysis,
-    /// All the failures, `first` included.
-    pub tests: Vec<&'a TestAnalysis>,
-    /// How many groups they belong to.
-    pub groups: usize,
+/// Failures with one thing to look at: a cause that was found, or else a place.
+pub struct Family<'a> {
+    /// Those with the same error are together. None is empty.
+    pub errors: Vec<Vec<&'a TestAnalysis>>,
+    /// The failures that only followed from these.
+    pub cascade: Vec<&'a TestAnalysis>,
 }
 
-/// The entries, the likeliest regressions first.
-pub fn entries(report: &Report, fold_sites: bool) -> Vec<Entry<'_>> {
-    let mut entries = by_group(&report.per_test_analysis);
-    if fold_sites {
-        entries = by_site(entries);
+impl<'a> Family<'a> {
+    pub fn first(&self) -> &'a TestAnalysis {
+        self.errors[0][0]
     }
-    entries.sort_by_key(|entry| {
-        let first = entry.first;
-        (rank(first.class), first.ending != Ending::BuildError)
-    });
-    entries
+
+    /// Without the cascade.
+    pub fn tests(&self) -> impl Iterator<Item = &'a TestAnalysis> {
+        self.errors.iter().flatten().copied()
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Kin<'a> {
+    Cause(Option<Cause>, &'a str, Option<&'a Location>),
+    Place(Class, &'a Location),
+    Group(&'a str),
+}
+
+fn kin(test: &TestAnalysis) -> Kin<'_> {
+    match (&test.finding, &test.location) {
+        (Some(finding), place) => Kin::Cause(
+            test.cause,
+            finding,
+            test.changed_lines.first().or(place.as_ref()),
+        ),
+        (None, Some(place)) => Kin::Place(test.class, place),
+        (None, None) => Kin::Group(&test.group),
+    }
+}
+
+/// The likeliest regressions first.
+pub fn families(report: &Report) -> Vec<Family<'_>> {
+    let (cascade, tests): (Vec<_>, Vec<_>) =
+        (by_urgency(report).into_iter()).partition(|test| test.cause == Some(Cause::NoBug));
+    let family = |tests| Family {
+        errors: gather(tests, |&test: &&TestAnalysis| &test.group),
+        cascade: Vec::new(),
+    };
+    let related = gather(tests, |&test| (kin(test), test.allowed));
+    let mut families = Vec::from_iter(related.into_iter().map(family));
+    for test in cascade {
+        let is_its_cause = |other: &TestAnalysis| {
+            other.suite == test.suite
+                && other.test.is_some()
+                && other.test.as_ref() == test.caused_by.first()
+        };
+        match families.iter_mut().find(|it| it.tests().any(is_its_cause)) {
+            Some(found) => found.cascade.push(test),
+            None => families.push(family(vec![test])),
+        }
+    }
+    families
 }
 
 /// Lower for a class that is likelier to be a regression.
@@ -42,43 +77,4 @@ pub fn rank(class: Class) -> u8 {
         Class::EnvironmentError => 5,
         Class::IoBackend => 6,
     }
-}
-
-fn by_group(tests: &[TestAnalysis]) -> Vec<Entry<'_>> {
-    let groups = gather(tests, |&test| &test.group).into_iter();
-    groups
-        .map(|tests| Entry {
-            first: tests[0],
-            tests,
-            groups: 1,
-        })
-        .collect()
-}
-
-fn by_site(groups: Vec<Entry<'_>>) -> Vec<Entry<'_>> {
-    let mut crowds: HashMap<_, usize> = HashMap::new();
-    for site in groups.iter().filter_map(site) {
-        *crowds.entry(site).or_default() += 1;
-    }
-    let mut entries: Vec<Entry<'_>> = Vec::new();
-    let mut indices = HashMap::new();
-    for group in groups {
-        let next = entries.len();
-        let index = site(&group)
-            .filter(|site| crowds[site] >= FOLD_FROM)
-            .map_or(next, |site| *indices.entry(site).or_insert(next));
-        match entries.get_mut(index) {
-            Some(entry) => {
-                entry.tests.extend(group.tests);
-                entry.groups += 1;
-            }
-            None => entries.push(group),
-        }
-    }
-    entries
-}
-
-fn site<'a>(entry: &Entry<'a>) -> Option<(Class, Ending, &'a Location)> {
-    let first = entry.first;
-    Some((first.class, first.ending, first.location.as_ref()?))
 }

@@ -4,6 +4,7 @@ use std::env;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
+use super::diagnostic::Diagnostic;
 use super::facts;
 use super::gather::gather;
 use super::style::clip;
@@ -15,7 +16,7 @@ use crate::text::{count, with_slashes};
 const MAX_OF_A_LEVEL: usize = 10;
 /// The runner cuts a message at 4,096 characters.
 const LONGEST_MESSAGE: usize = 4_000;
-const MESSAGE_LINES: usize = 12;
+const ROOM: usize = 14;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::around(report);
@@ -83,10 +84,7 @@ fn annotate(
     }
     properties.push(("title", title));
 
-    let mut lines = facts::excerpt(&test.message, MESSAGE_LINES);
-    let notes = facts::notes(test).into_iter();
-    lines.extend(notes.map(|(label, text)| format!("{label}: {text}")));
-    command(level, &properties, &lines.join("\n"), out)
+    command(level, &properties, &Diagnostic::new(test).plain(ROOM), out)
 }
 
 fn command(

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use super::diagnostic::Diagnostic;
 use super::facts;
 use super::gather::gather;
 use super::style::clip;
@@ -15,6 +16,9 @@ use crate::text::escape::printable;
 
 /// The suite of what belongs to no other.
 const WHOLE_RUN: &str = "(run)";
+
+/// The whole message and the whole output are there besides.
+const ROOM: usize = 60;
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 
@@ -196,10 +200,11 @@ fn write_failure(tag: &str, test: &TestAnalysis, xml: &mut Xml<'_>) -> io::Resul
         Some(first) => format!("{classification}: {}", clip(first)),
         None => classification.clone(),
     };
-    let mut text = format!("{classification}\n\n{}\n", lines(&test.message));
-    for (label, note) in facts::notes(test) {
-        text += &format!("\n{label}: {}", line(&note));
-    }
+    let (message, shown) = (
+        lines(&test.message),
+        lines(&Diagnostic::new(test).plain(ROOM)),
+    );
+    let text = format!("{classification}\n\n{message}\n\n{shown}");
     let mut element = xml
         .create_element(tag)
         .with_attribute(("message", line(&headline).as_str()));

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::diagnostic::Diagnostic;
 use super::style::{clip, time_to_the_second};
 use super::{facts, verdict};
 use crate::model::{Origin, Report, Summary, TestAnalysis};
@@ -13,9 +14,9 @@ const WARNING_BYTES: usize = 4_000;
 const TABLE_BYTES: usize = 36_000;
 const DETAIL_BYTES: usize = 20_000;
 
-const MESSAGE_LINES: usize = 20;
-const MAX_NOTES: usize = 24;
+const ROOM: usize = 24;
 const MAX_SPEC_IDS: usize = 8;
+const LONGEST_ERROR: usize = 80;
 const LONGEST_SENTENCE: usize = 600;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -32,17 +33,18 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if tests.is_empty() {
         return Ok(());
     }
+    let has_links = tests.iter().any(|test| !test.spec.is_empty());
+    let (title, rule) = if has_links {
+        (" Spec ID |", "---|")
+    } else {
+        ("", "")
+    };
     writeln!(
         out,
-        "\n| Test | Spec ID | Classification | Recommended Action |"
+        "\n| Test |{title} Classification | Error | Recommended Action |\n|---|{rule}---|---|---|"
     )?;
-    writeln!(out, "|---|---|---|---|")?;
-    write_within(
-        TABLE_BYTES,
-        tests.iter().copied().map(row),
-        "more failure",
-        out,
-    )?;
+    let rows = tests.iter().map(|test| row(test, has_links));
+    write_within(TABLE_BYTES, rows, "more failure", out)?;
     let details = tests.iter().copied().map(details);
     write_within(DETAIL_BYTES, details, "more message", out)
 }
@@ -106,39 +108,43 @@ fn write_within(
     Ok(())
 }
 
-fn row(test: &TestAnalysis) -> String {
+fn row(test: &TestAnalysis, has_links: bool) -> String {
     let mut ids: Vec<_> = (test.spec.iter().take(MAX_SPEC_IDS))
         .map(|link| name(&link.id))
         .collect();
     if test.spec.len() > MAX_SPEC_IDS {
         ids.push("…".to_owned());
     }
+    let failure = Diagnostic::new(test);
+    let error = shorten(&failure.headline(), LONGEST_ERROR);
+    let action = facts::update(&failure).map(|it| format!("To accept the new result: `{it}`"));
+    let action = action.or(facts::advice(test).map(str::to_owned));
     let cells = [
-        name(&test.name),
-        if ids.is_empty() {
-            "—".to_owned()
+        Some(name(&test.name)),
+        has_links.then(|| ids.join(", ")),
+        Some(facts::classification(test)),
+        Some(if error.is_empty() {
+            error
         } else {
-            ids.join(", ")
-        },
-        facts::classification(test),
-        prose(&test.next_action),
+            name(&error)
+        }),
+        Some(action.map_or_else(
+            || test.rerun.as_deref().map(name).unwrap_or_default(),
+            |it| prose(&it),
+        )),
     ];
     // A table is split into cells before code spans are read.
-    let cells = cells.map(|cell| cell.replace('|', r"\|"));
+    let cells = Vec::from_iter(
+        cells
+            .into_iter()
+            .flatten()
+            .map(|cell| cell.replace('|', r"\|")),
+    );
     format!("| {} |\n", cells.join(" | "))
 }
 
 fn details(test: &TestAnalysis) -> String {
-    let mut lines = facts::excerpt(&test.message, MESSAGE_LINES);
-    if !lines.is_empty() {
-        lines.push(String::new());
-    }
-    let notes = facts::notes(test).into_iter().take(MAX_NOTES);
-    lines.extend(
-        notes.map(|(label, text)| format!("{label}: {}", shorten(&text, LONGEST_SENTENCE))),
-    );
-    let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
-    let text = lines.join("\n");
+    let text = shorten(&Diagnostic::new(test).plain(ROOM), DETAIL_BYTES / 5);
     let fence = code_fence(&text, 3);
     let title = quick_xml::escape::escape(printable(&clip(&test.name))).into_owned();
     format!(

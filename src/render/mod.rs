@@ -3,7 +3,8 @@
 mod causes;
 mod checks;
 mod detail;
-mod entry;
+mod diagnostic;
+mod diff;
 mod facts;
 mod fold;
 mod gather;
@@ -13,6 +14,7 @@ mod html;
 mod junit;
 mod markdown;
 mod repro;
+mod screen;
 pub mod style;
 mod summary;
 #[cfg(test)]
@@ -27,10 +29,11 @@ use serde::Serialize;
 use crate::model::Report;
 use crate::text::escape::printable_json;
 pub use checks::{drift_summary, drill_summary};
-pub use detail::write_failure;
+pub use detail::explanation;
 pub use history::HistoryView;
 pub use repro::write_reproduction;
-pub use summary::{Detail, write_summary};
+pub use screen::{Detail, Screen};
+pub use summary::summary;
 pub use tickets::write_tickets;
 
 /// A view of the record.
@@ -63,9 +66,9 @@ pub fn render(format: Format, report: &Report, out: &mut dyn Write) -> io::Resul
         Format::Junit => junit::write(report, out),
         Format::Github => github::write(report, out),
         Format::Human => {
-            let mut styled = Vec::new();
-            write_summary(report, Detail::Verbose, &mut styled)?;
-            out.write_all(&anstream::adapter::strip_bytes(&styled).into_vec())
+            let (detail, width) = (Detail::Verbose, None);
+            let styled = summary(report, Screen { detail, width });
+            write!(out, "{}", anstream::adapter::strip_str(&styled))
         }
     }
 }
@@ -74,4 +77,9 @@ pub fn render(format: Format, report: &Report, out: &mut dyn Write) -> io::Resul
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let json = serde_json::to_string_pretty(value)?;
     writeln!(out, "{}", printable_json(&json))
+}
+
+/// The same on one line, for a terminal, where the summary should stay in sight.
+pub fn write_compact_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", printable_json(&serde_json::to_string(value)?))
 }

@@ -1,12 +1,9 @@
 //! The colours and small phrases that the views for people share.
 
-use std::io::{self, Write};
-
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 
-use crate::model::{Class, Ending, Evidence};
-use crate::text::escape::printable;
+use crate::model::Ending;
 use crate::text::shorten;
 
 pub const RED: Style = AnsiColor::Red.on_default().bold();
@@ -19,29 +16,18 @@ pub const DIM: Style = Style::new().dimmed();
 /// The most characters shown of one line of users' text, where it is cut at all.
 const WIDTH: usize = 160;
 
-pub fn of_class(class: Class) -> Style {
-    if class.is_noise() { YELLOW } else { RED }
-}
-
-/// Writes `= label: text` under a message, as rustc does.
-pub fn note(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
-    let text = printable(text);
-    writeln!(out, "   {GUTTER}={GUTTER:#} {BOLD}{label}:{BOLD:#} {text}")
-}
-
-/// Writes one line of a message behind the gutter.
-pub fn quote(out: &mut dyn Write, line: &str) -> io::Result<()> {
-    let gap = if line.is_empty() { "" } else { " " };
-    writeln!(out, "   {GUTTER}|{GUTTER:#}{gap}{}", printable(line))
-}
-
 /// The start of a long line.
 pub fn clip(line: &str) -> String {
     shorten(line, WIDTH)
 }
 
-pub fn evidence(evidence: &Evidence) -> String {
-    format!("{} [{}]", evidence.detail, evidence.source)
+/// As much of a line as fills so many columns, and a mark if there is more.
+pub fn fit(line: &str, columns: usize) -> String {
+    let widths = line.chars().scan(0, |so_far, c| {
+        *so_far += textwrap::core::display_width(c.encode_utf8(&mut [0; 4]));
+        Some(*so_far)
+    });
+    shorten(line, widths.take_while(|&it| it <= columns).count())
 }
 
 /// A word on an ending that is not a plain failed test.

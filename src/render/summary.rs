@@ -1,123 +1,167 @@
-//! The summary for people: likely regressions, then noise, then the verdict.
+//! The summary for people: the failures, likely regressions first, and then the verdict.
 
-use std::io::{self, BufWriter, Write};
+use super::diagnostic::{Diagnostic, write_output};
+use super::fold::{Family, families};
+use super::gather::gather;
+use super::screen::{Detail, Lines, Screen};
+use super::style::{BOLD, YELLOW, clip};
+use super::{facts, verdict};
+use crate::model::{Ending, Origin, Report, TestAnalysis};
+use crate::text::escape::printable;
 
-use anstyle::Style;
+/// So many errors are each shown whole.
+const FEW: usize = 8;
+/// The lines that those share for each of their parts, and the least that one gets.
+const SHARED_ROOM: usize = 120;
+const MIN_ROOM: usize = 24;
+/// Of more errors, only the first of each family is shown, with this much room.
+const TIGHT_ROOM: usize = 10;
+/// No more are begun after so many lines. Noise has its own, and never pushes out a regression.
+const REGRESSION_LINES: usize = 70;
+const NOISE_LINES: usize = 15;
+const MAX_NAMES: usize = 4;
 
-use super::fold::{self, Entry};
-use super::style::{RED, YELLOW};
-use super::{causes, entry, verdict};
-use crate::model::Report;
-use crate::text::count;
-
-/// How much of each failure the summary shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Detail {
-    /// One line for each entry.
-    Quiet,
-    /// What fits in a few screens.
-    #[default]
-    Normal,
-    /// Every group, name and line of message.
-    Verbose,
-}
-
-/// Each section has its own room, so that noise never pushes out a regression.
-struct Section {
-    title: &'static str,
-    colour: Style,
-    /// How many entries are told in full, and how many after those in brief.
-    in_full: usize,
-    in_brief: usize,
-}
-
-const REGRESSIONS: Section = Section {
-    title: "Likely regressions",
-    colour: RED,
-    in_full: 12,
-    in_brief: 30,
-};
-const NOISE: Section = Section {
-    title: "Likely noise, from the machine or the tests' set-up",
-    colour: YELLOW,
-    in_full: 6,
-    in_brief: 10,
-};
-
-const RULE_WIDTH: usize = 78;
-
-/// Writes the summary, with ANSI styles.
-pub fn write_summary(report: &Report, detail: Detail, out: &mut dyn Write) -> io::Result<()> {
-    // Stderr has no buffer of its own.
-    let out = &mut BufWriter::new(out);
-    if let Some(investigation) = &report.investigation {
-        let roots = causes::roots(report);
-        causes::write(&roots, investigation, detail, out)?;
-        verdict::write(report, roots.first().map(|root| root.tests[0]), detail, out)?;
-        return out.flush();
+/// With ANSI styles.
+pub fn summary(report: &Report, screen: Screen) -> String {
+    let families = families(report);
+    let errors: usize = families.iter().map(|it| it.errors.len()).sum();
+    let is_crowded = errors > FEW && screen.detail != Detail::Verbose;
+    let room = match screen.detail {
+        Detail::Verbose => usize::MAX,
+        _ if is_crowded => TIGHT_ROOM,
+        _ => MIN_ROOM.max(SHARED_ROOM / errors.max(2)),
+    };
+    let mut page = Page {
+        report,
+        out: Lines::new(screen.width, room),
+        is_verbose: screen.detail == Detail::Verbose,
+        is_crowded,
+        last_advice: None,
+    };
+    if screen.detail != Detail::Quiet {
+        let (regressions, noise): (Vec<_>, Vec<_>) =
+            families.iter().partition(|it| !it.first().is_noise());
+        page.section(None, &regressions, REGRESSION_LINES);
+        page.section(Some("Likely noise"), &noise, NOISE_LINES);
+        page.uncaptured();
     }
-    let entries = fold::entries(report, detail != Detail::Verbose);
-    let (regressions, noise) =
-        entries.split_at(entries.partition_point(|e| !e.first.class.is_noise()));
-    REGRESSIONS.write(regressions, detail, out)?;
-    NOISE.write(noise, detail, out)?;
-    verdict::write(report, entries.first().map(|e| e.first), detail, out)?;
-    out.flush()
+    verdict::write(report, &families, screen.detail, &mut page.out);
+    page.out.text
 }
 
-impl Section {
-    fn write(&self, entries: &[Entry<'_>], detail: Detail, out: &mut dyn Write) -> io::Result<()> {
-        if entries.is_empty() {
-            return Ok(());
-        }
-        if detail == Detail::Quiet {
-            return write_lines(entries, self.in_full + self.in_brief, detail, out);
-        }
-        let title = format!("── {} ({}) ", self.title, failures_in(entries));
-        let colour = self.colour;
-        writeln!(out, "{colour}{title:─<RULE_WIDTH$}{colour:#}\n")?;
+struct Page<'a> {
+    report: &'a Report,
+    out: Lines,
+    is_verbose: bool,
+    is_crowded: bool,
+    /// The same advice for one failure after another would bury what differs.
+    last_advice: Option<&'a str>,
+}
 
-        let in_full = match detail {
-            Detail::Verbose => entries.len(),
-            _ => self.in_full.min(entries.len()),
+impl<'a> Page<'a> {
+    fn section(&mut self, title: Option<&str>, families: &[&Family<'a>], most_lines: usize) {
+        if let Some(title) = title.filter(|_| !families.is_empty()) {
+            let (title, width) = (format!("── {title} "), self.out.width.unwrap_or(78).min(78));
+            self.out.text += &format!("\n{YELLOW}{title:─<width$}{YELLOW:#}\n");
+        }
+        let start = self.out.text.len();
+        for family in families {
+            if self.is_crowded && self.out.text[start..].lines().count() >= most_lines {
+                break;
+            }
+            self.family(family);
+        }
+    }
+
+    /// What is known of its cause is said once, under the last error that is shown.
+    fn family(&mut self, family: &Family<'a>) {
+        let entries = match self.is_crowded {
+            true => vec![family.tests().collect()],
+            false => Vec::from_iter(
+                family
+                    .errors
+                    .iter()
+                    .flat_map(|tests| apart_by_output(tests)),
+            ),
         };
-        let (full, brief) = entries.split_at(in_full);
-        let mut last_advice = None;
-        for entry in full {
-            // The same advice in entry after entry would bury what differs.
-            let advice = &entry.first.next_action;
-            let is_new = last_advice.replace(advice) != Some(advice);
-            entry::write(entry, detail, is_new, out)?;
-            writeln!(out)?;
+        for (index, tests) in entries.iter().enumerate() {
+            let (failure, is_last) = (Diagnostic::new(tests[0]), index + 1 == entries.len());
+            let out = &mut self.out;
+            out.text.push('\n');
+            failure.write_error(out);
+            // Cargo has just printed a build's errors.
+            if tests[0].ending != Ending::BuildError
+                || self.report.run.origin == Origin::Log
+                || self.is_verbose
+            {
+                failure.write_printed(out);
+            }
+            let label = match self.is_crowded && family.errors.len() > 1 {
+                true => "also",
+                false => "same error",
+            };
+            write_names(label, &tests[1..], self.is_verbose, out);
+            if is_last {
+                write_names(
+                    "then, on a poisoned lock",
+                    &family.cascade,
+                    self.is_verbose,
+                    out,
+                );
+            }
+            if is_last || tests[0].finding.is_none() || self.is_verbose {
+                facts::write_cause(tests[0], self.is_verbose, out);
+            }
+            let advice = facts::advice(tests[0]).filter(|_| is_last);
+            let is_new = advice.is_some() && self.last_advice != advice;
+            self.last_advice = advice.or(self.last_advice);
+            facts::write_next_steps(&failure, is_new, out);
         }
-        if !brief.is_empty() {
-            write_lines(brief, self.in_brief, detail, out)?;
-            writeln!(out)?;
+    }
+
+    /// A child process, or a write straight to stderr, gets past libtest's capture.
+    fn uncaptured(&mut self) {
+        let suites = self
+            .report
+            .suites
+            .iter()
+            .filter(|it| !it.uncaptured.is_empty());
+        for suite in suites.take(if self.is_crowded { 1 } else { usize::MAX }) {
+            let name = printable(&suite.name);
+            self.out.text += &format!(
+                "\n{BOLD}note{BOLD:#}: some test of {name} printed this, and it was not captured\n"
+            );
+            (self.out.gutter, self.out.room) = (
+                2,
+                if self.is_verbose {
+                    usize::MAX
+                } else {
+                    TIGHT_ROOM
+                },
+            );
+            write_output("output", &suite.uncaptured, 0, &mut self.out);
         }
-        Ok(())
     }
 }
 
-fn write_lines(
-    entries: &[Entry<'_>],
-    most: usize,
-    detail: Detail,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (shown, rest) = entries.split_at(most.min(entries.len()));
-    for entry in shown {
-        entry::write_line(entry, out)?;
-        if detail != Detail::Quiet {
-            entry::write_headline(entry.first, out)?;
-        }
-    }
-    if !rest.is_empty() {
-        let more = count(failures_in(rest), "more failure");
-        writeln!(out, "... and {more}: -v shows them all, `explain` any one")?;
-    }
-    Ok(())
+/// A few tests with one error are shown apart if each printed something else.
+fn apart_by_output<'a>(tests: &[&'a TestAnalysis]) -> Vec<Vec<&'a TestAnalysis>> {
+    let printed = |test: &&TestAnalysis| {
+        (tests.len() <= MAX_NAMES).then(|| Diagnostic::new(test).text.printed)
+    };
+    gather(tests.iter().copied(), printed)
 }
 
-fn failures_in(entries: &[Entry<'_>]) -> usize {
-    entries.iter().map(|entry| entry.tests.len()).sum()
+fn write_names(label: &str, tests: &[&TestAnalysis], is_verbose: bool, out: &mut Lines) {
+    let shown = if is_verbose || tests.len() <= MAX_NAMES {
+        tests.len()
+    } else {
+        MAX_NAMES - 1
+    };
+    let names = Vec::from_iter(tests[..shown].iter().map(|test| clip(&test.name))).join(", ");
+    match tests.len() - shown {
+        _ if tests.is_empty() => {}
+        0 => out.note(label, &names),
+        more => out.note(label, &format!("{names} and {more} more")),
+    }
 }

@@ -4,9 +4,14 @@ use crate::report::tests::{REFUSED, assembled, at, failure, report_of};
 use crate::text::escape::printable;
 
 fn summary(report: &Report, detail: Detail) -> String {
-    let mut styled = Vec::new();
-    write_summary(report, detail, &mut styled).unwrap();
-    anstream::adapter::strip_str(&String::from_utf8(styled).unwrap()).to_string()
+    let styled = super::summary(
+        report,
+        Screen {
+            detail,
+            width: None,
+        },
+    );
+    anstream::adapter::strip_str(&styled).to_string()
 }
 
 fn rendered(format: Format, report: &Report) -> String {
@@ -76,8 +81,8 @@ fn a_thousand_failures_at_one_site_take_a_few_lines() {
     }));
     assert_eq!(report.groups.len(), 1000);
     let shown = summary(&report, Detail::Normal);
-    assert!(shown.lines().count() < 20, "{shown}");
-    assert!(shown.contains("and 997 more"), "{shown}");
+    assert!(shown.lines().count() < 35, "{shown}");
+    assert!(shown.contains("and 996 more"), "{shown}");
     assert!(summary(&report, Detail::Verbose).contains("index 999 is"));
 }
 
@@ -87,11 +92,13 @@ fn noise_never_pushes_out_a_regression() {
     let report = report_of(noise.chain([failure("cart", "adds", "boom")]));
     for detail in [Detail::Quiet, Detail::Normal] {
         let shown = summary(&report, detail);
-        let regression = shown.find("ASSERTION_FAILURE: adds").unwrap();
-        assert!(regression < shown.find("ENVIRONMENT_ERROR").unwrap());
-        assert!(shown.lines().count() < 90, "{shown}");
-        assert!(shown.matches("help:").count() <= 2, "{shown}");
-        assert!(shown.contains("more failures: -v"), "{shown}");
+        assert!(shown.find("adds").unwrap() < shown.find("ENVIRONMENT_ERROR").unwrap());
+        assert!(shown.lines().count() < 60, "{shown}");
+        assert!(shown.matches("help:").count() <= 1, "{shown}");
+        assert!(
+            shown.contains("and 480 more, 480 of them noise; -v"),
+            "{shown}"
+        );
     }
 }
 
@@ -111,8 +118,8 @@ fn a_long_message_is_cut_in_both_directions() {
         &report_of([failure("cart", "adds", &message)]),
         Detail::Normal,
     );
-    assert!(shown.contains("89 more lines") && shown.contains("the end"));
-    assert!(shown.lines().all(|line| line.chars().count() < 200));
+    assert!(shown.contains("41 more lines") && shown.contains("the end"));
+    assert!(shown.lines().all(|line| line.chars().count() < 220));
 }
 
 #[test]
@@ -126,14 +133,19 @@ fn users_text_stays_text_in_every_view() {
     report.run.id = Some("1".into());
     report.run.warnings.push(text.into());
 
-    let mut styled = Vec::new();
+    let mut styled = String::new();
     for detail in [Detail::Quiet, Detail::Normal, Detail::Verbose] {
-        write_summary(&report, detail, &mut styled).unwrap();
+        styled += &super::summary(
+            &report,
+            Screen {
+                detail,
+                width: None,
+            },
+        );
     }
     let test = &report.per_test_analysis[0];
-    write_failure(&report, test, text.as_ref(), &mut styled).unwrap();
+    styled += &explanation(&report, test, text.as_ref(), None);
     let styles = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
-    let styled = String::from_utf8(styled).unwrap();
     let mut shown = styles.replace_all(&styled, "").into_owned();
     for format in [Format::Grouped, Format::Full, Format::Human] {
         shown += &rendered(format, &report);
@@ -141,4 +153,39 @@ fn users_text_stays_text_in_every_view() {
     for line in shown.split('\n') {
         assert_eq!(printable(line), line);
     }
+}
+
+#[test]
+fn every_line_but_a_command_fits_the_terminal() {
+    let words = "the tide was 界 higher than the table says ".repeat(12);
+    let report = report_of([Failure {
+        output: format!("{words}\n{words}"),
+        ..at(
+            "src/a.rs",
+            1,
+            failure(
+                "cart",
+                "adds",
+                &format!(
+                    "assertion `left == right` failed: {words}\n  left: {words}1\n right: {words}2"
+                ),
+            ),
+        )
+    }]);
+    for width in [40, 80, 120] {
+        let (detail, width) = (Detail::Normal, Some(width));
+        for line in super::summary(&report, Screen { detail, width }).lines() {
+            assert!(Some(textwrap::core::display_width(line)) <= width, "{line}");
+        }
+    }
+}
+
+#[test]
+fn one_large_family_hides_no_other_failure() {
+    let many = (0..100).map(|n| at("src/a.rs", 1, failure("cart", &format!("t{n}"), "same")));
+    let shown = summary(
+        &report_of(many.chain([failure("cart", "adds", "boom")])),
+        Detail::Quiet,
+    );
+    assert!(shown.contains("Failed adds: boom"), "{shown}");
 }

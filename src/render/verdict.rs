@@ -2,69 +2,137 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use anstyle::Style;
+use textwrap::core::display_width;
 
-use super::style::{BOLD, GREEN, RED, YELLOW, clip};
-use super::{Detail, fold};
-use crate::model::{GateReport, Origin, Report, TestAnalysis};
-use crate::text::count;
+use super::causes;
+use super::diagnostic::Diagnostic;
+use super::fold::Family;
+use super::screen::{Detail, Lines};
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
+use crate::model::{Class, Ending, GateReport, Origin, Report, TestAnalysis};
+use crate::parse::Update;
 use crate::text::escape::printable;
+use crate::text::{count, shell_line};
 
 const MAX_NEEDS: usize = 4;
+const MAX_LISTED: usize = 20;
+/// The width of cargo's verbs, and the space behind them.
+const MARGIN: usize = 13;
+/// Less of an error than this is not worth showing beside a name.
+const MIN_REMARK: usize = 16;
 
-/// `foremost` is the failure to look at first.
-pub fn write(
-    report: &Report,
-    foremost: Option<&TestAnalysis>,
-    detail: Detail,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for warning in &report.run.warnings {
-        writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(warning))?;
+pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut Lines) {
+    if !out.text.is_empty() {
+        out.text.push('\n');
     }
+    let not_run = report.investigation.iter().flat_map(|it| &it.not_run);
+    let not_run = not_run.map(|it| {
+        format!(
+            "the experiment `{}` gave no result: {}",
+            it.phase, it.reason
+        )
+    });
+    for warning in not_run.chain(report.run.warnings.iter().cloned()) {
+        out.push(
+            &format!("{YELLOW}warning{YELLOW:#}: "),
+            "  ",
+            &printable(&warning),
+        );
+    }
+    write_list(families, detail, out);
     if let Some(needs) = needs(report, detail) {
-        status(out, YELLOW, "Ignored", &needs)?;
+        status(out, YELLOW, "Ignored", &needs);
     }
-    let (colour, word) = verdict(report);
-    status(out, colour, word, &counts(report))?;
-    if let Some(investigation) = &report.investigation {
-        let causes = report.summary.by_classification.iter();
-        let causes: Vec<_> = causes
-            .map(|(cause, number)| format!("{number} {cause}"))
-            .collect();
-        status(out, BOLD, "Causes", &causes.join(", "))?;
-        for base in investigation.base.iter().chain(&investigation.earlier_base) {
-            let commit = base.short_commit();
-            status(
-                out,
-                BOLD,
-                "Base",
-                &format!("{} ({commit}): {}", base.name, base.reason),
-            )?;
-        }
-    } else if report.gate.is_none() {
-        for (colour, label, noise) in [(RED, "Suspect", false), (YELLOW, "Noise", true)] {
-            if let Some(classes) = classes(report, noise) {
-                status(out, colour, label, &classes)?;
-            }
-        }
-    }
-    if let (Some(id), Some(test)) = (&report.run.id, foremost) {
+    if report.run.staged {
         status(
             out,
             BOLD,
-            "More",
-            &explain_command(id, report.run.store.as_deref(), test),
-        )?;
+            "Tested",
+            "what is staged (git's index), not the working tree",
+        );
     }
-    Ok(())
+    let investigation = report.investigation.iter();
+    for base in investigation.flat_map(|it| it.base.iter().chain(&it.earlier_base)) {
+        let text = format!("{} ({}): {}", base.name, base.short_commit(), base.reason);
+        status(out, BOLD, "Base", &text);
+    }
+    let (colour, word) = verdict(report);
+    status(out, colour, word, &counts(report));
+    if let Some(command) = next_command(report, families) {
+        // It is never wrapped, so that it can be pasted.
+        out.text += &format!("{BOLD}{:>12}{BOLD:#} {}\n", "Next", printable(&command));
+    }
 }
 
 /// A line in the shape of cargo's own.
-fn status(out: &mut dyn Write, colour: Style, label: &str, text: &str) -> io::Result<()> {
-    writeln!(out, "{colour}{label:>12}{colour:#} {}", printable(text))
+fn status(out: &mut Lines, colour: Style, label: &str, text: &str) {
+    out.push(
+        &format!("{colour}{label:>12}{colour:#} "),
+        &" ".repeat(MARGIN),
+        &printable(text),
+    );
+}
+
+/// The failing tests, each with as much of its error as fits on its line.
+fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
+    let mut tests = Vec::new();
+    for (index, family) in families.iter().enumerate() {
+        let members = family.tests().chain(family.cascade.iter().copied());
+        tests.extend(
+            members
+                .enumerate()
+                .map(|(place, test)| (place, index, test)),
+        );
+    }
+    let most = if detail == Detail::Verbose {
+        usize::MAX
+    } else {
+        MAX_LISTED
+    };
+    // One large family must not hide the others.
+    tests.sort_by_key(|&(place, _, test)| (test.is_noise(), place));
+    let more = tests.split_off(most.min(tests.len()));
+    tests.sort_by_key(|&(place, index, _)| (index, place));
+    for (.., test) in tests {
+        let (colour, label) = match test.ending {
+            _ if test.allowed.is_some() => (YELLOW, "Allowed"),
+            Ending::Rejected => (RED, "Rejected"),
+            _ if test.is_noise() => (YELLOW, "Noise"),
+            _ => (RED, "Failed"),
+        };
+        let name = printable(&clip(&test.name)).into_owned();
+        let room = (out.columns() + out.gutter).saturating_sub(MARGIN + display_width(&name));
+        let remark =
+            Some(remark(test)).filter(|it| !it.is_empty() && room >= MIN_REMARK.min(it.len()));
+        let remark = remark.map_or(String::new(), |it| {
+            format!("{DIM}: {}{DIM:#}", fit(&printable(&it), room))
+        });
+        out.text += &format!("{colour}{label:>12}{colour:#} {name}{remark}\n");
+    }
+    if !more.is_empty() {
+        let noise = more.iter().filter(|(.., test)| test.is_noise()).count();
+        let noise = if noise > 0 {
+            format!(", {noise} of them noise")
+        } else {
+            String::new()
+        };
+        status(
+            out,
+            BOLD,
+            "",
+            &format!("and {} more{noise}; -v shows them all", more.len()),
+        );
+    }
+}
+
+fn remark(test: &TestAnalysis) -> String {
+    match test.cause {
+        Some(cause) => causes::in_words(cause).to_owned(),
+        None if test.class.is_noise() || test.class == Class::Unknown => test.class.to_string(),
+        None => Diagnostic::new(test).headline(),
+    }
 }
 
 pub fn verdict(report: &Report) -> (Style, &'static str) {
@@ -86,18 +154,34 @@ fn counts(report: &Report) -> String {
         .gate
         .as_ref()
         .map_or(0, |gate| gate.findings.len() as u64);
+    let failures = report.per_test_analysis.iter();
+    let not_built = failures
+        .filter(|it| it.ending == Ending::BuildError)
+        .count() as u64;
+    let has_run_tests =
+        summary.total > findings + not_built || findings + not_built == 0 && report.gate.is_none();
     let parts: Vec<String> = [
         (findings, "found by the gate"),
-        (summary.failed.saturating_sub(findings), "failed"),
+        (not_built, "did not build"),
+        (
+            summary.failed.saturating_sub(findings + not_built),
+            "failed",
+        ),
         (summary.passed, "passed"),
         (summary.ignored, "ignored"),
         (summary.filtered_out, "filtered out"),
     ]
     .iter()
-    .filter(|(number, what)| *number > 0 || *what == "passed")
+    .filter(|(number, what)| *number > 0 || *what == "passed" && has_run_tests)
     .map(|(number, what)| format!("{number} {what}"))
     .collect();
     let mut text = parts.join(", ");
+    if report.gate.is_some() && findings == 0 {
+        text = format!(
+            "no test is weakened{}{text}",
+            if text.is_empty() { "" } else { "; " }
+        );
+    }
     if report.run.origin == Origin::Run {
         text += &format!(" in {:.2}s", report.run.duration_seconds);
     }
@@ -105,17 +189,6 @@ fn counts(report: &Report) -> String {
         text += "; the other tests have no result";
     }
     text
-}
-
-/// "2 ASSERTION_FAILURE, 1 UNKNOWN", for the noise classes or for the others.
-fn classes(report: &Report, noise: bool) -> Option<String> {
-    let mut classes: Vec<_> = report.grouped.failures_by_class.iter().collect();
-    classes.retain(|(class, _)| class.is_noise() == noise);
-    classes.sort_by_key(|(class, _)| fold::rank(**class));
-    let parts: Vec<_> = (classes.iter())
-        .map(|(class, number)| format!("{number} {class}"))
-        .collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// "3 tests that need a GPU (2), Docker (1)", if any reason names a need.
@@ -150,13 +223,44 @@ fn needs(report: &Report, detail: Detail) -> Option<String> {
     ))
 }
 
-fn explain_command(run: &str, store: Option<&str>, test: &TestAnalysis) -> String {
-    // A name that cannot be shown as it is cannot be pasted either.
-    let name = Some(test.name.as_str())
-        .filter(|name| clip(name) == printable(name) && !name.starts_with('-'))
-        .and_then(|name| shlex::try_quote(name).ok())
-        .unwrap_or("TEST".into());
-    let store = (store.and_then(|store| shlex::try_quote(store).ok()))
-        .map_or(String::new(), |store| format!(" --store={store}"));
-    format!("cargo failure-classify explain {name} --run {run}{store}")
+/// The one command that is likeliest to help. `None` where the screen has said it all.
+fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
+    let (run, test) = (&report.run, families.first()?.first());
+    let stored = run.id.as_ref().filter(|_| report.is_red())?;
+    let store = run.store.iter().map(|store| format!("--store={store}"));
+    let mut words = vec!["cargo".to_owned(), "failure-classify".to_owned()];
+    // A merged report has no workspace here.
+    if run.origin == Origin::Log || report.gate.is_some() || run.shard.is_some() || run.is_merged {
+        // A name that cannot be shown as it is cannot be pasted either.
+        let can_be_pasted =
+            clip(&test.name) == printable(&test.name) && !test.name.starts_with('-');
+        let name = if can_be_pasted { &test.name } else { "TEST" };
+        words.extend(["explain", name, "--run", stored].map(str::to_owned));
+        return Some(shell_line(words.into_iter().chain(store)));
+    }
+    // A variable would accept a new result unseen, and is no step to recommend.
+    match Diagnostic::new(test).text.update {
+        Some(Update::Command(review)) if test.cause.is_none() => return Some(review.to_owned()),
+        _ if test.ending == Ending::BuildError => return None,
+        _ => {}
+    }
+    let can_diagnose = report.investigation.is_none() && run.commit.is_some() && !test.is_noise();
+    let options = [
+        ("--failed", true),
+        ("--staged", run.staged),
+        ("--diagnose", can_diagnose),
+    ];
+    words.extend(
+        options
+            .into_iter()
+            .filter(|it| it.1)
+            .map(|it| it.0.to_owned()),
+    );
+    // `--failed` remembers the arguments, but must first find the workspace and its store.
+    let arguments = run
+        .arguments
+        .iter()
+        .filter(|_| run.store.is_some())
+        .cloned();
+    Some(shell_line(words.into_iter().chain(store).chain(arguments)))
 }

@@ -38,6 +38,8 @@ pub fn add_findings(
             id: TestId::new("gate", Some(&name)),
             name,
             signature: String::new(),
+            place: failure.error.location.clone(),
+            source: None,
             failure,
             classification: Classification {
                 class: Class::default(),

@@ -4,26 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::model::{Case, Class, Ending, Failure, Group, Language, Location, TestAnalysis};
-use crate::text::{Masker, contains_any, with_slashes};
-
-/// Parts of paths that lead to a standard library, a dependency or a doctest's temporary file.
-const FOREIGN_PATHS: &[&str] = &[
-    "/rustc/",
-    "/rustlib/",
-    "/library/core/",
-    "/library/std/",
-    "/library/alloc/",
-    "/library/test/",
-    "/registry/src/",
-    "/git/checkouts/",
-    "/vendor/",
-    "/rustdoctest",
-    "/doctest_bundle",
-    "/site-packages/",
-    "/lib/python",
-    "/pkg/mod/",
-];
+use crate::model::{Case, Class, Ending, Group, Language, Location, TestAnalysis};
+use crate::text::{Masker, with_slashes};
 
 /// All that two failures must have in common to be linked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,7 +46,7 @@ impl<'a> Groups<'a> {
     /// `test` describes `case`. The signal is read before masking: two different secrets are no link.
     pub fn add(&mut self, test: &mut TestAnalysis, case: &'a Case, masker: &Masker) {
         let class = case.classification.class;
-        let (link, id) = match signal(&case.failure, class) {
+        let (link, id) = match signal(case, class) {
             Some(it) => (Link::Signal(it, test.class), signal_id(it, masker)),
             None => (Link::Nothing(&case.id), digest(&[&case.id])),
         };
@@ -117,12 +99,13 @@ impl<'a> Groups<'a> {
     }
 }
 
-fn signal(failure: &Failure, class: Class) -> Option<Signal<'_>> {
+fn signal(case: &Case, class: Class) -> Option<Signal<'_>> {
+    let failure = &case.failure;
     let message = failure.error.message.as_str();
     if message.trim().is_empty() || failure.ending == Ending::Rejected {
         return None;
     }
-    let location = failure.error.location.as_ref();
+    let location = case.place.as_ref();
     let (kind, needs_suite) = match (failure.ending, location) {
         (Ending::BuildError, _) => (Kind::BuildError, false),
         (_, Some(site)) => (Kind::Site, !is_project_site(site, failure.language)),
@@ -148,7 +131,7 @@ fn is_project_site(site: &Location, language: Option<Language>) -> bool {
     let path = with_slashes(&site.file);
     let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
     match language {
-        _ if contains_any(&format!("/{path}"), FOREIGN_PATHS) => false,
+        _ if site.is_foreign() => false,
         // Cargo gives relative paths to the workspace's members, and to nothing else.
         Some(Language::Rust) => !is_absolute,
         // Go and Java print a bare file name, which two packages may share.

@@ -55,14 +55,14 @@ masks! {
         grouped schema_version summary investigation_phases_completed
     }
     TestAnalysis {
-        suite test message location spec evidence finding changed_lines caused_by tickets ruled_out
+        suite test message location source spec evidence finding changed_lines caused_by tickets ruled_out
         next_action rerun output;
         name id class cause group ending signature flakiness history failing_since plane allowed
         root_cause_layer root_cause_layer_name owner overridden
     }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }
-    SuiteRecord { name passed; duration_seconds }
+    SuiteRecord { name passed uncaptured; duration_seconds }
     IgnoredTest { name suite reason need; }
     Group { link; id class tests }
     Location { file; line column }
@@ -96,9 +96,12 @@ impl Mask for Run {
             // Views and commands need these two paths as they are.
             store: _,
             workspace_root: _,
+            is_merged: _,
+            timeout: _,
             id: _,
             origin: _,
             commit: _,
+            staged: _,
             shard: _,
             listing: _,
             started: _,

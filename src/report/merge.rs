@@ -50,6 +50,7 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     all.recount();
     settle_tracker_status(&mut all);
     (all.run.id, all.run.shard, all.run.listing) = (None, None, None);
+    all.run.is_merged = true;
     if all.summary.total == 0 {
         add_new(&mut all.run.warnings, vec!["no test ran".to_owned()]);
     }
@@ -146,6 +147,7 @@ fn absorb(all: &mut Report, shard: Report) {
         match all.suites.iter_mut().find(|known| known.name == suite.name) {
             Some(known) => {
                 known.passed.extend(suite.passed);
+                known.uncaptured += &suite.uncaptured;
                 known.duration_seconds += suite.duration_seconds;
             }
             None => all.suites.push(suite),

@@ -11,7 +11,8 @@ mod publish;
 pub mod tests;
 
 use crate::classify::{Classifier, signature_text};
-use crate::model::{Analysis, Case, Override, Results, Ruling, Run};
+use crate::model::{Analysis, Case, Failure, Location, Override, Results, Ruling, Run};
+use crate::parse::FailureText;
 use crate::text::{Masker, digest};
 pub use findings::add_findings;
 pub use mask::Mask;
@@ -42,6 +43,8 @@ pub fn analyse(
             id,
             signature,
             classification: classifier.classify(&failure),
+            place: place_of(&failure),
+            source: None,
             failure,
             spec: Vec::new(),
             plane: None,
@@ -57,4 +60,11 @@ pub fn analyse(
         counts: results.counts,
         ..Analysis::default()
     }
+}
+
+fn place_of(failure: &Failure) -> Option<Location> {
+    let (error, site) = (&failure.error, failure.site());
+    let better = FailureText::place_in(&error.message, &failure.output, site);
+    let own = || error.location.clone().filter(|it| !it.is_foreign());
+    (better.or_else(own).or_else(|| failure.definition.clone())).or_else(|| error.location.clone())
 }

@@ -69,7 +69,8 @@ fn describe(case: &Case) -> TestAnalysis {
         class: case.class(),
         ending: failure.ending,
         message: failure.error.message.clone(),
-        location: failure.error.location.clone(),
+        location: case.place.clone(),
+        source: case.source.clone(),
         signature: case.signature.clone(),
         spec: case.spec.clone(),
         evidence: vec![classification.evidence.clone()],
@@ -79,7 +80,11 @@ fn describe(case: &Case) -> TestAnalysis {
             true => classification.advice.clone(),
             false => AFTER_AN_OVERRIDE.to_owned(),
         },
-        rerun: failure.rerun.clone(),
+        rerun: match failure.needs_company || classification.is_cascade && case.diagnosis.is_none()
+        {
+            true => failure.suite_rerun.clone(),
+            false => failure.rerun.clone(),
+        },
         output: failure.output.clone(),
         ..TestAnalysis::default()
     };

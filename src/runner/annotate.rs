@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use super::Suite;
-use crate::cargo::CargoArgs;
+use super::{Rerun, Suite};
 use crate::model::{Location, SuiteRun};
 use crate::process::Folder;
 use crate::source::TestIndex;
 
-/// Gives each its rerun command, and what the test's source says. `args` are the user's.
-pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, args: &CargoArgs) {
+/// Gives each its rerun command, and what the test's source says.
+pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, rerun: &Rerun) {
     let failed = Vec::from_iter(run.failures().map(|it| it.test.as_deref()));
     if failed.is_empty() {
         return;
@@ -19,7 +18,8 @@ pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, args: &CargoArgs
     let names = (run.listed.clone()).unwrap_or_else(|| run.names().cloned().collect());
     for failure in run.failures_mut() {
         let test = failure.test.as_deref();
-        failure.rerun = Some(suite.rerun(test, &names, args));
+        let command = |tests| rerun.command(failure, &suite.rerun(tests, &names, &rerun.args));
+        (failure.rerun, failure.suite_rerun) = (Some(command(test.as_slice())), Some(command(&[])));
         let Some(source) = index
             .as_ref()
             .zip(test)

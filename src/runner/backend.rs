@@ -78,6 +78,8 @@ pub enum Output {
 pub struct Execution {
     pub read: BinaryResults,
     pub exit: ChildExit,
+    /// The tests that were running when it was interrupted, as far as that can be told.
+    pub unfinished: Vec<String>,
     pub transcript: Option<Transcript>,
 }
 

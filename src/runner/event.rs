@@ -1,5 +1,7 @@
 //! What happens while a command runs.
 
+use std::time::Duration;
+
 use crate::model::{CommandRecord, SuiteRun};
 
 #[derive(Clone, Copy)]
@@ -16,6 +18,10 @@ pub enum Event<'a> {
         results: u64,
         failed: u64,
     },
+    /// One of its tests has just failed.
+    TestFailed(&'a str),
+    /// One of its tests has been running for this long.
+    TestIsSlow(&'a str, Duration),
     /// The running suite's process died, and this is being tried.
     Retrying(&'a str),
     SuiteFinished(&'a SuiteRun),

@@ -165,6 +165,7 @@ impl Backend for Fake {
         Execution {
             read: reader.finish(),
             exit: death.unwrap_or(ChildExit::Code(if failed.is_empty() { 0 } else { 101 })),
+            unfinished: Vec::new(),
             transcript: (launch.output == Output::Transcribed).then(Transcript::default),
         }
     }

@@ -11,13 +11,16 @@ mod event;
 pub mod fake;
 pub mod libtest;
 mod recovery;
+mod rerun;
 mod schedule;
 mod selection;
+mod spool;
 mod suite;
 
 pub use annotate::annotate;
 pub use backend::{Backend, Build, Compiled, Execution, Launch, Output};
 pub use event::{Event, Reporter};
+pub use rerun::Rerun;
 pub use schedule::{Parallel, RunOptions, Runner};
 pub use selection::Selection;
 pub use suite::{Harness, Suite};

@@ -9,6 +9,8 @@ use super::{Event, Execution, Harness, Launch, Output, Runner, Suite, arguments}
 use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, must_stop};
 
+const MAX_UNCAPTURED_LINES: usize = 200;
+
 /// Results by the runner's names. `None` stands for the suite itself.
 type Attempts = Vec<(Option<String>, Attempt)>;
 
@@ -125,6 +127,11 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
             run.counts.passed = 1;
         }
     }
+    let is_captured = suite.harness == Harness::Libtest && !suite.libtest_args().shows_output();
+    if has_failures && !died && is_captured {
+        let lines = Vec::from_iter(read.tail.lines().filter(|it| !it.trim().is_empty()));
+        run.uncaptured = lines[lines.len().saturating_sub(MAX_UNCAPTURED_LINES)..].join("\n");
+    }
     run.transcript = execution.transcript;
     let passed = (read.passed.into_iter()).map(|test| (Some(test), Attempt::Passed));
     let ignored = read.results.ignored.into_iter();
@@ -135,11 +142,22 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
 }
 
 fn describe_interruption(suite: &Suite, execution: &Execution) -> String {
-    let mut text = match &execution.read.running {
-        Some(test) => format!("{} was interrupted while {test} was running", suite.name),
-        None => format!(
+    let running = Vec::from_iter(execution.read.running.clone());
+    let running = if running.is_empty() {
+        &execution.unfinished
+    } else {
+        &running
+    };
+    let mut text = match &running[..] {
+        [] => format!(
             "{} was interrupted; --timeout names a test that hangs",
             suite.name
+        ),
+        [test] => format!("{} was interrupted while {test} was running", suite.name),
+        tests => format!(
+            "{} was interrupted while these were running: {}",
+            suite.name,
+            tests.join(", ")
         ),
     };
     if !execution.read.results.failures.is_empty() {
@@ -220,6 +238,7 @@ impl<'a> Recovery<'a> {
         if dead.is_cut_short() && dead.exit != ChildExit::Interrupted {
             let mut death = dead.death(self.suite, named);
             if !is_a_named_hang {
+                death.needs_company = true;
                 death.error.message +=
                     "\nno test did that when run alone, so an earlier one may be to blame";
             }

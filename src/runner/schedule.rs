@@ -1,23 +1,18 @@
 //! Runs suites one after another, or several at once.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use globset::GlobSet;
-use tempfile::SpooledTempFile;
 
 use super::selection::Part;
+use super::spool::{News, Spool};
 use super::{Backend, Event, Launch, Output, Reporter, Selection, Suite, recovery};
-use crate::model::{CommandRecord, SuiteRun, SuiteState};
+use crate::model::{SuiteRun, SuiteState};
 use crate::process::must_stop;
-
-/// A suite's output beyond this waits on disk for its turn to be shown.
-const SPOOL_IN_MEMORY: usize = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
@@ -121,14 +116,17 @@ impl Runner<'_> {
                 {
                     let sender = sender.clone();
                     scope.spawn(move || {
-                        let spool = Spool::default();
+                        let spool = Spool::new(sender.clone());
                         let runner = Runner {
                             backend,
                             options,
                             reporter: &spool,
                         };
                         let work = AssertUnwindSafe(|| runner.run_one(suite, selection, output));
-                        sender.send((index, catch_unwind(work), spool)).is_ok()
+                        let run = catch_unwind(work);
+                        sender
+                            .send(News::Finished(index, Box::new((run, spool))))
+                            .is_ok()
                     });
                     running.insert(index, suite.name.as_str());
                 }
@@ -137,8 +135,15 @@ impl Runner<'_> {
                 }
                 let names = Vec::from_iter(running.values().copied());
                 self.reporter.report(Event::SuitesRunning(&names));
-                let Ok((index, run, spool)) = finished.recv() else {
-                    return;
+                let (index, (run, spool)) = loop {
+                    match finished.recv() {
+                        Ok(News::Failed(test)) => self.reporter.report(Event::TestFailed(&test)),
+                        Ok(News::Slow(test, time)) => {
+                            self.reporter.report(Event::TestIsSlow(&test, time))
+                        }
+                        Ok(News::Finished(index, all)) => break (index, *all),
+                        Err(_) => return,
+                    }
                 };
                 running.remove(&index);
                 let run = run.unwrap_or_else(|panic| resume_unwind(panic));
@@ -146,61 +151,5 @@ impl Runner<'_> {
                 runs[index] = run;
             }
         });
-    }
-}
-
-/// Holds back what one suite prints, so that it is shown and stored in one piece.
-struct Spool {
-    lines: RefCell<BufWriter<SpooledTempFile>>,
-    is_cut: Cell<bool>,
-    commands: RefCell<Vec<CommandRecord>>,
-}
-
-impl Default for Spool {
-    fn default() -> Self {
-        Self {
-            lines: BufWriter::new(SpooledTempFile::new(SPOOL_IN_MEMORY)).into(),
-            is_cut: false.into(),
-            commands: RefCell::default(),
-        }
-    }
-}
-
-impl Spool {
-    fn replay(self, run: &SuiteRun, reporter: &dyn Reporter) {
-        for record in self.commands.take() {
-            reporter.report(Event::CommandFinished(&record));
-        }
-        if !run.has_run() {
-            return;
-        }
-        reporter.report(Event::SuiteStarted(&run.suite));
-        let replay = || {
-            let mut file = self.lines.into_inner().into_inner()?;
-            file.rewind()?;
-            (BufReader::new(file).lines())
-                .try_for_each(|line| line.map(|line| reporter.report(Event::TestLine(&line))))
-        };
-        if { replay }().is_err() || self.is_cut.get() {
-            let mark = "[... output lost: the temporary folder cannot be written ...]";
-            reporter.report(Event::TestLine(mark));
-        }
-        reporter.report(Event::SuiteFinished(run));
-    }
-}
-
-impl Reporter for Spool {
-    fn report(&self, event: Event<'_>) {
-        let keep = |line: &str| {
-            let is_cut = self.is_cut.get() || writeln!(self.lines.borrow_mut(), "{line}").is_err();
-            self.is_cut.set(is_cut);
-        };
-        match event {
-            Event::TestLine(line) => keep(line),
-            Event::Retrying(what) => keep(&format!("    Retrying: {what}")),
-            Event::CommandFinished(record) => self.commands.borrow_mut().push(record.clone()),
-            // The rest is told when the suite is replayed, or does not happen within a suite.
-            _ => {}
-        }
     }
 }

@@ -72,8 +72,11 @@ impl Suite {
         }
     }
 
-    /// A command that runs one test again, or the whole suite. `args` are the user's.
-    pub fn rerun(&self, test: Option<&str>, all: &[String], args: &CargoArgs) -> String {
-        args.rerun(&self.target, test.map(|test| self.select(&[test], all)))
+    /// The arguments that run these tests again, or with none the whole suite. `args` are the user's.
+    pub fn rerun(&self, tests: &[&str], all: &[String], args: &CargoArgs) -> CargoArgs {
+        args.rerun(
+            &self.target,
+            (!tests.is_empty()).then(|| self.select(tests, all)),
+        )
     }
 }

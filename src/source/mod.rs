@@ -4,6 +4,7 @@ mod attributes;
 pub mod catalog;
 mod change;
 mod doctests;
+mod excerpt;
 mod guards;
 mod index;
 mod manifest;
@@ -20,6 +21,7 @@ mod tests;
 pub mod token;
 
 pub use change::{Change, TestEdit};
+pub use excerpt::add_excerpts;
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};

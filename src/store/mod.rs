@@ -1,6 +1,7 @@
 //! Keeps runs on disk, one folder each. `docs/store.md` describes the layout.
 
 mod durations;
+mod failing;
 mod files;
 mod history;
 mod id;
@@ -19,6 +20,7 @@ use jiff::Timestamp;
 
 use crate::model::Report;
 use crate::process::create_target_dir;
+pub use failing::Failing;
 pub use files::read_report_file;
 pub use history::{Entry, History};
 use prune::Limits;

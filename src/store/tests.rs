@@ -166,6 +166,10 @@ fn survives(old: &serde_json::Value, new: &serde_json::Value) -> bool {
 fn a_store_of_version_1_opens_whole() {
     let store = Store::at(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/stores/v1"));
     assert!(store.durations().contains_key("kiln"));
+    let failing = store.failing().unwrap().unwrap();
+    assert_eq!(failing[0].arguments, ["--workspace"]);
+    assert_eq!(failing[0].timeout.unwrap().as_secs(), 30);
+    assert_eq!(failing[0].tests.first().unwrap().suite(), "kiln");
     let ids = store.ids().unwrap();
     assert_eq!(ids.len(), 2);
     for id in ids {

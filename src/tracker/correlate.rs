@@ -129,7 +129,7 @@ fn ticket(issue: &Issue, members: &[&TestAnalysis], settings: &TrackerSettings) 
         !words.is_empty() && text.match_indices(words).any(is_whole)
     };
     let why = if members.iter().any(|test| holds(&test.signature)) {
-        "it holds this failure's signature".to_owned()
+        "it contains this failure's signature".to_owned()
     } else {
         let test = members.iter().find(|test| holds(name_of(test)))?;
         let error = if holds(test.message.lines().next().unwrap_or_default()) {

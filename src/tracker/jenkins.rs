@@ -158,7 +158,7 @@ pub fn build_address(page: &str) -> Result<Url> {
         .count();
     ensure!(
         folders > 0,
-        "it is not the address of a Jenkins job or build, which holds /job/NAME; download any other log first"
+        "it is not the address of a Jenkins job or build, which contains /job/NAME; download any other log first"
     );
     let (job, rest) = segments.split_at(first + 2 * folders);
     let is_build = |segment: &&str| {

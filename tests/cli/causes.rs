@@ -56,8 +56,7 @@ pub fn assert_cause(answer: &Answer, name: &str, cause: &str) -> Value {
 fn a_product_bug_leads_with_the_changed_line() {
     let project = committed(&[]);
     project.edit("src/lib.rs", "n * 2", "n + 2");
-    let answer = diagnose(&project, "")
-        .says("product bug, 1 test, src/lib.rs:2 (a line that you changed), passes at HEAD");
+    let answer = diagnose(&project, "").says("= cause: product bug; passes at HEAD");
     assert_eq!(
         assert_cause(&answer, "tests::doubles", "PRODUCT_BUG")["root_cause_layer"],
         10

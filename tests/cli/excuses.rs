@@ -161,13 +161,7 @@ fn a_freeze_is_bound_to_its_statement_however_the_lines_move() {
         project.write(".config/failure-classify-planes.toml", inventory)
     };
     let advice = freeze("").run("--test a").exits(101).stderr;
-    let keys = advice
-        .split("add ")
-        .nth(1)
-        .unwrap()
-        .split(" [")
-        .next()
-        .unwrap();
+    let keys = advice.split("add ").nth(1).unwrap().lines().next().unwrap();
     freeze(&format!(", {keys}"))
         .edit("tests/a.rs", "(1).", "(1)\n\n.")
         .commit();

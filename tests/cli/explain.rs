@@ -20,21 +20,21 @@ fn shows(answer: &Answer, texts: &[&str]) {
 }
 
 #[test]
-fn the_command_that_the_summary_offers_shows_the_whole_failure() {
+fn a_stored_run_is_explained_whole() {
     let project = Project::with_lib(TESTS);
-    let run = project.run("--lib -- --test-threads=1").exits(101);
-    let (_, offered) = run.stderr.rsplit_once("cargo failure-classify ").unwrap();
+    let run = project.run("--lib --format full -- --test-threads=1");
+    let id = run.exits(101).json()["run"]["id"].to_string();
 
-    // The offer still holds after a later run, which is what a bare `explain` reads.
+    // It can still be named after a later run, which is what a bare `explain` reads.
     project.edit("src/lib.rs", r#"panic!("the total overflowed")"#, "3");
     project.run("--lib").exits(0);
     project.run("explain sums").exits(1).says("no failures");
 
-    let answer = project.run(offered.trim()).exits(0);
+    let answer = project.run(&format!("explain sums --run {id}")).exits(0);
     shows(
         &answer,
         &[
-            "ASSERTION_FAILURE: sums\n",
+            "error[ASSERTION_FAILURE]: sums\n",
             "2 failures share the same error at src/lib.rs:2",
             "- sums_twice",
             r"\::error::loading three items",
@@ -80,8 +80,8 @@ fn the_summarys_last_command_can_be_pasted_wherever_the_store_is() {
     let project = Project::with_lib("#[test] fn fails() { panic!() }");
     for option in ["", "--store 'a store'", "--target-dir elsewhere"] {
         let summary = project.run(&format!("--lib {option}")).exits(101).stderr;
-        let (_, command) = summary.split_once("More cargo failure-classify ").unwrap();
+        let (_, command) = summary.split_once("Next cargo failure-classify ").unwrap();
         assert_eq!(command.contains("--store"), !option.is_empty());
-        assert!(project.run(command).exits(0).stdout.contains("fails"));
+        assert_eq!(project.run(command).exits(101).failures(), ["fails"]);
     }
 }

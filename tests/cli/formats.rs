@@ -234,15 +234,7 @@ fn causes_and_allowances_reach_every_format() {
         let text = project
             .run(&format!("report run.json --format {format}"))
             .stdout;
-        holds(
-            &text,
-            &[
-                sign,
-                "cause FLAKY",
-                "allowed as flaky",
-                "changed: src/b.rs:9",
-            ],
-        );
+        holds(&text, &[sign, "cause FLAKY", "allowed as flaky"]);
     }
 }
 

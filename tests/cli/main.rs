@@ -34,6 +34,7 @@ mod signals;
 #[cfg(target_os = "linux")]
 mod snapshots;
 mod staged;
+mod summary;
 mod support;
 #[cfg(feature = "http")]
 mod tickets;

@@ -108,7 +108,7 @@ fn all_targets_run_unless_asked_to_fail_fast() {
         project
             .run("--fail-fast")
             .exits(101)
-            .says("unrun")
+            .says("--fail-fast skipped")
             .failures(),
         ["fails"]
     );

@@ -101,7 +101,10 @@ fn failed_runs_only_the_last_failures() {
         .exits(0)
         .says("3 passed")
         .says("such as `demo gone`");
-    project.run("--failed").exits(0).says("had no failures");
+    project
+        .run("--failed")
+        .exits(0)
+        .says("no test is known to fail");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn doctests_run_when_rustdocs_arguments_come_in_a_file() {
             "x".repeat(200_000)
         );
         project.write(".cargo/config.toml", flags);
-        let failures = project.run("--doc").exits(101).says("left: 1").failures();
+        let failures = project.run("--doc").exits(101).says("left:  1").failures();
         assert_eq!(failures, ["src/lib.rs - (line 1)"]);
     }
 }

@@ -13,7 +13,10 @@ fn what_is_staged_is_tested_and_not_what_is_in_the_tree() {
     project.edit("src/lib.rs", "n + 2", "n + n");
     let answer = project.run("--staged --diagnose --format full").exits(101);
     let test = assert_cause(&answer, "tests::doubles", "PRODUCT_BUG");
-    assert_eq!(test["rerun"], "cargo test --lib -- --exact tests::doubles");
+    assert_eq!(
+        test["rerun"],
+        "cargo failure-classify --staged --lib -- --exact tests::doubles"
+    );
     assert!(project.read("src/lib.rs").contains("n + n"));
 }
 

@@ -27,7 +27,7 @@ pub fn run(options: SessionOptions<'_>) -> Result<Drill> {
         .context("drill needs git, to make its copy")?;
     let (package, tree) = plant(repo, &session.project.args)?;
     let args = &mut session.project.args;
-    *args = (args.options_only()).without(&["--all", "--exclude", "--package", "--workspace"]);
+    *args = args.options_only().without_packages();
     args.push("--package", Some(package.as_str().into()));
     let observation = session.lab().run(&Scenario {
         place: Place::sandbox(Slot::Work, &tree),
@@ -36,7 +36,7 @@ pub fn run(options: SessionOptions<'_>) -> Result<Drill> {
     })?;
     ensure!(
         observation.build_errors.is_empty(),
-        "{package} does not build, so nothing could be planted in it; mend that first"
+        "{package} does not build, so nothing could be planted in it; fix that first"
     );
     let pipeline = Pipeline::new(
         session.config.clone(),

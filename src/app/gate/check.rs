@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 
+use crate::app::failed::remember;
 use crate::app::history::Provenance;
 use crate::app::pipeline::{Pipeline, keep};
 use crate::app::session::{Session, SessionOptions, today};
@@ -12,7 +13,7 @@ use crate::lab::{Place, Scenario, run_base_tests};
 use crate::model::{Base, GateReport, Observation, Report};
 use crate::policy::Policy;
 use crate::process::masker;
-use crate::runner::Reporter;
+use crate::runner::{Reporter, Selection};
 use crate::source::Change;
 use crate::{gate, report};
 
@@ -69,6 +70,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
             place,
             ..Scenario::default()
         })?;
+        remember(&session, &own, &Selection::All, place, None);
         if let Some(staged) = staged {
             warnings = staged.check(&mut lab, repo, &own)?;
         }
@@ -96,7 +98,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     }
     let mut analysis = pipeline.analyse_run(&session, &own, own.results());
     analysis.run.warnings.extend(warnings);
-    analysis.run.commit = repo.head()?;
+    (analysis.run.commit, analysis.run.staged) = (repo.head()?, request.staged);
     let gate = GateReport {
         base,
         findings,

@@ -23,7 +23,7 @@ pub fn init(options: SessionOptions<'_>) -> Result<Status> {
     let built = lab.build(Place::WorkingTree, &[])?;
     ensure!(
         built.errors.is_empty(),
-        "the tests do not build, so they cannot be listed; mend the errors above first"
+        "the tests do not build, so they cannot be listed; fix the errors above first"
     );
     let catalog = Catalog::read(&repo.working_tree()?, repo.workspace())?;
     let in_source: HashMap<_, _> = catalog.tests.iter().map(|test| (test.id(), test)).collect();

@@ -16,7 +16,7 @@ Exit codes:
   101  a test or the build failed
     1  the job could not be done: usage, an unreadable file, bad configuration
     2  self-test failed
-    3  gate check, repro, drift or drill said no
+    3  gate check, repro, drift or drill found a problem
   130  the run was interrupted";
 
 /// Run a workspace's tests, and sort the failures so that a regression is not lost among noise.
@@ -50,9 +50,9 @@ pub enum Action {
     /// Classify saved test output
     ///
     /// It reads cargo test, nextest, Swift, pytest, unittest, go test and JUnit XML, also with a
-    /// CI system's prefixes. Without --check the exit code is 0, whatever the output holds.
+    /// CI system's prefixes. Without --check the exit code is 0, whatever the output contains.
     Log(LogArgs),
-    /// Show all that is known about one failure of a stored run
+    /// Show one failure of a stored run in full
     Explain(ExplainArgs),
     /// Render a stored run in another format
     Report(ReportArgs),
@@ -60,10 +60,10 @@ pub enum Action {
     History(HistoryArgs),
     /// Record your correction of a failure's class or cause
     ///
-    /// It is written to .config/failure-classify.toml, and holds while the test fails in the same
+    /// It is written to .config/failure-classify.toml, and applies while the test fails in the same
     /// way. It never changes an exit code.
     Override(OverrideArgs),
-    /// Find where the tests and a written specification have come apart
+    /// Compare the tests with a written specification
     ///
     /// The specification is the Markdown files under `[spec]` in .config/failure-classify.toml. A
     /// test links to a clause with a doc comment such as `Spec: AUTH-001`. The exit code is 3 if
@@ -79,7 +79,7 @@ pub enum Action {
     /// TEST is a test's name, or the end of it. Describe the bug with at least one of --expect,
     /// --through, --expect-hang and --fix. The exit code is 0 if it is reproduced, and 3 if not.
     Repro(ReproArgs),
-    /// Reject a patch that gets green by weakening the tests
+    /// Reject a patch that passes by weakening the tests
     #[command(subcommand)]
     Gate(GateAction),
     /// Join the reports of a run that was split with --shard
@@ -93,9 +93,9 @@ pub enum Action {
     SelfTest(SelfTestArgs),
     /// Print the JSON Schema of a report
     Schema(SchemaArgs),
-    /// Write a configuration to start from, and with --hook install the git hook
+    /// Create a configuration file, and with --hook install the git hook
     Init(InitArgs),
-    /// Print a script that completes this program's arguments in a shell
+    /// Print a shell completion script
     Completions {
         /// The shell that will load the script
         shell: clap_complete::Shell,

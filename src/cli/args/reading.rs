@@ -11,13 +11,13 @@ use crate::model::{Cause, Class, Language};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LogArgs {
-    /// Logs, folders of JUnit files, Jenkins builds' URLs, or - for stdin [default: stdin]
+    /// Logs, directories of JUnit files, Jenkins build URLs, or - for stdin [default: stdin]
     #[arg(value_name = "FILE")]
     pub inputs: Vec<PathBuf>,
     /// Read only the output of this language's test runners [default: detect them]
     #[arg(long, value_parser = language_parser())]
     pub language: Option<Language>,
-    /// Exit with 101 if there is a failure, and with 1 if an input holds no tests' output
+    /// Exit with 101 if there is a failure, and with 1 if an input contains no test output
     #[arg(long)]
     pub check: bool,
     #[command(flatten)]
@@ -46,6 +46,9 @@ pub struct ExplainArgs {
 pub struct ReportArgs {
     /// A run's id, or the path of a full report [default: the latest run]
     pub run: Option<PathBuf>,
+    /// Same as RUN
+    #[arg(long = "run", value_name = "ID", conflicts_with = "run")]
+    pub named_run: Option<PathBuf>,
     #[command(flatten)]
     pub views: Views,
     #[command(flatten)]
@@ -54,7 +57,7 @@ pub struct ReportArgs {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct HistoryArgs {
-    /// Show only the tests whose ids hold this text
+    /// Show only the tests whose ids contain this text
     pub test: Option<String>,
     /// What to print on stdout
     #[arg(long, value_name = "KIND", value_enum, default_value_t)]
@@ -75,10 +78,10 @@ pub enum HistoryFormat {
 pub struct OverrideArgs {
     /// The failure's name or id, or a part of the name that no other has
     pub test: String,
-    /// Why it really fails, such as PRODUCT_BUG, TEST_BUG, INFRASTRUCTURE or FLAKY
+    /// Its correct cause, such as PRODUCT_BUG, TEST_BUG, INFRASTRUCTURE or FLAKY
     #[arg(long, value_parser = named::<Cause>, requires = "why")]
     pub cause: Option<Cause>,
-    /// What it really looks like, such as ASSERTION_FAILURE or ENVIRONMENT_ERROR
+    /// Its correct class, such as ASSERTION_FAILURE or ENVIRONMENT_ERROR
     #[arg(long, value_parser = named::<Class>, requires = "why")]
     pub class: Option<Class>,
     /// Your reason, which reports show; needed with --cause or --class
@@ -87,7 +90,7 @@ pub struct OverrideArgs {
     /// Remove the test's overrides
     #[arg(long, conflicts_with_all = ["cause", "class", "why", "run"])]
     pub remove: bool,
-    /// The run that holds the failure [default: the latest]
+    /// The run that contains the failure [default: the latest]
     #[arg(long, value_name = "ID")]
     pub run: Option<String>,
     #[command(flatten)]

@@ -5,35 +5,33 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::SignedDuration;
 
 use super::OutputOptions;
+use crate::config::{NoTests, parse_duration};
 use crate::model::{Allowance, Shard};
-
-pub const DEFAULT_RERUNS: u32 = 2;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Running")]
 pub struct TestArgs {
-    /// Stop a test binary after this long with no result, such as 30s or 5m
+    /// Treat a test as hung if no test finishes for this long, such as 30s or 5m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     /// Stop after the first test binary that fails
     #[arg(long)]
     pub fail_fast: bool,
-    /// What to do when a filter matches no test, or no test runs
-    #[arg(long, value_name = "ACTION", value_enum, default_value_t)]
-    pub no_tests: NoTests,
+    /// What to do when a filter matches no test, or no test runs [default: warn]
+    #[arg(long, value_name = "ACTION", value_enum)]
+    pub no_tests: Option<NoTests>,
     /// Run several test binaries at once, the longest first
     #[arg(long, overrides_with = "no_parallel")]
     pub parallel: bool,
-    /// Run one at a time, whatever the configuration says
+    /// Run one test binary at a time, overriding the configuration
     #[arg(long)]
     pub no_parallel: bool,
-    /// Run only what failed in the last run
+    /// Run only the tests that failed earlier and have not passed since
     #[arg(long, conflicts_with = "shard")]
     pub failed: bool,
-    /// Test what is staged in git, and not the working tree
+    /// Test what is staged in git instead of the working tree
     #[arg(long)]
     pub staged: bool,
     /// Run only part M of N of the tests
@@ -45,32 +43,25 @@ pub struct TestArgs {
     pub output: OutputOptions,
 }
 
-/// What to do when no test runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum NoTests {
-    /// Pass, with a warning
-    #[default]
-    Warn,
-    /// Fail the run
-    Fail,
-}
-
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Causes")]
 pub struct CauseOptions {
     /// Find out why each test fails, by running it again, alone, and at an earlier commit
-    #[arg(long)]
+    #[arg(long, overrides_with = "no_diagnose")]
     pub diagnose: bool,
+    /// Do not diagnose, overriding the configuration
+    #[arg(long, conflicts_with = "allow")]
+    pub no_diagnose: bool,
     /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
-    /// How often --diagnose repeats a failing test binary whole, before it repeats only the failing tests
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_RERUNS, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    pub reruns: u32,
+    /// How many times --diagnose reruns a failing test binary in full [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub reruns: Option<u32>,
     /// Stop --diagnose after this long, such as 10m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub budget: Option<Duration>,
-    /// Exit 0 if every failure is flaky at --base too, or fails there alike; implies --diagnose
+    /// Succeed if every failure is proven to be flaky or preexisting at --base; implies --diagnose
     #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "base", value_parser = allowance_parser())]
     pub allow: Vec<Allowance>,
 }
@@ -85,19 +76,19 @@ pub struct GateCheckArgs {
     /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
-    /// Check what is staged in git, and not the working tree
+    /// Check what is staged in git instead of the working tree
     #[arg(long)]
     pub staged: bool,
-    /// Only read the code; build and run nothing
+    /// Only compare the source code, without building or running tests
     #[arg(long = "static")]
     pub is_static: bool,
     /// Also reject a test that `gate init` has not listed, and any change of plane
     #[arg(long)]
     pub strict: bool,
-    /// Pass an intended change, by the digest that its rejection printed
+    /// Accept an intended change, using the digest that was printed when it was rejected
     #[arg(long, value_name = "DIGEST")]
     pub approve: Option<String>,
-    /// Stop a test binary after this long with no result
+    /// Treat a test as hung if no test finishes for this long
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     #[command(flatten)]
@@ -113,13 +104,13 @@ pub struct ReproArgs {
     /// The file or function that the failure must pass through
     #[arg(long, value_name = "PATH_OR_FUNCTION")]
     pub through: Option<String>,
-    /// The bug is that the test never ends
+    /// Expect the test to hang
     #[arg(long)]
     pub expect_hang: bool,
-    /// A commit or a patch file with which the failure must vanish
+    /// A commit or a patch file that must make the test pass
     #[arg(long, value_name = "REV_OR_PATCH")]
     pub fix: Option<String>,
-    /// How often to run the test [default: 3]
+    /// How many times to run the test [default: 3]
     #[arg(long, value_name = "N")]
     pub runs: Option<NonZeroU16>,
     /// A TOML file with the five options above as its keys
@@ -135,7 +126,7 @@ pub struct ReproArgs {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum ReproFormat {
-    /// The record; the Markdown goes to stderr
+    /// The result as JSON; the Markdown goes to stderr
     #[default]
     Json,
     /// For a bug report
@@ -145,40 +136,7 @@ pub enum ReproFormat {
 #[derive(Clone, Debug, clap::Args)]
 #[command(override_usage = "cargo failure-classify drill [OPTIONS] [CARGO TEST ARGS]")]
 pub struct DrillArgs {
-    /// Stop the planted tests after this long with no result
+    /// Treat a test as hung if no test finishes for this long
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
-}
-
-/// A bare number counts seconds.
-fn parse_duration(text: &str) -> Result<Duration, String> {
-    let duration = match text.parse::<f64>() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => text
-            .parse::<SignedDuration>()
-            .ok()
-            .and_then(|it| it.try_into().ok()),
-    };
-    let positive = duration.filter(|duration| !duration.is_zero());
-    positive.ok_or_else(|| "give a time above zero, such as 500ms, 30s or 5m".to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn durations_are_read_as_people_type_them() {
-        for (text, millis) in [
-            ("2", 2000),
-            ("0.5", 500),
-            ("500ms", 500),
-            ("1m 30s", 90_000),
-        ] {
-            assert_eq!(parse_duration(text), Ok(Duration::from_millis(millis)));
-        }
-        for text in ["0", "-1s", "soon", "1e99", "nan"] {
-            assert!(parse_duration(text).is_err(), "{text}");
-        }
-    }
 }

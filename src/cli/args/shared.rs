@@ -46,7 +46,7 @@ fn parse_output(text: &str) -> Result<(Format, PathBuf)> {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct StoreOption {
-    /// Where runs are kept [default: failure-classify/ in cargo's target folder]
+    /// Directory for stored runs [default: failure-classify/ in cargo's target directory]
     #[arg(long, value_name = "DIR")]
     pub store: Option<PathBuf>,
 }

@@ -140,7 +140,7 @@ fn the_finding_says_what_is_known() {
         ),
         (
             Project::cascade(&["a", "b", "c", "d"]).gives(Interferers, [PASSED]),
-            "met a lock poisoned by a, b and 2 more",
+            "failed on a lock poisoned by a, b and 2 more",
         ),
     ] {
         assert_eq!(project.diagnosis().finding, finding);

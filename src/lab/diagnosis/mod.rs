@@ -20,7 +20,7 @@ use crate::model::{
     Analysis, Base, Case, Cause, Failure, Investigation, Observation, Probe, SuiteRun, TestId,
 };
 use crate::process::Deadline;
-use crate::runner::{Harness, Selection, Suite};
+use crate::runner::{Harness, Rerun, Selection, Suite};
 use crate::source::SpecFiles;
 use changed_lines::ChangedLines;
 use experiments::{Account, Experiments};
@@ -132,7 +132,8 @@ pub fn diagnose(
     let earlier_base =
         (earlier.filter(|_| !older.is_empty())).and_then(|it| investigate(Ok(it), &mut older));
 
-    subjects.into_iter().chain(older).for_each(conclude);
+    let rerun = lab.rerun(tested.place);
+    (subjects.into_iter().chain(older)).for_each(|it| conclude(it, &rerun));
     analysis.experiments = account.completed;
     analysis.investigation = Some(Investigation {
         not_run: account.not_run,
@@ -213,7 +214,7 @@ fn subjects<'a>(
     subjects
 }
 
-fn conclude(subject: Subject<'_>) {
+fn conclude(subject: Subject<'_>, rerun: &Rerun) {
     let (facts, lines) = (&subject.facts, subject.changed_lines);
     let mut diagnosis = diagnose::diagnose(facts);
     let is_the_changes_doing =
@@ -224,5 +225,14 @@ fn conclude(subject: Subject<'_>) {
         Cause::Mixed => [lines.product, lines.tests].concat(),
         _ => Vec::new(),
     };
+    let failure = &mut subject.case.failure;
+    match subject.suite.filter(|_| !diagnosis.caused_by.is_empty()) {
+        Some(suite) => {
+            let tests = diagnosis.caused_by.iter().chain(&failure.test);
+            let args = suite.rerun(&Vec::from_iter(tests.map(String::as_str)), &[], &rerun.args);
+            (failure.rerun, failure.needs_company) = (Some(rerun.command(failure, &args)), false);
+        }
+        None => failure.needs_company |= facts.alone.always_passes(),
+    }
     subject.case.diagnosis = Some(diagnosis);
 }

@@ -222,8 +222,8 @@ impl Document {
 
     pub fn finish(self) -> Result<Results, String> {
         match self.root {
-            None => Err("it holds no element".to_owned()),
-            Some(root) if !self.has_suite => Err(format!("<{root}> holds no <testsuite>")),
+            None => Err("it contains no element".to_owned()),
+            Some(root) if !self.has_suite => Err(format!("<{root}> contains no <testsuite>")),
             Some(_) if !self.open.is_empty() => {
                 Err("it ends before its elements are closed; was it cut short?".to_owned())
             }

@@ -89,6 +89,6 @@ fn bad_documents_are_refused_with_a_reason() {
     assert!(refusal("<testsuite>\n<testcase>").contains("line 2: it ends before"));
     assert!(refusal("<testsuite><![CDATA[x").contains("cut short"));
     assert!(refusal("<testsuite>\n\n</testcase>").contains("line 3"));
-    assert!(refusal("<project/>").contains("<project> holds no <testsuite>"));
+    assert!(refusal("<project/>").contains("<project> contains no <testsuite>"));
     assert!(refusal(&"<testsuite>".repeat(2000)).contains("1000 deep"));
 }

@@ -1,6 +1,7 @@
 //! Reads the output of one test binary: libtest's text and JSON, and harnesses that mimic them.
 
 mod blocks;
+mod bypass;
 pub(super) mod event;
 mod failures;
 mod json;
@@ -11,6 +12,8 @@ mod progress;
 mod tests;
 mod text;
 mod uncaptured;
+
+use std::collections::HashSet;
 
 use json::JsonSuite;
 pub use outcome::BinaryResults;
@@ -136,6 +139,23 @@ impl BinaryReader {
 
     pub fn failures_seen(&self) -> u64 {
         self.seen().1
+    }
+
+    /// The test that failed last, where the format tells that at once.
+    pub fn latest_failure(&self) -> Option<&str> {
+        Some(&self.as_text()?.failed().last()?.name)
+    }
+
+    /// The tests of the running suite that have a result. `None` if the output does not name them.
+    pub fn finished(&self) -> Option<HashSet<&str>> {
+        self.as_text()?.finished()
+    }
+
+    fn as_text(&self) -> Option<&TextSuite> {
+        match &self.suite {
+            Some(SuiteReader::Text(suite)) => Some(suite),
+            _ => None,
+        }
     }
 
     fn seen(&self) -> (u64, u64) {

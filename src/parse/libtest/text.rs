@@ -6,10 +6,11 @@
 use std::collections::HashSet;
 
 use super::blocks::Blocks;
+use super::bypass::Bypass;
 use super::failures::failures;
 use super::line;
 use super::outcome::{BinaryResults, NotFailed, Source, SuiteReport};
-use super::progress::Progress;
+use super::progress::{Marked, Progress};
 use super::uncaptured::Uncaptured;
 use super::{MAX_DEPTH, Stage};
 use crate::model::{Language, Results};
@@ -26,6 +27,7 @@ pub struct TextSuite {
     section: Section,
     blocks: Blocks,
     uncaptured: Uncaptured,
+    bypass: Bypass,
     closing: Option<Closing>,
 }
 
@@ -85,6 +87,27 @@ impl TextSuite {
         (seen.min(announced), self.own.failed())
     }
 
+    /// The tests that have failed so far, in that order.
+    pub fn failed(&self) -> &[Marked] {
+        &self.own.marked
+    }
+
+    /// The tests that have a result so far. `None` if the output does not name them all.
+    pub fn finished(&self) -> Option<HashSet<&str>> {
+        let own = &self.own;
+        let ignored = own.tally.results.ignored.iter().map(|it| &it.test);
+        let failed = own.marked.iter().map(|it| &it.name);
+        let names = HashSet::from_iter(
+            own.tally
+                .passed
+                .iter()
+                .chain(ignored)
+                .chain(failed)
+                .map(String::as_str),
+        );
+        (names.len() as u64 >= own.seen()).then_some(names)
+    }
+
     pub fn line(&mut self, text: &str) {
         if let Some(summary) = line::summary(text) {
             return self.result_line(text, summary);
@@ -107,6 +130,9 @@ impl TextSuite {
             } else {
                 progress.line(text, &mut self.uncaptured, quoted);
             }
+        }
+        if self.section == Section::Running {
+            self.bypass.line(text, self.own.marked.len());
         }
         if self.section != Section::Successes {
             self.blocks.line(text, quoted);
@@ -243,6 +269,9 @@ impl TextSuite {
         } = self.own.tally;
         let counted = summary.map(|summary| summary.failed);
         results.failures = failures(&self.own.marked, self.blocks, counted, &mut self.uncaptured);
+        let is_handed_out = self
+            .bypass
+            .hand_out(&self.own.marked, &mut results.failures);
         let failed: HashSet<_> = results
             .failures
             .iter()
@@ -257,6 +286,10 @@ impl TextSuite {
         };
         let running = running.map(str::to_owned);
         let mut tail = self.uncaptured.into_tail();
+        if is_handed_out && summary.is_some() {
+            // The rest is the library's own progress.
+            tail = Default::default();
+        }
         if let Some(open) = open {
             tail.push(&open.output.into_string());
         }

@@ -1,19 +1,21 @@
 //! What the templates show, in the order in which they show it.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
 use crate::model::{
     Class, IgnoredTest, Investigation, Machine, Mark, Report, Run, Summary, TestAnalysis,
 };
-use crate::render::{causes, fold, style, verdict};
+use crate::render::diagnostic::{Diagnostic, without_title};
+use crate::render::fold::Family;
+use crate::render::screen::Lines;
+use crate::render::{causes, facts, fold, style, verdict};
 use crate::text::{count, head};
 
 /// The bytes that all outputs share. Messages have as many again.
 const ROOM: usize = 4 << 20;
 const MIN_EACH: usize = 1 << 10;
 const MAX_EACH: usize = 32 << 10;
+const BYTES_PER_LINE: usize = 80;
 
 #[derive(Serialize)]
 pub struct Page<'a> {
@@ -44,8 +46,9 @@ struct Group {
 
 #[derive(Serialize)]
 struct Failure {
-    /// With its message and output cut to size.
+    /// With its message as the summary shows it, and its output cut to size.
     test: TestAnalysis,
+    update: Option<String>,
     is_noise: bool,
     rests_on_name: bool,
     headline: String,
@@ -60,10 +63,7 @@ impl<'a> Page<'a> {
     pub fn new(report: &'a Report) -> Self {
         let failures = report.per_test_analysis.len();
         let room = (ROOM / failures.max(1)).clamp(MIN_EACH, MAX_EACH);
-        let mut sections = match report.investigation {
-            Some(_) => by_cause(report, room),
-            None => by_class(report, room),
-        };
+        let mut sections = sections(report, room);
         sections.retain(|section| !section.groups.is_empty());
         let mut classes: Vec<_> = (report.grouped.failures_by_class.iter())
             .map(|(class, number)| (*class, *number))
@@ -84,58 +84,55 @@ impl<'a> Page<'a> {
     }
 }
 
-fn by_class(report: &Report, room: usize) -> Vec<Section> {
-    let links: HashMap<_, _> = (report.groups.iter())
-        .filter_map(|group| Some((&group.id, group.link.as_ref()?)))
-        .collect();
-    let entries = fold::entries(report, false);
-    let section = |title, is_noise| Section {
-        title,
-        groups: (entries.iter())
-            .filter(|entry| entry.first.class.is_noise() == is_noise)
-            .map(|entry| Group {
-                title: (entry.tests.len() > 1).then(|| count(entry.tests.len(), "test")),
-                link: links.get(&entry.first.group).map(|link| style::clip(link)),
-                failures: entry.tests.iter().map(|t| Failure::new(t, room)).collect(),
-            })
-            .collect(),
-    };
-    vec![
-        section("Likely regressions", false),
-        section("Likely noise, from the machine or the tests' set-up", true),
-    ]
-}
-
-fn by_cause(report: &Report, room: usize) -> Vec<Section> {
-    let groups = causes::roots(report).into_iter().map(|root| {
-        let (cause, rest) = root.headline();
-        let tests = root.tests.iter().chain(&root.cascade);
+fn sections(report: &Report, room: usize) -> Vec<Section> {
+    let families = fold::families(report);
+    let group = |family: &Family<'_>| {
+        let (first, tests) = (
+            family.first(),
+            Vec::from_iter(family.tests().chain(family.cascade.iter().copied())),
+        );
+        let shared = (tests.len() > 1).then(|| count(tests.len(), "test"));
+        let place = first.location.as_ref().map(|it| format!("at {it}"));
         Group {
-            title: Some(cause.to_owned()),
-            link: Some(match root.cascade.len() {
-                0 => rest,
-                more => format!("{rest}; {more} more failed because of it"),
-            }),
-            failures: tests.map(|test| Failure::new(test, room)).collect(),
+            title: first
+                .cause
+                .map(|it| causes::in_words(it).to_owned())
+                .or(shared),
+            link: first.finding.clone().or(place),
+            failures: tests.iter().map(|it| Failure::new(it, room)).collect(),
         }
-    });
-    vec![Section {
-        title: "Failures, by root cause",
-        groups: groups.collect(),
-    }]
+    };
+    let section = |(title, is_noise)| Section {
+        title,
+        groups: (families
+            .iter()
+            .filter(|it| it.first().is_noise() == is_noise))
+        .map(group)
+        .collect(),
+    };
+    [("Likely regressions", false), ("Likely noise", true)]
+        .map(section)
+        .into()
 }
 
 impl Failure {
     fn new(test: &TestAnalysis, room: usize) -> Self {
+        let (failure, mut error) = (
+            Diagnostic::new(test),
+            Lines::new(None, room / BYTES_PER_LINE),
+        );
+        failure.write_error(&mut error);
         Self {
+            update: facts::update(&failure),
             test: TestAnalysis {
-                message: excerpt(&test.message, room),
+                message: excerpt(&without_title(&error), room),
+                next_action: facts::advice(test).unwrap_or_default().to_owned(),
                 output: excerpt(&test.output, room),
                 ..test.clone()
             },
             is_noise: test.is_noise(),
             rests_on_name: test.rests_on_name(),
-            headline: style::clip(test.headline().unwrap_or_default()),
+            headline: style::clip(&failure.headline()),
             site: test
                 .location
                 .as_ref()

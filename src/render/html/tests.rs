@@ -59,7 +59,7 @@ fn hostile_text_stays_text_in_every_field() {
 #[test]
 fn causes_come_in_order_with_their_reasons_and_lose_no_cascade() {
     let mut report = report(vec![
-        failure(json!({"name": "wobbles", "cause": "FLAKY"})),
+        failure(json!({"name": "wobbles", "cause": "FLAKY", "finding": "varies"})),
         failure(json!({"name": "follows", "cause": "NO_BUG", "caused_by": ["breaks"]})),
         failure(json!({
             "name": "breaks", "test": "breaks", "cause": "PRODUCT_BUG", "class": "IO_BACKEND",

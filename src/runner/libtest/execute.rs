@@ -8,14 +8,15 @@ use std::{fs, io};
 use tempfile::NamedTempFile;
 
 use super::supervise;
+use super::watch::Watch;
 use crate::parse::BinaryReader;
-use crate::process::{ChildExit, Streams, adopt_leaks};
+use crate::process::{ChildExit, Streams, adopt_leaks, interrupted};
 use crate::runner::{Event, Execution, Harness, Launch, Output, Reporter, Suite};
 use crate::text::LineSplitter;
 
 pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution {
     let args = test_args(suite, launch);
-    let (mut execution, ends_green) = run_once(suite, &args, launch.timeout, reporter);
+    let (mut execution, ends_green) = run_once(suite, &args, launch, reporter);
     // Where output is not captured, a test's own "ok" before it exits would pass for its result.
     if !(execution.is_cut_short() && execution.exit.is_success())
         || launch.output == Output::Uncaptured
@@ -23,7 +24,7 @@ pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Ex
         return execution;
     }
     if ends_green {
-        ask_log_file(&mut execution, suite, &args, launch.timeout, reporter);
+        ask_log_file(&mut execution, suite, &args, launch, reporter);
     }
     // Every test passed or was ignored, and only the result line is missing.
     let (read, counts) = (&execution.read, execution.read.results.counts);
@@ -84,27 +85,45 @@ pub fn cannot_start(suite: &Suite, error: &io::Error, say: &mut dyn FnMut(&str))
 fn run_once(
     suite: &Suite,
     args: &[OsString],
-    timeout: Option<Duration>,
+    launch: Launch<'_>,
     reporter: &dyn Reporter,
 ) -> (Execution, bool) {
     let mut reader = BinaryReader::new(&suite.name, suite.harness == Harness::Rustdoc);
     let mut lines = LineSplitter::default();
     let (mut results_so_far, mut ends_green) = (0, false);
     let command = command(suite, args);
-    let exit = run_tests(command, Streams::Merged, timeout, reporter, &mut |bytes| {
-        lines.push(bytes, &mut |line| {
-            reader.line(line);
-            ends_green = line.starts_with("test result: ok.") || ends_green && line.is_empty();
-            reporter.report(Event::TestLine(line));
-        });
-        let results = reader.results_seen() + terse_marks(lines.pending());
-        let made_progress = results != std::mem::replace(&mut results_so_far, results);
-        if made_progress {
-            let failed = reader.failures_seen();
-            reporter.report(Event::Progress { results, failed });
-        }
-        made_progress
-    });
+    let (mut watch, mut last_failed) = (Watch::new(suite, launch, reporter), String::new());
+    let exit = run_tests(
+        command,
+        Streams::Merged,
+        launch.timeout,
+        reporter,
+        &mut |bytes| {
+            lines.push(bytes, &mut |line| {
+                reader.line(line);
+                if let Some(test) = reader.latest_failure().filter(|it| *it != last_failed) {
+                    reporter.report(Event::TestFailed(test));
+                    test.clone_into(&mut last_failed);
+                }
+                ends_green = line.starts_with("test result: ok.") || ends_green && line.is_empty();
+                reporter.report(Event::TestLine(line));
+            });
+            let results = reader.results_seen() + terse_marks(lines.pending());
+            let made_progress = results != std::mem::replace(&mut results_so_far, results);
+            if made_progress {
+                let failed = reader.failures_seen();
+                reporter.report(Event::Progress { results, failed });
+            }
+            watch.tick(&reader, made_progress);
+            made_progress
+        },
+    );
+    let was_stopped = matches!(exit, Ok(ChildExit::Interrupted)) && interrupted();
+    let unfinished = if was_stopped {
+        watch.running_tests(&reader)
+    } else {
+        Vec::new()
+    };
     let mut last_line = |line: &str| {
         reader.line(line);
         reporter.report(Event::TestLine(line));
@@ -114,6 +133,7 @@ fn run_once(
     let execution = Execution {
         read: reader.finish(),
         exit,
+        unfinished,
         transcript: None,
     };
     (execution, ends_green)
@@ -126,14 +146,14 @@ fn ask_log_file(
     first: &mut Execution,
     suite: &Suite,
     args: &[OsString],
-    timeout: Option<Duration>,
+    launch: Launch<'_>,
     reporter: &dyn Reporter,
 ) {
     let Ok(log) = NamedTempFile::new() else {
         return;
     };
     let args = [&["--logfile".into(), log.path().into()], args].concat();
-    let (again, _) = run_once(suite, &args, timeout, reporter);
+    let (again, _) = run_once(suite, &args, launch, reporter);
     let log = fs::read_to_string(log.path()).unwrap_or_default();
     let passed = Vec::from_iter(log.lines().filter_map(|line| line.strip_prefix("ok ")));
     let ignored = log.lines().filter(|it| it.starts_with("ignored")).count();

@@ -8,6 +8,7 @@ mod build;
 mod execute;
 pub mod shim;
 mod transcript;
+mod watch;
 
 use std::io;
 use std::path::PathBuf;

@@ -66,6 +66,7 @@ pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Ex
     Execution {
         read,
         exit,
+        unfinished: Vec::new(),
         transcript: Some(transcript),
     }
 }

@@ -62,6 +62,7 @@ impl Fixture {
         let (mut report, conditions) = (report(tests.split(',')), [format!("tree {tree}")]);
         report.run.commit = Some(tree.to_owned());
         let suite = SuiteRecord {
+            uncaptured: String::new(),
             name: "cart".into(),
             passed,
             duration_seconds: 1.0,

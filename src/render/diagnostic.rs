@@ -1,0 +1,238 @@
+//! One failure, in the shape of rustc's diagnostics, which people and editors already read.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::screen::Lines;
+use super::style::clip;
+use super::{diff, facts};
+use crate::model::{Ending, Excerpt, Location, TestAnalysis};
+use crate::parse::FailureText;
+use crate::text::escape::printable;
+
+/// What `assert_eq!` and `assert_ne!` begin with, in any version, and what that means.
+const ASSERTIONS: [(&str, &str); 4] = [
+    ("assertion `left == right` failed", "left and right differ"),
+    (
+        "assertion failed: `(left == right)`",
+        "left and right differ",
+    ),
+    (
+        "assertion `left != right` failed",
+        "left and right are equal",
+    ),
+    (
+        "assertion failed: `(left != right)`",
+        "left and right are equal",
+    ),
+];
+/// Longer source lines are cut around the place.
+const WIDEST_SOURCE: usize = 140;
+
+pub struct Diagnostic<'a> {
+    pub test: &'a TestAnalysis,
+    pub text: FailureText,
+}
+
+impl<'a> Diagnostic<'a> {
+    pub fn new(test: &'a TestAnalysis) -> Self {
+        let mut text = FailureText::read(&test.message, &test.output, test.location.as_ref());
+        for (words, meaning) in ASSERTIONS
+            .into_iter()
+            .filter(|_| !text.comparisons.is_empty())
+        {
+            if let Some(rest) = text.message.strip_prefix(words) {
+                text.message = format!("{meaning}{rest}");
+            }
+        }
+        Self { test, text }
+    }
+
+    /// What went wrong, in one line.
+    pub fn headline(&self) -> String {
+        let first = self.text.message.lines().next().unwrap_or_default();
+        match &self.text.comparisons[..] {
+            [only] if ASSERTIONS.iter().any(|it| it.1 == first) && only.is_debug => {
+                let sign = if only.values[0] == only.values[1] {
+                    "=="
+                } else {
+                    "!="
+                };
+                only.values.join(&format!(" {sign} "))
+            }
+            _ => first.to_owned(),
+        }
+    }
+
+    /// All of it, without styles and without its title, for a format that has a title of its own.
+    pub fn plain(&self, room: usize) -> String {
+        let mut out = Lines::new(None, room);
+        self.write_error(&mut out);
+        self.write_printed(&mut out);
+        facts::write_cause(self.test, true, &mut out);
+        facts::write_next_steps(self, true, &mut out);
+        without_title(&out)
+    }
+
+    /// The title, the place, the code there, the message, the values and the frames.
+    pub fn write_error(&self, out: &mut Lines) {
+        let test = self.test;
+        let condition = self.text.message.strip_prefix("assertion failed: ");
+        let is_in_sight = condition
+            .zip(test.source.as_ref())
+            .is_some_and(|(it, source)| source.text.contains(it));
+        let message = if is_in_sight {
+            "assertion failed"
+        } else {
+            &self.text.message
+        };
+        let message = out.fitted(message.lines(), 3);
+        let shown = test.source.as_ref().zip(test.location.as_ref());
+        let shown = shown.and_then(|(source, place)| Some((source, Code::at(source, place)?)));
+        let last_line = shown
+            .as_ref()
+            .map(|(source, _)| source.line as usize + source.text.lines().count().max(1) - 1);
+        let last_line = last_line.or(test.location.as_ref().map(|it| it.line as usize));
+        out.gutter = last_line.map_or(2, |line| line.to_string().len());
+
+        let level = test.allowed.map_or(Level::ERROR, |_| Level::WARNING);
+        let name = printable(&clip(&test.name)).into_owned();
+        let mut group = Group::with_title(level.primary_title(name).id(facts::code(test)));
+        let mut rest = &message[..];
+        // Any other snippet comes with an empty line.
+        let is_marked_last =
+            shown.is_some() && last_line == test.location.as_ref().map(|it| it.line as usize);
+        if let Some((source, code)) = shown {
+            let fits = |line: &&String| code.column + line.chars().count() + 2 <= out.columns();
+            let label = message.first().filter(fits);
+            rest = &message[usize::from(label.is_some())..];
+            let snippet = Snippet::source(code.text)
+                .line_start(source.line as usize)
+                .fold(false);
+            let mark = AnnotationKind::Primary.span(code.at).label(label.cloned());
+            group = group.element(
+                snippet
+                    .path(printable(&source.file).into_owned())
+                    .annotation(mark),
+            );
+        } else if let Some(place) = &test.location {
+            // Problem matchers need a column.
+            let origin =
+                Origin::path(printable(&clip(&place.file)).into_owned()).line(place.line as usize);
+            group = group.element(origin.char_column(place.column.unwrap_or(1) as usize));
+        }
+        let renderer = Renderer::styled().term_width(out.width.unwrap_or(WIDEST_SOURCE));
+        out.text += &renderer.render(&[group]);
+        out.text.push('\n');
+        rest.iter().for_each(|line| out.quote(line));
+        if is_marked_last && rest.is_empty() {
+            out.quote("");
+        }
+        self.write_comparisons(out);
+        self.write_frames(out);
+    }
+
+    fn write_comparisons(&self, out: &mut Lines) {
+        let (all, room) = (&self.text.comparisons, out.room);
+        let shown = all.len().min((room / 8).max(1));
+        out.room = (room / shown.max(1)).max(room.min(16));
+        all[..shown].iter().for_each(|it| diff::write(it, out));
+        out.room = room;
+        if shown < all.len() {
+            out.note(
+                "diff",
+                &format!("{} more; `explain` shows them", all.len() - shown),
+            );
+        }
+    }
+
+    /// One that only repeats the place says nothing.
+    fn write_frames(&self, out: &mut Lines) {
+        let mut frames = Vec::from_iter(&self.text.frames);
+        // `#[test]` calls the test from a closure.
+        frames.pop_if(|last| last.function.contains("{closure"));
+        let line_of = |place: &Option<Location>| place.as_ref().map(|it| it.line);
+        if frames.len() < 2
+            && frames.iter().all(|it| {
+                it.location.is_none() || line_of(&it.location) == line_of(&self.test.location)
+            })
+        {
+            return;
+        }
+        let lines = Vec::from_iter(frames.iter().map(|frame| match &frame.location {
+            Some(place) => format!("{} at {}", frame.function, place.with_column()),
+            None => frame.function.clone(),
+        }));
+        out.note("backtrace", "");
+        for line in out.fitted(lines.iter().map(String::as_str), 3) {
+            out.indented(&line);
+        }
+    }
+
+    pub fn write_printed(&self, out: &mut Lines) {
+        let label = match self.test.ending {
+            Ending::BuildError => "compiler",
+            _ => "output",
+        };
+        // Output says the most at its end, and a compiler at its start.
+        let head = if self.test.ending == Ending::BuildError {
+            4
+        } else {
+            1
+        };
+        write_output(label, &self.text.printed, head, out);
+    }
+}
+
+pub fn write_output(label: &str, text: &str, head: usize, out: &mut Lines) {
+    match &out.fitted(text.lines(), head)[..] {
+        [] => {}
+        [only] => out.styled_note(label, only),
+        lines => {
+            out.note(label, "");
+            lines.iter().for_each(|line| out.indented(line));
+        }
+    }
+}
+
+pub fn without_title(out: &Lines) -> String {
+    let plain = anstream::adapter::strip_str(&out.text).to_string();
+    plain
+        .split_once('\n')
+        .unwrap_or_default()
+        .1
+        .trim_end()
+        .to_owned()
+}
+
+/// An excerpt that is safe to show.
+struct Code {
+    text: String,
+    /// The bytes of the word at which it failed.
+    at: std::ops::Range<usize>,
+    /// Where that word ends on its line.
+    column: usize,
+}
+
+impl Code {
+    fn at(source: &Excerpt, place: &Location) -> Option<Self> {
+        let lines = Vec::from_iter(source.text.lines().map(printable));
+        let index = place.line.checked_sub(source.line)? as usize;
+        let line = lines.get(index)?;
+        let given = place
+            .column
+            .and_then(|it| line.char_indices().nth((it as usize).checked_sub(1)?));
+        let (start, first) =
+            given.or_else(|| line.char_indices().find(|(_, c)| !c.is_whitespace()))?;
+        let in_a_word = |c: char| c.is_alphanumeric() || "_!".contains(c);
+        let word = line[start..]
+            .find(|c| !in_a_word(c))
+            .unwrap_or(line.len() - start);
+        let end = start + word.max(first.len_utf8());
+        let above: usize = lines[..index].iter().map(|it| it.len() + 1).sum();
+        Some(Self {
+            column: line[..end].chars().count(),
+            at: above + start..above + end,
+            text: lines.join("\n"),
+        })
+    }
+}
