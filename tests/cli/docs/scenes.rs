@@ -27,13 +27,9 @@ const TROUBLED: &str = r#"
     std::fs::create_dir("target/turn").unwrap();
 }"#;
 
-const TOTAL: &str = "/// ```\n/// cart::total(1);\n/// ```\npub fn total(n: u32) -> u32 { n }";
 const PRICING: &str = "
-#[test] fn rounds_half_up() { assert_eq!(cart::total(1), 1) }
-#[test] fn discounts_never_exceed_the_price() { for n in 0..9 { assert!(cart::total(n) <= n) } }";
-
-const LEAKY: &str = r##"#[test] fn connects() { panic!("{}",
-r#"Config { url: "postgres://app:tr0ub4dor@localhost/shop", api_key: Some("k3y0fth3sh0p"), retries: 3 }"#) }"##;
+#[test] fn a_pair_costs_double() { assert_eq!(cart::double(2), 4) }
+#[test] fn a_pair_never_costs_less() { for n in 0..9 { assert!(cart::double(n) >= n) } }";
 
 const SPECIFICATION: &str =
     "AUTH-001: Five wrong tries lock an account.\n\nAUTH-003: A lock ends after an hour.\n";
@@ -62,12 +58,11 @@ pub fn of_page(name: &str) -> Scene {
         }
         "docs/output.md" => Scene::new(Project::copy_of("example")),
         "docs/repro.md" => Scene::new(Project::copy_of("reproducers")),
-        "docs/secrets.md" => cart(LEAKY, &[]),
         "docs/specifications.md" => cart("", &[("docs/spec/auth.md", SPECIFICATION)]),
-        "docs/planes.md" => cart(TOTAL, &[("tests/pricing.rs", PRICING)]),
+        "docs/gate.md" => cart(DOUBLE, &[("tests/pricing.rs", PRICING)]),
         "docs/copies.md" => cart(DOUBLE, &[]).after("cargo failure-classify drill", 0),
         "docs/history.md" => after_troubled_runs(3),
-        "docs/overrides.md" | "docs/trackers.md" => after_troubled_runs(2),
+        "docs/classes.md" | "docs/trackers.md" => after_troubled_runs(2),
         _ => with_logs(DOUBLE),
     }
 }
