@@ -147,6 +147,14 @@ impl Reporter for Progress {
                 self.in_experiment.set(true);
                 self.begin("Trying", description);
             }
+            (Event::CauseFound(test, cause), _) => {
+                let (test, cause) = (printable(test), crate::render::cause_in_words(cause));
+                self.status(
+                    YELLOW,
+                    "Diagnosed",
+                    &format!("{test}: {cause}; looking for the lines"),
+                );
+            }
             (Event::Warning(problem), _) => self.above_live_line(|| console::warning(problem)),
             _ => {}
         }

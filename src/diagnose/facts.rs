@@ -126,6 +126,16 @@ pub struct ChangeFacts {
     pub statement: Series,
     pub old_tests_on_new_code: Series,
     pub new_tests_on_old_code: Series,
+    /// Where the hunks are that broke it, once they are found.
+    pub guilty: Option<Guilty>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Guilty {
+    Product,
+    /// With those that changed their version, in words.
+    Dependencies(Vec<String>),
+    Tests,
 }
 
 /// Expands to the experiment's field, behind either kind of reference.
@@ -194,7 +204,7 @@ impl Facts {
     }
 
     /// How often it must pass in an experiment before chance is ruled out.
-    pub(super) fn passes_needed(&self, series: &Series) -> u32 {
+    pub fn passes_needed(&self, series: &Series) -> u32 {
         if self.ending == Ending::BuildError {
             return 1;
         }
@@ -259,6 +269,11 @@ impl Facts {
     /// An expectation that was edited, or added, may describe code that is still to be written.
     pub fn may_be_ahead_of_its_code(&self) -> bool {
         self.is_new() || self.change.is_edited_test && self.is_asserted()
+    }
+
+    /// Whether it fails without the suite's other tests, so that a pass without them means something.
+    pub fn fails_narrowly(&self) -> bool {
+        self.again.fails_narrowly() || self.copy.fails_narrowly()
     }
 
     pub fn is_asserted(&self) -> bool {

@@ -14,8 +14,9 @@ mod tests;
 mod wording;
 
 use crate::model::{Match, Seen};
-pub use facts::{ChangeFacts, Experiment, Facts, FailedIn};
+pub use facts::{ChangeFacts, Experiment, Facts, FailedIn, Guilty};
 pub use hint::Hint;
 pub use plan::{Plan, Step};
 pub use series::{Scope, Series};
+pub use table::{is_product_cleared, is_worth_a_search};
 pub use wording::diagnose;

@@ -80,7 +80,7 @@ impl Plan {
             Again => self.reruns + 1,
             Copy if facts.tree_has_changed && series.always_fails() => self.reruns,
             // A narrow run that passes means something only if one fails on the tested files.
-            _ if facts.again.fails_narrowly() || facts.copy.fails_narrowly() => 1,
+            _ if facts.fails_narrowly() => 1,
             _ => u32::MAX,
         };
         series.next(wanted, whole)

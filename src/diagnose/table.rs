@@ -2,7 +2,7 @@
 
 use super::plan::RUNS_AT_A_RED_BASE;
 use super::precedent::{doubt, fails_alike_at_base, has_had_its_controls};
-use super::{Facts, FailedIn, Hint};
+use super::{Facts, FailedIn, Guilty, Hint, Seen};
 use crate::model::{Cause, Ending, ErrorKind, SpecStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum Row {
     NewCheckFailsInSetUp,
     NewCheckFails,
     NewTestsFailOnOldCode,
+    CulpritInProduct,
+    CulpritInTests,
     Interference,
     Outside,
     BrokenLink,
@@ -34,10 +36,12 @@ impl Row {
             Self::EachHalfBreaksIt | Self::BothHalvesBreakIt => Cause::Mixed,
             Self::OldTestsFailOnNewCode
             | Self::NewCheckPassesOnOldCode
-            | Self::NewCheckPanicsInProduct => Cause::ProductBug,
-            Self::NewCheckFailsInSetUp | Self::NewTestsFailOnOldCode | Self::Interference => {
-                Cause::TestBug
-            }
+            | Self::NewCheckPanicsInProduct
+            | Self::CulpritInProduct => Cause::ProductBug,
+            Self::NewCheckFailsInSetUp
+            | Self::NewTestsFailOnOldCode
+            | Self::CulpritInTests
+            | Self::Interference => Cause::TestBug,
             Self::Outside => Cause::Infrastructure,
             Self::TooFewReruns | Self::NewCheckFails | Self::Undecided => Cause::Unknown,
         }
@@ -46,6 +50,7 @@ impl Row {
 
 pub fn row(facts: &Facts) -> Row {
     before_any_build(facts)
+        .or_else(|| by_the_culprit(facts))
         .or_else(|| by_the_change(facts))
         .or_else(|| whatever_changed(facts))
         .unwrap_or(Row::Undecided)
@@ -67,6 +72,34 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
         Some(Row::ClauseChanged)
     } else {
         None
+    }
+}
+
+/// Whether the change may have broken it, and a copy can show that.
+pub fn is_worth_a_search(facts: &Facts) -> bool {
+    let base_does_not_build = matches!(facts.change.base.first(), Seen::NoResult(_));
+    facts.ending != Ending::BuildError
+        && before_any_build(facts).is_none()
+        && facts.copy_is_faithful()
+        && (facts.passes_at_base() || facts.is_new() || base_does_not_build)
+}
+
+/// Whether the old tests pass on the new code, and the new ones fail without it.
+pub fn is_product_cleared(facts: &Facts) -> bool {
+    by_the_change(facts) == Some(Row::NewTestsFailOnOldCode)
+}
+
+/// A hunk tells more than a half of the change, so it decides where the halves say otherwise.
+fn by_the_culprit(facts: &Facts) -> Option<Row> {
+    let row = match facts.change.guilty.as_ref()? {
+        Guilty::Product | Guilty::Dependencies(_) => Row::CulpritInProduct,
+        Guilty::Tests => Row::CulpritInTests,
+    };
+    match by_the_change(facts) {
+        // Undoing either half mends it, so neither is the guilty one.
+        Some(Row::BothHalvesBreakIt) => None,
+        Some(of_halves) if of_halves.cause() == row.cause() => None,
+        _ => Some(row),
     }
 }
 

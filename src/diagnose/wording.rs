@@ -3,7 +3,7 @@
 use super::evidence::{from_experiments, from_reading, ruled_out};
 use super::precedent::{doubt, precedent};
 use super::table::{self, Row};
-use super::{Facts, FailedIn, Hint, Match, Seen};
+use super::{Facts, FailedIn, Guilty, Hint, Match, Seen};
 use crate::model::{Cause, Diagnosis, Flakiness, Layer, Tally};
 
 const FIND_WHAT_VARIES: &str =
@@ -37,6 +37,7 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         next_action,
         caused_by,
         flakiness,
+        culprit: None,
         changed_lines: Vec::new(),
         reruns: Tally {
             passed: facts.again.passes(),
@@ -92,6 +93,18 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
             format!("passes at {base}"),
             "Fix the changed code. If the new behaviour is meant, change the test and say why.",
         ),
+        Row::CulpritInProduct => (
+            "a change to the code broke it".to_owned(),
+            "Fix the changed code. If the new behaviour is meant, change the test and say why.",
+        ),
+        Row::CulpritInTests if facts.may_be_ahead_of_its_code() => (
+            "an edit to its expectation broke it".to_owned(),
+            "Either the test or the unfinished code may be wrong: correct the expectation, or finish the code.",
+        ),
+        Row::CulpritInTests => (
+            "an edit to the tests broke it".to_owned(),
+            "Fix the edited test, helper or fixture.",
+        ),
         Row::NewCheckPassesOnOldCode => (
             format!("a new check that passes on the code of {base}"),
             "Fix the changed code.",
@@ -130,7 +143,14 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
         ),
         Row::Undecided => undecided(facts),
     };
-    (finding, action.to_owned())
+    match &facts.change.guilty {
+        Some(Guilty::Dependencies(packages)) if !packages.is_empty() => (
+            format!("broken by {}", list(packages)),
+            "Adapt the code to the new version, or go back with `cargo update --precise`."
+                .to_owned(),
+        ),
+        _ => (finding, action.to_owned()),
+    }
 }
 
 fn undecided(facts: &Facts) -> (String, &'static str) {
@@ -182,9 +202,11 @@ fn is_a_new_flake(facts: &Facts) -> bool {
 
 fn layer(row: Row, facts: &Facts) -> Option<Layer> {
     let is_asserted = facts.is_asserted();
+    let is_a_dependency = facts.change.only_dependencies_changed
+        || matches!(facts.change.guilty, Some(Guilty::Dependencies(_)));
     Some(match (row.cause(), &facts.hint) {
         (Cause::Unknown, _) => return None,
-        (Cause::ProductBug, _) if facts.change.only_dependencies_changed => Layer::Dependency,
+        (Cause::ProductBug, _) if is_a_dependency => Layer::Dependency,
         (Cause::ProductBug | Cause::Mixed, _) => Layer::ProductCode,
         (Cause::Infrastructure | Cause::Flaky, Hint::Outside(layer, _)) => *layer,
         (Cause::Infrastructure, _) => Layer::Machine,

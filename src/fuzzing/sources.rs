@@ -73,11 +73,17 @@ fn compare(old: &Version, new: &Version) {
         change.old_tests_on_new_code(),
         change.new_tests_on_old_code(),
     ];
-    for (file, lines) in change.changed_test_lines() {
-        let place = (&*file, *lines.start());
+    let all = change.hunks();
+    let hunks = Vec::from_iter(&all);
+    crate::source::hunks::patch(new, &hunks);
+    change.new_code_used_by(&hunks);
+    for hunk in hunks {
+        change.keeps(hunk);
+        let (file, lines) = (&hunk.file, hunk.spans(new).swap_remove(0));
+        let place = (file.as_path(), *lines.start());
         change.test_edit(place.0, place.1);
         change.is_test_code(place.0, place.1);
-        change.is_new_check(Some(place), Some((&file, *lines.end())));
+        change.is_new_check(Some(place), Some((file, *lines.end())));
     }
 
     let inventory = Inventory::default();

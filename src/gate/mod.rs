@@ -74,7 +74,7 @@ pub fn review(
     };
     let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check);
 
-    let product_changed = !change.changed_product_lines().is_empty();
+    let product_changed = change.hunks().iter().any(|hunk| !hunk.is_test);
     for path in change.changed_paths() {
         if change.was_test_file(path) {
             findings.extend(versions.changed_data(path, product_changed));

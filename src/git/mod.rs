@@ -6,6 +6,7 @@ mod base;
 mod cache;
 mod checkout;
 mod command;
+mod commits;
 mod content;
 mod git_dir;
 mod hooks;
@@ -23,6 +24,7 @@ mod tree;
 mod versions;
 
 pub use checkout::Checkout;
+pub use commits::Commit;
 pub use ignored::IgnoredFiles;
 pub use lay_out::remove;
 pub use repo::{Repo, resolved};

@@ -119,6 +119,8 @@ pub struct Lab<'a> {
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
+    /// How often cargo was called in a sandbox.
+    builds: u32,
 }
 
 impl<'a> Lab<'a> {
@@ -139,6 +141,7 @@ impl<'a> Lab<'a> {
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
+            builds: 0,
         }
     }
 
@@ -179,6 +182,7 @@ impl<'a> Lab<'a> {
         let mut built = self.site(place)?.build(targets, backend, reporter)?;
         if let Some(sandbox) = self.sandbox_at(place).filter(|_| built.is_new) {
             sandbox.keep_changes()?;
+            self.builds += 1;
         }
         for failure in built.errors.values_mut().flatten() {
             self.make_portable(failure, place);

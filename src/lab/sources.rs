@@ -1,5 +1,6 @@
 //! Finds what a version's build read that is not that version's.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -28,6 +29,15 @@ impl Lab<'_> {
             .filter(|it| it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir));
         let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
         Ok(digest(files, 8))
+    }
+
+    /// The files that the place's builds have read, from the repository's root.
+    pub fn compiled(&mut self, place: Place<'_>) -> Result<BTreeSet<PathBuf>> {
+        let sources = self.site(place)?.sources.clone();
+        let copy = self.sandbox_at(place).map(|sandbox| sandbox.root());
+        let root = copy.as_deref().unwrap_or(self.repo()?.root());
+        let own = |source: &PathBuf| Some(resolved(source).strip_prefix(root).ok()?.to_owned());
+        Ok(sources.iter().filter_map(own).collect())
     }
 
     /// Of all that has been built of `tree`, which is what the place holds.

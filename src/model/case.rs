@@ -1,9 +1,9 @@
 //! A run's failures, with all that is known of them. Nothing here is masked yet.
 
 use super::{
-    Allowance, Cause, Class, Classification, Counts, Evidence, Excerpt, Failure, Flakiness,
-    GateReport, Ignored, Investigation, Layer, Location, Machine, Override, Plane, RuledOut, Run,
-    SpecLink, SuiteRecord, Tally, TestId,
+    Allowance, Cause, Class, Classification, Counts, Culprit, Evidence, Excerpt, Failure,
+    Flakiness, GateReport, Ignored, Investigation, Layer, Location, Machine, Override, Plane,
+    RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId,
 };
 
 /// What a report is made from.
@@ -66,6 +66,7 @@ pub struct Diagnosis {
     /// The tests whose failure or leftovers made this one fail.
     pub caused_by: Vec<String>,
     pub flakiness: Option<Flakiness>,
+    pub culprit: Option<Culprit>,
     pub changed_lines: Vec<Location>,
     /// Without the run that is being explained.
     pub reruns: Tally,

@@ -12,6 +12,9 @@ pub struct Investigation {
     #[serde(default)]
     pub earlier_base: Option<Base>,
     pub not_run: Vec<NotRun>,
+    /// How often cargo was called to build a copy.
+    #[serde(default)]
+    pub builds: u32,
 }
 
 /// The commit that a change is measured against.

@@ -6,6 +6,7 @@ mod checks;
 mod class;
 mod command;
 mod correction;
+mod culprit;
 mod doctest;
 mod evidence;
 mod failure;
@@ -32,6 +33,7 @@ pub use checks::{ClauseLink, Drift, Drill, DrillCheck, DuplicateClause, Untested
 pub use class::{Class, Classification};
 pub use command::CommandRecord;
 pub use correction::Override;
+pub use culprit::{Culprit, CulpritHunk, Proof};
 pub use doctest::DoctestName;
 pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, Location, OwnError};

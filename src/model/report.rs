@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Cause, Class, Ending, Evidence, Excerpt, Flakiness, GateReport, Investigation,
-    Location, Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket, TrackerCorrelation,
+    Allowance, Cause, Class, Culprit, Ending, Evidence, Excerpt, Flakiness, GateReport,
+    Investigation, Location, Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket,
+    TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -244,7 +245,10 @@ pub struct TestAnalysis {
     /// The fact that decided the cause, in a few words.
     #[serde(default)]
     pub finding: Option<String>,
-    /// The changed lines nearest to the failure, if the change caused it.
+    /// The commit and the lines that broke it. Null if they were not looked for, or not found.
+    #[serde(default)]
+    pub culprit: Option<Culprit>,
+    /// The lines of the culprit's hunks, with paths as in `location`.
     #[serde(default)]
     pub changed_lines: Vec<Location>,
     /// The tests of its suite whose failure or leftovers made it fail.

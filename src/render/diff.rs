@@ -74,6 +74,21 @@ pub fn write(comparison: &Comparison, out: &mut Lines) {
     }
 }
 
+/// Lines of code that were replaced, without the indentation that all of them have.
+pub fn write_edit(sides: [&[String]; 2], room: usize, out: &mut Lines) {
+    let mut sides =
+        sides.map(|lines| Vec::from_iter(lines.iter().map(|it| it.replace('\t', "    "))));
+    let indent = |line: &String| line.find(|it| it != ' ');
+    let shared = sides.iter().flatten().filter_map(indent).min();
+    for line in sides.iter_mut().flatten() {
+        line.drain(..shared.unwrap_or_default().min(line.len()));
+    }
+    let [old, new] = sides.map(safe);
+    for row in changed([&old, &new], out.columns() - 2, room) {
+        out.indented(&row);
+    }
+}
+
 /// One under the other.
 fn write_whole(comparison: &Comparison, widest: usize, out: &mut Lines) {
     let values = comparison.values.each_ref();

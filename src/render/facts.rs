@@ -2,7 +2,7 @@
 
 use super::diagnostic::Diagnostic;
 use super::screen::Lines;
-use super::{causes, fold, style};
+use super::{causes, culprit, fold, style};
 use crate::classify::is_general_advice;
 use crate::model::{Class, Ending, Report, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
 use crate::parse::Update;
@@ -95,6 +95,7 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             &Vec::from_iter(experiments.iter().map(|it| it.detail.as_str())).join("; "),
         );
     }
+    test.culprit.iter().for_each(|it| culprit::write(it, out));
     promises(test).for_each(|(label, text)| out.note(label, &text));
     if is_thorough {
         for other in &test.ruled_out {

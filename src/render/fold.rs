@@ -2,9 +2,9 @@
 
 use super::facts::by_urgency;
 use super::gather::gather;
-use crate::model::{Cause, Class, Location, Report, TestAnalysis};
+use crate::model::{Cause, Class, Culprit, Location, Report, TestAnalysis};
 
-/// Failures with one thing to look at: a cause that was found, or else a place.
+/// Failures with one thing to look at: a culprit or a cause that was found, or else a place.
 pub struct Family<'a> {
     /// Those with the same error are together. None is empty.
     pub errors: Vec<Vec<&'a TestAnalysis>>,
@@ -25,18 +25,18 @@ impl<'a> Family<'a> {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Kin<'a> {
+    Culprit(Option<Cause>, &'a Culprit),
     Cause(Option<Cause>, &'a str, Option<&'a Location>),
     Place(Class, &'a Location),
     Group(&'a str),
 }
 
 fn kin(test: &TestAnalysis) -> Kin<'_> {
+    if let Some(culprit) = &test.culprit {
+        return Kin::Culprit(test.cause, culprit);
+    }
     match (&test.finding, &test.location) {
-        (Some(finding), place) => Kin::Cause(
-            test.cause,
-            finding,
-            test.changed_lines.first().or(place.as_ref()),
-        ),
+        (Some(finding), place) => Kin::Cause(test.cause, finding, place.as_ref()),
         (None, Some(place)) => Kin::Place(test.class, place),
         (None, None) => Kin::Group(&test.group),
     }

@@ -34,9 +34,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         let tests = tests.iter().copied().filter(|test| level_of(test) == level);
         // Failures that would put the same words on the same line share an annotation.
-        let groups = gather(tests, |&test| {
-            (&test.group, test.cause, &test.changed_lines)
-        });
+        let groups = gather(tests, |&test| (&test.group, test.cause, &test.culprit));
         let shown = if groups.len() > room {
             room - 1
         } else {
@@ -73,7 +71,9 @@ fn annotate(
         return Ok(());
     };
     let mut properties = Vec::new();
-    let mut places = test.location.iter().chain(&test.changed_lines);
+    // A stored run may have changed lines that were only guessed, and no culprit.
+    let guilty = test.changed_lines.iter().filter(|_| test.culprit.is_some());
+    let mut places = guilty.chain(&test.location);
     if let Some((file, at)) = places.find_map(|at| Some((checkout.path_of(at)?, at))) {
         properties.extend([("file", file), ("line", at.line.to_string())]);
         properties.extend(at.column.map(|column| ("col", column.to_string())));

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::diagnostic::Diagnostic;
 use super::style::{clip, time_to_the_second};
-use super::{facts, verdict};
+use super::{culprit, facts, verdict};
 use crate::model::{Origin, Report, Summary, TestAnalysis};
 use crate::text::escape::{code_fence, printable};
 use crate::text::{count, shorten};
@@ -118,6 +118,13 @@ fn row(test: &TestAnalysis, has_links: bool) -> String {
     let failure = Diagnostic::new(test);
     let error = shorten(&failure.headline(), LONGEST_ERROR);
     let action = facts::update(&failure).map(|it| format!("To accept the new result: `{it}`"));
+    let action = action.or(test.culprit.as_ref().map(|it| {
+        let place = it
+            .hunks
+            .first()
+            .map(|it| format!(" at `{}`", culprit::place(it)));
+        format!("Broken{} by {}", place.unwrap_or_default(), it.origin())
+    }));
     let action = action.or(facts::advice(test).map(str::to_owned));
     let cells = [
         Some(name(&test.name)),

@@ -2,6 +2,7 @@
 
 mod causes;
 mod checks;
+mod culprit;
 mod detail;
 mod diagnostic;
 mod diff;
@@ -28,6 +29,7 @@ use serde::Serialize;
 
 use crate::model::Report;
 use crate::text::escape::printable_json;
+pub use causes::in_words as cause_in_words;
 pub use checks::{drift_summary, drill_summary};
 pub use detail::explanation;
 pub use history::HistoryView;

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use anstyle::Style;
 use textwrap::core::display_width;
 
-use super::causes;
 use super::diagnostic::Diagnostic;
 use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
+use super::{causes, culprit};
 use crate::model::{Class, Ending, GateReport, Origin, Report, TestAnalysis};
 use crate::parse::Update;
 use crate::text::escape::printable;
@@ -129,7 +129,11 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
 
 fn remark(test: &TestAnalysis) -> String {
     match test.cause {
-        Some(cause) => causes::in_words(cause).to_owned(),
+        Some(cause) => {
+            let hunk = test.culprit.iter().flat_map(|it| &it.hunks).next();
+            let place = hunk.map(|it| format!(" at {}", culprit::place(it)));
+            causes::in_words(cause).to_owned() + &place.unwrap_or_default()
+        }
         None if test.class.is_noise() || test.class == Class::Unknown => test.class.to_string(),
         None => Diagnostic::new(test).headline(),
     }

@@ -55,7 +55,7 @@ masks! {
         grouped schema_version summary investigation_phases_completed
     }
     TestAnalysis {
-        suite test message location source spec evidence finding changed_lines caused_by tickets ruled_out
+        suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
         next_action rerun output;
         name id class cause group ending signature flakiness history failing_since plane allowed
         root_cause_layer root_cause_layer_name owner overridden
@@ -69,7 +69,8 @@ masks! {
     Evidence { source detail; strength }
     RuledOut { because; cause }
     SpecLink { clause location; id status }
-    Investigation { base earlier_base not_run; }
+    Investigation { base earlier_base not_run; builds }
+    CulpritHunk { file removed added note; start end called }
     Base { name; commit reason }
     NotRun { reason; phase }
     GateReport { base findings; digest approved }
@@ -86,6 +87,24 @@ masks! {
     Frame { function location; }
     Drift { clauses_without_test; clauses links links_without_clause defined_twice }
     UntestedClause { clause; id location }
+}
+
+impl Mask for Culprit {
+    fn mask(&mut self, masker: &Masker) {
+        let Self {
+            subject,
+            hunks,
+            patch,
+            finding,
+            commit: _,
+            proof: _,
+        } = self;
+        subject.mask(masker);
+        hunks.mask(masker);
+        finding.mask(masker);
+        // A masked patch would not apply.
+        patch.take_if(|patch| masker.mask(patch) != **patch);
+    }
 }
 
 impl Mask for Run {

@@ -113,6 +113,7 @@ fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
     }
     test.caused_by = diagnosis.caused_by;
     test.flakiness = diagnosis.flakiness;
+    test.culprit = diagnosis.culprit;
     test.changed_lines = diagnosis.changed_lines;
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{CommandRecord, SuiteRun};
+use crate::model::{Cause, CommandRecord, SuiteRun};
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
@@ -27,6 +27,8 @@ pub enum Event<'a> {
     SuiteFinished(&'a SuiteRun),
     /// The run itself is over, and what follows belongs to this experiment.
     Experiment(&'a str),
+    /// This test's cause is known, and the search for its culprit begins.
+    CauseFound(&'a str, Cause),
     CommandFinished(&'a CommandRecord),
     /// Trouble that stops nothing, and is no part of the report.
     Warning(&'a anyhow::Error),

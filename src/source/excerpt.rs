@@ -1,6 +1,7 @@
 //! The lines of source that are shown with a failure.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::{Component, Path};
 
 use crate::model::{Case, Excerpt, Files, Location};
@@ -37,6 +38,12 @@ pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
             text: lines[first..=last].join("\n"),
         });
     }
+}
+
+/// The first and the last line of the statement at this line.
+pub fn statement_lines(text: &str, line: u32) -> Option<RangeInclusive<u32>> {
+    let (first, last) = statement_at(&Vec::from_iter(text.lines().map(str::to_owned)), line)?;
+    Some(first as u32 + 1..=last as u32 + 1)
 }
 
 /// A test's output can name any file, and only the project's code is ours to show.

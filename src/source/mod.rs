@@ -11,6 +11,7 @@ mod manifest;
 mod modules;
 mod outline;
 mod paths;
+mod reach;
 mod spec;
 mod spelling;
 mod statements;
@@ -20,8 +21,8 @@ mod test_code;
 mod tests;
 pub mod token;
 
-pub use change::{Change, TestEdit};
-pub use excerpt::add_excerpts;
+pub use change::{Change, TestEdit, hunks};
+pub use excerpt::{add_excerpts, statement_lines};
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};

@@ -11,6 +11,10 @@ pub fn is_manifest(path: &Path) -> bool {
     path.ends_with("Cargo.toml")
 }
 
+pub fn is_lock_file(path: &Path) -> bool {
+    path.ends_with("Cargo.lock")
+}
+
 /// The paths in a folder, at any depth.
 pub fn below<'a>(folder: &Path, paths: &'a BTreeSet<PathBuf>) -> impl Iterator<Item = &'a PathBuf> {
     let from_there = paths.range(folder.to_owned()..);

@@ -1,4 +1,4 @@
-//! Keeps runs on disk, one folder each. `docs/store.md` describes the layout.
+//! Keeps runs on disk, one folder each. `docs/history.md` describes the layout.
 
 mod durations;
 mod failing;

@@ -26,5 +26,5 @@ pub use paths::{belongs_to_a_tool, normalize, with_slashes};
 pub use phrase::{count, shorten};
 pub use prefix::{MAX_PREFIXES, Prefix, next_prefix};
 pub use saved::SavedLines;
-pub use search::{contains_any, head, pattern, starts_with_any};
+pub use search::{contains_any, head, identifiers, pattern, starts_with_any};
 pub use shell::shell_line;

@@ -21,3 +21,9 @@ pub fn contains_any(text: &str, parts: &[&str]) -> bool {
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the unit tests compile this pattern")
 }
+
+/// The words that could be names in code.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    words.filter(|word| word.starts_with(|it: char| !it.is_numeric()))
+}

@@ -283,13 +283,13 @@ impl<'a> Experiments<'a, '_> {
 }
 
 impl Account {
-    fn complete(&mut self, phase: &str) {
+    pub fn complete(&mut self, phase: &str) {
         if !self.completed.iter().any(|it| it == phase) {
             self.completed.push(phase.to_owned());
         }
     }
 
-    fn skip(&mut self, phase: &str, reason: &str) {
+    pub fn skip(&mut self, phase: &str, reason: &str) {
         let reason = match reason {
             _ if process::interrupted() => "the run was interrupted",
             _ if process::must_stop() => "--budget was used up",

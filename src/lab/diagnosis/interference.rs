@@ -1,5 +1,7 @@
 //! Finds the tests that make another fail.
 
+use crate::culprit::fewest;
+
 /// A failure that needs most of its suite has no test to name, and would take a run for each.
 const MAX_TRIALS: usize = 40;
 
@@ -11,27 +13,7 @@ pub fn narrow<'a>(
 ) -> Vec<&'a str> {
     let mut trials = 0..MAX_TRIALS;
     let mut counted = |some: &[&'a str]| trials.next().map(|_| fails_with(some));
-    needed(&[], suspects, &mut counted).unwrap_or_default()
-}
-
-/// Those of `suspects` that it takes, beside the `given` ones.
-fn needed<'a>(
-    given: &[&'a str],
-    suspects: &[&'a str],
-    fails_with: &mut dyn FnMut(&[&'a str]) -> Option<bool>,
-) -> Option<Vec<&'a str>> {
-    if suspects.len() < 2 {
-        return Some(suspects.to_vec());
-    }
-    let (first, second) = suspects.split_at(suspects.len() / 2);
-    for half in [first, second] {
-        if fails_with(&[given, half].concat())? {
-            return needed(given, half, fails_with);
-        }
-    }
-    let first = needed(&[given, second].concat(), first, fails_with)?;
-    let second = needed(&[given, &first].concat(), second, fails_with)?;
-    Some([first, second].concat())
+    fewest(suspects, &mut counted).unwrap_or_default()
 }
 
 #[cfg(test)]

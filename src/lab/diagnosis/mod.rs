@@ -1,7 +1,7 @@
 //! `--diagnose`: makes the experiments that the planner asks for, and gives each failure its cause.
 
 mod base;
-mod changed_lines;
+mod culprit;
 mod experiments;
 mod interference;
 mod probe;
@@ -17,12 +17,12 @@ use crate::classify::Classifier;
 use crate::diagnose::{self, Experiment, Facts, Hint, Plan};
 use crate::git::{Repo, Tree};
 use crate::model::{
-    Analysis, Base, Case, Cause, Failure, Investigation, Observation, Probe, SuiteRun, TestId,
+    Analysis, Base, Case, Failure, Investigation, Observation, Probe, SuiteRun, TestId,
 };
 use crate::process::Deadline;
 use crate::runner::{Harness, Rerun, Selection, Suite};
 use crate::source::SpecFiles;
-use changed_lines::ChangedLines;
+use culprit::{Hunt, Outcome};
 use experiments::{Account, Experiments};
 #[cfg(any(fuzzing, test))]
 pub use probe::named::things as probed_subjects;
@@ -32,6 +32,8 @@ use versions::Versions;
 /// what the slowest suite took, and at least the floor.
 const TIMEOUT_FACTOR: u32 = 10;
 const MIN_TIMEOUT: Duration = Duration::from_secs(60);
+/// For all searches for a culprit together, with no `--budget`.
+const SEARCH_BUDGET: Duration = Duration::from_secs(5 * 60);
 
 pub struct DiagnoseOptions<'a> {
     pub plan: Plan,
@@ -67,7 +69,9 @@ struct Subject<'a> {
     /// A failure of the build has none.
     suite: Option<&'a Suite>,
     facts: Facts,
-    changed_lines: ChangedLines,
+    /// Whether its suite fails as it did only with the run's other targets.
+    needs_all_targets: bool,
+    outcome: Outcome,
     /// Where the line that failed was at the base, if that is known.
     lines_at_base: Option<Range<u32>>,
     failure_at_base: Option<Failure>,
@@ -94,7 +98,7 @@ pub fn diagnose(
     let origin = tested.origin.as_ref().map_err(|error| format!("{error:#}"));
     let mut account = Account::default();
 
-    // Returns the base, if the failures could be compared with it.
+    // Returns the versions, if the failures could be compared with the base.
     let mut investigate = |base: Result<&Base, String>, subjects: &mut [Subject<'_>]| {
         let versions = origin.clone().and_then(|Origin { repo, tree, .. }| {
             let (tree, base) = (tree.clone(), base?.clone());
@@ -115,30 +119,49 @@ pub fn diagnose(
         };
         follow_plan(&mut experiments, subjects, tested.is_unchanged);
         // A test may need another target's program, or what another suite wrote.
-        for facts in subjects.iter_mut().map(|it| &mut it.facts) {
-            if facts.needs_other_targets() {
-                facts.forget_copies();
-                experiments.has_all_targets = true;
+        for subject in subjects.iter_mut() {
+            if subject.facts.needs_other_targets() {
+                subject.facts.forget_copies();
+                (subject.needs_all_targets, experiments.has_all_targets) = (true, true);
             }
         }
         follow_plan(&mut experiments, subjects, tested.is_unchanged);
-        versions.ok().map(|versions| versions.base)
+        versions.ok()
     };
-    let base = investigate(origin.clone().map(|it| &it.base), &mut subjects);
+    let versions = investigate(origin.clone().map(|it| &it.base), &mut subjects);
     let is_older =
         |it: &mut Subject<'_>| it.facts.is_steady() && it.facts.change.base.always_fails();
     let earlier = origin.clone().ok().and_then(|it| it.earlier_base.as_ref());
     let mut older = Vec::from_iter(subjects.extract_if(.., |it| earlier.is_some() && is_older(it)));
-    let earlier_base =
+    let earlier_versions =
         (earlier.filter(|_| !older.is_empty())).and_then(|it| investigate(Ok(it), &mut older));
+
+    // Every cause is known before any search begins, so a search cannot use up another's time.
+    let _default_deadline = options
+        .budget
+        .is_none()
+        .then(|| Deadline::after(SEARCH_BUDGET));
+    for (versions, subjects) in [(&versions, &mut subjects), (&earlier_versions, &mut older)] {
+        if let (Ok(origin), Some(versions)) = (&origin, versions) {
+            let hunt = Hunt {
+                repo: origin.repo,
+                versions,
+                compiled: lab.compiled(tested.place)?,
+                select: tested.select,
+                failing: &failing,
+            };
+            hunt.run(lab, subjects, &mut account);
+        }
+    }
 
     let rerun = lab.rerun(tested.place);
     (subjects.into_iter().chain(older)).for_each(|it| conclude(it, &rerun));
     analysis.experiments = account.completed;
     analysis.investigation = Some(Investigation {
         not_run: account.not_run,
-        base,
-        earlier_base,
+        base: versions.map(|it| it.base),
+        earlier_base: earlier_versions.map(|it| it.base),
+        builds: lab.builds,
     });
     Ok(())
 }
@@ -197,7 +220,8 @@ fn subjects<'a>(
             case,
             suite,
             facts,
-            changed_lines: ChangedLines::default(),
+            needs_all_targets: false,
+            outcome: Outcome::default(),
             lines_at_base: None,
             failure_at_base: None,
         }
@@ -215,16 +239,10 @@ fn subjects<'a>(
 }
 
 fn conclude(subject: Subject<'_>, rerun: &Rerun) {
-    let (facts, lines) = (&subject.facts, subject.changed_lines);
+    let (facts, outcome) = (&subject.facts, subject.outcome);
     let mut diagnosis = diagnose::diagnose(facts);
-    let is_the_changes_doing =
-        facts.passes_at_base() || facts.passes_in(&facts.change.new_tests_on_old_code);
-    diagnosis.changed_lines = match diagnosis.cause {
-        Cause::ProductBug if is_the_changes_doing => lines.product,
-        Cause::TestBug if is_the_changes_doing => lines.tests,
-        Cause::Mixed => [lines.product, lines.tests].concat(),
-        _ => Vec::new(),
-    };
+    diagnosis.evidence.extend(outcome.evidence);
+    (diagnosis.culprit, diagnosis.changed_lines) = (outcome.culprit, outcome.lines);
     let failure = &mut subject.case.failure;
     match subject.suite.filter(|_| !diagnosis.caused_by.is_empty()) {
         Some(suite) => {

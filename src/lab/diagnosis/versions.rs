@@ -8,7 +8,6 @@ use anyhow::Result;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::Subject;
-use super::changed_lines::{ChangedLines, Hunk, nearest};
 use crate::diagnose::{ChangeFacts, Experiment, FailedIn};
 use crate::git::{IgnoredFiles, Repo, Tree};
 use crate::model::{Base, Files, SpecLink, SpecStatus};
@@ -43,12 +42,10 @@ impl Versions {
 
         let workspace = repo.workspace();
         let old_spec = Specification::in_version(&at_base, workspace, spec);
-        let (product_lines, test_lines) =
-            (change.changed_product_lines(), change.changed_test_lines());
-        let is_manifest =
-            |(file, _): &Hunk| file.ends_with("Cargo.toml") || file.ends_with("Cargo.lock");
+        let hunks = change.hunks();
+        let product = Vec::from_iter(hunks.iter().filter(|hunk| !hunk.is_test));
         let only_dependencies_changed =
-            !product_lines.is_empty() && product_lines.iter().all(is_manifest);
+            !product.is_empty() && product.iter().all(|hunk| hunk.is_of_a_manifest());
         let tests_changed = old_tests_on_new_code != working;
         let product_changed = new_tests_on_old_code != working;
         let (mut diffs, mut statements) = (HashMap::new(), HashMap::new());
@@ -99,10 +96,6 @@ impl Versions {
                 former_lines(diff.as_ref()?, line)
             });
             subject.failure_at_base = None;
-            subject.changed_lines = ChangedLines {
-                product: nearest(&product_lines, failed_at, &failure.output, workspace),
-                tests: nearest(&test_lines, failed_at, &failure.output, workspace),
-            };
         }
         drop(change);
         Ok(Self {
@@ -161,6 +154,6 @@ fn former_lines(diff: &[DiffOp], line: u32) -> Option<Range<u32>> {
     Some(u32::try_from(old.start + 1).ok()?..u32::try_from(old.end + 1).ok()?)
 }
 
-fn borrowed(place: &Option<(PathBuf, u32)>) -> Option<(&Path, u32)> {
+pub fn borrowed(place: &Option<(PathBuf, u32)>) -> Option<(&Path, u32)> {
     place.as_ref().map(|(file, line)| (file.as_path(), *line))
 }

@@ -1,4 +1,4 @@
-//! The report as one offline page. `docs/html.md` describes it.
+//! The report as one offline page. `docs/reports.md` describes it.
 
 mod page;
 #[cfg(test)]

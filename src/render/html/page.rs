@@ -49,6 +49,7 @@ struct Failure {
     /// With its message as the summary shows it, and its output cut to size.
     test: TestAnalysis,
     update: Option<String>,
+    culprit_origin: Option<String>,
     is_noise: bool,
     rests_on_name: bool,
     headline: String,
@@ -124,6 +125,7 @@ impl Failure {
         failure.write_error(&mut error);
         Self {
             update: facts::update(&failure),
+            culprit_origin: test.culprit.as_ref().map(|it| it.origin()),
             test: TestAnalysis {
                 message: excerpt(&without_title(&error), room),
                 next_action: facts::advice(test).unwrap_or_default().to_owned(),

@@ -59,7 +59,7 @@ impl History {
             return Self::of_doctest(old.collect(), owner.doctests().collect(), line);
         }
         let mut nodes = new.nodes.iter();
-        let function = nodes.find(|node| node.is_function && node.lines().contains(&line))?;
+        let function = nodes.find(|node| node.is_function() && node.lines().contains(&line))?;
         let former = twin(function);
         let (words, lines) = statements(&new, function);
         Some(Self {

@@ -3,6 +3,7 @@
 mod checks;
 mod graft;
 mod helper_packages;
+pub mod hunks;
 mod layout;
 mod lines;
 mod manifest_split;
@@ -13,7 +14,6 @@ mod tests;
 mod version;
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -25,12 +25,6 @@ pub(super) use version::Version;
 use super::paths::is_rust;
 use crate::model::{Edits, Files};
 use crate::text::normalize;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
-    Test,
-    Product,
-}
 
 /// What differs between two versions. Files are read and parsed when a question needs them.
 pub struct Change<'a> {
@@ -84,16 +78,6 @@ impl<'a> Change<'a> {
         (self.new.has(&file)).then(|| self.new.is_test_line(&file, line))
     }
 
-    /// The new version's lines of product code that changed in more than comments and whitespace.
-    pub fn changed_product_lines(&self) -> Vec<(PathBuf, RangeInclusive<u32>)> {
-        self.changed_lines(Part::Product)
-    }
-
-    /// The new version's lines of test code that changed in more than comments and whitespace.
-    pub fn changed_test_lines(&self) -> Vec<(PathBuf, RangeInclusive<u32>)> {
-        self.changed_lines(Part::Test)
-    }
-
     /// What the change did to the test function or doctest that covers a line of the new version.
     pub fn test_edit(&self, file: &Path, line: u32) -> TestEdit {
         self.history_of(file, line)
@@ -128,14 +112,6 @@ impl<'a> Change<'a> {
 
     fn reverts(&self) -> &Reverts {
         self.reverts.get_or_init(|| Reverts::new(self))
-    }
-
-    fn changed_lines(&self, part: Part) -> Vec<(PathBuf, RangeInclusive<u32>)> {
-        let in_file = |path: &PathBuf| {
-            let ranges = lines::changed(self, path, part).into_iter();
-            Vec::from_iter(ranges.map(|range| (path.clone(), range)))
-        };
-        self.changed.iter().flat_map(in_file).collect()
     }
 
     fn history_of(&self, file: &Path, line: u32) -> Option<checks::History> {

@@ -29,6 +29,14 @@ fn paths(edits: &Edits) -> Vec<&str> {
     edits.keys().map(|path| path.to_str().unwrap()).collect()
 }
 
+fn lines(change: &Change, of_tests: bool) -> Vec<(PathBuf, std::ops::RangeInclusive<u32>)> {
+    let hunks = change
+        .hunks()
+        .into_iter()
+        .filter(|it| it.is_test == of_tests);
+    Vec::from_iter(hunks.map(|it| (it.file.clone(), it.spans(change.files().1).remove(0))))
+}
+
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
 }
@@ -160,7 +168,7 @@ fn a_manifest_is_split_by_table() {
             manifest::parse(&expected).unwrap()
         );
     }
-    assert_eq!(change.changed_test_lines(), [("Cargo.toml".into(), 4..=4)]);
+    assert_eq!(lines(&change, true), [("Cargo.toml".into(), 4..=4)]);
 }
 
 #[test]
@@ -170,10 +178,7 @@ fn an_upgrade_in_the_lock_file_is_not_blamed_on_a_test() {
     let change = between(&base, &new);
     assert_eq!(paths(&change.new_tests_on_old_code()), ["Cargo.lock"]);
     assert_eq!(paths(&change.old_tests_on_new_code()), ["tests/gone.txt"]);
-    assert_eq!(
-        change.changed_test_lines(),
-        [("tests/gone.txt".into(), 1..=1)]
-    );
+    assert_eq!(lines(&change, true), [("tests/gone.txt".into(), 1..=1)]);
 }
 
 #[test]
@@ -194,11 +199,8 @@ fn changed_lines_leave_out_comments_and_layout() {
     let base = "fn a() { f(1, 2) }\nconst K: u8 = 0;\nfn b() {\n    x();\n    y();\n}\n#[test]\nfn t() { 1 }\n";
     let new = "/// New.\nfn a() {\n    f(1, 2,) // why\n}\nconst K: u8 = 0;\nfn b() {\n    y();\n}\n#[test]\nfn t() { 2 }\n";
     of_lib(base, new, |change| {
-        assert_eq!(
-            change.changed_product_lines(),
-            [(PathBuf::from(LIB), 7..=7)]
-        );
-        assert_eq!(change.changed_test_lines(), [(PathBuf::from(LIB), 10..=10)]);
+        assert_eq!(lines(change, false), [(PathBuf::from(LIB), 6..=6)]);
+        assert_eq!(lines(change, true), [(PathBuf::from(LIB), 10..=10)]);
     });
 }
 

@@ -8,7 +8,7 @@ use crate::source::outline::{Item, ItemKind, Outline, items};
 use crate::source::test_code::{is_test_call, is_test_template, marks_test_code};
 use crate::source::token::{Tok, mentions, render};
 use crate::source::{attributes, doctests};
-use crate::text::trim_bom;
+use crate::text::{identifiers, trim_bom};
 
 pub fn build(outline: &Outline) -> Vec<Node> {
     let text = &outline.text;
@@ -64,7 +64,8 @@ impl Builder<'_> {
                 occurrence: *seen,
             },
             parent,
-            is_function: item.kind == ItemKind::Function,
+            kind: Some(item.kind),
+            name: identifier(item),
             bytes: first.bytes.start..last.bytes.end,
             lines: (first.lines.0, last.lines.1),
             ..with_docs(self.text, attributes, first.bytes.start, body)
@@ -119,6 +120,19 @@ fn name(item: &Item, is_test: bool) -> String {
                 depth > 0 || tok.is(">")
             };
             render(&Vec::from_iter(header.skip_while(is_generics).cloned()))
+        }
+        _ => item.name().to_owned(),
+    }
+}
+
+fn identifier(item: &Item) -> String {
+    match item.kind {
+        ItemKind::Use | ItemKind::Unknown => String::new(),
+        ItemKind::Impl => {
+            let header = name(item, false);
+            let target = header.rsplit(" for ").next().unwrap_or_default();
+            let path = target.split('<').next().unwrap_or_default();
+            identifiers(path).last().unwrap_or_default().to_owned()
         }
         _ => item.name().to_owned(),
     }

@@ -5,7 +5,7 @@ mod builder;
 use std::ops::{Range, RangeInclusive};
 
 use crate::source::doctests::Doctest;
-use crate::source::outline::Outline;
+use crate::source::outline::{ItemKind, Outline};
 use crate::source::token::{Kind, Tok};
 
 /// Where `//!` and `///` comments are in [`Node::docs`].
@@ -43,7 +43,10 @@ pub enum Role {
 pub struct Node {
     pub key: Key,
     pub parent: usize,
-    pub is_function: bool,
+    /// The file itself has none.
+    pub kind: Option<ItemKind>,
+    /// What code calls it. An `impl` block goes by its type, and a `use` by nothing.
+    pub name: String,
     /// With its attributes, and for a test item the comments that touch it.
     pub bytes: Range<usize>,
     pub lines: (u32, u32),
@@ -63,6 +66,24 @@ pub struct Docs {
 impl Node {
     pub fn lines(&self) -> RangeInclusive<u32> {
         self.lines.0..=self.lines.1
+    }
+
+    pub fn is_function(&self) -> bool {
+        self.kind == Some(ItemKind::Function)
+    }
+
+    /// Whether other code can depend on it by name.
+    pub fn is_declaration(&self) -> bool {
+        !matches!(self.kind, Some(ItemKind::MacroCall | ItemKind::Unknown))
+    }
+
+    /// Whether it only holds other items, which are used one by one.
+    pub fn is_a_block(&self) -> bool {
+        matches!(self.kind, Some(ItemKind::Module | ItemKind::Impl))
+    }
+
+    pub fn implements_a_trait(&self) -> bool {
+        self.kind == Some(ItemKind::Impl) && self.key.path.contains(" for ")
     }
 
     pub fn doctests(&self) -> impl Iterator<Item = &Doctest> {
@@ -109,6 +130,33 @@ impl NodeTree {
         };
         let tokens = self.tokens.get(index(bytes.start)..index(bytes.end));
         tokens.unwrap_or_default()
+    }
+
+    /// The function that holds the line, or else the innermost item.
+    pub fn item_at(&self, line: u32) -> Option<&Node> {
+        let mut around = self.nodes[1..]
+            .iter()
+            .filter(|it| it.lines().contains(&line));
+        (around.clone().find(|it| it.is_function())).or(around.next_back())
+    }
+
+    /// What other code depends on: all that comes before its body or its value.
+    pub fn header(&self, node: &Node) -> &[Tok] {
+        let tokens = self.tokens_in(&node.bytes);
+        let is_import = node.name.is_empty();
+        let after_attributes = tokens.iter().position(|it| it.is(&node.name));
+        let ends = |it: &Tok| !is_import && (it.is("{") || it.is("=") && !node.is_function());
+        let start = after_attributes.unwrap_or_default();
+        let end = tokens[start..].iter().position(ends);
+        &tokens[..end.map_or(tokens.len(), |end| start + end)]
+    }
+
+    /// `Type::method`, or the bare name.
+    pub fn label(&self, node: &Node) -> String {
+        match self.nodes[node.parent].name.as_str() {
+            "" => node.name.clone(),
+            parent => format!("{parent}::{}", node.name),
+        }
     }
 
     pub fn slice(&self, bytes: &Range<usize>) -> &str {

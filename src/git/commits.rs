@@ -1,0 +1,41 @@
+//! Lists the commits that a change is made of.
+
+use anyhow::Result;
+
+use super::Repo;
+
+pub struct Commit {
+    pub id: String,
+    pub parents: Vec<String>,
+    /// The first line of its message.
+    pub subject: String,
+}
+
+impl Repo {
+    /// Those that `head` has and `base` lacks, each after its parents.
+    pub fn commits_between(&self, base: &str, head: &str) -> Result<Vec<Commit>> {
+        let range = format!("{base}..{head}");
+        let format = "--format=%H%x00%P%x00%s";
+        let list = self.git(&[
+            "rev-list",
+            "--topo-order",
+            "--reverse",
+            format,
+            &range,
+            "--",
+        ]);
+        let commit = |line: &str| {
+            let (id, rest) = line.split_once('\0')?;
+            let (parents, subject) = rest.split_once('\0')?;
+            Some(Commit {
+                id: id.to_owned(),
+                parents: parents.split_whitespace().map(str::to_owned).collect(),
+                subject: subject.to_owned(),
+            })
+        };
+        Ok(String::from_utf8_lossy(&list.run()?)
+            .lines()
+            .filter_map(commit)
+            .collect())
+    }
+}
