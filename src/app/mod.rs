@@ -2,6 +2,7 @@
 //! on the way goes to a [`Reporter`](crate::runner::Reporter).
 
 mod choose;
+pub mod clean_cache;
 pub mod drift;
 pub mod drill;
 mod failed;

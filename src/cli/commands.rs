@@ -67,6 +67,7 @@ pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
             args.manifest.manifest_path.as_deref(),
             args.hook,
         )?),
+        Action::CleanCache => done(app::clean_cache::run()?),
         Action::SelfTest(args) => self_test::run(&args.libtest_args),
         Action::Schema(args) => {
             let generator = SchemaSettings::draft2020_12()

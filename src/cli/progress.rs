@@ -147,13 +147,22 @@ impl Reporter for Progress {
                 self.in_experiment.set(true);
                 self.begin("Trying", description);
             }
-            (Event::CauseFound(test, cause), _) => {
-                let (test, cause) = (printable(test), crate::render::cause_in_words(cause));
-                self.status(
-                    YELLOW,
-                    "Diagnosed",
-                    &format!("{test}: {cause}; looking for the lines"),
+            (Event::FirstCopy(folder), _) => {
+                let folder = printable(&folder.to_string_lossy()).into_owned();
+                let what = format!("the workspace to {folder}; `clean-cache` removes the copies");
+                self.status(GREEN, "Copying", &what);
+            }
+            (Event::Searching(test, cause), _) => {
+                let cause = cause.map(|it| format!(", a {}", crate::render::cause_in_words(it)));
+                let what = format!(
+                    "for what broke {}{}",
+                    printable(test),
+                    cause.unwrap_or_default()
                 );
+                self.status(GREEN, "Searching", &what);
+            }
+            (Event::Trial(description), live_line) if live_line.is_some() || is_verbose => {
+                self.begin("Trying", description);
             }
             (Event::Warning(problem), _) => self.above_live_line(|| console::warning(problem)),
             _ => {}

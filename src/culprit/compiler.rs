@@ -1,7 +1,7 @@
 //! Reads, from a build's errors, which hunks must go together.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -13,9 +13,19 @@ use crate::text::{identifiers, pattern};
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *(?:-->|:::) (.+):(\d+):\d+$"));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^error.*?`.*`"));
 
-/// The hunks at the errors' places or that declare what they name, and then those that share a name.
+/// The hunks that a build's errors point to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Implicated {
+    /// Those at the errors' lines, and those that declare what they name.
+    pub surely: Set,
+    /// The same, with the other hunks of the items that have errors.
+    pub by_item: Set,
+    /// Those that share a name with the errors.
+    pub loosely: Set,
+}
+
 /// The errors are as rustc printed them, in `workspace`, once the `undone` hunks were undone.
-pub fn implicated(errors: &str, workspace: &Path, hunks: &[Hunk], undone: &[&Hunk]) -> [Set; 2] {
+pub fn implicated(errors: &str, workspace: &Path, hunks: &[Hunk], undone: &[&Hunk]) -> Implicated {
     let place = |found: regex::Captures<'_>| {
         let file = workspace.join(&found[1]);
         let line = line_before_undoing(undone, &file, found[2].parse().ok()?);
@@ -29,20 +39,30 @@ pub fn implicated(errors: &str, workspace: &Path, hunks: &[Hunk], undone: &[&Hun
     let words = BTreeSet::from_iter(identifiers(errors).map(str::to_owned));
 
     let surely = |hunk: &Hunk| {
-        places
-            .iter()
-            .any(|(file, line)| hunk.is_around(file, *line))
-            || !hunk.declares.is_disjoint(&named)
+        let is_at =
+            |(file, line): &(PathBuf, u32)| hunk.file == *file && hunk.touches(&(*line..=*line));
+        places.iter().any(is_at) || !hunk.declares.is_disjoint(&named)
+    };
+    let by_item = |hunk: &Hunk| {
+        surely(hunk)
+            || places
+                .iter()
+                .any(|(file, line)| hunk.is_around(file, *line))
     };
     let loosely = |hunk: &Hunk| {
-        let is_a_setting = hunk.item.is_none()
-            && errors.contains(&*hunk.file.file_name().unwrap_or_default().to_string_lossy());
-        !hunk.declares.is_disjoint(&words) || !hunk.words.is_disjoint(&named) || is_a_setting
+        let name = hunk.file.file_name().unwrap_or_default().to_string_lossy();
+        !hunk.declares.is_disjoint(&words)
+            || !hunk.words.is_disjoint(&named)
+            || hunk.declares.is_empty() && !name.ends_with(".rs") && errors.contains(&*name)
     };
     let those = |is_meant: &dyn Fn(&Hunk) -> bool| {
         (0..hunks.len())
             .filter(|&it| is_meant(&hunks[it]))
             .collect()
     };
-    [those(&surely), those(&loosely)]
+    Implicated {
+        surely: those(&surely),
+        by_item: those(&by_item),
+        loosely: those(&loosely),
+    }
 }

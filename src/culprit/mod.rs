@@ -11,7 +11,7 @@ mod suspects;
 mod tests;
 
 pub use bisect::{Bracket, bisect};
-pub use compiler::implicated;
+pub use compiler::{Implicated, implicated};
 pub use fewest::fewest;
 pub use search::{Answer, Question, search};
 pub use suspects::{Clues, Suspect};
@@ -29,7 +29,6 @@ pub enum Verdict {
     Absent,
     /// It fails in another way, or only sometimes.
     Undecided,
-    /// With the hunks that the compiler's errors point to: first surely, then loosely.
-    NoBuild([Set; 2]),
+    NoBuild(Implicated),
     Stopped,
 }

@@ -5,10 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Set, Suspect, Verdict, fewest};
+use super::{Implicated, Set, Suspect, Verdict, fewest};
 use crate::model::Proof;
 
 const MAX_TRIALS: usize = 40;
+/// A set is unlikely if its half of the change weighs this many times as much.
+const UNLIKELY: usize = 16;
 /// How often one set is mended by the compiler's errors before it is given up.
 const MAX_REPAIRS: usize = 4;
 /// A larger set that does not build in parts is a rewrite, and each trial of it a wasted build.
@@ -81,37 +83,36 @@ struct Search<'a> {
 impl Search<'_> {
     /// The product comes first: an honest edit to a test can bring a fault to light.
     fn run(&mut self, question: &Question<'_>, product: Set, tests: Set) -> Found {
-        let light = self.light(&product);
-        let mut is_product_cleared = question.is_product_cleared || product.is_empty();
-        if !is_product_cleared {
+        let mut without_product = Verdict::Same;
+        if !question.is_product_cleared && !product.is_empty() {
             self.half = product.clone();
-            if let Some(hunks) = self.sift(&light, Way::UndoWhatBuilds)? {
+            if let Some(hunks) = self.sift(&self.light(&product), Way::UndoWhatBuilds)? {
                 return self.with_partner(hunks);
             }
-            match self.undo(&product, false)? {
-                Verdict::Passed => return self.untangle(&light, true),
-                Verdict::Same => is_product_cleared = true,
-                _ => {
-                    if let found @ Some(_) = self.untangle(&light, false)? {
-                        return Ok(found);
-                    }
-                }
+            without_product = self.undo(&product, false)?;
+            if without_product == Verdict::Passed {
+                return self.untangle(true);
             }
         }
-        if question.is_new_check {
+        let is_product_cleared = without_product == Verdict::Same;
+        if !question.is_new_check {
+            let is_suspect = |&it: &usize| is_product_cleared || self.suspects[it].is_at_the_check;
+            self.half = tests.into_iter().filter(is_suspect).collect();
+            if let Some(hunks) = self.sift(&self.light(&self.half), Way::UndoWhatBuilds)? {
+                return Ok(Some((hunks, Proof::Undoing)));
+            }
+        }
+        if !is_product_cleared {
+            self.half = product;
+        } else if question.is_new_check {
             return Ok(None);
         }
-        let is_suspect = |&it: &usize| is_product_cleared || self.suspects[it].is_at_the_check;
-        self.half = tests.into_iter().filter(is_suspect).collect();
-        let light = self.light(&self.half);
-        match self.sift(&light, Way::UndoWhatBuilds)? {
-            Some(hunks) => Ok(Some((hunks, Proof::Undoing))),
-            None => self.untangle(&light, false),
-        }
+        self.untangle(false)
     }
 
     /// No hunk that stands alone mends the test.
-    fn untangle(&mut self, light: &Set, passes_without_half: bool) -> Found {
+    fn untangle(&mut self, passes_without_half: bool) -> Found {
+        let light = &self.light(&self.half);
         let (together, verdict) = self.attempt(light, Way::UndoWhatBuilds)?;
         if verdict == Verdict::Passed {
             return Ok(Some((
@@ -148,18 +149,31 @@ impl Search<'_> {
         Ok(Some((hunks, Proof::Undoing)))
     }
 
-    /// Looks for the fault in the likelier part of the pool, and then in the rest.
     fn sift(&mut self, pool: &Set, way: Way) -> Result<Option<Set>, Stopped> {
-        if pool.is_empty() {
+        // Hunks that are unlikely even together are cleared in one trial.
+        let is_unlikely = self.weight(pool) * UNLIKELY < self.weight(&self.half);
+        match is_unlikely {
+            true => self.sift_parts(pool, &Set::new(), way),
+            false => self.sift_within(pool, way),
+        }
+    }
+
+    fn sift_within(&mut self, pool: &Set, way: Way) -> Result<Option<Set>, Stopped> {
+        let (part, rest) = self.split(pool);
+        self.sift_parts(&part, &rest, way)
+    }
+
+    /// Looks for the fault in the likelier part, and then in the rest.
+    fn sift_parts(&mut self, part: &Set, rest: &Set, way: Way) -> Result<Option<Set>, Stopped> {
+        if part.is_empty() {
             return Ok(None);
         }
-        let (part, rest) = self.split(pool);
-        let (tried, verdict) = self.attempt(&part, way)?;
-        let own = common(&part, &tried);
+        let (tried, verdict) = self.attempt(part, way)?;
+        let own = common(part, &tried);
         let (hit, miss) = way.verdicts();
         if verdict == hit {
             let within = if own.len() > 1 {
-                self.sift(&own, way)?
+                self.sift_within(&own, way)?
             } else {
                 None
             };
@@ -173,13 +187,13 @@ impl Search<'_> {
         if verdict == miss {
             self.cleared
                 .extend(tried.iter().filter(|_| way != Way::Apply));
-            return self.sift(&without(&rest, &tried), way);
+            return self.sift(&without(rest, &tried), way);
         }
         // An honest hunk that the test needs may have hidden the fault.
         let is_worth_splitting =
             own.len() > 1 && !(way == Way::UndoWithAll && self.is_one_item(&own));
-        match self.sift(&rest, way)? {
-            None if is_worth_splitting => self.sift(&own, way),
+        match self.sift(rest, way)? {
+            None if is_worth_splitting => self.sift_within(&own, way),
             found => Ok(found),
         }
     }
@@ -192,11 +206,20 @@ impl Search<'_> {
             let Verdict::NoBuild(implicated) = &verdict else {
                 return Ok((set, verdict));
             };
-            let mended = implicated.iter().map(|hunks| match way {
-                Way::UndoWithAll => union(&set, &common(hunks, &self.half)),
-                Way::UndoWhatBuilds | Way::Apply => without(&set, hunks),
-            });
-            match { mended }.find(|it| *it != set) {
+            let Implicated {
+                surely,
+                by_item,
+                loosely,
+            } = implicated;
+            let mended = match way {
+                Way::UndoWithAll => [by_item, loosely]
+                    .map(|it| union(&set, &common(it, &self.half)))
+                    .to_vec(),
+                Way::UndoWhatBuilds | Way::Apply => [surely, by_item, loosely]
+                    .map(|it| without(&set, it))
+                    .to_vec(),
+            };
+            match mended.into_iter().find(|it| *it != set) {
                 Some(mended) => set = mended,
                 None => break,
             }
@@ -247,11 +270,7 @@ impl Search<'_> {
             };
             groups.entry(key).or_default().push(hunk);
         }
-        let weight = |set: &Set| {
-            set.iter()
-                .map(|&it| self.suspects[it].weight)
-                .sum::<usize>()
-        };
+        let weight = |set: &Set| self.weight(set);
         let mut groups = Vec::from_iter(groups.into_values());
         groups.sort_by_key(|group| std::cmp::Reverse(weight(group) / group.len()));
         let mut part = Set::new();
@@ -263,6 +282,10 @@ impl Search<'_> {
         }
         let rest = without(pool, &part);
         (part, rest)
+    }
+
+    fn weight(&self, set: &Set) -> usize {
+        set.iter().map(|&it| self.suspects[it].weight).sum()
     }
 
     fn is_one_item(&self, set: &Set) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
 
 use super::lay_out::remove;
 use super::repo::resolved;
@@ -14,21 +15,27 @@ use crate::process::{private_temp_dir, user_cache_dir};
 use crate::text::digest;
 
 const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_CACHE";
+const LIMIT_VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_CACHE_MB";
+const DEFAULT_LIMIT_MB: u64 = 5_000;
 const NAME: &str = "cargo-failure-classify";
 
 /// Holds the workspace's path. It is written at each use, so its time is that of the last one.
 const OWNER: &str = "workspace-path";
 const IN_USE: &str = "in-use.lock";
 
+/// Holds the limit against which the copies were last measured. Measuring takes a while.
+const MEASURED: &str = "measured";
+const MEASURE_EVERY: Duration = Duration::from_secs(10 * 60);
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 /// A folder outside the repository, where a copy cannot inherit the working tree's configuration.
-pub fn locate(repository: &Path) -> Result<PathBuf> {
+pub fn locate(repository: Option<&Path>) -> Result<PathBuf> {
     let usable = |dir: PathBuf| {
         let dir = resolved(&dir);
         let shown = dir.display();
-        ensure!(!dir.starts_with(repository), "{shown} is in the repository");
+        let is_inside = repository.is_some_and(|it| dir.starts_with(it));
+        ensure!(!is_inside, "{shown} is in the repository");
         create_private_dir(&dir)
             .and_then(|()| tempfile::tempfile_in(&dir))
             .with_context(|| format!("cannot write to {shown}"))?;
@@ -51,6 +58,10 @@ pub fn claim(cache: &Path, workspace: &Path) -> Result<(PathBuf, File)> {
     let dir = copies.join(digest([path], 8));
     fs::create_dir_all(&copies)?;
     let _one_at_a_time = lock(&cache.join("copies.lock"))?;
+    if dir.exists() {
+        fs::write(dir.join(OWNER), path)?;
+    }
+    keep_within_limit(cache)?;
     fs::create_dir_all(&dir)?;
     fs::write(dir.join(OWNER), path)?;
     let in_use = open_lock(&dir.join(IN_USE))?;
@@ -63,13 +74,93 @@ pub fn claim(cache: &Path, workspace: &Path) -> Result<(PathBuf, File)> {
 }
 
 fn prune(dir: &Path) -> Result<()> {
-    let owner = dir.join(OWNER);
-    let unused = owner.metadata()?.modified()?.elapsed().unwrap_or_default();
-    if unused > KEPT_UNUSED || !path_from_bytes(&fs::read(&owner)?).try_exists()? {
-        open_lock(&dir.join(IN_USE))?.try_lock()?;
-        remove(dir)?;
+    let owner = path_from_bytes(&fs::read(dir.join(OWNER))?);
+    if age(&dir.join(OWNER)) > KEPT_UNUSED || !owner.try_exists()? {
+        remove_unless_used(dir)?;
     }
     Ok(())
+}
+
+/// Removes the copies that were used longest ago, until the rest fit.
+fn keep_within_limit(cache: &Path) -> Result<()> {
+    let limit = env::var(LIMIT_VARIABLE).unwrap_or(DEFAULT_LIMIT_MB.to_string());
+    let megabytes: u64 = (limit.parse().ok()).with_context(|| {
+        format!("{LIMIT_VARIABLE} is `{limit}`; set it to a number of megabytes")
+    })?;
+    let stamp = cache.join(MEASURED);
+    if age(&stamp) < MEASURE_EVERY && fs::read(&stamp)? == limit.as_bytes() {
+        return Ok(());
+    }
+    let mut total: u64 = 0;
+    for dir in newest_first(cache) {
+        let size = size_of(&dir);
+        if total + size <= megabytes.saturating_mul(1_000_000) || remove_unless_used(&dir).is_err()
+        {
+            total += size;
+        }
+    }
+    Ok(fs::write(stamp, limit)?)
+}
+
+/// What `clean` did.
+pub struct Cleaned {
+    pub folder: PathBuf,
+    pub bytes: u64,
+    /// How many workspaces keep their copies, because a run is using them.
+    pub in_use: usize,
+}
+
+/// Removes the copies of every workspace.
+pub fn clean() -> Result<Cleaned> {
+    let folder = locate(None)?;
+    let _one_at_a_time = lock(&folder.join("copies.lock"))?;
+    let (mut bytes, mut in_use) = (0, 0);
+    for dir in newest_first(&folder) {
+        let size = size_of(&dir);
+        match remove_unless_used(&dir) {
+            Ok(()) => bytes += size,
+            Err(error) if error.is::<TryLockError>() => in_use += 1,
+            Err(error) => return Err(error.context(format!("cannot remove {}", dir.display()))),
+        }
+    }
+    Ok(Cleaned {
+        folder,
+        bytes,
+        in_use,
+    })
+}
+
+/// Each workspace's folder. One that does not name its workspace is not ours.
+fn newest_first(cache: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(cache.join("copies"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut dirs = Vec::from_iter(
+        entries
+            .map(|it| it.path())
+            .filter(|it| it.join(OWNER).exists()),
+    );
+    dirs.sort_by_cached_key(|dir| age(&dir.join(OWNER)));
+    dirs
+}
+
+fn remove_unless_used(dir: &Path) -> Result<()> {
+    open_lock(&dir.join(IN_USE))?.try_lock()?;
+    Ok(remove(dir)?)
+}
+
+fn size_of(dir: &Path) -> u64 {
+    let entries = WalkDir::new(dir).into_iter().flatten();
+    entries
+        .filter_map(|it| Some(it.metadata().ok()?.len()))
+        .sum()
+}
+
+/// Since the file was written. One that is not there is as old as can be.
+fn age(file: &Path) -> Duration {
+    let written = file.metadata().and_then(|it| it.modified());
+    written.map_or(Duration::MAX, |it| it.elapsed().unwrap_or_default())
 }
 
 /// Waits for an exclusive lock, which lasts until the file is dropped.

@@ -1,5 +1,6 @@
 //! A place outside the repository where one version after another is built and tested.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
@@ -34,6 +35,7 @@ pub struct Checkout {
     layout: Layout,
     /// The copies of ignored files. They may hold secrets, and go when this is dropped.
     private: Vec<PathBuf>,
+    is_first: bool,
     _locks: [File; 2],
 }
 
@@ -46,10 +48,14 @@ impl Checkout {
         workspace: &Workspace,
         slot: &str,
     ) -> Result<Self> {
-        let cache = &cache.map_or_else(|| cache::locate(repo.root()), |dir| Ok(resolved(dir)))?;
+        let cache =
+            &cache.map_or_else(|| cache::locate(Some(repo.root())), |dir| Ok(resolved(dir)))?;
         let (root, target) = (resolved(&workspace.root), resolved(&workspace.target_dir));
         let cannot = || format!("cannot make a copy in {}", cache.display());
         let (copies, in_use) = cache::claim(cache, &root).with_context(cannot)?;
+        let is_first = !fs::read_dir(&copies)?
+            .flatten()
+            .any(|it| it.path().is_dir());
         let dir = copies.join(slot);
         fs::create_dir_all(&dir).with_context(cannot)?;
         let lock = cache::lock(&dir.join("lock"))?;
@@ -69,9 +75,26 @@ impl Checkout {
                 kept,
             },
             private: Vec::new(),
+            is_first,
             dir,
             _locks: [lock, in_use],
         })
+    }
+
+    /// Starts from the dependencies that were built in the user's target folder.
+    pub fn take_dependencies(&self, units: &BTreeSet<PathBuf>, users: &Path) -> Result<()> {
+        if !self.target_dir().exists() {
+            fs::create_dir_all(self.target_dir().parent().unwrap_or(&self.dir))?;
+            create_target_dir(self.target_dir())?;
+        }
+        // Cargo builds whatever could not be copied.
+        let _ = target_dir::take_units(units, users, self.target_dir());
+        Ok(())
+    }
+
+    /// The folder of the workspace's copies, if this is the first of them.
+    pub fn new_folder(&self) -> Option<&Path> {
+        self.dir.parent().filter(|_| self.is_first)
     }
 
     /// The copy of the repository's root.

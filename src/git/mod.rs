@@ -23,6 +23,7 @@ mod tests;
 mod tree;
 mod versions;
 
+pub use cache::clean as clean_cache;
 pub use checkout::Checkout;
 pub use commits::Commit;
 pub use ignored::IgnoredFiles;

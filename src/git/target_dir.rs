@@ -1,9 +1,10 @@
-//! Keeps a copy's target folder to what cargo has built, and starts one from another copy's.
+//! Keeps a copy's target folder to what cargo has built, and starts one from builds that exist.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
@@ -14,6 +15,9 @@ use crate::process::{create_link, interrupted};
 const LOCKS: [&str; 2] = [".cargo-lock", ".cargo-build-lock"];
 /// `CARGO_TARGET_TMPDIR`, in the target folder or in a platform's.
 const SCRATCH: &str = "tmp";
+
+/// What cargo checks before it uses a unit. The fingerprint vouches for the rest, and comes last.
+const OF_A_UNIT: [&str; 3] = ["deps", "build", ".fingerprint"];
 
 /// What cargo and its usual subcommands keep in the target folder, beside the builds.
 const OF_TOOLS: [&str; 10] = [
@@ -73,11 +77,44 @@ pub fn forget_programs(dir: &Path) -> io::Result<()> {
         for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             let stem = name.split('.').next().unwrap_or_default();
-            let has_a_hash = stem.rsplit_once('-').is_some_and(|(_, it)| it.len() == 16);
-            if !stem.is_empty() && !has_a_hash && entry.file_type()?.is_file() {
+            if !stem.is_empty() && hash_in(&name).is_none() && entry.file_type()?.is_file() {
                 remove(&entry.path())?;
             }
         }
+    }
+    Ok(())
+}
+
+/// That of the unit which a file or folder belongs to: `libsemver-HASH.rlib`.
+fn hash_in(name: &str) -> Option<&str> {
+    let (_, hash) = name.split('.').next()?.rsplit_once('-')?;
+    (hash.len() == 16).then_some(hash)
+}
+
+/// Copies from the user's target folder those `units` that the copy's lacks.
+pub fn take_units(units: &BTreeSet<PathBuf>, users: &Path, own: &Path) -> io::Result<()> {
+    let mut by_profile: BTreeMap<&Path, BTreeSet<&str>> = BTreeMap::new();
+    for unit in units {
+        if let Some(profile) = unit.ancestors().find(|it| is_profile(it)) {
+            let hashes = unit.iter().rev().filter_map(|name| hash_in(name.to_str()?));
+            by_profile
+                .entry(profile)
+                .or_default()
+                .extend(hashes.take(1));
+        }
+    }
+    for (from, mut hashes) in by_profile {
+        // With `build.build-dir` the units are elsewhere, and a copy keeps them in its target folder.
+        let below = from
+            .strip_prefix(users)
+            .ok()
+            .or(from.file_name().map(Path::new));
+        let to = own.join(below.unwrap_or(Path::new("")));
+        for had in fs::read_dir(to.join(".fingerprint")).into_iter().flatten() {
+            hashes.remove(hash_in(&had?.file_name().to_string_lossy()).unwrap_or_default());
+        }
+        let is_wanted = |name: &str| hash_in(name).is_some_and(|it| hashes.contains(it));
+        copy_profile(from, &to, &is_wanted)?;
     }
     Ok(())
 }
@@ -103,51 +140,57 @@ pub fn seed(slot: &Path, below: &Path) {
     let _ = remove(&partial);
 }
 
-/// Of a profile's folder, only what cargo checks before it uses it. A program that lies in the
-/// folder itself is the other version's, and a test could find it there.
 fn copy_builds(from: &Path, to: &Path) -> io::Result<()> {
+    if is_profile(from) {
+        return copy_profile(from, to, &|_| true);
+    }
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if holds_a_build(&entry.path()) {
+            copy_builds(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// A program that lies in the profile's folder itself is another version's, and is left there.
+fn copy_profile(from: &Path, to: &Path, is_wanted: &dyn Fn(&str) -> bool) -> io::Result<()> {
     // The slot's own lock will not do: we may be its holder.
     let locks = LOCKS.map(|name| File::open(from.join(name)).ok());
     (locks.iter().flatten()).try_for_each(File::try_lock_shared)?;
-    fs::create_dir(to)?;
-    if is_profile(from) {
-        fs::write(to.join(LOCKS[0]), "")?;
-    }
-    for entry in fs::read_dir(from)? {
-        let name = entry?.file_name();
-        let (source, copy) = (from.join(&name), to.join(&name));
-        if !is_profile(from) && holds_a_build(&source) {
-            copy_builds(&source, &copy)?;
-        } else if is_profile(from)
-            && [".fingerprint", "build", "deps"]
-                .map(Some)
-                .contains(&name.to_str())
-        {
-            copy_dir(&source, &copy)?;
+    fs::create_dir_all(to)?;
+    fs::write(to.join(LOCKS[0]), "")?;
+    for folder in OF_A_UNIT {
+        fs::create_dir_all(to.join(folder))?;
+        for entry in fs::read_dir(from.join(folder)).into_iter().flatten() {
+            let entry = entry?;
+            if is_wanted(&entry.file_name().to_string_lossy()) {
+                let copy = to.join(folder).join(entry.file_name());
+                remove(&copy)?;
+                copy_with_times(&entry, &copy)?;
+            }
         }
     }
     Ok(())
 }
 
 /// Cargo goes by the files' times.
-fn copy_dir(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        if interrupted() {
-            return Err(io::ErrorKind::Interrupted.into());
-        }
-        let entry = entry?;
-        let (source, copy) = (entry.path(), to.join(entry.file_name()));
-        let found = entry.metadata()?;
-        if found.is_symlink() {
-            create_link(&fs::read_link(&source)?, &copy)?;
-        } else if found.is_file() {
-            let mut file = File::create_new(&copy)?;
-            io::copy(&mut File::open(&source)?, &mut file)?;
-            file.set_modified(found.modified()?)?;
-            file.set_permissions(found.permissions())?;
-        } else if found.is_dir() {
-            copy_dir(&source, &copy)?;
+fn copy_with_times(entry: &fs::DirEntry, copy: &Path) -> io::Result<()> {
+    let (source, found) = (entry.path(), entry.metadata()?);
+    if interrupted() {
+        return Err(io::ErrorKind::Interrupted.into());
+    } else if found.is_symlink() {
+        create_link(&fs::read_link(&source)?, copy)?;
+    } else if found.is_file() {
+        let mut file = File::create_new(copy)?;
+        io::copy(&mut File::open(&source)?, &mut file)?;
+        file.set_modified(found.modified()?)?;
+        file.set_permissions(found.permissions())?;
+    } else if found.is_dir() {
+        fs::create_dir(copy)?;
+        for inner in fs::read_dir(&source)? {
+            let inner = inner?;
+            copy_with_times(&inner, &copy.join(inner.file_name()))?;
         }
     }
     Ok(())

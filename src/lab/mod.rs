@@ -259,7 +259,13 @@ impl<'a> Lab<'a> {
         let first = (version.slot == Slot::Base).then_some(Slot::Work);
         for slot in first.into_iter().chain([version.slot]) {
             if let Vacant(vacant) = self.sandboxes.entry(slot) {
-                vacant.insert(Sandbox::open(self.cache.as_deref(), repo, home, slot)?);
+                vacant.insert(Sandbox::open(
+                    self.cache.as_deref(),
+                    repo,
+                    &self.home,
+                    slot,
+                    self.reporter,
+                )?);
             }
         }
         let ready = self

@@ -10,7 +10,7 @@ use super::site::Site;
 use super::{Slot, Version};
 use crate::cargo::{Project, Relocation, tool_homes};
 use crate::git::{Checkout, IgnoredFiles, Repo, Tree, remove, resolved};
-use crate::runner::Suite;
+use crate::runner::{Event, Reporter, Suite};
 
 /// Where programs on Unix and on Windows look for the temporary folder.
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
@@ -29,13 +29,27 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn open(cache: Option<&Path>, repo: &Repo, home: &Project, slot: Slot) -> Result<Self> {
+    pub fn open(
+        cache: Option<&Path>,
+        repo: &Repo,
+        site: &Site,
+        slot: Slot,
+        reporter: &dyn Reporter,
+    ) -> Result<Self> {
+        let home = &site.project;
         let name = match slot {
             Slot::Staged => "staged",
             Slot::Work => "work",
             Slot::Base => "base",
         };
         let checkout = Checkout::open(cache, repo, &home.workspace, name)?;
+        if let Some(folder) = checkout.new_folder() {
+            reporter.report(Event::FirstCopy(folder));
+        }
+        if !site.sources.is_empty() {
+            (checkout.take_dependencies(&site.dependencies, &home.workspace.target_dir))
+                .context("cannot make the copy's target folder")?;
+        }
         Ok(Self {
             relocation: relocation(&checkout, repo, home),
             checkout,

@@ -15,6 +15,8 @@ pub struct Site {
     builds: BTreeMap<Option<Target>, Result<Vec<Suite>, Vec<Failure>>>,
     /// The files that those builds read.
     pub sources: BTreeSet<PathBuf>,
+    /// What they made of packages that are the same wherever the workspace is.
+    pub dependencies: BTreeSet<PathBuf>,
 }
 
 /// The suites that were asked for. After an interrupt, some are neither here nor in `errors`.
@@ -32,6 +34,7 @@ impl Site {
             project,
             builds: BTreeMap::new(),
             sources: BTreeSet::new(),
+            dependencies: BTreeSet::new(),
         }
     }
 
@@ -68,8 +71,16 @@ impl Site {
                 &group[..],
             ) {
                 (Build::Interrupted, _) => break,
-                (Build::Ready(Compiled { suites, sources }), _) => {
+                (
+                    Build::Ready(Compiled {
+                        suites,
+                        sources,
+                        dependencies,
+                    }),
+                    _,
+                ) => {
                     self.sources.extend(sources);
+                    self.dependencies.extend(dependencies);
                     self.builds.extend(group.into_iter().map(|key| {
                         let is_its = |suite: &&Suite| key.iter().all(|it| *it == suite.target);
                         let own = suites.iter().filter(is_its).cloned().collect();

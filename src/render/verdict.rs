@@ -28,7 +28,10 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
         out.text.push('\n');
     }
     let not_run = report.investigation.iter().flat_map(|it| &it.not_run);
-    let not_run = not_run.map(|it| {
+    // The halves of a change often do not build, which no longer matters once its lines are found.
+    let mut tests = report.per_test_analysis.iter();
+    let is_settled = tests.all(|it| it.culprit.as_ref().is_some_and(|it| it.proof.is_some()));
+    let not_run = not_run.filter(|_| !is_settled).map(|it| {
         format!(
             "the experiment `{}` gave no result: {}",
             it.phase, it.reason

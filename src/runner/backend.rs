@@ -48,6 +48,8 @@ pub struct Compiled {
     pub suites: Vec<Suite>,
     /// The files that the compiler read, of the packages that are given by a path.
     pub sources: BTreeSet<PathBuf>,
+    /// What was built of the other packages: a file or a folder of each unit.
+    pub dependencies: BTreeSet<PathBuf>,
 }
 
 /// What one process of a suite is to do.

@@ -27,8 +27,12 @@ pub enum Event<'a> {
     SuiteFinished(&'a SuiteRun),
     /// The run itself is over, and what follows belongs to this experiment.
     Experiment(&'a str),
-    /// This test's cause is known, and the search for its culprit begins.
-    CauseFound(&'a str, Cause),
+    /// The workspace has been copied for the first time, to this folder.
+    FirstCopy(&'a std::path::Path),
+    /// The search for this test's culprit begins. Its cause may be known already.
+    Searching(&'a str, Option<Cause>),
+    /// What follows belongs to this step of that search. There are many.
+    Trial(&'a str),
     CommandFinished(&'a CommandRecord),
     /// Trouble that stops nothing, and is no part of the report.
     Warning(&'a anyhow::Error),

@@ -109,7 +109,11 @@ impl Backend for Fake {
             suite.launcher.directory.clone_from(&project.workspace.root);
         }
         let sources = Default::default();
-        Ok(Build::Ready(Compiled { suites, sources }))
+        Ok(Build::Ready(Compiled {
+            suites,
+            sources,
+            ..Compiled::default()
+        }))
     }
 
     fn list(&self, suite: &Suite, _: Option<Duration>, _: &dyn Reporter) -> Vec<String> {

@@ -95,6 +95,11 @@ pub enum Action {
     Schema(SchemaArgs),
     /// Create a configuration file, and with --hook install the git hook
     Init(InitArgs),
+    /// Remove the copies in which other versions of your workspaces were built
+    ///
+    /// --diagnose, --staged, repro and the gate make them, outside the repository. They hold
+    /// nothing that cannot be built again.
+    CleanCache,
     /// Print a shell completion script
     Completions {
         /// The shell that will load the script

@@ -36,7 +36,10 @@ fn only_a_finished_run_reads_as_a_pass() {
 fn hostile_text_stays_text_in_every_field() {
     let place = json!({"file": HOSTILE, "line": 1});
     let mut test = json!({
-        "cause": "PRODUCT_BUG", "location": place, "changed_lines": [place], "caused_by": [HOSTILE],
+        "cause": "PRODUCT_BUG", "location": place, "changed_lines": [place],
+        "culprit": {"commit": HOSTILE, "subject": HOSTILE, "finding": HOSTILE, "hunks": [
+            {"file": HOSTILE, "start": 1, "end": 1, "note": HOSTILE, "removed": [HOSTILE], "added": [HOSTILE]}]},
+        "caused_by": [HOSTILE],
         "evidence": [{"strength": "output", "source": HOSTILE, "detail": HOSTILE}],
         "ruled_out": [{"cause": "FLAKY", "because": HOSTILE}],
         "spec": [{"id": HOSTILE, "status": "found", "clause": HOSTILE, "location": place}],
@@ -63,7 +66,7 @@ fn causes_come_in_order_with_their_reasons_and_lose_no_cascade() {
         failure(json!({"name": "follows", "cause": "NO_BUG", "caused_by": ["breaks"]})),
         failure(json!({
             "name": "breaks", "test": "breaks", "cause": "PRODUCT_BUG", "class": "IO_BACKEND",
-            "changed_lines": [{"file": "lib.rs", "line": 7}],
+            "culprit": {"hunks": [{"file": "lib.rs", "start": 7, "end": 7, "added": ["n + 2"]}]},
             "ruled_out": [{"cause": "FLAKY", "because": "it failed every time"}],
             "spec": [{"id": "CART-1", "status": "missing"}],
             "history": ["passed", "passed", "flaky", "failed"],
@@ -76,6 +79,7 @@ fn causes_come_in_order_with_their_reasons_and_lose_no_cascade() {
     for text in [
         "class=\"failure bad\" data-class=\"IO_BACKEND\"",
         "<code>lib.rs:7</code>",
+        "<ins>+ n + 2</ins>",
         "FLAKY, since it failed every time",
         "<code>CART-1</code> which no clause has",
         "aria-label=\"Last 4 runs, oldest first: 2 passed, 1 flaky, 1 failed\"",

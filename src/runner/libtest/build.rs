@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use escargot::format::{Artifact, Message};
+use escargot::format::{Artifact, Message, WorkspaceMember};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::shim::{Intercepted, MARK, Shim};
@@ -87,15 +87,30 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
             let artifact = path.and_then(|path| test_binaries.remove(path));
             let suite = suite(intercepted, artifact, shim.is_multi_target());
             (compiled.suites).push(suite.context("cannot write rustdoc's arguments to a file")?);
-        } else if let Ok(Message::CompilerArtifact(artifact)) = serde_json::from_str(line) {
-            if serde_json::to_string(&artifact.package_id)?.contains("path+file:") {
-                let files = artifact.filenames.iter().take(1);
-                let sources = files.flat_map(|file| sources_of(file, root));
-                (compiled.sources).extend(sources.chain([normalize(&artifact.target.src_path)]));
+            continue;
+        }
+        match serde_json::from_str(line) {
+            Ok(Message::CompilerArtifact(artifact)) => {
+                let file = artifact.filenames.first();
+                if has_a_path(&artifact.package_id) {
+                    let sources = file.into_iter().flat_map(|file| sources_of(file, root));
+                    (compiled.sources)
+                        .extend(sources.chain([normalize(&artifact.target.src_path)]));
+                } else {
+                    compiled
+                        .dependencies
+                        .extend(file.map(|it| it.to_path_buf()));
+                }
+                if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
+                    test_binaries.insert(executable.to_path_buf(), artifact);
+                }
             }
-            if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
-                test_binaries.insert(executable.to_path_buf(), artifact);
+            Ok(Message::BuildScriptExecuted(script)) if !has_a_path(&script.package_id) => {
+                compiled
+                    .dependencies
+                    .extend(script.out_dir.map(|it| it.to_path_buf()));
             }
+            _ => {}
         }
     }
     if let Some(missed) = test_binaries.keys().min() {
@@ -106,6 +121,10 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
         );
     }
     Ok(Build::Ready(compiled))
+}
+
+fn has_a_path(package: &WorkspaceMember<'_>) -> bool {
+    serde_json::to_string(package).is_ok_and(|id| id.contains("path+file:"))
 }
 
 fn suite(

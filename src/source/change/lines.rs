@@ -26,6 +26,8 @@ pub struct Line {
     pub number: u32,
     pub words: Vec<String>,
     pub is_test: bool,
+    /// Whether it is in a doc comment.
+    pub is_doctest: bool,
     /// How many more brackets it opens than it closes.
     pub opens: i32,
 }
@@ -75,7 +77,8 @@ fn of_rust(tree: &NodeTree) -> Lines {
     let doctests = tree.nodes.iter().flat_map(Node::doctests);
     for (number, code) in doctests.flat_map(|doctest| &doctest.code) {
         let line = lines.entry(*number).or_default();
-        line.is_test |= line.words.is_empty();
+        line.is_doctest |= line.words.is_empty();
+        line.is_test |= line.is_doctest;
         line.words.extend(words(code));
     }
     lines

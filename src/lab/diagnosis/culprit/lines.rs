@@ -154,8 +154,9 @@ impl Hunt<'_> {
             let lines = statement_lines(&change.files().1.text(&file)?, line)?;
             change.is_test_code(&file, line)?.then_some((file, lines))
         });
-        let distances =
-            borrowed(&definition).map(|test| change.distances(self.compiled.iter(), test));
+        let distances = borrowed(&definition)
+            .or(borrowed(&site))
+            .map(|test| change.distances(self.compiled.iter(), test));
         Clues {
             places: site.into_iter().chain(frames).collect(),
             check,

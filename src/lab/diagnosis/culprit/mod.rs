@@ -223,10 +223,11 @@ impl Hunt<'_> {
 
 /// The search may take minutes, and seldom changes a cause that is known.
 fn announce(lab: &Lab<'_>, subject: &Subject<'_>) {
-    let diagnosis = diagnose::diagnose(&subject.facts);
-    if !must_stop() && !matches!(diagnosis.cause, Cause::Mixed | Cause::Unknown) {
+    let cause = diagnose::diagnose(&subject.facts).cause;
+    let known = matches!(cause, Cause::ProductBug | Cause::TestBug).then_some(cause);
+    if !must_stop() {
         lab.reporter
-            .report(Event::CauseFound(&subject.case.name, diagnosis.cause));
+            .report(Event::Searching(&subject.case.name, known));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::lab::diagnosis::Subject;
 use crate::lab::diagnosis::base::failure_in;
 use crate::lab::{Lab, Place, Scenario, Slot};
 use crate::model::{Ending, Failure, Match, Observation, Seen, Target};
-use crate::runner::{Output, Selection};
+use crate::runner::{Event, Output, Selection};
 
 pub struct Trials<'a, 'l> {
     pub lab: &'a mut Lab<'l>,
@@ -102,7 +102,7 @@ impl<'a, 'l> Trials<'a, 'l> {
         failure_is_proof: bool,
     ) -> Result<Tried> {
         let (known, facts) = (&subject.case.failure, &subject.facts);
-        let mut scenario = self.scenario(subject, tree);
+        let scenario = self.scenario(subject, tree);
         let is_it = |it: &Trial| {
             it.targets == scenario.targets && it.select == scenario.select && it.tree == *tree
         };
@@ -116,7 +116,6 @@ impl<'a, 'l> Trials<'a, 'l> {
             self.made.len() - 1
         });
         let runs = &mut self.made[at].runs;
-        scenario.description = Some(what.to_owned());
         let needed = facts.passes_needed(&facts.change.base) as usize;
         loop {
             let results = Vec::from_iter(runs.iter().map(|run| seen(known, run)));
@@ -133,12 +132,12 @@ impl<'a, 'l> Trials<'a, 'l> {
                 }
                 _ => {}
             }
+            self.lab.reporter.report(Event::Trial(what));
             let observation = self.lab.run(&scenario)?;
             if observation.was_stopped {
                 return Ok(Verdict::Stopped.into());
             }
             runs.push(observation);
-            scenario.description = None;
         }
     }
 

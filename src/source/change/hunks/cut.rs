@@ -10,7 +10,7 @@ use super::{Hunk, Item, Splice, Undo};
 use crate::source::change::Change;
 use crate::source::change::lines::{Line, Text};
 use crate::source::change::nodes::NodeTree;
-use crate::source::paths::{is_lock_file, is_rust};
+use crate::source::paths::{is_lock_file, is_manifest, is_rust};
 use crate::source::token::Tok;
 use crate::text::identifiers;
 
@@ -136,10 +136,11 @@ fn cut(path: &Path, old: &Text, new: &Text, is_test_file: bool) -> Vec<Hunk> {
     hunks
 }
 
-/// None spans both tests and product code.
+/// None spans both tests and product code, but docs cannot be parted from their item.
 fn edits(old: &[Line], new: &[Line]) -> Vec<Edit> {
     let [old_words, new_words] =
         [old, new].map(|lines| Vec::from_iter(lines.iter().map(|line| &line.words[..])));
+    let is_test_item = |line: &Line| line.is_test && !line.is_doctest;
     let mut edits = Vec::new();
     for operation in capture_diff_slices(Algorithm::Patience, &old_words, &new_words) {
         let (tag, mut removed, mut added) = operation.as_tag_tuple();
@@ -149,7 +150,9 @@ fn edits(old: &[Line], new: &[Line]) -> Vec<Edit> {
             let take = |rest: &mut Range<usize>, lines: &[Line]| {
                 let alike = lines[rest.clone()].iter();
                 let start = rest.start;
-                rest.start += alike.take_while(|it| it.is_test == first.is_test).count();
+                rest.start += alike
+                    .take_while(|it| is_test_item(it) == is_test_item(first))
+                    .count();
                 start..rest.start
             };
             let edit = [take(&mut removed, old), take(&mut added, new)];
@@ -173,21 +176,32 @@ fn splice(old: &Text, new: &Text, [removed, added]: &Edit) -> Option<Splice> {
         };
         start..after(&text.code[..code.end])
     };
-    let mut lines = lines_of(new, added);
-    let mut was = old.lines.get(lines_of(old, removed))?;
-    // A comma that ends a list is not code, so a line can differ only by what follows it.
-    while let [first, rest @ ..] = was
-        && new.lines.get(lines.clone())?.first() == Some(first)
+    let (mut was, mut lines) = (lines_of(old, removed), lines_of(new, added));
+    // Lines may differ only by a comma that ends a list, and a comment may stay where its code went.
+    let limit = |text: &Text, code: &Range<usize>| {
+        (text.code.get(code.end)).map_or(text.lines.len(), |next| next.number as usize - 1)
+    };
+    while was.start < limit(old, removed)
+        && lines.start < limit(new, added)
+        && old.lines.get(was.start)? == new.lines.get(lines.start)?
     {
-        (was, lines.start) = (rest, lines.start + 1);
+        for range in [&mut was, &mut lines] {
+            *range = range.start + 1..range.end.max(range.start + 1);
+        }
     }
-    let old = was.to_vec();
+    let old = old.lines.get(was)?.to_vec();
     (!old.is_empty() || !lines.is_empty()).then_some(Splice { lines, old })
 }
 
 fn item_of(path: &Path, text: &Text, splice: &Splice) -> Option<Item> {
     if is_lock_file(path) {
         return locked_package(text, splice);
+    } else if is_manifest(path) {
+        return Some(Item {
+            name: String::new(),
+            label: path.display().to_string(),
+            lines: 1..=u32::MAX,
+        });
     }
     let tree = text.tree.as_ref()?;
     let last = *splice.numbers().end();

@@ -1,0 +1,24 @@
+//! `clean-cache`: removes the copies of workspaces.
+
+use anyhow::Result;
+
+use super::Status;
+use crate::git;
+use crate::text::count;
+
+pub fn run() -> Result<Vec<Status>> {
+    let cleaned = git::clean_cache()?;
+    let (megabytes, folder) = (cleaned.bytes as f64 / 1e6, cleaned.folder.display());
+    let removed = Status {
+        verb: "Removed",
+        what: format!("{megabytes:.1} MB of copies from {folder}"),
+    };
+    let kept = (cleaned.in_use > 0).then(|| Status {
+        verb: "Kept",
+        what: format!(
+            "those of {} that a run is using",
+            count(cleaned.in_use, "workspace")
+        ),
+    });
+    Ok([removed].into_iter().chain(kept).collect())
+}
