@@ -14,6 +14,8 @@ use anyhow::{Context, Result, ensure};
 use support::{MANIFEST, PROGRAM, command, generated, is_chosen, medians, published, timed};
 
 const ROUNDS: usize = 5;
+/// A line of semver that tests depend on.
+const SOUND: &str = "ver.major > cmp.major";
 const RED: Option<i32> = Some(101);
 
 /// Rustc takes many minutes over 100,000 test functions, so this prints what libtest would.
@@ -46,8 +48,12 @@ const PRINTS_A_GIGABYTE: &str = r#"
 
 type Measure = fn(&Path) -> Result<String>;
 
-const MEASURES: [(&str, Measure); 4] = [
+const MEASURES: [(&str, Measure); 5] = [
     ("`--diagnose` on a one-line fault in semver", diagnosis),
+    (
+        "the same fault, among the changes from semver 1.0.9 to 1.0.26",
+        culprit,
+    ),
     ("100,000 tests with 10,000 failures", many_tests),
     ("a test that prints 1 GB", much_output),
     ("a run after 1,000 stored ones", many_runs),
@@ -86,13 +92,44 @@ fn red_run_with_memory(command: &mut Command) -> Result<[f64; 2]> {
     Ok([started.elapsed().as_secs_f64(), peak])
 }
 
-fn diagnosis(root: &Path) -> Result<String> {
-    const SOUND: &str = "ver.major > cmp.major";
-    published(root, "semver", "1.0.26")?;
+fn commit_semver(root: &Path, version: &str) -> Result<()> {
+    published(root, "semver", version)?;
     fs::write(root.join(".gitignore"), "target\nCargo.lock\n")?;
     let commit =
         "git init && git add . && git -c user.name=b -c user.email=b@b.invalid commit -m b";
     ensure!(command(&["sh", "-c", commit], root).status()?.success());
+    Ok(())
+}
+
+fn culprit(root: &Path) -> Result<String> {
+    commit_semver(root, "1.0.9")?;
+    published(root, "semver", "1.0.26")?;
+    let (file, cache) = (root.join("src/eval.rs"), tempfile::tempdir()?);
+    let source = fs::read_to_string(&file)?;
+    let run = |fault: &str, words: &[&str]| {
+        fs::write(&file, source.replacen(SOUND, fault, 1))?;
+        red_run(command(words, root).env("CARGO_FAILURE_CLASSIFY_CACHE", cache.path()))
+    };
+    run("ver.major < cmp.major + 0", &[PROGRAM])?;
+    let red = run("ver.major < cmp.major - 0", &[PROGRAM])?;
+    let diagnosed = run(
+        "ver.major < cmp.major",
+        &[PROGRAM, "--diagnose", "--output=full=target/r.json"],
+    )?;
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(root.join("target/r.json"))?)?;
+    let added = &report["per_test_analysis"][0]["culprit"]["hunks"][0]["added"];
+    ensure!(
+        added.to_string().contains("ver.major < cmp.major"),
+        "the line was not found"
+    );
+    let (ratio, builds) = (diagnosed / red, &report["investigation"]["builds"]);
+    Ok(format!(
+        "the line is found in {builds} builds, and {ratio:.1}× the red run"
+    ))
+}
+
+fn diagnosis(root: &Path) -> Result<String> {
+    commit_semver(root, "1.0.26")?;
     let (file, cache) = (root.join("src/eval.rs"), tempfile::tempdir()?);
     let source = fs::read_to_string(&file)?;
     ensure!(source.contains(SOUND), "there is no line to break");

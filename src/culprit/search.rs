@@ -115,10 +115,10 @@ impl Search<'_> {
         let light = &self.light(&self.half);
         let (together, verdict) = self.attempt(light, Way::UndoWhatBuilds)?;
         if verdict == Verdict::Passed {
-            return Ok(Some((
-                self.reduce(&together, Way::UndoWithAll)?,
-                Proof::Undoing,
-            )));
+            let hunks = self.reduce(&together, Way::UndoWithAll)?;
+            if hunks.len() <= MAX_TO_REDUCE {
+                return Ok(Some((hunks, Proof::Undoing)));
+            }
         }
         if passes_without_half && let Some(hunks) = self.sift(&self.uncleared(light), Way::Apply)? {
             return Ok(Some((hunks, Proof::Applying)));

@@ -124,7 +124,7 @@ fn a_hunk_is_undone_with_those_that_it_needs() {
 
 #[test]
 fn a_hunk_that_cannot_be_undone_is_applied_to_the_good_version() {
-    let needs = Vec::from_iter((0..15).map(|other| (15, other)));
+    let needs = Vec::from_iter((0..11).map(|other| (15, other)));
     let change = Simulated {
         needs,
         ..Simulated::of(16, &[&[15]])

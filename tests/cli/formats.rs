@@ -225,6 +225,7 @@ fn causes_and_allowances_reach_every_format() {
         test["allowed"] = json!("flaky");
         test["location"]["file"] = json!("/rustc/library/core/src/option.rs");
         test["changed_lines"] = json!([{"file": "src/b.rs", "line": 9}]);
+        test["culprit"] = json!({"hunks": [{"file": "src/b.rs", "start": 9, "end": 9}]});
     });
     for (format, sign) in [
         ("markdown", "ALLOWED"),

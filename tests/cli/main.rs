@@ -1,6 +1,7 @@
 //! The real program, on real cargo workspaces.
 
 mod causes;
+mod culprits;
 mod deaths;
 mod degraded;
 mod docs;

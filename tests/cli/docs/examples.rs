@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `sh` | run line by line; a line must exit with 0, unless its comment says `exits N` |
 //! | `text` | part of what the last `sh` block printed, with `...` for lines that are left out |
+//! | `console` | a command and part of what it prints, on a branch with a faulty commit |
 //! | `toml` | saved as the configuration or the inventory, which must then load |
 //! | `toml written` | part of what a command has written to one of those |
 //! | `diff` | applied to the library or the configuration |
@@ -58,6 +59,11 @@ fn every_block_does_what_its_page_shows() {
             match language.as_str() {
                 "sh" => printed = text.lines().map(|line| run(&scene, line)).collect(),
                 "text" => assert_shows(&printed, &text),
+                "console" => {
+                    let (command, shown) = text.split_once('\n').unwrap();
+                    let answer = scenes::after_a_slip().run(command.trim_start_matches("$ "));
+                    assert_shows(&answer.stdout, shown);
+                }
                 "toml" => load(&scene, &text),
                 "toml written" => assert_shows(&scene.project.read(file_for(&text)), &text),
                 "diff" => apply(&scene, &text),
@@ -117,7 +123,7 @@ fn run(scene: &Scene, line: &str) -> String {
 
 fn assert_shows(printed: &str, shown: &str) {
     // Run ids, dates, durations, and commits and signatures.
-    let varying = r"\d{8}-\d{6}-\d{3}|\d{4}-\d\d-\d\d( \d\d:\d\d)?|\d+\.\d\ds|\b[0-9a-f]{9,}\b";
+    let varying = r"\d{8}-\d{6}-\d{3}|\d{4}-\d\d-\d\d( \d\d:\d\d)?|\d+\.\d\ds|\b[0-9a-f]{7,}\b";
     let varying = Regex::new(varying).unwrap();
     let steady = varying.replace_all(printed, "*");
     let mut rest = &*steady;

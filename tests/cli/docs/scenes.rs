@@ -74,6 +74,17 @@ pub fn for_any_command() -> Scene {
     with_logs(&format!("{DOUBLE}{reproducer}"))
 }
 
+pub fn after_a_slip() -> Scene {
+    let scene = cart(DOUBLE, &[]);
+    scene.project.git("switch -qc prices");
+    scene
+        .project
+        .edit(LIBRARY, "n * 2", "n + 2")
+        .git("commit -qam 'Tidy the prices'");
+    scene.project.commit();
+    scene
+}
+
 fn with_logs(library: &str) -> Scene {
     let jenkins = json!({"suites": [{"cases": [{"name": "doubles", "status": "FAILED"}]}]});
     let files = [
