@@ -326,7 +326,13 @@ fn a_copy_takes_the_built_dependencies_and_an_upgrade_is_named() {
         .edit("Cargo.toml", &version, "version = '7.0.0'")
         .edit(LIB, "2;", "5;")
         .commit();
-    std::fs::remove_file(project.path("Cargo.lock")).unwrap();
+    let mut cargo = project.program(env!("CARGO"));
+    Answer::of(
+        cargo
+            .arg("update")
+            .env("CARGO_HOME", project.outside().join("home")),
+    )
+    .exits(0);
     let test = run("--tests --diagnose --format full").test("doubles");
     assert_eq!(test["root_cause_layer_name"], "dependency");
     let finding = test["finding"].as_str().unwrap();
