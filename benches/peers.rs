@@ -14,6 +14,12 @@ use support::{PROGRAM, command, generated, is_chosen, medians, published, timed}
 const ROUNDS: usize = 7;
 const NEXTEST: &str = "cargo nextest run --no-fail-fast; test ! -e src/lib.rs || cargo test --doc";
 
+/// Neither runs the doctests.
+const THROUGH_NEXTEST: [&[&str]; 2] = [
+    &["cargo", "nextest", "run", "--no-fail-fast", "--tests"],
+    &[PROGRAM, "--runner", "nextest", "--tests"],
+];
+
 type LayOut = fn(&Path) -> Result<()>;
 
 const WORKLOADS: [(&str, LayOut); 5] = [
@@ -48,6 +54,7 @@ fn main() -> Result<()> {
     println!(
         "| Workload | `cargo test` | default | `--parallel` | nextest |\n|---|---|---|---|---|"
     );
+    let mut through_nextest = Vec::new();
     for (name, lay_out) in WORKLOADS.into_iter().filter(|(name, _)| is_chosen(name)) {
         let folder = tempfile::tempdir()?;
         lay_out(folder.path())?;
@@ -57,6 +64,20 @@ fn main() -> Result<()> {
             .map(|time| format!("{:.2}×", time / times[0]))
             .collect();
         println!("| {name} | {:.2} s | {} |", times[0], ratios.join(" | "));
+        if has_nextest {
+            through_nextest.push((
+                name,
+                race(&THROUGH_NEXTEST.map(<[_]>::to_vec), folder.path())?,
+            ));
+        }
+    }
+    println!("\n| Workload | nextest | `--runner nextest` |\n|---|---|---|");
+    for (name, times) in through_nextest {
+        let (ratio, more) = (times[1] / times[0], (times[1] - times[0]) * 1000.0);
+        println!(
+            "| {name} | {:.2} s | {ratio:.2}× ({more:+.0} ms) |",
+            times[0]
+        );
     }
     Ok(())
 }
@@ -68,8 +89,13 @@ fn race(commands: &[Vec<&str>], root: &Path) -> Result<Vec<f64>> {
             .iter()
             .map(|words| timed(&mut command(words, root)));
         let (times, codes): (Vec<_>, Vec<_>) = runs.collect::<Result<_>>()?;
+        // Nextest has its own code for a red run.
+        let mut ours = commands
+            .iter()
+            .zip(&codes)
+            .filter(|(words, _)| words[0] == PROGRAM);
         ensure!(
-            codes[1..3].iter().all(|code| *code == codes[0]),
+            ours.all(|(_, code)| (*code == Some(0)) == (codes[0] == Some(0))),
             "the verdicts differ: {codes:?}"
         );
         Ok(times)

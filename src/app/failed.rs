@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 
 use super::session::Session;
-use crate::cargo::{CargoArgs, Workspace};
+use crate::cargo::{CargoArgs, RUNNER, Workspace};
 use crate::lab::{Lab, Place, Scenario};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, SuiteState, Target, TestId};
 use crate::process::masker;
@@ -13,6 +13,9 @@ use crate::report::Mask;
 use crate::runner::{Harness, Reporter, Selection};
 use crate::store::Failing;
 use crate::text::Masker;
+
+/// They change what is shown, and not what is run.
+const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
 
 pub struct KnownFailures {
     runs: Vec<Failing>,
@@ -35,7 +38,7 @@ impl KnownFailures {
         session.timeout = (session.timeout).or(runs.iter().filter_map(|run| run.timeout).max());
         let given = session.project.args.clone();
         let has_the_same_arguments =
-            given.without(&["--color", "--quiet", "--verbose"]) == CargoArgs::default();
+            given.without(SHOWING).without(&[RUNNER]) == CargoArgs::default();
         let known = Self {
             runs,
             has_the_same_arguments,
@@ -64,6 +67,7 @@ impl KnownFailures {
                 .iter()
                 .filter(|run| !run.tests.is_empty() || known.is_only_the_build());
             let args = CargoArgs::covering(&Vec::from_iter(runs.map(arguments)), &packages);
+            let args = args.without(SHOWING).with_runner(session.runner);
             // Cargo would refuse the name of a target that is gone.
             let is_gone = |target| Workspace::lacks(&session.project, target);
             session.project.args =
@@ -283,8 +287,7 @@ impl LatestRun<'_> {
         {
             return false;
         }
-        let has_its_filters =
-            self.args.test_words() == args.test_words() || !self.args.has_a_filter();
+        let has_its_filters = self.args.reaches_the_tests_of(args);
         let is_reached = has_its_filters && !matches!(self.select, Selection::Shard(_));
         let mut suites = (self.observation.suites.iter())
             .filter(|run| run.suite == id.suite() || Masker::hid_something(id.suite()))

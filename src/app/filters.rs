@@ -10,7 +10,10 @@ pub fn complaints(args: &CargoArgs, observation: &Observation, is_a_part: bool) 
     let suites = &observation.suites;
     let unmatched: Vec<_> = filters
         .filter(|filter| !suites.iter().any(|run| may_match(run, filter)))
-        .map(|filter| format!("the filter `{filter}` matches no test"))
+        .map(|filter| match &*filter {
+            "run" => "the filter `run` matches no test; for `cargo nextest run`, give --runner nextest without `run`".to_owned(),
+            _ => format!("the filter `{filter}` matches no test"),
+        })
         .collect();
     let has_a_result =
         suites.iter().any(|run| run.counts.passed > 0) || observation.failures().next().is_some();

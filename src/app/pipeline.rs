@@ -15,6 +15,7 @@ use crate::config::Config;
 use crate::lab::{Lab, Place};
 use crate::model::{
     Analysis, Failure, Files, Observation, Report, Results, Run, SuiteRecord, SuiteState,
+    TestDuration,
 };
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
@@ -82,10 +83,17 @@ impl Pipeline {
                 name: run.suite.clone(),
                 passed: run.passed().map(|(_, name)| name.clone()).collect(),
                 duration_seconds: run.duration.as_secs_f64(),
+                test_durations: Vec::from_iter(run.seconds.iter().map(|(name, seconds)| {
+                    TestDuration {
+                        name: name.clone(),
+                        duration_seconds: *seconds,
+                    }
+                })),
                 uncaptured: run.uncaptured.clone(),
             });
         }
         add_excerpts(&mut analysis.cases, &Folder(&self.root));
+        add_excerpts(&mut analysis.retried, &Folder(&self.root));
         analysis
     }
 

@@ -9,7 +9,7 @@ use jiff::tz::Offset;
 
 use super::locate::{StoreLocation, current_dir};
 use super::recorder::Recorder;
-use crate::cargo::{CargoArgs, Project, Toolchain, Workspace};
+use crate::cargo::{CargoArgs, Project, TestRunner, Toolchain, Workspace};
 use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::lab::Lab;
@@ -17,12 +17,14 @@ use crate::model::{Machine, Origin, Run};
 use crate::process;
 use crate::runner::Reporter;
 use crate::runner::libtest::Libtest;
+use crate::runner::nextest::Nextest;
 use crate::store::Store;
 
 /// What all the commands that run tests are given.
 #[derive(Clone)]
 pub struct SessionOptions<'a> {
     pub cargo: CargoArgs,
+    pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
     pub store: StoreLocation,
     /// Whether cargo is to write in colour.
@@ -36,7 +38,9 @@ pub struct Session<'a> {
     /// `None` if cargo cannot read the workspace, and no store was named.
     pub store: Option<Store>,
     pub recorder: Recorder<'a>,
-    backend: Libtest,
+    backend: Nextest,
+    /// `None` if neither the command line nor the configuration chose one.
+    pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
     /// Without what cargo and we write into it. The error says why there is none.
     repo: Result<Repo, String>,
@@ -62,21 +66,23 @@ impl<'a> Session<'a> {
         if config.run.leave_processes {
             process::leave_leaks_alone();
         }
+        let runner = options.runner.or(config.run.runner);
         let written = store.iter().map(|store| directory.join(store.dir()));
         let written: Vec<_> = written.chain([workspace.target_dir.clone()]).collect();
         let repo = Repo::discover(&workspace.root).map(|repo| repo.excluding(&written));
         process::watch_for_interrupts();
         Ok(Self {
-            project: Project::new(args, workspace, directory),
+            project: Project::new(args.with_runner(runner), workspace, directory),
+            runner,
             timeout: options.timeout.or(config.run.timeout),
             config,
             store,
             recorder: Recorder::new(options.reporter),
-            backend: Libtest {
+            backend: Nextest::new(Libtest {
                 toolchain,
                 program: std::env::current_exe().context("cannot find this program's own path")?,
                 in_colour: options.in_colour,
-            },
+            }),
             repo: repo.map_err(|error| format!("{error:#}")),
             started,
         })
@@ -110,7 +116,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn machine(&self) -> Machine {
-        let toolchain = self.backend.toolchain.as_ref().ok();
+        let toolchain = self.backend.libtest.toolchain.as_ref().ok();
         Machine {
             toolchain: toolchain.map(|it| it.version.clone()),
             system: toolchain.and_then(|it| it.host.clone()),

@@ -19,7 +19,7 @@ use crate::model::{
     Allowance, Base, Failure, Inventory, Observation, Report, Results, Shard, SuiteRun, TestId,
 };
 use crate::policy::Policy;
-use crate::runner::{Parallel, Reporter, Selection};
+use crate::runner::{Parallel, Reporter, Selection, nextest};
 
 const DEFAULT_RERUNS: u32 = 2;
 
@@ -49,7 +49,7 @@ impl Request {
             };
         RunSettings {
             fail_fast: self.fail_fast || configured.fail_fast,
-            no_tests: self.no_tests.unwrap_or(configured.no_tests),
+            no_tests: self.no_tests.or(configured.no_tests),
             names_only: self.names_only || configured.names_only,
             diagnose: self.diagnose.unwrap_or(configured.diagnose) || !allow.is_empty(),
             base: self.base.clone().or(configured.base.clone()),
@@ -70,12 +70,32 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
             "--reruns and --budget do nothing without --diagnose"
         ));
     }
+    if request.allow.is_empty()
+        && !session.config.run.allow.is_empty()
+        && settings.allow.is_empty()
+        && settings.diagnose
+    {
+        session.recorder.warn(anyhow!(
+            "`allow` under [run] applies only with --base on the command line"
+        ));
+    }
     let failed = (request.failed.then(|| KnownFailures::read(&mut session))).transpose()?;
+    let (args, root) = (&session.project.args, &session.project.workspace.root);
+    if session.runner.is_none() && !args.uses_nextest() && root.join(nextest::CONFIG_FILE).exists()
+    {
+        session.recorder.warn(anyhow!(
+            "{} is not used; give --runner nextest, or set `runner` under [run]",
+            nextest::CONFIG_FILE
+        ));
+    }
     let select = match (&failed, request.shard) {
         (Some(failed), _) => Selection::AtLeast(failed.ids()),
         (None, Some(shard)) => Selection::Shard(shard),
         (None, None) => Selection::All,
     };
+    if settings.diagnose {
+        session.project.args.refuse_prebuilt("--diagnose")?;
+    }
     let staged = request
         .staged
         .then(|| Staged::read(&mut session))
@@ -173,7 +193,7 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
         inventory: &inventory,
         today: today(),
         is_approved: false,
-        ran_everything: observation.suites_not_reached() == 0,
+        ran_everything: observation.ran_everything(),
     };
     let report = pipeline.conclude(analysis, Some(&policy));
     let store = session.store.as_ref();
@@ -222,11 +242,20 @@ fn account(
     if observation.was_stopped || !observation.build_errors.is_empty() {
         // The report says so itself.
     } else if left > 0 {
-        warnings.push(format!("--fail-fast skipped {left} of {total} suites"));
+        let why = if settings.fail_fast {
+            "--fail-fast"
+        } else {
+            "an early stop"
+        };
+        warnings.push(format!("{why} skipped {left} of {total} suites"));
     } else {
         let is_a_part = *select != Selection::All;
         warnings = filters::complaints(&session.project.args, observation, is_a_part);
-        if settings.no_tests == NoTests::Fail {
+        let is_nextests_choice = settings.no_tests.is_none() && session.project.args.uses_nextest();
+        let has_run_a_test = results.counts.passed > 0 || !results.failures.is_empty();
+        if settings.no_tests == Some(NoTests::Fail)
+            || is_nextests_choice && !has_run_a_test && !is_a_part
+        {
             let failures = warnings.drain(..).map(|it| Failure::unnamed("cargo", it));
             results.failures.extend(failures);
         }

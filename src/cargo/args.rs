@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
 use super::libtest_args::LibtestArgs;
+use super::nextest_args::{self, CHOOSING, RUNNER};
 use crate::model::Target;
 use crate::text::shell_line;
 
@@ -30,6 +31,7 @@ const WITH_VALUE: &[&str] = &[
     "-Z",
 ];
 const SHORT_NAMES: &[(char, &str)] = &[
+    ('E', "--filterset"),
     ('F', "--features"),
     ('j', "--jobs"),
     ('m', "--manifest-path"),
@@ -39,7 +41,7 @@ const SHORT_NAMES: &[(char, &str)] = &[
     ('v', "--verbose"),
 ];
 /// The options that choose among a package's targets.
-const TARGET_SELECTION: &[&str] = &[
+pub(super) const TARGET_SELECTION: &[&str] = &[
     "--all-targets",
     "--bench",
     "--benches",
@@ -52,7 +54,7 @@ const TARGET_SELECTION: &[&str] = &[
     "--test",
     "--tests",
 ];
-const PACKAGE_SELECTION: &[&str] = &["--all", "--exclude", "--package", "--workspace"];
+pub(super) const PACKAGE_SELECTION: &[&str] = &["--all", "--exclude", "--package", "--workspace"];
 
 /// Options that do not belong in a command that reruns one test.
 const NOT_FOR_RERUNS: &[&str] = &[
@@ -66,20 +68,20 @@ const NOT_FOR_RERUNS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct CargoOption {
+pub(super) struct CargoOption {
     /// The long name where there is one.
-    name: String,
-    value: Option<OsString>,
+    pub name: String,
+    pub value: Option<OsString>,
 }
 
 /// What follows `cargo test` on a command line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CargoArgs {
-    options: Vec<CargoOption>,
+    pub(super) options: Vec<CargoOption>,
     /// The test names before `--`. Cargo takes one.
-    names: Vec<OsString>,
+    pub(super) names: Vec<OsString>,
     /// What follows `--`.
-    libtest: Vec<OsString>,
+    pub(super) libtest: Vec<OsString>,
 }
 
 impl CargoArgs {
@@ -97,7 +99,7 @@ impl CargoArgs {
                 }
             };
             for mut option in options {
-                if option.value.is_none() && WITH_VALUE.contains(&option.name.as_str()) {
+                if option.value.is_none() && takes_a_value(&option.name) {
                     option.value = args.next_if(|next| !looks_like_an_option(next));
                 }
                 parsed.options.push(option);
@@ -150,7 +152,11 @@ impl CargoArgs {
 
     /// The `cargo test` command with these arguments.
     pub fn command_line(&self) -> String {
-        shell_line([cargo_test(), self.words()].concat())
+        let mut start = cargo_test();
+        if self.uses_nextest() {
+            start.splice(start.len() - 1.., ["nextest".into(), "run".into()]);
+        }
+        shell_line([start, self.without(&[RUNNER]).words()].concat())
     }
 
     pub fn without(&self, names: &[&str]) -> Self {
@@ -207,14 +213,20 @@ impl CargoArgs {
     pub fn rerun(&self, target: &Target, tests: Option<Vec<OsString>>) -> Self {
         let mut args = (self.without(NOT_FOR_RERUNS)).selecting(std::slice::from_ref(target));
         if let Some(tests) = tests {
+            args = args.without(CHOOSING);
             args.names.clear();
             args.libtest = [self.libtest().for_a_rerun(), tests].concat();
         }
         args
     }
 
-    pub fn has_a_filter(&self) -> bool {
-        !self.libtest().filters.is_empty() || self.libtest().has_any(&["--skip"])
+    /// Whether it runs every test of a suite that `other` does.
+    pub fn reaches_the_tests_of(&self, other: &Self) -> bool {
+        let choice = |args: &Self| args.options(|name| CHOOSING.contains(&name));
+        let libtest = self.libtest();
+        let has_a_filter = !libtest.filters.is_empty() || libtest.has_any(&["--skip"]);
+        (!has_a_filter || self.test_words() == other.test_words())
+            && (choice(self).is_empty() || choice(self) == choice(other))
     }
 
     /// Whether a test is built and run alike with both. Running the ignored tests too does no harm.
@@ -225,7 +237,13 @@ impl CargoArgs {
 
     /// Only what decides how a test is built and run, without what chooses tests.
     fn configuration(&self) -> Self {
-        let choosing = [TARGET_SELECTION, PACKAGE_SELECTION, NOT_FOR_RERUNS].concat();
+        let choosing = [
+            TARGET_SELECTION,
+            PACKAGE_SELECTION,
+            NOT_FOR_RERUNS,
+            CHOOSING,
+        ]
+        .concat();
         Self {
             libtest: self.libtest().for_a_rerun(),
             ..self.options_only().without(&choosing)
@@ -275,7 +293,7 @@ impl CargoArgs {
     /// `cargo test` itself, for arguments with which it runs no test.
     pub fn passthrough(&self) -> Command {
         let cargo = escargot::Cargo::new().arg("test");
-        cargo.args(self.words()).into_command()
+        cargo.args(self.for_cargo().words()).into_command()
     }
 
     /// The filters before `--`.
@@ -290,7 +308,7 @@ impl CargoArgs {
 
     /// Whether the user asked to see what the tests print.
     pub fn shows_output(&self) -> bool {
-        self.libtest().shows_output()
+        self.libtest().shows_output() || self.has("--no-capture")
     }
 
     /// The arguments that cargo passes to each test binary.
@@ -303,10 +321,7 @@ impl CargoArgs {
         let mut words = Vec::new();
         for option in self.options.iter().filter(|option| keep(&option.name)) {
             match &option.value {
-                Some(value)
-                    if WITH_VALUE.contains(&option.name.as_str())
-                        && !looks_like_an_option(value) =>
-                {
+                Some(value) if takes_a_value(&option.name) && !looks_like_an_option(value) => {
                     words.extend([option.name.clone().into(), value.clone()]);
                 }
                 Some(value) => words.push([option.name.as_ref(), &**value].join(OsStr::new("="))),
@@ -318,9 +333,8 @@ impl CargoArgs {
 
     /// The filter, and what follows `--`, as words.
     pub fn test_words(&self) -> Vec<OsString> {
-        let lacks_its_value = |option: &CargoOption| {
-            option.value.is_none() && WITH_VALUE.contains(&option.name.as_str())
-        };
+        let lacks_its_value =
+            |option: &CargoOption| option.value.is_none() && takes_a_value(&option.name);
         if self.options.iter().any(lacks_its_value) && !self.names.is_empty() {
             // Cargo is to refuse the option, and not to take the filter for its value.
             return [&["--".into()], &self.names[..], &self.libtest].concat();
@@ -350,6 +364,10 @@ fn cargo_test() -> Vec<OsString> {
         Some("test".to_owned()),
     ];
     words.into_iter().flatten().map(OsString::from).collect()
+}
+
+fn takes_a_value(option: &str) -> bool {
+    WITH_VALUE.contains(&option) || nextest_args::takes_a_value(option)
 }
 
 /// `-1` is a value: `--jobs` counts back from the number of cores.
@@ -382,7 +400,7 @@ fn short_options(cluster: &str) -> Vec<CargoOption> {
         let long = SHORT_NAMES.iter().find(|(short, _)| *short == letter);
         let name = long.map_or_else(|| format!("-{letter}"), |(_, long)| (*long).to_owned());
         let rest = letters.as_str();
-        if WITH_VALUE.contains(&name.as_str()) && !rest.is_empty() {
+        if takes_a_value(&name) && !rest.is_empty() {
             let value = Some(rest.strip_prefix('=').unwrap_or(rest).into());
             options.push(CargoOption { name, value });
             break;

@@ -11,7 +11,7 @@ mod tests;
 pub use built_in::built_in_rules;
 pub use examples::{check_built_in, check_rule};
 pub use need::need_in;
-pub use signature::signature_text;
+pub use signature::{signature_text, text_with_snapshot};
 
 use crate::model::{
     Class, Classification, Ending, ErrorKind, Evidence, Failure, Field, Language, Rule, Strength,

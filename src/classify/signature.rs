@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::{Ending, ErrorKind, Failure};
+use crate::parse::FailureText;
 use crate::text::{pattern, with_slashes};
 
 /// What changes from run to run, whatever the code: temporary names and thread numbers.
@@ -36,6 +37,18 @@ pub fn signature_text(failure: &Failure) -> String {
             .into_owned();
     }
     format!("{}\n{file}\n{message}", failure.ending.as_str())
+}
+
+/// The same with the diff that a snapshot library printed apart from its error, if there is one.
+pub fn text_with_snapshot(failure: &Failure) -> Option<String> {
+    let message = &failure.error.message;
+    let values = FailureText::unsigned_values(message, &failure.output).concat();
+    let mut lines = values.iter().flat_map(|value| value.lines());
+    lines.any(|line| !message.contains(line)).then(|| {
+        let mut whole = failure.clone();
+        (whole.error.message, whole.portable_message) = (values.join("\n"), None);
+        signature_text(failure) + &signature_text(&whole)
+    })
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::output::to_stdout;
 use super::progress::Progress;
 use super::{Exit, console, self_test};
 use crate::app::{self, SessionOptions, Status, StoreLocation};
-use crate::cargo::CargoArgs;
+use crate::cargo::{CargoArgs, TestRunner};
 use crate::config::BugFile;
 use crate::model::{Grouped, Report, ReproVerdict};
 use crate::process::interrupted;
@@ -24,7 +24,7 @@ pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
         Action::Test(args) => test(args, cargo),
         Action::Gate(GateAction::Check(args)) => gate_check(args, cargo),
         Action::Gate(GateAction::Init) => {
-            match running(cargo, None, StoreLocation(None), app::gate::init) {
+            match running((cargo, None), None, StoreLocation(None), app::gate::init) {
                 Err(_) if interrupted() => Ok(Exit::Interrupted),
                 listed => done([listed?.0]),
             }
@@ -108,7 +108,7 @@ fn finish(report: &Report, output: &OutputOptions, detail: Detail) -> Result<Exi
 
 /// Shows the progress of a command that runs tests, as cargo's -q, -v and --color ask.
 fn running<T>(
-    cargo: CargoArgs,
+    (cargo, runner): (CargoArgs, Option<TestRunner>),
     timeout: Option<Duration>,
     store: StoreLocation,
     command: impl FnOnce(SessionOptions<'_>) -> Result<T>,
@@ -117,6 +117,7 @@ fn running<T>(
     let response = command(SessionOptions {
         reporter: &Progress::new(detail, cargo.shows_output()),
         cargo,
+        runner,
         timeout,
         store,
         in_colour: console::is_in_colour(),
@@ -141,7 +142,9 @@ fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
         allow: causes.allow,
     };
     let store = args.output.store.location();
-    let (report, detail) = running(cargo, args.timeout, store, |it| app::test::run(request, it))?;
+    let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {
+        app::test::run(request, it)
+    })?;
     finish(&report, &args.output, detail)
 }
 
@@ -155,7 +158,7 @@ fn gate_check(args: GateCheckArgs, cargo: CargoArgs) -> Result<Exit> {
         names_only: args.output.names_only,
     };
     let store = args.output.store.location();
-    let (report, detail) = running(cargo, args.timeout, store, |it| {
+    let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {
         app::gate::check(&request, it)
     })?;
     finish(&report, &args.output, detail)
@@ -173,7 +176,7 @@ fn repro(args: ReproArgs, cargo: CargoArgs) -> Result<Exit> {
         file: args.bug,
     };
     let store = StoreLocation(None);
-    let (record, _) = running(cargo, args.timeout, store, |it| {
+    let (record, _) = running((cargo, args.runner), args.timeout, store, |it| {
         app::repro::run(request, it)
     })?;
     if interrupted() {
@@ -186,7 +189,12 @@ fn repro(args: ReproArgs, cargo: CargoArgs) -> Result<Exit> {
 }
 
 fn drill(args: &DrillArgs, cargo: CargoArgs) -> Result<Exit> {
-    let (drill, _) = running(cargo, args.timeout, StoreLocation(None), app::drill::run)?;
+    let (drill, _) = running(
+        (cargo, Some(TestRunner::Cargo)),
+        args.timeout,
+        StoreLocation(None),
+        app::drill::run,
+    )?;
     if interrupted() {
         return Ok(Exit::Interrupted);
     }

@@ -81,7 +81,12 @@ fn run(mut args: Vec<OsString>) -> Result<ExitCode> {
             matches!(cli.command, None | Some(Action::Test(_))),
             "this command must run the tests; leave out --no-run, --list and `-- --help`"
         );
-        return process::replace_with(cargo.passthrough()).context("cannot start cargo");
+        let runner = match &cli.command {
+            Some(Action::Test(args)) => args.runner,
+            _ => cli.test.runner,
+        };
+        return process::replace_with(cargo.with_runner(runner).passthrough())
+            .context("cannot start cargo");
     }
     let action = cli.command.unwrap_or(Action::Test(cli.test));
     let tip = typo::tip(command, &cargo);

@@ -77,7 +77,7 @@ impl Progress {
 
     fn suite_finished(&self, run: &SuiteRun) {
         let (passed, failed) = (run.counts.passed, run.failures().count());
-        let (suite, took) = (self.running.borrow(), run.duration.as_secs_f64());
+        let (suite, took) = (printable(&run.suite), run.duration.as_secs_f64());
         let passes = format!("{passed} passed in {took:.2}s");
         if failed > 0 {
             self.status(

@@ -8,14 +8,16 @@ use toml::Spanned;
 
 use super::document::Document;
 use super::{ConfigError, parse_duration};
+use crate::cargo::TestRunner;
 use crate::model::Allowance;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RunTable {
+    runner: Option<TestRunner>,
     timeout: Option<Spanned<toml::Value>>,
     fail_fast: bool,
-    no_tests: NoTests,
+    no_tests: Option<NoTests>,
     names_only: bool,
     diagnose: bool,
     base: Option<String>,
@@ -29,11 +31,11 @@ pub struct RunTable {
 }
 
 /// What to do when no test runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum NoTests {
     /// Pass, with a warning
-    #[default]
+    #[value(alias = "pass")]
     Warn,
     /// Fail the run
     Fail,
@@ -42,9 +44,10 @@ pub enum NoTests {
 /// Up to `parallel`, each stands in for the option of the same name.
 #[derive(Clone, Debug, Default)]
 pub struct RunSettings {
+    pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
     pub fail_fast: bool,
-    pub no_tests: NoTests,
+    pub no_tests: Option<NoTests>,
     pub names_only: bool,
     pub diagnose: bool,
     pub base: Option<String>,
@@ -106,6 +109,7 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
         ));
     }
     Ok(RunSettings {
+        runner: table.runner,
         timeout: duration(table.timeout)?,
         fail_fast: table.fail_fast,
         no_tests: table.no_tests,

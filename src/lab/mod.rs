@@ -253,6 +253,7 @@ impl<'a> Lab<'a> {
         let Place::Sandbox(version) = place else {
             return Ok(&mut self.home);
         };
+        self.home.project.args.refuse_prebuilt("this command")?;
         self.ignored_files()?;
         let (repo, home) = (self.repo()?, &self.home.project);
         // Two runs that took these locks in different orders would wait for each other.

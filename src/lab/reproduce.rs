@@ -180,8 +180,8 @@ impl Reproducer<'_> {
         suites: &'s [Suite],
     ) -> Result<(&'s Suite, TestId, &'s str), String> {
         // Listing doctests is slow, and a custom harness may answer by running; so those come last.
-        let (plain, others): (Vec<_>, Vec<_>) =
-            (suites.iter()).partition(|suite| suite.harness == Harness::Libtest);
+        let (plain, others): (Vec<_>, Vec<_>) = (suites.iter())
+            .partition(|suite| matches!(suite.harness, Harness::Libtest | Harness::Nextest));
         for suites in [plain, others] {
             let tests = suites.into_iter().flat_map(|suite| {
                 lab.list(suite);

@@ -101,7 +101,13 @@ impl Sandbox {
     /// Call it before the suites run.
     pub fn admit(&mut self, suites: &mut [Suite]) {
         self.is_used = true;
-        for Suite { launcher, .. } in suites {
+        for Suite {
+            launcher,
+            redirected,
+            ..
+        } in suites
+        {
+            let before = launcher.environment.clone();
             // Cargo's configuration may name the user's folders too.
             self.relocation.apply_to(launcher);
             for name in TEMP_VARIABLES {
@@ -109,6 +115,8 @@ impl Sandbox {
                     (launcher.environment).insert(name.into(), self.temp.path().into());
                 }
             }
+            redirected.clone_from(&launcher.environment);
+            redirected.retain(|name, value| before.get(name) != Some(value));
         }
     }
 

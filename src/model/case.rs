@@ -15,6 +15,8 @@ pub struct Analysis {
     pub ignored: Vec<Ignored>,
     pub counts: Counts,
     pub cases: Vec<Case>,
+    /// The failures of tests that passed on a retry.
+    pub retried: Vec<Case>,
     pub investigation: Option<Investigation>,
     /// The experiments that gave a result.
     pub experiments: Vec<String>,
@@ -28,6 +30,8 @@ pub struct Case {
     pub name: String,
     pub id: TestId,
     pub signature: String,
+    /// What version 0.1 gave the same failure, if that differs. It left out a snapshot's diff.
+    pub former_signature: Option<String>,
 
     pub failure: Failure,
     /// Where to look: the place of the error, or else the nearest that is the project's own.
@@ -45,6 +49,10 @@ pub struct Case {
 }
 
 impl Case {
+    pub fn has_signature(&self, recorded: &str) -> bool {
+        self.signature == recorded || self.former_signature.as_deref() == Some(recorded)
+    }
+
     /// A person has the last word.
     pub fn class(&self) -> Class {
         let corrected = self.correction.as_ref().and_then(|it| it.class);

@@ -31,6 +31,13 @@ impl Observation {
         self.suites.iter().filter(is_left).count()
     }
 
+    /// Whether no test was left out by `--fail-fast` or an interrupt.
+    pub fn ran_everything(&self) -> bool {
+        let is_cut =
+            |run: &SuiteRun| matches!(run.state, SuiteState::NotReached | SuiteState::Stopped);
+        !self.suites.iter().any(is_cut)
+    }
+
     /// A digest of the suites, of the tests of those that were listed, and of the `code`'s digest.
     pub fn listing(&self, code: &String) -> String {
         let names = self.suites.iter().flat_map(|run| {
@@ -44,6 +51,12 @@ impl Observation {
     pub fn results(&self) -> Results {
         let mut results = Results {
             failures: self.failures().cloned().collect(),
+            retried: self
+                .suites
+                .iter()
+                .flat_map(SuiteRun::retried)
+                .cloned()
+                .collect(),
             ignored: self.suites.iter().flat_map(SuiteRun::ignored).collect(),
             ..Results::default()
         };

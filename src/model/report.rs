@@ -66,6 +66,9 @@ pub struct Report {
     pub jira_correlation: TrackerCorrelation,
     /// One entry for each name in `failures`, in the same order.
     pub per_test_analysis: Vec<TestAnalysis>,
+    /// A failure of each test that the runner retried, and counts as passed.
+    #[serde(default)]
+    pub passed_on_retry: Vec<TestAnalysis>,
 }
 
 impl Report {
@@ -183,9 +186,18 @@ pub struct SuiteRecord {
     /// The tests that passed, in order. Terse output names none.
     pub passed: Vec<String>,
     pub duration_seconds: f64,
+    /// How long each test took, if the runner says. Nextest does.
+    #[serde(default)]
+    pub test_durations: Vec<TestDuration>,
     /// If a test failed, the end of what bypassed libtest's capture and belongs to no known test.
     #[serde(default)]
     pub uncaptured: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TestDuration {
+    pub name: String,
+    pub duration_seconds: f64,
 }
 
 /// A test that was skipped.
@@ -237,6 +249,9 @@ pub struct TestAnalysis {
     /// A digest of how it failed: the ending, the file and the message, compared values included.
     #[serde(default)]
     pub signature: String,
+    /// The signature that version 0.1 gave the same failure, if it differs. It still matches.
+    #[serde(default)]
+    pub former_signature: Option<String>,
     /// The clauses of the specification that the test links to.
     #[serde(default)]
     pub spec: Vec<SpecLink>,

@@ -5,6 +5,8 @@ use super::Failure;
 pub struct Results {
     /// In first-seen order.
     pub failures: Vec<Failure>,
+    /// A failure of each test that passed on a retry, and is counted as passed.
+    pub retried: Vec<Failure>,
     pub ignored: Vec<Ignored>,
     pub counts: Counts,
 }
@@ -12,6 +14,7 @@ pub struct Results {
 impl Results {
     pub fn extend(&mut self, other: Self) {
         self.failures.extend(other.failures);
+        self.retried.extend(other.retried);
         self.ignored.extend(other.ignored);
         self.counts.add(other.counts);
     }

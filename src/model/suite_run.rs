@@ -1,6 +1,6 @@
 //! What became of each test of a suite.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -14,6 +14,8 @@ pub enum Attempt {
     /// With the reason, if there is one.
     Ignored(Option<String>),
     Failed(Box<Failure>),
+    /// It failed, and then the runner retried it and counts it as passed.
+    Retried(Box<Failure>),
 }
 
 impl Attempt {
@@ -55,6 +57,8 @@ pub struct SuiteRun {
     /// The runner's names for all its tests, selected or not, if they were listed.
     pub listed: Option<Vec<String>>,
     pub duration: Duration,
+    /// How long each test took, by the runner's names, if the runner says.
+    pub seconds: BTreeMap<String, f64>,
     pub warnings: Vec<String>,
     /// What bypassed libtest's capture, and belongs to no known test.
     pub uncaptured: String,
@@ -156,10 +160,20 @@ impl SuiteRun {
         of_tests.chain(&self.own_failures)
     }
 
+    /// The first failure of each test that passed on a retry.
+    pub fn retried(&self) -> impl Iterator<Item = &Failure> {
+        self.all_attempts()
+            .filter_map(|(.., attempt)| match attempt {
+                Attempt::Retried(failure) => Some(&**failure),
+                _ => None,
+            })
+    }
+
+    /// Those that were retried too.
     pub fn failures_mut(&mut self) -> impl Iterator<Item = &mut Failure> {
         let attempts = self.tests.values_mut().flat_map(|test| &mut test.attempts);
         let of_tests = attempts.filter_map(|attempt| match attempt {
-            Attempt::Failed(failure) => Some(&mut **failure),
+            Attempt::Failed(failure) | Attempt::Retried(failure) => Some(&mut **failure),
             _ => None,
         });
         of_tests.chain(&mut self.own_failures)

@@ -11,7 +11,7 @@ pub mod junit;
 mod libtest;
 mod location;
 mod log;
-mod nextest;
+pub mod nextest;
 pub mod own_error;
 mod pytest;
 mod registry;

@@ -79,7 +79,7 @@ impl Policy<'_> {
                 case.signature,
                 (case.statement.as_ref()).map_or(String::new(), |at| format!(", at = \"{at}\""))
             ),
-            Some(recorded) if *recorded != case.signature => {
+            Some(recorded) if !case.has_signature(recorded) => {
                 "it is frozen, but has failed in another way than the one recorded".to_owned()
             }
             Some(_) if freeze.at.is_some() && freeze.at != case.statement => {

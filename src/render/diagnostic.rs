@@ -6,7 +6,7 @@ use super::screen::Lines;
 use super::style::clip;
 use super::{diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
-use crate::parse::FailureText;
+use crate::parse::{Comparison, FailureText};
 use crate::text::escape::printable;
 
 /// What `assert_eq!` and `assert_ne!` begin with, in any version, and what that means.
@@ -31,6 +31,8 @@ const WIDEST_SOURCE: usize = 140;
 pub struct Diagnostic<'a> {
     pub test: &'a TestAnalysis,
     pub text: FailureText,
+    /// Whether a later attempt passed.
+    pub has_passed: bool,
 }
 
 impl<'a> Diagnostic<'a> {
@@ -44,7 +46,11 @@ impl<'a> Diagnostic<'a> {
                 text.message = format!("{meaning}{rest}");
             }
         }
-        Self { test, text }
+        Self {
+            test,
+            text,
+            has_passed: false,
+        }
     }
 
     /// What went wrong, in one line.
@@ -59,6 +65,14 @@ impl<'a> Diagnostic<'a> {
                 };
                 only.values.join(&format!(" {sign} "))
             }
+            // A library that runs many cases sums them up in its message.
+            [
+                Comparison {
+                    subject: Some(subject),
+                    ..
+                },
+                ..,
+            ] if first.ends_with(" tests failed") => format!("{subject} differs"),
             _ => first.to_owned(),
         }
     }
@@ -94,7 +108,11 @@ impl<'a> Diagnostic<'a> {
         let last_line = last_line.or(test.location.as_ref().map(|it| it.line as usize));
         out.gutter = last_line.map_or(2, |line| line.to_string().len());
 
-        let level = test.allowed.map_or(Level::ERROR, |_| Level::WARNING);
+        let level = if test.allowed.is_some() || self.has_passed {
+            Level::WARNING
+        } else {
+            Level::ERROR
+        };
         let name = printable(&clip(&test.name)).into_owned();
         let mut group = Group::with_title(level.primary_title(name).id(facts::code(test)));
         let mut rest = &message[..];

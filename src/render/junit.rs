@@ -25,6 +25,8 @@ type Xml<'a> = Writer<&'a mut dyn Write>;
 struct Suite<'a> {
     name: &'a str,
     seconds: f64,
+    /// Of each test, where the runner has said.
+    durations: HashMap<&'a str, f64>,
     cases: Vec<Case<'a>>,
 }
 
@@ -114,6 +116,10 @@ fn suites(report: &Report) -> Vec<Suite<'_>> {
             Suite {
                 name,
                 seconds: seconds.get(name).copied().unwrap_or_default(),
+                durations: (report.suites.iter().filter(|it| it.name == name))
+                    .flat_map(|it| &it.test_durations)
+                    .map(|it| (it.name.as_str(), it.duration_seconds))
+                    .collect(),
                 cases: cases
                     .into_iter()
                     .map(|(_, name, outcome)| Case { name, outcome })
@@ -155,7 +161,13 @@ fn write_cases(suite: &Suite<'_>, xml: &mut Xml<'_>) -> io::Result<()> {
             name += &format!(" #{}", taken.len() + 1);
         }
         taken.insert(name.clone());
-        let names = [("name", name), ("classname", line(suite.name))];
+        let mut names = vec![("name", name), ("classname", line(suite.name))];
+        names.extend(
+            suite
+                .durations
+                .get(&*case.name)
+                .map(|it| ("time", format!("{it:.3}"))),
+        );
         let element = xml
             .create_element("testcase")
             .with_attributes(borrowed(&names));

@@ -43,6 +43,7 @@ pub fn summary(report: &Report, screen: Screen) -> String {
             families.iter().partition(|it| !it.first().is_noise());
         page.section(None, &regressions, REGRESSION_LINES);
         page.section(Some("Likely noise"), &noise, NOISE_LINES);
+        page.retried();
         page.uncaptured();
     }
     verdict::write(report, &families, screen.detail, &mut page.out);
@@ -61,8 +62,7 @@ struct Page<'a> {
 impl<'a> Page<'a> {
     fn section(&mut self, title: Option<&str>, families: &[&Family<'a>], most_lines: usize) {
         if let Some(title) = title.filter(|_| !families.is_empty()) {
-            let (title, width) = (format!("── {title} "), self.out.width.unwrap_or(78).min(78));
-            self.out.text += &format!("\n{YELLOW}{title:─<width$}{YELLOW:#}\n");
+            self.rule(title);
         }
         let start = self.out.text.len();
         for family in families {
@@ -70,6 +70,31 @@ impl<'a> Page<'a> {
                 break;
             }
             self.family(family);
+        }
+    }
+
+    fn rule(&mut self, title: &str) {
+        let (title, width) = (format!("── {title} "), self.out.width.unwrap_or(78).min(78));
+        self.out.text += &format!("\n{YELLOW}{title:─<width$}{YELLOW:#}\n");
+    }
+
+    fn retried(&mut self) {
+        let tests = &self.report.passed_on_retry;
+        if !tests.is_empty() {
+            self.rule("Passed on a retry");
+        }
+        for test in tests.iter().take(if self.is_verbose {
+            usize::MAX
+        } else {
+            MAX_NAMES
+        }) {
+            let failure = Diagnostic {
+                has_passed: true,
+                ..Diagnostic::new(test)
+            };
+            self.out.text.push('\n');
+            failure.write_error(&mut self.out);
+            failure.write_printed(&mut self.out);
         }
     }
 

@@ -51,18 +51,20 @@ macro_rules! masks {
 // Names, ids and digests are kept: they are made from text that is masked already.
 masks! {
     Report {
-        run machine suites ignored groups investigation gate jira_correlation per_test_analysis;
+        run machine suites ignored groups investigation gate jira_correlation per_test_analysis
+        passed_on_retry;
         grouped schema_version summary investigation_phases_completed
     }
     TestAnalysis {
         suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
         next_action rerun output;
-        name id class cause group ending signature flakiness history failing_since plane allowed
-        root_cause_layer root_cause_layer_name owner overridden
+        name id class cause group ending signature former_signature flakiness history failing_since plane
+        allowed root_cause_layer root_cause_layer_name owner overridden
     }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }
-    SuiteRecord { name passed uncaptured; duration_seconds }
+    SuiteRecord { name passed test_durations uncaptured; duration_seconds }
+    TestDuration { name; duration_seconds }
     IgnoredTest { name suite reason need; }
     Group { link; id class tests }
     Location { file; line column }

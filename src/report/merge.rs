@@ -127,6 +127,7 @@ fn absorb(all: &mut Report, shard: Report) {
     match (&mut all.investigation, shard.investigation) {
         (Some(all), Some(shard)) => {
             all.earlier_base = all.earlier_base.take().or(shard.earlier_base);
+            all.builds = all.builds.saturating_add(shard.builds);
             add_new(&mut all.not_run, shard.not_run);
         }
         (all @ None, shard) => *all = shard,
@@ -139,6 +140,7 @@ fn absorb(all: &mut Report, shard: Report) {
             known.groups.push(tickets);
         }
     }
+    all.passed_on_retry.extend(shard.passed_on_retry);
     let (sum, part) = (&mut all.summary, shard.summary);
     sum.passed = sum.passed.saturating_add(part.passed);
     sum.ignored = sum.ignored.saturating_add(part.ignored);
@@ -147,6 +149,7 @@ fn absorb(all: &mut Report, shard: Report) {
         match all.suites.iter_mut().find(|known| known.name == suite.name) {
             Some(known) => {
                 known.passed.extend(suite.passed);
+                known.test_durations.extend(suite.test_durations);
                 known.uncaptured += &suite.uncaptured;
                 known.duration_seconds += suite.duration_seconds;
             }

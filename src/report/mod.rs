@@ -10,7 +10,7 @@ mod publish;
 #[cfg(test)]
 pub mod tests;
 
-use crate::classify::{Classifier, signature_text};
+use crate::classify::{Classifier, signature_text, text_with_snapshot};
 use crate::model::{Analysis, Case, Failure, Location, Override, Results, Ruling, Run};
 use crate::parse::FailureText;
 use crate::text::{Masker, digest};
@@ -29,12 +29,21 @@ pub fn analyse(
     overrides: &[Override],
     masker: &Masker,
 ) -> Analysis {
-    let namings = results.failures.iter().map(|it| Naming::masked(it, masker));
+    let all = results.failures.iter().chain(&results.retried);
+    let namings = all.map(|it| Naming::masked(it, masker));
     let mut names = Names::new(namings);
-    let case = |failure| {
+    let mut case = |failure| {
         let (name, id) = names.claim(&Naming::masked(&failure, masker));
-        let signature = digest([&*masker.mask(&signature_text(&failure))], 8);
-        let mut overrides = overrides.iter().filter(|it| it.signature == signature);
+        let sign = |text: &str| digest([&*masker.mask(text)], 8);
+        let of_the_error = sign(&signature_text(&failure));
+        let (signature, former_signature) = match text_with_snapshot(&failure) {
+            Some(text) => (sign(&text), Some(of_the_error)),
+            None => (of_the_error, None),
+        };
+        let is_its = |it: &&Override| {
+            it.signature == signature || Some(&it.signature) == former_signature.as_ref()
+        };
+        let mut overrides = overrides.iter().filter(is_its);
         let correction = (overrides.clone().find(|it| it.test == id))
             .or_else(|| overrides.find(|it| it.test.may_be(&id)));
         Case {
@@ -42,6 +51,7 @@ pub fn analyse(
             name,
             id,
             signature,
+            former_signature,
             classification: classifier.classify(&failure),
             place: place_of(&failure),
             source: None,
@@ -55,7 +65,8 @@ pub fn analyse(
     };
     Analysis {
         run,
-        cases: results.failures.into_iter().map(case).collect(),
+        cases: results.failures.into_iter().map(&mut case).collect(),
+        retried: results.retried.into_iter().map(case).collect(),
         ignored: results.ignored,
         counts: results.counts,
         ..Analysis::default()

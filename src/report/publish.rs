@@ -17,6 +17,7 @@ const AFTER_AN_OVERRIDE: &str = "act on the reason given in the override; \
 /// No secret is left in what it returns.
 pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
     let mut groups = Groups::default();
+    let passed_on_retry = Vec::from_iter(analysis.retried.iter().map(describe));
     let describe = |case| {
         let mut test = describe(case);
         groups.add(&mut test, case, masker);
@@ -52,8 +53,14 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
         investigation: analysis.investigation,
         gate: analysis.gate,
         per_test_analysis,
+        passed_on_retry,
         ..Report::default()
     };
+    let retried = report.passed_on_retry.iter();
+    report
+        .run
+        .warnings
+        .extend(retried.map(|it| format!("{} passed only on a retry", it.name)));
     report.mask(masker);
     report.recount();
     report
@@ -72,6 +79,7 @@ fn describe(case: &Case) -> TestAnalysis {
         location: case.place.clone(),
         source: case.source.clone(),
         signature: case.signature.clone(),
+        former_signature: case.former_signature.clone(),
         spec: case.spec.clone(),
         evidence: vec![classification.evidence.clone()],
         plane: case.plane,

@@ -9,7 +9,11 @@ use crate::source::TestIndex;
 
 /// Gives each its rerun command, and what the test's source says.
 pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, rerun: &Rerun) {
-    let failed = Vec::from_iter(run.failures().map(|it| it.test.as_deref()));
+    let failed = Vec::from_iter(
+        run.failures()
+            .chain(run.retried())
+            .map(|it| it.test.as_deref()),
+    );
     if failed.is_empty() {
         return;
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Reporter, Suite};
+use super::{Reporter, Runner, Suite};
 use crate::cargo::Project;
-use crate::model::{Ending, ErrorKind, Failure, Language, Target, Transcript};
+use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript};
 use crate::parse::{BinaryResults, error_in};
 use crate::process::ChildExit;
 
@@ -33,7 +33,15 @@ pub trait Backend: Sync {
 
     /// Runs one process of the suite to its end.
     fn execute(&self, suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution;
+
+    /// Runs suites whose runner schedules their tests itself. Returns one run for each.
+    fn execute_together(&self, _: &[Share<'_>], _: &Runner<'_>, _: Output) -> Vec<SuiteRun> {
+        Vec::new()
+    }
 }
+
+/// A suite, with the runner's names for its tests that are to run. With `None`, all of them.
+pub type Share<'a> = (&'a Suite, Option<&'a [&'a str]>);
 
 pub enum Build {
     Ready(Compiled),
@@ -96,7 +104,7 @@ impl Execution {
         let exit = &self.exit;
         let (ending, how) = match exit {
             ChildExit::Crash(_) => (Ending::Crashed, format!("the process crashed ({exit})")),
-            ChildExit::TimedOut(_) => (Ending::TimedOut, format!("timed out: {exit}")),
+            ChildExit::TimedOut(_) => (Ending::TimedOut, format!("timed out with {exit}")),
             _ if self.is_cut_short() => (
                 Ending::Exited,
                 format!("the process quit before its tests had ended ({exit})"),

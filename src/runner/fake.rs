@@ -46,6 +46,8 @@ pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suit
             environment: Default::default(),
         },
         test_args: Vec::new(),
+        redirected: Default::default(),
+        batch: None,
         listing: Default::default(),
         _argfile: None,
     }

@@ -10,6 +10,7 @@ mod event;
 #[cfg(test)]
 pub mod fake;
 pub mod libtest;
+pub mod nextest;
 mod recovery;
 mod rerun;
 mod schedule;
@@ -18,7 +19,7 @@ mod spool;
 mod suite;
 
 pub use annotate::annotate;
-pub use backend::{Backend, Build, Compiled, Execution, Launch, Output};
+pub use backend::{Backend, Build, Compiled, Execution, Launch, Output, Share};
 pub use event::{Event, Reporter};
 pub use rerun::Rerun;
 pub use schedule::{Parallel, RunOptions, Runner};

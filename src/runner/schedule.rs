@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use globset::GlobSet;
+use indexmap::IndexMap;
 
 use super::selection::Part;
 use super::spool::{News, Spool};
-use super::{Backend, Event, Launch, Output, Reporter, Selection, Suite, recovery};
+use super::{Backend, Event, Launch, Output, Reporter, Selection, Share, Suite, recovery};
 use crate::model::{SuiteRun, SuiteState};
 use crate::process::must_stop;
 
@@ -50,7 +51,10 @@ impl Runner<'_> {
         let mut runs: Vec<_> = suites.iter().map(not_reached).collect();
         // A lone suite overlaps with nothing, so its output need not be held back.
         let parallel = self.options.parallel.as_ref().filter(|_| suites.len() > 1);
-        let (mut together, serial): (Vec<_>, Vec<_>) = (suites.iter().enumerate())
+        let (batched, suites): (Vec<_>, Vec<_>) =
+            (suites.iter().enumerate()).partition(|(_, it)| it.batch.is_some());
+        self.run_batches(&batched, selection, output, &mut runs);
+        let (mut together, serial): (Vec<_>, Vec<_>) = (suites.into_iter())
             .partition(|(_, suite)| parallel.is_some_and(|it| !it.serial.is_match(&suite.name)));
         if let Some(parallel) = parallel {
             // The longest first, so that none is left running alone at the end. A new one may be long.
@@ -72,16 +76,47 @@ impl Runner<'_> {
         !(must_stop() || self.options.fail_fast && runs.iter().any(has_failed))
     }
 
+    fn run_batches(
+        &self,
+        suites: &[(usize, &Suite)],
+        selection: &Selection,
+        output: Output,
+        runs: &mut [SuiteRun],
+    ) {
+        let parts = Vec::from_iter(suites.iter().map(|(_, suite)| selection.part(suite, self)));
+        let mut batches: IndexMap<_, (Vec<usize>, Vec<Share<'_>>)> = IndexMap::new();
+        for (&(index, suite), part) in suites.iter().zip(&parts) {
+            let tests = match part {
+                Part::Tests(tests) => Some(tests.as_slice()),
+                Part::Whole => None,
+                Part::Nothing => {
+                    runs[index] = not_selected(suite);
+                    continue;
+                }
+            };
+            let (indices, shares) = batches
+                .entry(suite.batch.as_ref().map(Arc::as_ptr))
+                .or_default();
+            indices.push(index);
+            shares.push((suite, tests));
+        }
+        for (indices, shares) in batches.into_values() {
+            if self.may_go_on(runs) {
+                let results = self.backend.execute_together(&shares, self, output);
+                indices
+                    .into_iter()
+                    .zip(results)
+                    .for_each(|(index, run)| runs[index] = run);
+            }
+        }
+    }
+
     fn run_one(&self, suite: &Suite, selection: &Selection, output: Output) -> SuiteRun {
         let part = selection.part(suite, self);
         let tests = match &part {
             Part::Tests(tests) => Some(tests.as_slice()),
             Part::Whole => None,
-            Part::Nothing => {
-                let mut run = SuiteRun::new(&suite.name, SuiteState::NotSelected);
-                run.listed = suite.listed().map(Vec::from);
-                return run;
-            }
+            Part::Nothing => return not_selected(suite),
         };
         let launch = Launch {
             tests,
@@ -152,4 +187,10 @@ impl Runner<'_> {
             }
         });
     }
+}
+
+fn not_selected(suite: &Suite) -> SuiteRun {
+    let mut run = SuiteRun::new(&suite.name, SuiteState::NotSelected);
+    run.listed = suite.listed().map(Vec::from);
+    run
 }

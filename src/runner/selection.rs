@@ -83,7 +83,7 @@ impl Selection {
 fn of_shard<'a>(shard: Shard, suite: &'a Suite, runner: &Runner<'_>) -> Part<'a> {
     // Doctests cannot be named exactly.
     let listed = match suite.harness {
-        Harness::Libtest => runner.list(suite),
+        Harness::Libtest | Harness::Nextest => runner.list(suite),
         Harness::Rustdoc | Harness::Custom => &[],
     };
     let mut parts = std::collections::BTreeMap::<u32, Vec<&str>>::new();

@@ -1,5 +1,6 @@
 //! One test binary, or one package's doctests, built and ready to run.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -7,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use tempfile::TempPath;
 
 use super::arguments;
+use super::nextest::Batch;
 use crate::cargo::{CargoArgs, LibtestArgs};
 use crate::model::{Target, TestId, number_doctests};
 use crate::process::Invocation;
@@ -18,6 +20,8 @@ pub enum Harness {
     Rustdoc,
     /// It need not know libtest's options, and may answer `--list` by running.
     Custom,
+    /// A process for each test, and all suites at once.
+    Nextest,
 }
 
 impl Harness {
@@ -41,6 +45,10 @@ pub struct Suite {
     /// Cargo's command, without the tests' own arguments.
     pub launcher: Invocation,
     pub test_args: Vec<OsString>,
+    /// The variables of `launcher` that a sandbox has changed.
+    pub redirected: BTreeMap<OsString, OsString>,
+    /// The suites that nextest runs together with this one.
+    pub(super) batch: Option<Arc<Batch>>,
     /// The runner's names for its tests, once they have been asked for.
     pub(super) listing: Arc<OnceLock<Vec<String>>>,
     /// Holds the launcher's arguments, if they are too long for a command line.
@@ -68,12 +76,16 @@ impl Suite {
     pub(super) fn select(&self, wanted: &[&str], all: &[String]) -> Vec<OsString> {
         match self.harness {
             Harness::Rustdoc => arguments::doctests(wanted, all),
-            Harness::Libtest | Harness::Custom => arguments::exact(wanted),
+            Harness::Libtest | Harness::Custom | Harness::Nextest => arguments::exact(wanted),
         }
     }
 
     /// The arguments that run these tests again, or with none the whole suite. `args` are the user's.
     pub fn rerun(&self, tests: &[&str], all: &[String], args: &CargoArgs) -> CargoArgs {
+        let args = match self.harness {
+            Harness::Nextest => args.clone(),
+            _ => args.for_cargo(),
+        };
         args.rerun(
             &self.target,
             (!tests.is_empty()).then(|| self.select(tests, all)),

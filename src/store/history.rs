@@ -93,7 +93,8 @@ impl History {
             commit: entry.report.run.commit.clone(),
         };
         // These say nothing about any test, and no pass would ever end their records.
-        let failures = (entry.report.per_test_analysis.iter())
+        let retried = &entry.report.passed_on_retry;
+        let failures = (entry.report.per_test_analysis.iter().chain(retried))
             .filter(|test| !matches!(test.ending, Ending::BuildError | Ending::Rejected));
         self.adopt_logged(entry);
         let failures: HashMap<_, _> = failures.map(|it| (self.key_of(&it.id), it)).collect();
@@ -115,7 +116,8 @@ impl History {
             }
             let digest = conditions.as_ref().map(|known| known.digest.as_str());
             if let Some(failure) = failure {
-                let reruns = entry.reruns.get(id).copied().unwrap_or_default();
+                let mut reruns = entry.reruns.get(id).copied().unwrap_or_default();
+                reruns.passed += u32::from(retried.iter().any(|it| it.id == failure.id));
                 record.fail(failure, reruns, digest, &now);
             } else if passed.contains(id) {
                 record.pass(digest, &now);

@@ -21,10 +21,11 @@ const MAX_MATCHES: usize = 5;
 pub fn link_known_issues(report: &mut Report, config: &Config) {
     for test in &mut report.per_test_analysis {
         test.tickets.retain(|ticket| ticket.title.is_some());
-        let links = config
-            .known_issues
-            .iter()
-            .filter(|known| known.test.may_be(&test.id) && known.signature == test.signature);
+        let links = config.known_issues.iter().filter(|known| {
+            known.test.may_be(&test.id)
+                && (known.signature == test.signature
+                    || Some(&known.signature) == test.former_signature.as_ref())
+        });
         let ticket = |key: &String| Ticket {
             key: key.clone(),
             url: match &config.tracker {

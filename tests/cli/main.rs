@@ -18,6 +18,7 @@ mod html;
 mod init;
 mod like_cargo;
 mod log;
+mod nextest;
 mod overrides;
 #[cfg(unix)]
 mod recipes;

@@ -7,19 +7,23 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::OutputOptions;
+use crate::cargo::TestRunner;
 use crate::config::{NoTests, parse_duration};
 use crate::model::{Allowance, Shard};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Running")]
 pub struct TestArgs {
+    /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
+    #[arg(long, value_enum)]
+    pub runner: Option<TestRunner>,
     /// Treat a test as hung if no test finishes for this long, such as 30s or 5m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     /// Stop after the first test binary that fails
     #[arg(long)]
     pub fail_fast: bool,
-    /// What to do when a filter matches no test, or no test runs [default: warn]
+    /// What to do when a filter matches no test, or no test runs [default: warn; with nextest, fail if no test runs]
     #[arg(long, value_name = "ACTION", value_enum)]
     pub no_tests: Option<NoTests>,
     /// Run several test binaries at once, the longest first
@@ -88,6 +92,9 @@ pub struct GateCheckArgs {
     /// Accept an intended change, using the digest that was printed when it was rejected
     #[arg(long, value_name = "DIGEST")]
     pub approve: Option<String>,
+    /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
+    #[arg(long, value_enum)]
+    pub runner: Option<TestRunner>,
     /// Treat a test as hung if no test finishes for this long
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
@@ -116,6 +123,9 @@ pub struct ReproArgs {
     /// A TOML file with the five options above as its keys
     #[arg(long, value_name = "FILE")]
     pub bug: Option<PathBuf>,
+    /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
+    #[arg(long, value_enum)]
+    pub runner: Option<TestRunner>,
     /// Treat the test as hung after this long [default: 60s, or 10s with --expect-hang]
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,

@@ -14,7 +14,7 @@ use super::unnamed::add_unnamed;
 use crate::model::{Failure, Language, Results};
 use crate::parse::ignored::add_ignored;
 
-/// A test case that failed, as a report describes it.
+/// A test case, as a report describes it.
 #[derive(Debug, Default)]
 pub struct Case {
     /// The name of the suite around it.
@@ -24,6 +24,10 @@ pub struct Case {
     pub problems: Vec<Problem>,
     pub stdout: String,
     pub stderr: String,
+    pub seconds: Option<f64>,
+    pub is_skipped: bool,
+    /// The first attempt that failed, if a later one passed.
+    pub retried: Option<Box<Case>>,
 }
 
 /// One failure or error of a case.
@@ -67,6 +71,12 @@ impl Collector {
     /// A pass never clears a failure of the same name: in a report, names need not be unique.
     pub fn passed(&mut self) {
         self.results.counts.passed += 1;
+    }
+
+    pub fn retried(&mut self, attempt: &Case) {
+        self.results
+            .retried
+            .push(failure::new(attempt, self.language));
     }
 
     pub fn skipped(&mut self, case: Case, reason: &str) {

@@ -20,8 +20,8 @@ enum Element {
     Skipped(String, BoundedText),
     Stdout(BoundedText),
     Stderr(BoundedText),
-    /// Another attempt at a test, whose texts are not those of its result.
-    Attempt,
+    /// A failed attempt at a test that then passed.
+    Attempt(Box<Case>, Problem, BoundedText),
     Other,
 }
 
@@ -55,6 +55,8 @@ pub struct Document {
     has_suite: bool,
     root: Option<String>,
     collector: Collector,
+    /// If this is set, the cases go here as they are, and not to the collector.
+    pub cases: Option<Vec<Case>>,
 }
 
 impl Document {
@@ -70,6 +72,7 @@ impl Document {
         let mut elements = self.open.iter_mut().rev();
         match elements.find(|element| !matches!(element, Element::Other))? {
             Element::Problem(_, text)
+            | Element::Attempt(.., text)
             | Element::Skipped(_, text)
             | Element::Stdout(text)
             | Element::Stderr(text) => Some(text),
@@ -85,24 +88,30 @@ impl Document {
         if self.open.is_empty() {
             self.root = Some(name.to_owned());
         }
+        let problem = || Problem {
+            kind: attribute(tag, "type"),
+            message: attribute(tag, "message"),
+            body: String::new(),
+        };
         let in_text = self.text().is_some();
         let element = match (self.open.last_mut(), name) {
+            (Some(Element::Case(_) | Element::Attempt(..)), "system-out") => {
+                Element::Stdout(BoundedText::default())
+            }
+            (Some(Element::Case(_) | Element::Attempt(..)), "system-err") => {
+                Element::Stderr(BoundedText::default())
+            }
             _ if in_text => Element::Other,
             (_, "testsuites" | "testsuite") => self.open_suite(tag),
             (_, "testcase") => self.open_case(tag),
             (Some(Element::Case(_) | Element::Suite(_)), "failure" | "error") => {
-                let problem = Problem {
-                    kind: attribute(tag, "type"),
-                    message: attribute(tag, "message"),
-                    body: String::new(),
-                };
-                Element::Problem(problem, BoundedText::default())
+                Element::Problem(problem(), BoundedText::default())
             }
             (Some(Element::Case(open)), name) => match name {
                 "skipped" => Element::Skipped(attribute(tag, "message"), BoundedText::default()),
-                "system-out" => Element::Stdout(BoundedText::default()),
-                "system-err" => Element::Stderr(BoundedText::default()),
-                "flakyFailure" | "flakyError" => Element::Attempt,
+                "flakyFailure" | "flakyError" => {
+                    Element::Attempt(Box::default(), problem(), BoundedText::default())
+                }
                 "rerunFailure" | "rerunError" => {
                     open.failed = true;
                     Element::Other
@@ -134,6 +143,7 @@ impl Document {
         let mut open = Box::<OpenCase>::default();
         open.case.name = attribute(tag, "name");
         open.case.class_name = attribute(tag, "classname");
+        open.case.seconds = attribute(tag, "time").parse().ok();
         match attribute(tag, "status").to_ascii_lowercase().as_str() {
             "fail" | "failed" | "failure" | "error" => open.failed = true,
             "notrun" | "disabled" | "skipped" => open.skipped = Some(String::new()),
@@ -149,7 +159,20 @@ impl Document {
         match (element, self.open.last_mut()) {
             (Element::Suite(suite), _) => self.close_suite(&suite),
             (Element::Case(open), _) => self.close_case(*open),
-            (Element::Attempt, _) => self.seen.problems += 1,
+            (Element::Attempt(mut attempt, mut problem, body), Some(Element::Case(open))) => {
+                self.seen.problems += 1;
+                problem.body = clean(&body.into_string());
+                attempt.problems.push(problem);
+                attempt.name.clone_from(&open.case.name);
+                attempt.class_name.clone_from(&open.case.class_name);
+                open.case.retried.get_or_insert(attempt);
+            }
+            (Element::Stdout(text), Some(Element::Attempt(attempt, ..))) => {
+                attempt.stdout = clean(&text.into_string())
+            }
+            (Element::Stderr(text), Some(Element::Attempt(attempt, ..))) => {
+                attempt.stderr = clean(&text.into_string())
+            }
             (Element::Problem(mut problem, body), parent) => {
                 self.seen.problems += 1;
                 problem.body = clean(&body.into_string());
@@ -179,7 +202,11 @@ impl Document {
 
     fn close_case(&mut self, open: OpenCase) {
         let mut case = open.case;
-        if open.failed || !case.problems.is_empty() {
+        if let Some(cases) = &mut self.cases {
+            case.is_skipped = open.skipped.is_some();
+            (case.stdout, case.stderr) = (clean(&case.stdout), clean(&case.stderr));
+            cases.push(case);
+        } else if open.failed || !case.problems.is_empty() {
             self.seen.problems += u64::from(case.problems.is_empty());
             case.group = self.group();
             case.stdout = clean(&case.stdout);
@@ -190,6 +217,10 @@ impl Document {
             self.collector.skipped(case, &reason);
         } else {
             self.collector.passed();
+            if let Some(mut attempt) = case.retried {
+                attempt.group = self.group();
+                self.collector.retried(&attempt);
+            }
         }
     }
 

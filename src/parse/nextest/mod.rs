@@ -5,7 +5,8 @@
 
 mod attempt;
 mod json;
-mod line;
+pub mod junit;
+pub mod line;
 mod run;
 #[cfg(test)]
 mod tests;

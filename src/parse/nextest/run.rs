@@ -139,7 +139,10 @@ impl Run {
             .ignored
             .retain(|it| seen.insert((it.suite.clone(), it.test.clone())));
         results.counts.ignored = results.ignored.len() as u64;
-        self.tests.retain(|_, test| !test.recovered);
+        let recovered = self.tests.extract_if(.., |_, test| test.recovered);
+        results.retried = recovered
+            .map(|(_, test)| test.attempt.into_failure())
+            .collect();
 
         let mut counted = u64::from(self.is_red);
         match self.summary {

@@ -147,6 +147,7 @@ impl Record {
         let counted = missing.saturating_add(failures.len() as u64);
         add_unnamed(&mut failures, counted, Language::Python);
         Results {
+            retried: Vec::new(),
             failures,
             ignored: if self.skipped.is_empty() {
                 self.folded_skips

@@ -28,7 +28,7 @@ pub fn build(
     targets: &[Target],
     reporter: &dyn Reporter,
 ) -> Result<Build> {
-    let args = &project.args.selecting(targets);
+    let args = &project.args.for_cargo().selecting(targets);
     ensure!(
         !args.libtest().asks_for_junit(),
         "libtest's `--format junit` reports nothing until a suite ends; use its pretty, terse or json format"
@@ -166,6 +166,8 @@ fn suite(
         launcher: found.launcher,
         test_args: found.test_args,
         listing: Default::default(),
+        redirected: Default::default(),
+        batch: None,
     })
 }
 

@@ -187,7 +187,7 @@ fn names_in(listing: &str, harness: Harness) -> Vec<String> {
     let names = Vec::from_iter(names.map(|name| match harness {
         // Anything else was printed in front of it.
         Harness::Libtest => name[name.trim_end_matches(in_a_path).len()..].to_owned(),
-        Harness::Rustdoc | Harness::Custom => name.to_owned(),
+        _ => name.to_owned(),
     }));
     let totals = listing.lines().filter(|_| harness == Harness::Libtest);
     match totals.rev().find_map(listed_total) {

@@ -60,7 +60,7 @@ impl Backend for Libtest {
 
 /// Runs a command to its end, and reports it. `listen` says whether its output showed progress.
 /// Returns the stdout too, if it was collected.
-fn supervise(
+pub(super) fn supervise(
     command: Command,
     streams: Streams,
     timeout: Option<Duration>,

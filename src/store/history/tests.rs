@@ -62,6 +62,7 @@ impl Fixture {
         let (mut report, conditions) = (report(tests.split(',')), [format!("tree {tree}")]);
         report.run.commit = Some(tree.to_owned());
         let suite = SuiteRecord {
+            test_durations: Vec::new(),
             uncaptured: String::new(),
             name: "cart".into(),
             passed,

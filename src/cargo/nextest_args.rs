@@ -1,0 +1,255 @@
+//! The arguments of `cargo nextest run`, and which of them are cargo's.
+//!
+//! The runner is kept among the arguments, since it decides what the others mean.
+
+use std::ffi::OsString;
+
+use serde::Deserialize;
+
+use super::CargoArgs;
+use super::args::{CargoOption, PACKAGE_SELECTION, TARGET_SELECTION};
+
+pub const RUNNER: &str = "--runner";
+
+/// What runs the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum TestRunner {
+    /// As `cargo test` does
+    Cargo,
+    /// With `cargo nextest run`, and then the doctests
+    Nextest,
+}
+
+/// Those that choose among a suite's tests.
+pub const CHOOSING: &[&str] = &[
+    "--filterset",
+    "--filter-expr",
+    "--partition",
+    "--rerun",
+    "-R",
+];
+/// With any of these, nextest builds nothing.
+const PREBUILT: &[&str] = &["--archive-file", "--binaries-metadata"];
+
+/// Those that mean the same to cargo, beside the choice of packages and targets.
+const SHARED: &[&str] = &[
+    "--all-features",
+    "--color",
+    "--config",
+    "--features",
+    "--frozen",
+    "--future-incompat-report",
+    "--ignore-rust-version",
+    "--locked",
+    "--manifest-path",
+    "--no-default-features",
+    "--no-run",
+    "--offline",
+    "--quiet",
+    "--release",
+    "--target",
+    "--target-dir",
+    "--timings",
+    "--unit-graph",
+    "--verbose",
+    "-Z",
+];
+/// Nextest's names, and cargo's.
+const RENAMED: &[(&str, &str)] = &[
+    ("--build-jobs", "--jobs"),
+    ("--cargo-profile", "--profile"),
+    ("--cargo-quiet", "--quiet"),
+    ("--cargo-verbose", "--verbose"),
+];
+/// Those that `cargo nextest list` takes too, and that are followed by a value.
+const LISTING_WITH_VALUE: &[&str] = &[
+    "--archive-file",
+    "--archive-format",
+    "--binaries-metadata",
+    "--build-dir-remap",
+    "--build-jobs",
+    "--cargo-metadata",
+    "--cargo-profile",
+    "--config-file",
+    "--extract-to",
+    "--filter-expr",
+    "--filterset",
+    "--partition",
+    "--platform-filter",
+    "--run-ignored",
+    "--target-dir-remap",
+    "--tool-config-file",
+    "--user-config-file",
+    "--workspace-remap",
+    "-P",
+];
+const LISTING_FLAGS: &[&str] = &[
+    "--extract-overwrite",
+    "--ignore-default-filter",
+    "--override-version-check",
+];
+/// The others that are followed by a value.
+const RUNNING_WITH_VALUE: &[&str] = &[
+    "--cargo-message-format",
+    "--debugger",
+    "--failure-output",
+    "--final-status-level",
+    "--flaky-result",
+    "--max-fail",
+    "--max-progress-running",
+    "--message-format-version",
+    "--rerun",
+    "--retries",
+    "--show-progress",
+    "--status-level",
+    "--stress-count",
+    "--stress-duration",
+    "--success-output",
+    "--test-threads",
+    "--tracer",
+    "-R",
+];
+
+pub(super) fn takes_a_value(option: &str) -> bool {
+    option == RUNNER || LISTING_WITH_VALUE.contains(&option) || RUNNING_WITH_VALUE.contains(&option)
+}
+
+fn is_cargos(option: &str) -> bool {
+    [SHARED, PACKAGE_SELECTION, TARGET_SELECTION]
+        .iter()
+        .any(|it| it.contains(&option))
+}
+
+impl CargoArgs {
+    pub fn uses_nextest(&self) -> bool {
+        self.values(RUNNER).last().is_some_and(|it| it == "nextest")
+    }
+
+    /// With `None`, as they are.
+    pub fn with_runner(mut self, runner: Option<TestRunner>) -> Self {
+        match runner {
+            Some(TestRunner::Nextest) if !self.uses_nextest() => {
+                self.push(RUNNER, Some("nextest".into()))
+            }
+            Some(TestRunner::Cargo) => return self.for_cargo(),
+            _ => {}
+        }
+        self
+    }
+
+    /// What makes `cargo test` build the same targets, and run the doctests of the same names.
+    pub fn for_cargo(&self) -> Self {
+        if !self.uses_nextest() {
+            return self.clone();
+        }
+        let translated = |option: &CargoOption| {
+            let renamed = RENAMED.iter().find(|it| it.0 == option.name).map(|it| it.1);
+            let name = renamed
+                .or(is_cargos(&option.name).then_some(&option.name))?
+                .to_owned();
+            let value = option.value.clone();
+            Some(CargoOption { name, value })
+        };
+        let ignored = self
+            .values("--run-ignored")
+            .last()
+            .and_then(|it| it.to_str());
+        let for_libtest = [
+            (ignored == Some("all"), "--include-ignored"),
+            (
+                matches!(ignored, Some("only" | "ignored-only")),
+                "--ignored",
+            ),
+            (
+                self.has("--no-capture") || self.has("--nocapture"),
+                "--nocapture",
+            ),
+        ];
+        let for_libtest = for_libtest
+            .into_iter()
+            .filter(|it| it.0)
+            .map(|it| OsString::from(it.1));
+        Self {
+            options: self.options.iter().filter_map(translated).collect(),
+            names: Vec::new(),
+            libtest: (self.names.iter().cloned().chain(for_libtest))
+                .chain(self.libtest.clone())
+                .collect(),
+        }
+    }
+
+    /// Without what only `cargo nextest run` takes.
+    pub fn for_nextest_list(&self) -> Self {
+        let mut args = self.clone();
+        let is_kept = |name: &str| {
+            is_cargos(name)
+                || name == "--profile"
+                || LISTING_WITH_VALUE.contains(&name)
+                || LISTING_FLAGS.contains(&name)
+        };
+        args.options.retain(|option| is_kept(&option.name));
+        args
+    }
+
+    /// The option with which nextest runs binaries that were built elsewhere.
+    pub fn prebuilt(&self) -> Option<&'static str> {
+        PREBUILT.iter().copied().find(|it| self.has(it))
+    }
+
+    /// `what` needs to build other versions of the code.
+    pub fn refuse_prebuilt(&self, what: &str) -> anyhow::Result<()> {
+        match self.prebuilt() {
+            Some(option) => anyhow::bail!(
+                "{what} builds other versions of the code, so it cannot run the binaries of {option}; leave one of them out"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// A filterset cannot name a doctest. Of the partitions, the first has them all.
+    pub fn leaves_doctests_out(&self) -> bool {
+        let is_first = |it: &std::ffi::OsStr| it.to_string_lossy().contains(":1/");
+        CHOOSING
+            .iter()
+            .any(|it| *it != "--partition" && self.has(it))
+            || !self.values("--partition").all(is_first)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::shell_line;
+
+    fn parse(line: &str) -> CargoArgs {
+        CargoArgs::parse(line.split(' ').map(OsString::from)).with_runner(Some(TestRunner::Nextest))
+    }
+
+    #[test]
+    fn cargo_gets_its_own_options_under_its_own_names() {
+        let args = parse(
+            "-p a -P ci --profile ci -j 2 --build-jobs 3 --cargo-profile fast -E all() --run-ignored all x y",
+        );
+        assert_eq!(
+            args.for_cargo().command_line(),
+            "cargo test --package a --jobs 3 --profile fast -- x y --include-ignored"
+        );
+        let listing = parse("--lib --retries 2 -P ci --no-capture -j 2").for_nextest_list();
+        assert_eq!(shell_line(listing.words()), "--lib -P ci");
+    }
+
+    #[test]
+    fn doctests_run_once_among_partitions_and_not_beside_a_filterset() {
+        let lines = [
+            "x",
+            "--partition hash:1/2",
+            "--partition count:2/2",
+            "-E all()",
+        ];
+        assert_eq!(
+            lines.map(|it| parse(it).leaves_doctests_out()),
+            [false, false, true, true]
+        );
+    }
+}

@@ -1,0 +1,269 @@
+//! `--runner nextest`.
+
+use serde_json::json;
+
+use crate::causes::assert_cause;
+use crate::support::{Answer, Project};
+
+const CONFIG: &str = ".config/nextest.toml";
+
+/// Passes only with a process for each test, and only under the default filter.
+const LIB: &str = r#"static LOGGER: std::sync::OnceLock<u8> = std::sync::OnceLock::new();
+/// ```
+/// assert_eq!(demo::double(2), 4);
+/// ```
+pub fn double(n: u32) -> u32 {
+    n * 2
+}
+#[test] fn as_json() { LOGGER.set(1).unwrap(); assert_eq!(double(3), 6); }
+#[test] fn as_text() { LOGGER.set(2).unwrap(); }
+#[test] fn live_service() { panic!("left out"); }
+#[test] #[ignore] fn slow() { assert_eq!(double(5), 11, "off by one") }
+"#;
+
+fn nextest_team(settings: &str) -> Project {
+    let project = Project::with_lib(LIB);
+    let config = format!("[profile.default]\ndefault-filter = 'not test(live_)'\n{settings}");
+    project
+        .write(CONFIG, config)
+        .write("tests/api.rs", "#[test] fn answers() {}");
+    project
+        .write(
+            ".config/failure-classify.toml",
+            "[run]\nrunner = 'nextest'\n",
+        )
+        .commit();
+    project
+}
+
+fn passed(answer: &Answer) -> u64 {
+    answer.json()["summary"]["passed"].as_u64().unwrap()
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn it_runs_nextests_selection_and_the_doctests() {
+    let project = nextest_team("[profile.all]\ndefault-filter = 'all()'\n");
+    let run = |args: &str| project.run(&format!("--format full {args}"));
+    assert_eq!(passed(&run("").exits(0)), 4);
+    assert_eq!(passed(&run("-E 'test(as_text)' -j 1").exits(0)), 1);
+    assert_eq!(passed(&run("as_json double").exits(0)), 2);
+    assert_eq!(run("-P all").exits(101).failures(), ["live_service"]);
+    assert_eq!(run("--run-ignored only").exits(101).failures(), ["slow"]);
+    let parts = [1, 2].map(|part| passed(&run(&format!("--partition count:{part}/2")).exits(0)));
+    assert_eq!(parts[0] + parts[1], 4);
+    run("-E 'test(nothing)'").exits(101).says("no test ran");
+    run("-P absent")
+        .exits(101)
+        .says("profile `absent` not found");
+    run("--runner cargo --lib").exits(101);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_failure_has_cargos_id_a_rerun_and_a_culprit() {
+    let project = nextest_team("junit.path = 'own.xml'\n");
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let test = assert_cause(
+        &project.run("--diagnose --format full").exits(101),
+        "as_json",
+        "PRODUCT_BUG",
+    );
+    assert_eq!(test["culprit"]["hunks"][0]["start"], 6);
+    assert_eq!(test["rerun"], "cargo nextest run --lib -- --exact as_json");
+    let own = project.read("target/nextest/default/own.xml");
+    assert!(
+        own.contains("\"answers\"") && own.contains("<failure"),
+        "{own}"
+    );
+    assert!(
+        project
+            .run("report --format junit")
+            .stdout
+            .contains("classname=\"demo::api\" time=\"")
+    );
+
+    let again = project.run("--failed --format full").exits(101);
+    assert_eq!(
+        (again.failures(), passed(&again)),
+        (vec!["as_json".to_owned()], 0)
+    );
+    let by_cargo = project
+        .run("--runner cargo --format full as_json")
+        .test("as_json");
+    assert_eq!(
+        (&by_cargo["id"], &by_cargo["signature"]),
+        (&test["id"], &test["signature"])
+    );
+    project.commit();
+    project.run("--allow preexisting --base HEAD").exits(0);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_test_that_passes_on_a_retry_is_green_shown_and_flaky() {
+    let project = nextest_team("retries = 1\njunit.path = 'own.xml'\n");
+    project.write("tests/api.rs", crate::causes::ALTERNATES);
+    let answer = project
+        .run("--format full")
+        .exits(0)
+        .says("too early")
+        .says("passed only on a retry");
+    assert_eq!(
+        answer.json()["passed_on_retry"][0]["id"],
+        "demo::api alternates"
+    );
+    assert_eq!(
+        project.run("history --format json").json()["flaky"][0]["id"],
+        "demo::api alternates"
+    );
+    project.write("nextest.log", project.cargo("nextest run").stderr);
+    for log in ["nextest.log", "target/nextest/default/own.xml"] {
+        let report = project.run(&format!("log {log} --format full")).json();
+        assert_eq!(
+            report["passed_on_retry"][0]["message"], "too early",
+            "{log}"
+        );
+    }
+    assert_eq!(
+        project.run("--flaky-result fail").exits(101).failures(),
+        ["alternates"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn crashes_hangs_exits_and_leaks_keep_their_kind() {
+    let project = nextest_team("leak-timeout = { period = '100ms', result = 'fail' }\n");
+    project.write(
+        "tests/api.rs",
+        r#"
+        #[test] fn aborts() { std::process::abort() }
+        #[test] fn hangs() { loop { std::thread::park() } }
+        #[test] fn quits() { std::process::exit(3) }
+        #[test] fn leaks() { std::process::Command::new("sleep").arg("3").spawn().unwrap(); }"#,
+    );
+    let answer = project
+        .run("--test api --timeout 2s --format full")
+        .exits(101);
+    let endings = ["aborts", "hangs", "quits"].map(|name| answer.test(name)["ending"].clone());
+    assert_eq!(
+        endings,
+        [json!("crashed"), json!("timed_out"), json!("exited")]
+    );
+    assert!(
+        answer.test("leaks")["message"]
+            .as_str()
+            .unwrap()
+            .contains("LEAK")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn a_setup_script_that_fails_or_an_early_stop_is_never_excused() {
+    let project = nextest_team("");
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    project
+        .run("--max-fail 1 -j 1 --allow preexisting --base HEAD")
+        .exits(101);
+    let script = "experimental = ['setup-scripts']\nscripts.setup.db.command = 'sh -c \"echo no database; exit 1\"'\n\
+        [[profile.default.scripts]]\nfilter = 'all()'\nsetup = 'db'\n";
+    project.write(CONFIG, script).commit();
+    project
+        .run("--tests --allow preexisting --base HEAD")
+        .exits(101)
+        .says("setup script failed")
+        .says("no database");
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn the_other_commands_work_through_it() {
+    let project = nextest_team("");
+    for shard in [1, 2] {
+        project
+            .run(&format!(
+                "--shard {shard}/2 --output full=target/{shard}.json"
+            ))
+            .exits(0);
+    }
+    assert_eq!(
+        passed(
+            &project
+                .run("merge target/1.json target/2.json --format full")
+                .exits(0)
+        ),
+        4
+    );
+    project.run("repro slow --expect 'off by one'").exits(0);
+
+    project.edit("src/lib.rs", "n * 2", "n + 2").git("add -A");
+    project.edit("src/lib.rs", "n + 2", "n * 2");
+    assert_eq!(project.run("--staged").exits(101).failures(), ["as_json"]);
+    project.git("add -A");
+    project.run("gate check --base HEAD").exits(0);
+    project
+        .edit("src/lib.rs", "n * 2", "n + 2")
+        .edit("src/lib.rs", "(3), 6", "(3), 5");
+    project
+        .run("gate check --base HEAD")
+        .exits(3)
+        .says("base-test-fails");
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn an_archive_is_run_but_not_diagnosed() {
+    let project = nextest_team("");
+    project
+        .cargo("nextest archive --archive-file target/tests.tar.zst")
+        .exits(0);
+    let run = |args: &str| project.run(&format!("--archive-file target/tests.tar.zst {args}"));
+    assert_eq!(passed(&run("--format full").exits(0)), 3);
+    run("--diagnose")
+        .exits(1)
+        .says("cannot run the binaries of --archive-file");
+}
+
+#[test]
+fn a_nextest_team_is_told_of_the_runner() {
+    let project = Project::with_lib("#[test] fn passes() {}");
+    project.write(CONFIG, "");
+    project
+        .run("--lib")
+        .exits(0)
+        .says("nextest.toml is not used; give --runner nextest");
+    assert!(
+        !project
+            .run("--lib --runner cargo")
+            .stderr
+            .contains("nextest")
+    );
+    project
+        .run("--lib --runner cargo run")
+        .says("for `cargo nextest run`, give --runner nextest");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_or_old_nextest_is_refused_with_the_way_to_get_it() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::with_lib("");
+    let program = project.outside().join("bin/cargo-nextest");
+    std::fs::create_dir(program.parent().unwrap()).unwrap();
+    for (script, complaint) in [
+        ("exit 1", "is not installed"),
+        ("echo cargo-nextest 0.9.50", "0.9.50 is too old"),
+    ] {
+        std::fs::write(&program, format!("#!/bin/sh\n{script}")).unwrap();
+        std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+        let mut command = project.command("--runner nextest");
+        Answer::of(command.env("CARGO_HOME", project.outside()))
+            .exits(1)
+            .says(complaint)
+            .says("cargo install");
+    }
+}
