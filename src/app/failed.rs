@@ -12,7 +12,7 @@ use crate::process::masker;
 use crate::report::Mask;
 use crate::runner::{Harness, Reporter, Selection};
 use crate::store::Failing;
-use crate::text::Masker;
+use crate::text::{Masker, count};
 
 /// They change what is shown, and not what is run.
 const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
@@ -21,6 +21,8 @@ pub struct KnownFailures {
     runs: Vec<Failing>,
     /// If so, a test that cannot be found was not left out on purpose.
     has_the_same_arguments: bool,
+    /// Those that need another profile or platform than the latest, and so another run.
+    postponed: Vec<Failing>,
 }
 
 impl KnownFailures {
@@ -30,7 +32,7 @@ impl KnownFailures {
             .store
             .as_ref()
             .context("--failed needs a stored run")?;
-        let runs = match store.failing()? {
+        let mut runs = match store.failing()? {
             Some(runs) => runs,
             None => vec![of_report(store.load(None)?)?],
         };
@@ -39,7 +41,15 @@ impl KnownFailures {
         let given = session.project.args.clone();
         let has_the_same_arguments =
             given.without(SHOWING).without(&[RUNNER]) == CargoArgs::default();
+        let latest = runs.iter().find(|it| !it.tests.is_empty()).map(arguments);
+        let needs_another_run = |run: &mut Failing| {
+            let latest = latest
+                .as_ref()
+                .filter(|_| has_the_same_arguments && !run.tests.is_empty());
+            latest.is_some_and(|it| !it.can_be_joined_with(&arguments(run)))
+        };
         let known = Self {
+            postponed: runs.extract_if(.., needs_another_run).collect(),
             runs,
             has_the_same_arguments,
         };
@@ -156,6 +166,19 @@ impl KnownFailures {
 
     /// What a reader must know before taking this run for good news.
     pub fn caveat(&self, observation: &Observation) -> Option<String> {
+        if let Some(run) = self.postponed.first() {
+            let number = count(
+                self.postponed
+                    .iter()
+                    .map(|it| it.tests.len())
+                    .sum::<usize>(),
+                "known failure",
+            );
+            let command = arguments(run).command_line();
+            return Some(format!(
+                "{number} did not run, and failed with `{command}`; once these pass, --failed runs those"
+            ));
+        }
         let wanted = Some(self.ids())
             .filter(|_| !self.is_only_the_build() && observation.build_errors.is_empty())?;
         if wanted.is_empty() {
@@ -283,7 +306,9 @@ impl LatestRun<'_> {
         let is_asked_for = matches!(self.select, Selection::AtLeast(_));
         // It may pass, or not exist, only for want of a feature.
         if !(self.args.has_the_configuration_of(args)
-            || is_asked_for && has_passed(id, self.observation))
+            || is_asked_for
+                && self.args.can_be_joined_with(args)
+                && has_passed(id, self.observation))
         {
             return false;
         }

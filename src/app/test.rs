@@ -217,6 +217,7 @@ fn origin<'a>(
     Ok(Origin {
         repo,
         tree: staged.map_or_else(|| repo.working_tree(), |it| Ok(it.tree.clone()))?,
+        head: repo.head()?,
         earlier_base: earlier_base.flatten(),
         base,
     })

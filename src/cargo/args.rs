@@ -56,6 +56,9 @@ pub(super) const TARGET_SELECTION: &[&str] = &[
 ];
 pub(super) const PACKAGE_SELECTION: &[&str] = &["--all", "--exclude", "--package", "--workspace"];
 
+/// Options that only add packages or features to a run.
+const WIDENING: &[&str] = &["--all", "--all-features", "--features", "--workspace"];
+
 /// Options that do not belong in a command that reruns one test.
 const NOT_FOR_RERUNS: &[&str] = &[
     "--color",
@@ -235,6 +238,12 @@ impl CargoArgs {
         own == other || own == other.including_ignored()
     }
 
+    /// Whether one run can stand for both: they differ at most in features, and in ignored tests.
+    pub fn can_be_joined_with(&self, other: &Self) -> bool {
+        let build = |args: &Self| args.configuration().options_only().without(WIDENING);
+        build(self) == build(other)
+    }
+
     /// Only what decides how a test is built and run, without what chooses tests.
     fn configuration(&self) -> Self {
         let choosing = [
@@ -250,17 +259,15 @@ impl CargoArgs {
         }
     }
 
-    /// Arguments that reach all the tests that `all` do, in these packages. Where they differ in
-    /// more than features, the first decide.
+    /// Arguments that reach all the tests that `all` do, in these packages. They must be
+    /// ones that [can be joined](Self::can_be_joined_with).
     pub fn covering(all: &[Self], packages: &[&str]) -> Self {
         let first = all.first().cloned().unwrap_or_default();
         if all.iter().all(|it| *it == first) {
             return first;
         }
         let mut args = first.configuration();
-        let is_wide = |option: &&CargoOption| {
-            ["--all", "--workspace", "--features", "--all-features"].contains(&&*option.name)
-        };
+        let is_wide = |option: &&CargoOption| WIDENING.contains(&&*option.name);
         for option in all.iter().flat_map(|it| &it.options).filter(is_wide) {
             args.options
                 .extend((!args.options.contains(option)).then(|| option.clone()));

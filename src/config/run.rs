@@ -81,7 +81,7 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
                 .as_str()
                 .map_or_else(|| value.get_ref().to_string(), Into::into);
             let refuse =
-                |fix: String| document.error(value.span().start, "this is no length of time", &fix);
+                |fix: String| document.error(value.span().start, "this is not a duration", &fix);
             parse_duration(&text).map_err(refuse)
         };
         value.map(read).transpose()

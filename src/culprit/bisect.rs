@@ -54,7 +54,7 @@ pub fn bisect(
 }
 
 /// The version, and all that it descends from.
-fn ancestry(parents: &[Vec<usize>], version: usize) -> BTreeSet<usize> {
+pub fn ancestry(parents: &[Vec<usize>], version: usize) -> BTreeSet<usize> {
     let (mut found, mut pending) = (BTreeSet::new(), vec![version]);
     while let Some(next) = pending.pop() {
         if found.insert(next) {

@@ -10,7 +10,7 @@ mod suspects;
 #[cfg(test)]
 mod tests;
 
-pub use bisect::{Bracket, bisect};
+pub use bisect::{Bracket, ancestry, bisect};
 pub use compiler::{Implicated, implicated};
 pub use fewest::fewest;
 pub use search::{Answer, Question, search};

@@ -18,8 +18,8 @@ const MAX_TO_REDUCE: usize = 8;
 
 pub struct Question<'a> {
     pub suspects: &'a [Suspect],
-    /// Whether the check that fails is new. Taking it away would show nothing.
-    pub is_new_check: bool,
+    /// Whether no hunk of the tests may be blamed. Taking away a new check, for one, shows nothing.
+    pub are_tests_cleared: bool,
     /// Whether the product's half of the change is known to be harmless.
     pub is_product_cleared: bool,
 }
@@ -95,7 +95,7 @@ impl Search<'_> {
             }
         }
         let is_product_cleared = without_product == Verdict::Same;
-        if !question.is_new_check {
+        if !question.are_tests_cleared {
             let is_suspect = |&it: &usize| is_product_cleared || self.suspects[it].is_at_the_check;
             self.half = tests.into_iter().filter(is_suspect).collect();
             if let Some(hunks) = self.sift(&self.light(&self.half), Way::UndoWhatBuilds)? {
@@ -104,7 +104,7 @@ impl Search<'_> {
         }
         if !is_product_cleared {
             self.half = product;
-        } else if question.is_new_check {
+        } else if question.are_tests_cleared {
             return Ok(None);
         }
         self.untangle(false)
@@ -177,7 +177,8 @@ impl Search<'_> {
             } else {
                 None
             };
-            let is_reducible = way != Way::UndoWithAll || tried.len() <= MAX_TO_REDUCE;
+            // What the compiler asked for is needed, and what else was in the part has been sifted.
+            let is_reducible = way != Way::UndoWithAll;
             return Ok(Some(match within {
                 Some(within) => within,
                 None if is_reducible => self.reduce(&tried, way)?,

@@ -71,7 +71,7 @@ impl Simulated {
         };
         let question = Question {
             suspects: &Vec::from_iter((0..self.hunks).map(suspect)),
-            is_new_check: self.is_new_check,
+            are_tests_cleared: self.is_new_check,
             is_product_cleared: false,
         };
         let mut trials = 0;

@@ -131,7 +131,7 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
         ),
         Row::NewTestsFailOnOldCode | Row::Interference => (
             format!("passes alone, and fails with {others}"),
-            "Stop the tests from sharing state. It may be the product that keeps it.",
+            "Stop the tests from sharing state. The state may be in the code under test.",
         ),
         Row::Outside => (
             format!("fails in the same way at {base}"),

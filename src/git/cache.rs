@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::lay_out::remove;
 use super::repo::resolved;
 use crate::process::{create_private_dir, interrupted, path_from_bytes};
-use crate::process::{private_temp_dir, user_cache_dir};
+use crate::process::{private_temp_dir, share_of_disk, user_cache_dir};
 use crate::text::digest;
 
 const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_CACHE";
@@ -153,7 +153,7 @@ fn remove_unless_used(dir: &Path) -> Result<()> {
 fn size_of(dir: &Path) -> u64 {
     let entries = WalkDir::new(dir).into_iter().flatten();
     entries
-        .filter_map(|it| Some(it.metadata().ok()?.len()))
+        .filter_map(|it| Some(share_of_disk(&it.path().symlink_metadata().ok()?)))
         .sum()
 }
 

@@ -109,6 +109,7 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
         select: &Selection::All,
         observation: &observation,
         origin: Ok(Origin {
+            head: None,
             repo,
             tree: repo.working_tree().unwrap(),
             base: repo.base(Some("HEAD")).unwrap(),

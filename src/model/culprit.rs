@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 /// The commit and the lines that broke a test, as far as experiments have shown them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Culprit {
-    /// The full hash. Null if the change is not committed.
+    /// The full hash. Null if the change is not committed, or if there are `candidates`.
     pub commit: Option<String>,
+    /// The commits that edited the hunks' lines, if no experiment could tell them apart. Null
+    /// stands for the uncommitted change.
+    #[serde(default)]
+    pub candidates: Vec<Option<String>>,
     /// The first line of the commit's message.
     #[serde(default)]
     pub subject: Option<String>,
@@ -47,7 +51,7 @@ pub struct CulpritHunk {
 pub enum Proof {
     /// With the hunks undone in the working tree, the test passes.
     Undoing,
-    /// That holds in their commit, but later changes keep it from holding now.
+    /// That holds in their commit, and was not seen to hold in the working tree.
     UndoingInCommit,
     /// The code before them passes, and fails in the same way once they alone are applied.
     Applying,
@@ -56,12 +60,14 @@ pub enum Proof {
 impl Culprit {
     /// `3f9c2a7 "Tidy the formatting"`
     pub fn origin(&self) -> String {
-        match (&self.commit, &self.subject) {
-            (Some(commit), subject) => {
-                let short = commit.get(..7).unwrap_or(commit);
-                format!("{short} \"{}\"", subject.as_deref().unwrap_or_default())
-            }
-            (None, _) => "your uncommitted change".to_owned(),
+        let name = |commit: &Option<String>| match commit {
+            Some(commit) => commit.chars().take(7).collect(),
+            None => "your uncommitted change".to_owned(),
+        };
+        match &self.subject {
+            Some(subject) => format!("{} \"{subject}\"", name(&self.commit)),
+            None if self.candidates.is_empty() => name(&self.commit),
+            None => Vec::from_iter(self.candidates.iter().map(name)).join(" or "),
         }
     }
 }

@@ -309,8 +309,13 @@ impl TestAnalysis {
     pub fn is_noise(&self) -> bool {
         match self.cause {
             Some(cause) => matches!(cause, Cause::Flaky | Cause::Infrastructure | Cause::NoBug),
-            None => self.class.is_noise(),
+            None => self.class.is_noise() && !self.is_uncompiled_test(),
         }
+    }
+
+    /// Test code that does not compile is as likely to have been broken by the code that it calls.
+    pub fn is_uncompiled_test(&self) -> bool {
+        self.ending == Ending::BuildError && self.class == Class::TestScaffold
     }
 
     /// Whether its class has no better evidence than the test's name.

@@ -20,7 +20,9 @@ pub use leaks::{adopt_leaks, leave_leaks_alone, pause_adoption, stop_leaks};
 pub use platform::{
     MAX_ARGUMENT_BYTES, free_space, is_program, link_program, program_options, replace_with,
 };
-pub use platform::{canonical, create_link, create_private_dir, is_executable, make_executable};
+pub use platform::{
+    canonical, create_link, create_private_dir, is_executable, make_executable, share_of_disk,
+};
 pub use platform::{
     open_up, path_from_bytes, private_temp_dir, remove_file_or_link, user_cache_dir,
 };

@@ -19,7 +19,7 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
         let note = hunk.note.as_ref().map(|note| format!(" ({note})"));
         let title = printable(&(place(hunk) + &note.unwrap_or_default())).into_owned();
         out.indented(&format!("{BOLD}{title}{BOLD:#}"));
-        let room = (out.room / own.len()).max(out.room.min(12));
+        let room = (out.room.saturating_mul(2) / own.len()).max(12);
         diff::write_edit([&hunk.removed, &hunk.added], room, out);
     }
     if !called.is_empty() {
@@ -33,6 +33,15 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
             &format!("the fault may be in the new code that this uses: {places}"),
         );
     }
+}
+
+/// For a failure that shares its culprit with one that is shown later.
+pub fn write_pointer(culprit: &Culprit, out: &mut Lines) {
+    let place = culprit
+        .hunks
+        .first()
+        .map_or_else(|| culprit.origin(), place);
+    out.note("culprit", &format!("{place}, shown below"));
 }
 
 /// "src/eval.rs:99"

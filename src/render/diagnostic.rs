@@ -87,6 +87,13 @@ impl<'a> Diagnostic<'a> {
         without_title(&out)
     }
 
+    pub fn write_title(&self, remark: &str, out: &mut Lines) {
+        let title = format!("{}{remark}", printable(&clip(&self.test.name)));
+        let group = Group::with_title(Level::ERROR.primary_title(title).id(facts::code(self.test)));
+        out.text += &Renderer::styled().render(&[group]);
+        out.text.push('\n');
+    }
+
     /// The title, the place, the code there, the message, the values and the frames.
     pub fn write_error(&self, out: &mut Lines) {
         let test = self.test;
@@ -96,6 +103,11 @@ impl<'a> Diagnostic<'a> {
             .is_some_and(|(it, source)| source.text.contains(it));
         let message = if is_in_sight {
             "assertion failed"
+        } else if self.text.message.is_empty()
+            && test.output.is_empty()
+            && test.ending == Ending::Failed
+        {
+            "it failed, and its error was not printed"
         } else {
             &self.text.message
         };

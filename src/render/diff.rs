@@ -16,6 +16,8 @@ const CONTEXT: usize = 2;
 const NEAR: usize = 24;
 /// In a line this long, a difference is pointed at as well as coloured.
 const HARD_TO_SCAN: usize = 40;
+/// A string this short is clearer with its `\n` than broken into lines.
+const EASY_TO_READ: usize = 24;
 /// After it, the diff is still right, only longer.
 const PATIENCE: Duration = Duration::from_millis(100);
 const SIDES: [(char, Style); 2] = [
@@ -36,7 +38,7 @@ pub fn write(comparison: &Comparison, out: &mut Lines) {
     let widest = labels[0].len().max(labels[1].len());
     let is_short = |value: &String| {
         !value.contains('\n')
-            && !value.contains("\\n")
+            && (!value.contains("\\n") || value.len() < EASY_TO_READ)
             && value.chars().count() + widest + 2 <= out.columns()
     };
     if values[0] == values[1] || values.iter().all(is_short) && subject.is_none() {
@@ -348,8 +350,10 @@ mod tests {
 
     #[test]
     fn a_space_or_a_line_at_the_end_shows() {
-        assert!(shown(r#""a \nb""#, r#""a\nb""#, 80).contains("- \"a·\n"));
-        assert!(shown(r#""a\nb\n""#, r#""a\nb""#, 80).contains("+ b\"\n"));
+        let quoted = |end: &str| format!("\"a line that is long enough\\n{end}\"");
+        assert!(shown(&quoted("a \\nb"), &quoted("a\\nb"), 80).contains("- a·\n"));
+        assert!(shown(&quoted("b\\n"), &quoted("b"), 80).contains("+ b\"\n"));
+        assert!(shown(r#""  \n""#, r#""\n""#, 80).contains(r#"left:  "  \n""#));
     }
 
     proptest! {

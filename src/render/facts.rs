@@ -34,7 +34,7 @@ pub fn classification(test: &TestAnalysis) -> String {
 pub fn code(test: &TestAnalysis) -> &'static str {
     match test.ending {
         Ending::Rejected => "gate",
-        _ if test.class.is_noise() => test.class.as_str(),
+        _ if test.class.is_noise() && !test.is_uncompiled_test() => test.class.as_str(),
         Ending::BuildError => "build",
         Ending::Crashed => "crash",
         Ending::Exited => "exit",
@@ -52,7 +52,8 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
         );
     }
     let verdict = [
-        test.cause.map(causes::in_words),
+        test.cause
+            .map(|it| causes::in_words(it).trim_start_matches("cause ")),
         test.finding.as_deref(),
         test.allowed.map(causes::allowed),
     ];
@@ -71,7 +72,7 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     let is_plain = match test.class {
         _ if test.overridden || test.ending == Ending::Rejected => false,
         Class::ExpectedFailure => !test.rests_on_name() && !is_thorough,
-        class => class == Class::AssertionFailure,
+        class => class == Class::AssertionFailure || test.is_uncompiled_test() && !is_thorough,
     };
     let reasons = test.evidence.iter().skip(usize::from(is_plain));
     let (experiments, others): (Vec<_>, Vec<_>) =

@@ -1,11 +1,13 @@
 //! The summary for people: the failures, likely regressions first, and then the verdict.
 
+use std::collections::HashSet;
+
 use super::diagnostic::{Diagnostic, write_output};
 use super::fold::{Family, families};
 use super::gather::gather;
 use super::screen::{Detail, Lines, Screen};
 use super::style::{BOLD, YELLOW, clip};
-use super::{facts, verdict};
+use super::{culprit, facts, verdict};
 use crate::model::{Ending, Origin, Report, TestAnalysis};
 use crate::text::escape::printable;
 
@@ -17,7 +19,7 @@ const MIN_ROOM: usize = 24;
 /// Of more errors, only the first of each family is shown, with this much room.
 const TIGHT_ROOM: usize = 10;
 /// No more are begun after so many lines. Noise has its own, and never pushes out a regression.
-const REGRESSION_LINES: usize = 70;
+const REGRESSION_LINES: usize = 100;
 const NOISE_LINES: usize = 15;
 const MAX_NAMES: usize = 4;
 
@@ -65,7 +67,12 @@ impl<'a> Page<'a> {
             self.rule(title);
         }
         let start = self.out.text.len();
-        for family in families {
+        // Where not all fit, each different error is shown before any is shown again.
+        let (mut families, mut seen) = (families.to_vec(), HashSet::new());
+        let is_a_repeat =
+            |it: &mut &Family<'a>| self.is_crowded && !seen.insert(&it.first().message);
+        let repeats = Vec::from_iter(families.extract_if(.., is_a_repeat));
+        for family in families.into_iter().chain(repeats) {
             if self.is_crowded && self.out.text[start..].lines().count() >= most_lines {
                 break;
             }
@@ -113,12 +120,12 @@ impl<'a> Page<'a> {
             let (failure, is_last) = (Diagnostic::new(tests[0]), index + 1 == entries.len());
             let out = &mut self.out;
             out.text.push('\n');
-            failure.write_error(out);
-            // Cargo has just printed a build's errors.
-            if tests[0].ending != Ending::BuildError
-                || self.report.run.origin == Origin::Log
-                || self.is_verbose
-            {
+            // Cargo has just printed a build's errors, and better than we could.
+            let is_shown = self.report.run.origin == Origin::Run && !self.is_verbose;
+            if is_shown && tests[0].ending == Ending::BuildError {
+                failure.write_title("; see the error above", out);
+            } else {
+                failure.write_error(out);
                 failure.write_printed(out);
             }
             let label = match self.is_crowded && family.errors.len() > 1 {
@@ -136,6 +143,8 @@ impl<'a> Page<'a> {
             }
             if is_last || tests[0].finding.is_none() || self.is_verbose {
                 facts::write_cause(tests[0], self.is_verbose, out);
+            } else if let Some(found) = &tests[0].culprit {
+                culprit::write_pointer(found, out);
             }
             let advice = facts::advice(tests[0]).filter(|_| is_last);
             let is_new = advice.is_some() && self.last_advice != advice;

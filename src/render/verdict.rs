@@ -31,12 +31,12 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
     // The halves of a change often do not build, which no longer matters once its lines are found.
     let mut tests = report.per_test_analysis.iter();
     let is_settled = tests.all(|it| it.culprit.as_ref().is_some_and(|it| it.proof.is_some()));
-    let not_run = not_run.filter(|_| !is_settled).map(|it| {
-        format!(
-            "the experiment `{}` gave no result: {}",
-            it.phase, it.reason
-        )
-    });
+    let not_run = not_run
+        .filter(|_| !is_settled)
+        .map(|it| match it.phase.as_str() {
+            "culprit" => format!("the search for a culprit ended early: {}", it.reason),
+            phase => format!("the experiment `{phase}` gave no result: {}", it.reason),
+        });
     for warning in not_run.chain(report.run.warnings.iter().cloned()) {
         out.push(
             &format!("{YELLOW}warning{YELLOW:#}: "),
@@ -137,7 +137,7 @@ fn remark(test: &TestAnalysis) -> String {
             let place = hunk.map(|it| format!(" at {}", culprit::place(it)));
             causes::in_words(cause).to_owned() + &place.unwrap_or_default()
         }
-        None if test.class.is_noise() || test.class == Class::Unknown => test.class.to_string(),
+        None if test.is_noise() || test.class == Class::Unknown => test.class.to_string(),
         None => Diagnostic::new(test).headline(),
     }
 }
@@ -193,7 +193,10 @@ fn counts(report: &Report) -> String {
         text += &format!(" in {:.2}s", report.run.duration_seconds);
     }
     if !report.run.complete {
-        text += "; the other tests have no result";
+        text += match report.investigation {
+            Some(_) => "; the diagnosis was not finished",
+            None => "; the other tests have no result",
+        };
     }
     text
 }

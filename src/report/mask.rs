@@ -99,6 +99,7 @@ impl Mask for Culprit {
             patch,
             finding,
             commit: _,
+            candidates: _,
             proof: _,
         } = self;
         subject.mask(masker);

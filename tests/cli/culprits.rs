@@ -357,3 +357,76 @@ fn copies_are_announced_once_and_go_when_asked_or_over_the_limit() {
     project.run("clean-cache").exits(0).says("Removed 0.0 MB");
     assert!(is_copied_afresh("1000"));
 }
+
+#[test]
+fn an_honest_edit_to_a_test_is_not_blamed_for_an_earlier_commits_fault() {
+    let project = shop();
+    let guilty = commit_as(project.edit(LIB, "n * 2", "n + 3"), "Slip");
+    let test = "#[test]\nfn big() {\n    assert_eq!(demo::double(3), 6);\n}\n";
+    project
+        .write("tests/big.rs", test)
+        .commit()
+        .edit("tests/big.rs", "(3), 6", "(10), 20");
+    let test = assert_cause(
+        &diagnose(&project, "--base base --tests"),
+        "big",
+        "PRODUCT_BUG",
+    );
+    assert_eq!(
+        (places(&test["culprit"]), &test["culprit"]["commit"]),
+        (vec!["src/lib.rs:2-2".into()], &json!(guilty))
+    );
+}
+
+#[test]
+fn of_two_commits_that_edit_the_guilty_line_neither_is_named_by_a_guess() {
+    let project = shop();
+    let guilty = commit_as(project.edit(LIB, "\"price\"", "\"prize\""), "Slip");
+    commit_as(
+        project.edit(LIB, "\"prize\"", "\"prize\" // Shown to users."),
+        "Comment",
+    );
+    project.write(
+        "tests/label.rs",
+        "#[test] fn labels() { assert_eq!(demo::label(), \"price\") }",
+    );
+    assert_eq!(
+        culprit(&diagnose(&project, "--base base --tests"), "labels")["commit"],
+        guilty
+    );
+
+    project
+        .edit(LIB, "\"prize\"", "concat!(\"prize\")")
+        .git("commit -qam Refactor");
+    let found = culprit(
+        &diagnose(&project, "--base base --tests").says(" or "),
+        "labels",
+    );
+    assert_eq!(
+        (&found["commit"], &found["candidates"][0]),
+        (&json!(null), &json!(guilty))
+    );
+}
+
+#[test]
+fn a_culprit_is_shared_only_with_a_test_that_fails_in_its_commit() {
+    let project = shop();
+    project
+        .write(
+            "tests/zero.rs",
+            "#[test] fn zero() { assert_eq!(demo::double(0), 0) }",
+        )
+        .commit()
+        .git("tag -f base");
+    project
+        .write(
+            LIB,
+            PRICES.replace("n * 2", "scale(n)") + "\nfn scale(n: u32) -> u32 {\n    n * 4\n}\n",
+        )
+        .commit();
+    let second = commit_as(project.edit(LIB, "n * 4", "n * 4 + 1"), "Round up");
+    assert_eq!(
+        culprit(&diagnose(&project, "--base base --tests"), "zero")["commit"],
+        second
+    );
+}

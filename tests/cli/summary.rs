@@ -261,3 +261,30 @@ fn cargos_own_refusals_are_no_regressions() {
     project.edit("Cargo.toml", "edition", "rust-version = '1.999'\nedition");
     is_refused("").says("newer toolchain");
 }
+
+#[test]
+fn a_pass_in_another_profile_does_not_settle_a_known_failure() {
+    let project = Project::with_lib(
+        "#[test] fn in_debug() { assert!(!cfg!(debug_assertions)) }
+         #[test] fn other() { assert!(std::path::Path::new(\"fixed\").exists()) }",
+    );
+    project.run("--lib in_debug").exits(101);
+    project.run("--lib --release other").exits(101);
+    project.write("fixed", "");
+    project
+        .run("--failed")
+        .exits(0)
+        .says("1 known failure did not run");
+    assert_eq!(project.run("--failed").exits(101).failures(), ["in_debug"]);
+}
+
+#[test]
+fn a_test_that_does_not_compile_is_headed_once_as_a_build_error() {
+    let project = Project::with_lib("");
+    project.write("tests/api.rs", "#[test] fn calls() { demo::gone() }");
+    let screen = project.run("").exits(101).says("error[build]").stderr;
+    assert!(
+        !screen.contains("oise") && screen.matches("--> tests/api.rs").count() == 1,
+        "{screen}"
+    );
+}

@@ -112,7 +112,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         inventory: &inventory,
         today: inventories.today,
         is_approved: approved,
-        ran_everything: own.suites_not_reached() == 0,
+        ran_everything: own.ran_everything(),
     };
     let report = pipeline.conclude(analysis, Some(&policy));
     let store = session.store.as_ref();

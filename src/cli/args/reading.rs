@@ -33,7 +33,7 @@ fn language_parser() -> impl TypedValueParser<Value = Language> {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct ExplainArgs {
-    /// The failure's name or id, or a part of the name that no other has
+    /// The failure's name or id, or a unique part of its name
     pub test: String,
     /// The run to read [default: the latest]
     #[arg(long, value_name = "ID")]
@@ -76,7 +76,7 @@ pub enum HistoryFormat {
 #[derive(Clone, Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("what").args(["cause", "class", "remove"]).required(true).multiple(true))]
 pub struct OverrideArgs {
-    /// The failure's name or id, or a part of the name that no other has
+    /// The failure's name or id, or a unique part of its name
     pub test: String,
     /// Its correct cause, such as PRODUCT_BUG, TEST_BUG, INFRASTRUCTURE or FLAKY
     #[arg(long, value_parser = named::<Cause>, requires = "why")]

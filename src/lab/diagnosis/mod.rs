@@ -58,6 +58,8 @@ pub struct Tested<'a> {
 pub struct Origin<'a> {
     pub repo: &'a Repo,
     pub tree: Tree,
+    /// The commit that it is, or is on top of.
+    pub head: Option<String>,
     pub base: Base,
     /// Where to look for a failure that the base shows too.
     pub earlier_base: Option<Base>,
@@ -145,6 +147,7 @@ pub fn diagnose(
         if let (Ok(origin), Some(versions)) = (&origin, versions) {
             let hunt = Hunt {
                 repo: origin.repo,
+                head: origin.head.as_deref(),
                 versions,
                 compiled: lab.compiled(tested.place)?,
                 select: tested.select,

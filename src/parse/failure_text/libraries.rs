@@ -153,6 +153,11 @@ fn proptest(text: &mut FailureText, output: &str) -> Option<()> {
         None => last_try.and_then(|it| location(it.lines().next()?)),
     }
     .filter(|place| !place.is_foreign());
+    // Each try's panic is as long as the last one's, and the next try's output follows at once.
+    let tries = output
+        .rsplit_once(" panicked at ")
+        .and_then(|it| it.0.rsplit_once('\n'));
+    let printed = printed::without_panics(tries.unwrap_or_default().0, reason.lines().count());
     text.message = format!(
         "{}\nminimal failing input: {input}",
         PLACE.replace(reason, "")
@@ -160,7 +165,6 @@ fn proptest(text: &mut FailureText, output: &str) -> Option<()> {
     let saved = field(output, "proptest: Saving this and future failures in ");
     text.message
         .extend(saved.map(|file| format!("\nit is saved in {file}; commit that file")));
-    let printed = printed::without_panics(&text.printed);
     let own = printed
         .lines()
         .filter(|it| !starts_with_any(it, &["proptest: ", "cc "]));

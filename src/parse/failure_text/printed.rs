@@ -45,12 +45,17 @@ fn without_heading(before: &str) -> &str {
     }
 }
 
-/// Without any panic, up to the blank line that follows each.
-pub fn without_panics(output: &str) -> String {
-    let mut in_panic = false;
+/// Without any panic, each of which has a message of this many lines, and perhaps a backtrace.
+pub fn without_panics(output: &str, length: usize) -> String {
+    let (mut left, mut in_backtrace) = (0_usize, false);
     let lines = output.lines().filter(|line| {
-        in_panic = line.contains(" panicked at ") || in_panic && !line.is_empty();
-        !in_panic && !line.is_empty()
+        left = if line.contains(" panicked at ") {
+            length + 1
+        } else {
+            left.saturating_sub(1)
+        };
+        in_backtrace = *line == "stack backtrace:" || in_backtrace && line.starts_with(' ');
+        left == 0 && !in_backtrace && !line.is_empty() && !line.contains("`RUST_BACKTRACE=")
     });
     Vec::from_iter(lines).join("\n")
 }

@@ -16,6 +16,11 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path)
 }
 
+/// Its size, divided among its hard links, of which cargo makes many.
+pub fn share_of_disk(file: &Metadata) -> u64 {
+    file.len() / file.nlink().max(1)
+}
+
 pub fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o100 != 0
 }

@@ -17,6 +17,10 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     Ok(plain.unwrap_or(path))
 }
 
+pub fn share_of_disk(file: &Metadata) -> u64 {
+    file.len()
+}
+
 /// Windows has no such mode.
 pub fn is_executable(_file: &Metadata) -> bool {
     false

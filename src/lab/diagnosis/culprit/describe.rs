@@ -19,16 +19,17 @@ pub fn with_lines(guilt: &Guilt, working: &Tree) -> Culprit {
     let called = guilt.called.iter().flat_map(|it| parts(it, working, true));
     let finding = match guilt.proof {
         Proof::Undoing => "undoing this makes the test pass",
-        Proof::UndoingInCommit => {
-            "undoing this makes the test pass in that commit, but is not enough now"
-        }
+        Proof::UndoingInCommit => "undoing this makes the test pass in that commit",
         Proof::Applying => "this alone makes the older code fail in the same way",
     };
     Culprit {
         hunks: own.chain(called).collect(),
         patch: patch(working, &Vec::from_iter(&guilt.hunks)),
         proof: Some(guilt.proof),
-        finding: finding.to_owned(),
+        finding: match guilt.is_edited_since {
+            true => format!("{finding}; it is shown with later edits to the same lines"),
+            false => finding.to_owned(),
+        },
         ..Culprit::default()
     }
 }
@@ -69,7 +70,7 @@ fn parts(hunk: &Hunk, working: &Tree, called: bool) -> Vec<CulpritHunk> {
     }]
 }
 
-/// "somewhere in 6 hunks of `parse`, `Stream::next` and 2 more"
+/// "6 hunks in `parse`, `Stream::next` and 2 more"
 pub fn among(hunks: &[Hunk]) -> String {
     let label = |hunk: &Hunk| {
         hunk.item
@@ -82,7 +83,7 @@ pub fn among(hunks: &[Hunk]) -> String {
     if items.len() > MAX_ITEMS {
         list += &format!(" and {} more", items.len() - MAX_ITEMS);
     }
-    format!("somewhere in {}, in {list}", count(hunks.len(), "hunk"))
+    format!("{} in {list}", count(hunks.len(), "hunk"))
 }
 
 /// `None` if the hunks, or the code that they call, are on both sides.

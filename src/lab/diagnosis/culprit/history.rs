@@ -1,9 +1,12 @@
 //! The versions between the base and the files that were tested.
 
-use anyhow::Result;
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
 
 use super::Hunt;
 use crate::git::{Commit, Tree};
+use crate::process::must_stop;
 use crate::source::Change;
 use crate::source::hunks::Hunk;
 
@@ -19,7 +22,7 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     pub fn read(hunt: &'a Hunt<'a>) -> Result<Self> {
         let (repo, base) = (hunt.repo, &hunt.versions.base.commit);
-        let head = repo.head()?.unwrap_or(base.clone());
+        let head = hunt.head.unwrap_or(base).to_owned();
         let commits = repo.commits_between(base, &head)?;
         let place = |id: &String| commits.iter().position(|it| it.id == *id);
         let places = |commit: &Commit| commit.parents.iter().filter_map(place).collect();
@@ -62,24 +65,34 @@ impl<'a> History<'a> {
         (self.commit(version)).map_or(std::slice::from_ref(&self.head), |it| &it.parents)
     }
 
-    /// The version that brought the last of these hunks, which lead to `version`. `None` if they
-    /// are older than all.
-    pub fn blame(&self, mut version: usize, hunks: &[&Hunk]) -> Result<Option<usize>> {
-        let tree = self.tree(version)?;
-        'older: loop {
-            for id in self.parent_ids(version) {
-                let parent = self.hunt.repo.tree_at(id)?;
-                let back = Change::between(&tree, &parent, &tree.changed_paths(&parent));
-                if hunks.iter().all(|hunk| back.keeps(hunk)) {
-                    match self.commits.iter().position(|it| it.id == *id) {
-                        Some(older) => version = older,
-                        None => return Ok(None),
-                    }
-                    continue 'older;
+    /// For each hunk that leads to `bad`, those of these versions that edited its lines.
+    pub fn blame(&self, bad: usize, versions: &[usize], hunks: &[Hunk]) -> Result<Vec<Vec<usize>>> {
+        let latest = self.tree(bad)?;
+        let code_in = |tree: &Tree| {
+            let back = Change::between(&latest, tree, &latest.changed_paths(tree));
+            Vec::from_iter(hunks.iter().map(|hunk| back.code_in_place_of(hunk)))
+        };
+        let mut known: HashMap<&str, Vec<Option<String>>> = HashMap::new();
+        let mut edits = vec![Vec::new(); hunks.len()];
+        for &version in versions {
+            ensure!(!must_stop(), "it was stopped");
+            let (own, parents) = (code_in(&self.tree(version)?), self.parent_ids(version));
+            for id in parents {
+                if !known.contains_key(id.as_str()) {
+                    known.insert(id, code_in(&self.hunt.repo.tree_at(id)?));
                 }
             }
-            return Ok(Some(version));
+            for (at, edits) in edits.iter_mut().enumerate() {
+                edits.extend(
+                    parents
+                        .iter()
+                        .all(|id| known[id.as_str()][at] != own[at])
+                        .then_some(version),
+                );
+            }
+            known.extend(self.commit(version).map(|it| (it.id.as_str(), own)));
         }
+        Ok(edits)
     }
 }
 

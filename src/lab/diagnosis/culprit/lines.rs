@@ -22,7 +22,8 @@ const MAX_LINES: usize = 60;
 pub struct Step<'a> {
     pub good: &'a Tree,
     pub bad: &'a Tree,
-    pub is_absent_before: bool,
+    /// Whether only the product is searched.
+    pub spares_tests: bool,
     /// As the bad version shows it.
     pub failure: &'a Failure,
 }
@@ -31,7 +32,7 @@ pub enum Lines {
     Found(Guilt),
     /// The fault is in these, which could not be told apart or are too long to show.
     Among(Vec<Hunk>),
-    /// With whether the check that fails came with this step, which then shows nothing.
+    /// With whether the tests were spared, in which case the fault may be older than this step.
     Nothing(bool),
 }
 
@@ -40,6 +41,8 @@ pub struct Guilt {
     /// The new code that they call.
     pub called: Vec<Hunk>,
     pub proof: Proof,
+    /// Whether later commits have edited the same lines.
+    pub is_edited_since: bool,
 }
 
 impl Hunt<'_> {
@@ -57,11 +60,14 @@ impl Hunt<'_> {
         let [definition, site] =
             [failure.definition.as_ref(), failure.site()].map(|it| self.place(it));
         let is_whole_change = *good == self.versions.at_base && *bad == self.versions.working;
-        let is_new_check =
-            step.is_absent_before || change.is_new_check(borrowed(&definition), borrowed(&site));
+        // An edited test that passes on the old code has only brought a fault to light.
+        let facts = &subject.facts;
+        let are_tests_cleared = step.spares_tests
+            || facts.passes_in(&facts.change.new_tests_on_old_code)
+            || change.is_new_check(borrowed(&definition), borrowed(&site));
         let question = Question {
             suspects: &self.clues(&change, failure).suspects(&hunks),
-            is_new_check,
+            are_tests_cleared,
             is_product_cleared: is_whole_change && diagnose::is_product_cleared(&subject.facts),
         };
         let those = |set: &Set| Vec::from_iter(set.iter().map(|&it| &hunks[it]));
@@ -88,13 +94,14 @@ impl Hunt<'_> {
         match search(&question, &mut trial) {
             Answer::Found(set, proof) if length(bad, &those(&set)) <= MAX_LINES => {
                 Lines::Found(Guilt {
-                    called: change.new_code_used_by(&those(&set)),
+                    called: self.new_code(&change, bad, &those(&set)),
                     hunks: owned(&set),
                     proof,
+                    is_edited_since: false,
                 })
             }
             Answer::Found(set, _) | Answer::Among(set) => Lines::Among(owned(&set)),
-            Answer::Nothing => Lines::Nothing(is_new_check),
+            Answer::Nothing => Lines::Nothing(are_tests_cleared),
         }
     }
 
@@ -138,7 +145,17 @@ impl Hunt<'_> {
             hunks,
             called,
             proof,
+            is_edited_since: !are_kept,
         })
+    }
+
+    /// A test may have been moved to code that an earlier commit added, and that never worked.
+    fn new_code(&self, step: &Change<'_>, bad: &Tree, hunks: &[&Hunk]) -> Vec<Hunk> {
+        let base = &self.versions.at_base;
+        match hunks.iter().any(|it| it.is_test) {
+            true => Change::between(base, bad, &base.changed_paths(bad)).new_code_used_by(hunks),
+            false => step.new_code_used_by(hunks),
+        }
     }
 
     fn clues(&self, change: &Change<'_>, failure: &Failure) -> Clues {
@@ -171,12 +188,15 @@ impl Hunt<'_> {
     }
 }
 
+/// The lines that they add and remove.
 fn length(files: &dyn Files, hunks: &[&Hunk]) -> usize {
-    let of = |hunk: &&Hunk| {
-        hunk.spans(files)
-            .iter()
-            .map(|it| it.clone().count())
-            .sum::<usize>()
-    };
-    hunks.iter().map(of).sum()
+    let added = hunks
+        .iter()
+        .flat_map(|it| it.spans(files))
+        .map(Iterator::count);
+    let removed = hunks
+        .iter()
+        .flat_map(|it| it.splices())
+        .map(|it| it.old.len());
+    added.chain(removed).sum()
 }

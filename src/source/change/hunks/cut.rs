@@ -84,6 +84,7 @@ impl Change<'_> {
             is_test: self.is_test_file(path),
             item: None,
             words: declares.clone(),
+            uses: BTreeSet::new(),
             declares,
             undo,
         }
@@ -115,6 +116,7 @@ fn cut(path: &Path, old: &Text, new: &Text, is_test_file: bool) -> Vec<Hunk> {
                 item,
                 declares: BTreeSet::new(),
                 words: BTreeSet::new(),
+                uses: BTreeSet::new(),
             });
         }
         let Some(hunk) = hunks.last_mut() else {
@@ -129,6 +131,12 @@ fn cut(path: &Path, old: &Text, new: &Text, is_test_file: bool) -> Vec<Hunk> {
                 hunk.declares.extend(names.cloned());
             }
         }
+        let added_words = added.iter().flat_map(|line| &line.words);
+        hunk.uses.extend(
+            added_words
+                .flat_map(|word| identifiers(word))
+                .map(str::to_owned),
+        );
         if let Undo::Lines(splices) = &mut hunk.undo {
             splices.push(splice);
         }

@@ -27,6 +27,8 @@ pub struct Hunk {
     pub declares: BTreeSet<String>,
     /// The words on the lines that it removes and adds.
     pub words: BTreeSet<String>,
+    /// Those of them that are on the lines that it adds.
+    pub uses: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

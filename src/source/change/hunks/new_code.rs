@@ -25,7 +25,9 @@ impl Change<'_> {
         let mut unused: Vec<(&PathBuf, &NodeTree, &Node)> = Vec::new();
         for (path, tree, known) in &files {
             let is_new = |node: &&Node| node.is_declaration() && !known.contains(&node.key.path);
-            let is_used_whole = |node: &&Node| !node.is_a_block() || node.implements_a_trait();
+            let is_used_whole = |node: &&Node| {
+                !node.is_a_block() || node.implements_a_trait() && !old_names.contains(&node.name)
+            };
             let nodes = tree.nodes[1..].iter().filter(is_new).filter(is_used_whole);
             unused.extend(nodes.map(|node| (*path, &**tree, node)));
         }
@@ -35,7 +37,7 @@ impl Change<'_> {
         while let Some(user) = users.pop() {
             // A name that old code has too, such as `new`, is taken to mean the nearest item.
             let is_named = |(path, _, node): &mut (&PathBuf, &NodeTree, &Node)| {
-                user.words.contains(&node.name)
+                user.uses.contains(&node.name)
                     && (**path == user.file || !old_names.contains(&node.name))
             };
             for (path, tree, node) in unused.extract_if(.., is_named) {
@@ -62,7 +64,8 @@ impl Change<'_> {
             is_test: node.key.role != Role::Product || self.is_test_file(file),
             item: None,
             declares: BTreeSet::new(),
-            words: names.map(|tok| tok.text.clone()).collect(),
+            words: BTreeSet::new(),
+            uses: names.map(|tok| tok.text.clone()).collect(),
         }
     }
 }

@@ -150,10 +150,8 @@ fn a_removal_is_not_kept_where_the_lines_still_are() {
     );
     let hunk = &hunks_of(good, bad)[0];
     for (other, is_kept) in [(good, false), ("\n\nfn a() {\n    one();\n}\n", true)] {
-        assert_eq!(
-            between(&with_lib(bad), &with_lib(other)).keeps(hunk),
-            is_kept
-        );
+        let code = between(&with_lib(bad), &with_lib(other)).code_in_place_of(hunk);
+        assert_eq!(code.unwrap().is_empty(), is_kept);
     }
 }
 
