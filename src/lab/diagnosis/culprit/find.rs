@@ -64,7 +64,7 @@ impl Hunt<'_> {
                         self.versions,
                         history,
                         &edits,
-                        (&guilt, &bad),
+                        &guilt,
                         carried,
                     ));
                     // An honest edit to a test may have brought an earlier commit's fault to light.

@@ -19,7 +19,7 @@ pub struct Outcome {
     /// How far it got, where that is not as far as a commit.
     pub evidence: Option<Evidence>,
     pub(super) guilty: Option<Guilty>,
-    /// The first bad version, and the working tree without the culprit, in which the test passes.
+    /// The version that is blamed, and the working tree without the culprit, in which the test passes.
     pub(super) proven_in: Option<(Tree, Tree)>,
 }
 
@@ -30,7 +30,7 @@ impl Outcome {
         versions: &Versions,
         history: &History<'_>,
         edits: &[Vec<usize>],
-        (guilt, bad): (&Guilt, &Tree),
+        guilt: &Guilt,
         carried: Option<Guilt>,
     ) -> Self {
         let (working, places) = (&versions.working, describe::among(&guilt.hunks));
@@ -72,7 +72,10 @@ impl Outcome {
             evidence: None,
             guilty: describe::guilty(&carried, working)
                 .filter(|_| carried.proof != Proof::UndoingInCommit),
-            proven_in: (carried.proof == Proof::Undoing).then(|| (bad.clone(), mended())),
+            proven_in: history
+                .tree(last)
+                .ok()
+                .zip((carried.proof == Proof::Undoing).then(mended)),
         }
     }
 
