@@ -21,3 +21,26 @@
   always_run: true
   stages: [pre-commit]
   minimum_pre_commit_version: 3.2.0
+
+- id: failure-classify-changed
+  name: cargo failure-classify (changed)
+  description: Runs the tests that what is staged can reach. Builds the program the first time.
+  language: rust
+  entry: sh -c 'exec cargo-failure-classify --staged --changed "$@" >/dev/null' failure-classify
+  args: [--workspace]
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: 3.2.0
+
+- id: failure-classify-push
+  name: cargo failure-classify (push)
+  description: Runs the tests that what is being pushed can reach. Builds the program the first time.
+  language: rust
+  # Neither variable is set when a whole history is pushed.
+  entry: sh -c 'exec cargo-failure-classify --commit "${PRE_COMMIT_TO_REF:-${PRE_COMMIT_LOCAL_BRANCH:-HEAD}}" ${PRE_COMMIT_FROM_REF:+--base "$PRE_COMMIT_FROM_REF"} --changed "$@" >/dev/null' failure-classify
+  args: [--workspace]
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push]
+  minimum_pre_commit_version: 3.2.0

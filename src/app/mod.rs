@@ -1,6 +1,8 @@
 //! One function for each command, from a request to a response. Nothing here prints: what happens
 //! on the way goes to a [`Reporter`](crate::runner::Reporter).
 
+pub mod agent;
+mod changed;
 mod choose;
 pub mod clean_cache;
 pub mod drift;

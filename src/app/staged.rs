@@ -1,4 +1,4 @@
-//! `--staged`: test what is about to be committed.
+//! `--staged` and `--commit`: test what is about to be committed, or pushed.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,11 @@ use crate::process::Folder;
 
 const MAX_NAMED: usize = 5;
 
-/// What is staged in git.
+/// What is staged in git, or one of its commits.
 pub struct Staged {
     pub tree: Tree,
+    /// `None` for the index.
+    pub commit: Option<String>,
     /// If so, it needs no sandbox.
     is_the_working_tree: bool,
 }
@@ -22,10 +24,25 @@ pub struct Staged {
 impl Staged {
     /// From now on, a git hook's variables are kept from the tests.
     pub fn read(session: &mut Session<'_>) -> Result<Self> {
+        let tree = session
+            .repo()
+            .context("--staged needs git")?
+            .staged_tree()?;
+        Self::new(session, tree, None)
+    }
+
+    pub fn of_commit(session: &mut Session<'_>, rev: &str) -> Result<Self> {
+        let repo = session.repo().context("--commit needs git")?;
+        let commit = repo.base(Some(rev))?.commit;
+        let tree = repo.tree_at(&commit)?;
+        Self::new(session, tree, Some(commit))
+    }
+
+    fn new(session: &mut Session<'_>, tree: Tree, commit: Option<String>) -> Result<Self> {
         session.project.hides_git = true;
-        let repo = session.repo().context("--staged needs git")?;
-        let tree = repo.staged_tree()?;
+        let repo = session.repo()?;
         Ok(Self {
+            commit,
             is_the_working_tree: tree == repo.working_tree()?,
             tree,
         })

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
+use super::changed::{self, Compared};
 use super::failed::{KnownFailures, remember};
 use super::filters;
 use super::history::{Provenance, conditions, saw_pass};
@@ -24,12 +25,15 @@ use crate::runner::{Parallel, Reporter, Selection, nextest};
 const DEFAULT_RERUNS: u32 = 2;
 
 /// What is `None`, false or empty is left to the configuration.
+#[derive(Default)]
 pub struct Request {
     pub fail_fast: bool,
     pub no_tests: Option<NoTests>,
     pub parallel: Option<bool>,
     pub failed: bool,
+    pub changed: bool,
     pub staged: bool,
+    pub commit: Option<String>,
     pub shard: Option<Shard>,
     pub names_only: bool,
     pub diagnose: Option<bool>,
@@ -63,7 +67,10 @@ impl Request {
 }
 
 pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
-    let mut session = Session::open(options)?;
+    run_in(Session::open(options)?, request)
+}
+
+pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Report> {
     let settings = request.settings(&session.config.run);
     if !settings.diagnose && (request.budget.is_some() || request.reruns.is_some()) {
         session.recorder.warn(anyhow!(
@@ -96,14 +103,16 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
     if settings.diagnose {
         session.project.args.refuse_prebuilt("--diagnose")?;
     }
-    let staged = request
-        .staged
-        .then(|| Staged::read(&mut session))
-        .transpose()?;
+    let staged = match &request.commit {
+        Some(rev) => Some(Staged::of_commit(&mut session, rev)?),
+        None => (request.staged.then(|| Staged::read(&mut session))).transpose()?,
+    };
+    let commit = staged.as_ref().and_then(|it| it.commit.clone());
     let place = staged.as_ref().map_or(Place::WorkingTree, Staged::place);
     let session = &session;
     let mut lab = session.lab();
     lab.options.fail_fast = settings.fail_fast && !session.project.args.has("--no-fail-fast");
+    lab.commit.clone_from(&commit);
     lab.options.parallel = parallel(&settings, session);
     let pipeline = Pipeline::of_place(&mut lab, place, settings.names_only)?;
     let inventory = inventory(session, &pipeline, request.base.as_deref())?;
@@ -111,14 +120,28 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
     // The facts are fixed before any test can write a file, or the user save one.
     let state = session.repo().and_then(|repo| repo.state()).ok();
     let origin = (settings.diagnose).then(|| origin(&settings, session, staged.as_ref(), &mut lab));
-    let run_options = lab.options.clone();
-    let conditions_on = |tree: &str| conditions(session, tree, &run_options, &select);
+    let compared = request.changed.then(|| {
+        // A hook is to judge its own commit, whatever base the configuration has for a diagnosis.
+        let named = request.base.as_deref().or(request.staged.then_some("HEAD"));
+        let base = base(
+            session,
+            named.or(settings.base.as_deref()),
+            commit.as_deref(),
+        );
+        Compared::read(session, base, staged.as_ref().map(|it| &it.tree))
+    });
     // The state is the working tree's, and says nothing of a sandbox.
     let in_place = state
         .as_ref()
         .filter(|_| matches!(place, Place::WorkingTree));
 
     session.recorder.begin(session.store.as_ref());
+    let narrowed =
+        compared.map(|it| changed::select(session, &mut lab, place, it, &pipeline.config.changed));
+    let (narrowed, narrowing) = narrowed.transpose()?.unzip();
+    let select = narrowed.unwrap_or(select);
+    let (run_options, asked_for) = (lab.options.clone(), select.clone());
+    let conditions_on = |tree: &str| conditions(session, tree, &run_options, &asked_for);
     let tree = in_place.map(|state| state.digest.as_str());
     let (select, observation) = match &failed {
         Some(failed) => failed.run(&mut lab, place, tree)?,
@@ -139,6 +162,7 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
         warnings.extend(staged.check(&mut lab, session.repo()?, &observation)?);
     }
     let mut analysis = pipeline.analyse_run(session, &observation, results);
+    analysis.run.complete &= !observation.was_stopped;
     analysis.run.warnings.extend(warnings);
 
     if let Some(origin) = origin.filter(|_| !analysis.cases.is_empty() && analysis.run.complete) {
@@ -178,7 +202,10 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
     }
     let code = request.shard.map(|_| lab.code_digest(place)).transpose()?;
     analysis.run = crate::model::Run {
-        commit: state.as_ref().and_then(|state| state.commit.clone()),
+        commit_only: commit.is_some(),
+        commit: commit.or(state.as_ref().and_then(|state| state.commit.clone())),
+        changed: narrowing,
+        complete: session.run().complete && !observation.was_stopped,
         staged: request.staged,
         shard: request.shard,
         listing: code.map(|code| observation.listing(&code)),
@@ -197,7 +224,9 @@ pub fn run(request: Request, options: SessionOptions<'_>) -> Result<Report> {
     };
     let report = pipeline.conclude(analysis, Some(&policy));
     let store = session.store.as_ref();
-    if let Some(store) = store.filter(|_| !request.failed) {
+    if let Some(store) =
+        store.filter(|_| !matches!(select, Selection::AtLeast(_)) && !request.failed)
+    {
         // Without them, suites only start in another order.
         let _ = store.record_durations(&report.suites);
     }
@@ -211,16 +240,26 @@ fn origin<'a>(
     lab: &mut Lab<'_>,
 ) -> Result<Origin<'a>> {
     let repo = session.repo()?;
-    let base = repo.base(settings.base.as_deref())?;
-    let earlier_base = settings.base.is_none().then(|| repo.earlier_base(&base));
+    let commit = staged.and_then(|it| it.commit.clone());
+    let base = base(session, settings.base.as_deref(), commit.as_deref())?;
+    let earlier_base =
+        (settings.base.is_none() && commit.is_none()).then(|| repo.earlier_base(&base));
     lab.ignored_files()?;
     Ok(Origin {
         repo,
         tree: staged.map_or_else(|| repo.working_tree(), |it| Ok(it.tree.clone()))?,
-        head: repo.head()?,
+        head: commit.or(repo.head()?),
         earlier_base: earlier_base.flatten(),
         base,
     })
+}
+
+/// The one that is named, or else the one that suits the commit or the working tree.
+fn base(session: &Session<'_>, named: Option<&str>, commit: Option<&str>) -> Result<Base> {
+    match (named, commit) {
+        (None, Some(commit)) => session.repo()?.base_of(commit),
+        _ => session.repo()?.base(named),
+    }
 }
 
 /// Suites that overlap start in the order that their last durations suggest.

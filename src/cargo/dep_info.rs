@@ -8,11 +8,35 @@ use crate::text::normalize;
 /// The sources of a library or a program. Cargo starts the compiler in the workspace's `root`.
 pub fn sources_of(artifact: &Path, root: &Path) -> Vec<PathBuf> {
     let name = artifact.file_stem().unwrap_or_default().to_string_lossy();
-    let lists = [&name, name.strip_prefix("lib").unwrap_or(&name)];
+    // A build script is linked to under a plain name, in a folder that has its hash.
+    let hash = artifact
+        .parent()
+        .and_then(|it| it.to_str()?.rsplit('-').next());
+    let of_a_script = format!("{}-{}", name.replace('-', "_"), hash.unwrap_or_default());
+    let lists = [
+        &name,
+        name.strip_prefix("lib").unwrap_or(&name),
+        &of_a_script,
+    ];
     let read = |name: &&str| fs::read_to_string(artifact.with_file_name(format!("{name}.d"))).ok();
     let list = lists.iter().find_map(read).unwrap_or_default();
     // Each source is also the target of an empty rule.
     let rules = list.lines().filter(|line| !line.starts_with('#'));
     let sources = rules.filter_map(|line| line.strip_suffix(':'));
     (sources.map(|path| normalize(&root.join(path.replace("\\ ", " "))))).collect()
+}
+
+/// What a build script named with `rerun-if-changed`. A relative path starts at its package.
+pub fn watched_by_script(out_dir: &Path) -> Vec<PathBuf> {
+    let printed = fs::read(out_dir.with_file_name("output")).unwrap_or_default();
+    let watched = |line: &str| {
+        let instruction = line.strip_prefix("cargo:")?.trim_start_matches(':');
+        Some(PathBuf::from(
+            instruction.strip_prefix("rerun-if-changed=")?,
+        ))
+    };
+    String::from_utf8_lossy(&printed)
+        .lines()
+        .filter_map(watched)
+        .collect()
 }

@@ -38,6 +38,11 @@ impl Workspace {
         Self::ask(escargot::Cargo::new().into_command(), args)
     }
 
+    /// The same for a project, which may be a copy.
+    pub fn metadata_of(project: &Project) -> Result<Metadata> {
+        Self::ask(project.cargo(), &project.args)
+    }
+
     fn ask(mut cargo: Command, args: &CargoArgs) -> Result<Metadata> {
         cargo.args(["metadata", "--format-version=1", "--no-deps"]);
         cargo.args(args.options(|name| PLACING.contains(&name)));
@@ -72,7 +77,7 @@ impl Workspace {
             kind => kind,
         };
         let wanted = Target::new(&wanted.package, kind, &wanted.name);
-        Self::ask(project.cargo(), &project.args).is_ok_and(|metadata| {
+        Self::metadata_of(project).is_ok_and(|metadata| {
             let mut targets = metadata.packages.iter().flat_map(|package| {
                 let targets = package.targets.iter().filter(|it| !it.is_custom_build());
                 targets.map(|it| Target::new(&package.name, TargetKind::named(&it.kind), &it.name))

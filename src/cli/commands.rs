@@ -30,6 +30,7 @@ pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
             }
         }
         Action::Repro(args) => repro(args, cargo),
+        Action::AgentHook(args) => super::agent::answer(args, cargo),
         Action::Drill(args) => drill(&args, cargo),
         Action::Log(args) => log(args),
         Action::Merge(args) => {
@@ -107,7 +108,7 @@ fn finish(report: &Report, output: &OutputOptions, detail: Detail) -> Result<Exi
 }
 
 /// Shows the progress of a command that runs tests, as cargo's -q, -v and --color ask.
-fn running<T>(
+pub(super) fn running<T>(
     (cargo, runner): (CargoArgs, Option<TestRunner>),
     timeout: Option<Duration>,
     store: StoreLocation,
@@ -132,6 +133,8 @@ fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
         no_tests: args.no_tests,
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
         failed: args.failed,
+        changed: args.changed,
+        commit: args.commit,
         staged: args.staged,
         shard: args.shard,
         names_only: args.output.names_only,

@@ -1,5 +1,6 @@
 //! Arguments in, exit code out.
 
+mod agent;
 mod args;
 mod commands;
 mod console;

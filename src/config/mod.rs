@@ -1,6 +1,7 @@
 //! Reads `.config/failure-classify.toml`. No command needs the file.
 
 mod bug;
+mod changed;
 mod document;
 mod duration;
 mod edit;
@@ -18,7 +19,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::model::{KnownIssue, Override, Rule};
+use crate::model::{FileRoles, KnownIssue, Override, Rule};
 use crate::source::SpecFiles;
 pub use bug::BugFile;
 use document::Document;
@@ -40,6 +41,7 @@ pub struct Config {
     /// The Markdown files that hold the specification.
     pub spec: SpecFiles,
     pub run: RunSettings,
+    pub changed: FileRoles,
     pub tracker: Option<TrackerSettings>,
     pub known_issues: Vec<KnownIssue>,
 }
@@ -52,6 +54,7 @@ struct Sections {
     r#override: Vec<overrides::OverrideTable>,
     spec: Option<spec::SpecTable>,
     run: run::RunTable,
+    changed: changed::ChangedTable,
     tracker: Option<tracker::TrackerTable>,
     known_issue: Vec<KnownIssue>,
 }
@@ -102,6 +105,7 @@ impl Config {
                 .map(|table| tracker::check(table, document))
                 .transpose()?,
             run: run::check(sections.run, document)?,
+            changed: changed::check(sections.changed, document)?,
             known_issues: sections.known_issue,
         })
     }

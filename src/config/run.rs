@@ -64,16 +64,7 @@ pub struct RunSettings {
 }
 
 pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, ConfigError> {
-    let globs = |patterns: &[Spanned<String>], fix: &str| {
-        let refuse =
-            |offset, error: globset::Error| document.error(offset, &error.to_string(), fix);
-        let mut set = GlobSet::builder();
-        for pattern in patterns {
-            let glob = Glob::new(pattern.get_ref().trim_matches('/'));
-            set.add(glob.map_err(|error| refuse(pattern.span().start, error))?);
-        }
-        set.build().map_err(|error| refuse(0, error))
-    };
+    let globs = |patterns, fix| globs(patterns, fix, document);
     let duration = |value: Option<Spanned<toml::Value>>| {
         let read = |value: Spanned<toml::Value>| {
             let text = value
@@ -127,4 +118,18 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
         )?,
         shared: globs(&table.shared, "write a path, with * for any part of it")?,
     })
+}
+
+pub fn globs(
+    patterns: &[Spanned<String>],
+    fix: &str,
+    document: &Document,
+) -> Result<GlobSet, ConfigError> {
+    let refuse = |offset, error: globset::Error| document.error(offset, &error.to_string(), fix);
+    let mut set = GlobSet::builder();
+    for pattern in patterns {
+        let glob = Glob::new(pattern.get_ref().trim_matches('/'));
+        set.add(glob.map_err(|error| refuse(pattern.span().start, error))?);
+    }
+    set.build().map_err(|error| refuse(0, error))
 }

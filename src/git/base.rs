@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Repo;
 use crate::model::Base;
@@ -43,6 +43,14 @@ impl Repo {
     pub fn earlier_base(&self, base: &Base) -> Option<Base> {
         let head = self.head().ok()?.filter(|head| *head == base.commit)?;
         self.merge_base(&head, pull_request().as_deref()).ok()?
+    }
+
+    /// Where the commit's branch began.
+    pub fn base_of(&self, commit: &str) -> Result<Base> {
+        let fork = self.merge_base(commit, pull_request().as_deref())?;
+        fork.context(
+            "the commit is on no branch that left the default one; name a base with --base",
+        )
     }
 
     /// `None` before the first commit.

@@ -116,6 +116,8 @@ pub struct Lab<'a> {
     cache: Option<PathBuf>,
     /// The ignored paths that are not copied, but linked to.
     pub shared: GlobSet,
+    /// The commit that is tested in place of the index, if one is.
+    pub commit: Option<String>,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -138,6 +140,7 @@ impl<'a> Lab<'a> {
             repo,
             cache: None,
             shared: GlobSet::empty(),
+            commit: None,
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -212,7 +215,9 @@ impl<'a> Lab<'a> {
     fn rerun(&self, place: Place<'_>) -> Rerun {
         Rerun {
             args: self.home.project.args.clone(),
-            is_staged: matches!(place, Place::Sandbox(it) if it.slot == Slot::Staged),
+            version: matches!(place, Place::Sandbox(it) if it.slot == Slot::Staged).then(|| {
+                (self.commit.as_ref()).map_or("--staged".to_owned(), |it| format!("--commit={it}"))
+            }),
             timeout: self.options.timeout,
         }
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::cargo::Project;
-use crate::model::{Failure, Target, TargetKind};
+use crate::model::{Failure, Target, TargetKind, Unit};
 use crate::runner::{Backend, Build, Compiled, Reporter, Suite};
 
 pub struct Site {
@@ -15,6 +15,7 @@ pub struct Site {
     builds: BTreeMap<Option<Target>, Result<Vec<Suite>, Vec<Failure>>>,
     /// The files that those builds read.
     pub sources: BTreeSet<PathBuf>,
+    pub units: Vec<Unit>,
     /// What they made of packages that are the same wherever the workspace is.
     pub dependencies: BTreeSet<PathBuf>,
 }
@@ -34,6 +35,7 @@ impl Site {
             project,
             builds: BTreeMap::new(),
             sources: BTreeSet::new(),
+            units: Vec::new(),
             dependencies: BTreeSet::new(),
         }
     }
@@ -75,11 +77,13 @@ impl Site {
                     Build::Ready(Compiled {
                         suites,
                         sources,
+                        units,
                         dependencies,
                     }),
                     _,
                 ) => {
                     self.sources.extend(sources);
+                    self.units.extend(units);
                     self.dependencies.extend(dependencies);
                     self.builds.extend(group.into_iter().map(|key| {
                         let is_its = |suite: &&Suite| key.iter().all(|it| *it == suite.target);

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{Lab, Place};
 use crate::git::{Tree, resolved};
+use crate::model::Unit;
 use crate::text::digest;
 
 /// Compiled files, by their paths from the repository's root.
@@ -29,6 +30,11 @@ impl Lab<'_> {
             .filter(|it| it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir));
         let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
         Ok(digest(files, 8))
+    }
+
+    /// What has been built of the place's own packages.
+    pub fn units(&mut self, place: Place<'_>) -> Result<Vec<Unit>> {
+        Ok(self.site(place)?.units.clone())
     }
 
     /// The files that the place's builds have read, from the repository's root.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Cause, Class, Culprit, Ending, Evidence, Excerpt, Flakiness, GateReport,
-    Investigation, Location, Mark, Plane, Shard, SpecLink, Strength, TestId, Ticket,
+    Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength, TestId, Ticket,
     TrackerCorrelation,
 };
 
@@ -117,6 +117,12 @@ pub struct Run {
     /// Whether git's index was tested, and not the working tree.
     #[serde(default)]
     pub staged: bool,
+    /// Whether `commit` was tested as it is, and not the working tree.
+    #[serde(default)]
+    pub commit_only: bool,
+    /// Null without `--changed`.
+    #[serde(default)]
+    pub changed: Option<Narrowing>,
     /// The part of the tests that was run, or null for all of them.
     #[serde(default)]
     pub shard: Option<Shard>,

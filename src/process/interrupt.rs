@@ -37,19 +37,25 @@ pub fn despite_interrupt<T>(job: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Limits the time of all children together, until it is dropped.
-pub struct Deadline(());
+/// Limits the time of all children together, until it is dropped. It holds the limit before it,
+/// which it never lengthens.
+pub struct Deadline(Option<Instant>);
 
 impl Deadline {
     pub fn after(budget: Duration) -> Self {
-        *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) =
-            Instant::now().checked_add(budget);
-        Self(())
+        let mut deadline = DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = *deadline;
+        *deadline = Instant::now()
+            .checked_add(budget)
+            .into_iter()
+            .chain(before)
+            .min();
+        Self(before)
     }
 }
 
 impl Drop for Deadline {
     fn drop(&mut self) {
-        *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) = self.0;
     }
 }

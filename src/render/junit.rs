@@ -101,6 +101,13 @@ fn suites(report: &Report) -> Vec<Suite<'_>> {
         let name = format!("({} passed, not named)", count(unnamed, "test"));
         cases.push((WHOLE_RUN, name, Outcome::Passed));
     }
+    for suite in report.run.changed.iter().flat_map(|it| &it.left_out) {
+        cases.push((
+            suite,
+            "(not run)".into(),
+            Outcome::Ignored(Some("left out by --changed")),
+        ));
+    }
     if !report.run.complete {
         cases.push((WHOLE_RUN, "(incomplete)".into(), Outcome::Unfinished));
     }

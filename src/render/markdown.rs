@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::diagnostic::Diagnostic;
 use super::style::{clip, time_to_the_second};
-use super::{culprit, facts, verdict};
+use super::{culprit, facts, narrowing, verdict};
 use crate::model::{Origin, Report, Summary, TestAnalysis};
 use crate::text::escape::{code_fence, printable};
 use crate::text::{count, shorten};
@@ -55,6 +55,9 @@ fn write_counts(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     match run.origin {
         Origin::Run => writeln!(out, "- **Run:** {time}, {:.2}s", run.duration_seconds)?,
         Origin::Log => writeln!(out, "- **Log read:** {time}")?,
+    }
+    if let Some(text) = narrowing::describe(report) {
+        writeln!(out, "- **Ran:** {}", prose(&text))?;
     }
     writeln!(out, "- **Total:** {}", summary.total)?;
     writeln!(out, "- **Passed:** {}", passed(summary, run.complete))?;

@@ -1,5 +1,6 @@
 //! The views of a report. `docs/output.md` describes the formats.
 
+pub mod agent;
 mod causes;
 mod checks;
 mod culprit;
@@ -14,6 +15,7 @@ mod history;
 mod html;
 mod junit;
 mod markdown;
+mod narrowing;
 mod repro;
 mod screen;
 pub mod style;

@@ -10,7 +10,7 @@ use super::diagnostic::Diagnostic;
 use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
-use super::{causes, culprit};
+use super::{causes, culprit, narrowing};
 use crate::model::{Class, Ending, GateReport, Origin, Report, TestAnalysis};
 use crate::parse::Update;
 use crate::text::escape::printable;
@@ -55,6 +55,25 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
             "Tested",
             "what is staged (git's index), not the working tree",
         );
+    }
+    if let Some(commit) = report
+        .run
+        .commit
+        .as_ref()
+        .filter(|_| report.run.commit_only)
+    {
+        status(
+            out,
+            BOLD,
+            "Tested",
+            &format!(
+                "commit {}, not the working tree",
+                commit.get(..9).unwrap_or(commit)
+            ),
+        );
+    }
+    if let Some(text) = narrowing::describe(report) {
+        status(out, BOLD, "Ran", &text);
     }
     let investigation = report.investigation.iter();
     for base in investigation.flat_map(|it| it.base.iter().chain(&it.earlier_base)) {
@@ -265,6 +284,12 @@ fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
             .into_iter()
             .filter(|it| it.1)
             .map(|it| it.0.to_owned()),
+    );
+    words.extend(
+        run.commit
+            .iter()
+            .filter(|_| run.commit_only)
+            .map(|it| format!("--commit={it}")),
     );
     // `--failed` remembers the arguments, but must first find the workspace and its store.
     let arguments = run

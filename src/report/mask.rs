@@ -74,6 +74,7 @@ masks! {
     Investigation { base earlier_base not_run; builds }
     CulpritHunk { file removed added note; start end called }
     Base { name; commit reason }
+    Narrowing { base left_out doubt; }
     NotRun { reason; phase }
     GateReport { base findings; digest approved }
     GateFinding { tests message before after; rule advice fingerprint }
@@ -115,6 +116,7 @@ impl Mask for Run {
         let Self {
             arguments,
             warnings,
+            changed,
             // Views and commands need these two paths as they are.
             store: _,
             workspace_root: _,
@@ -124,6 +126,7 @@ impl Mask for Run {
             origin: _,
             commit: _,
             staged: _,
+            commit_only: _,
             shard: _,
             listing: _,
             started: _,
@@ -133,5 +136,6 @@ impl Mask for Run {
         // An option's name can mark the next word as a secret.
         *arguments = masker.mask_words(arguments);
         warnings.mask(masker);
+        changed.mask(masker);
     }
 }

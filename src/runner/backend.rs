@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{Reporter, Runner, Suite};
 use crate::cargo::Project;
-use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript};
+use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript, Unit};
 use crate::parse::{BinaryResults, error_in};
 use crate::process::ChildExit;
 
@@ -56,6 +56,8 @@ pub struct Compiled {
     pub suites: Vec<Suite>,
     /// The files that the compiler read, of the packages that are given by a path.
     pub sources: BTreeSet<PathBuf>,
+    /// The same by what was made of them.
+    pub units: Vec<Unit>,
     /// What was built of the other packages: a file or a folder of each unit.
     pub dependencies: BTreeSet<PathBuf>,
 }

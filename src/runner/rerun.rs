@@ -10,15 +10,15 @@ use crate::model::{Ending, Failure};
 pub struct Rerun {
     /// The user's.
     pub args: CargoArgs,
-    /// Whether what was tested is in git's index, and not on disk.
-    pub is_staged: bool,
+    /// The option that chose what was tested, if that is not on disk.
+    pub version: Option<String>,
     pub timeout: Option<Duration>,
 }
 
 impl Rerun {
     /// Plain `cargo test`, unless that would pass or never end.
     pub fn command(&self, failure: &Failure, args: &CargoArgs) -> String {
-        let mut options = Vec::from_iter(self.is_staged.then(|| "--staged".to_owned()));
+        let mut options = Vec::from_iter(self.version.clone());
         let limit = self.timeout.filter(|_| failure.ending == Ending::TimedOut);
         options.extend(limit.map(|it| format!("--timeout={it:?}")));
         match options.is_empty() && failure.exit_code != Some(0) {

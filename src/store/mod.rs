@@ -1,5 +1,6 @@
 //! Keeps runs on disk, one folder each. `docs/history.md` describes the layout.
 
+mod agent;
 mod durations;
 mod failing;
 mod files;
@@ -20,6 +21,7 @@ use jiff::Timestamp;
 
 use crate::model::Report;
 use crate::process::create_target_dir;
+pub use agent::LastTurn;
 pub use failing::Failing;
 pub use files::read_report_file;
 pub use history::{Entry, History};

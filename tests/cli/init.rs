@@ -198,3 +198,80 @@ fn pre_commit_offers_the_same_run_and_the_gate() {
         .git("add src");
     assert!(pre_commit().exits(1).stdout.contains("skip-added"));
 }
+
+/// A clone of it is the remote `origin`.
+fn pushed() -> Project {
+    let project = committed();
+    let remote = project.outside().join("remote.git");
+    project.git(&format!("clone -q --bare . '{}'", remote.display()));
+    project.git(&format!("remote add origin '{}'", remote.display()));
+    project
+}
+
+fn assert_pushes_are_judged(project: &Project) {
+    let push = |args: &str| {
+        let mut git = with_ours_installed(project, "git");
+        Answer::of(
+            git.arg("push")
+                .args(args.split(' '))
+                .env("PRE_COMMIT_HOME", project.outside().join("home")),
+        )
+    };
+    project.git("switch -qc topic");
+    project
+        .write("src/lib.rs", RED)
+        .git("commit -qam red --no-verify");
+    project.write("src/lib.rs", format!("// Mended.\n{GREEN}"));
+    for refs in ["origin topic", "origin topic:main"] {
+        let answer = push(refs).exits(1);
+        assert!((answer.stdout + &answer.stderr).contains("adds_up"));
+    }
+    project.git("commit -qam green --no-verify");
+    push("origin topic").exits(0);
+    push("origin :topic").exits(0);
+}
+
+#[test]
+fn the_pre_push_hook_judges_the_commit_that_is_pushed() {
+    let project = pushed();
+    project
+        .run("init --hook pre-push")
+        .exits(0)
+        .says("each push now tests");
+    project
+        .run("init --hook pre-push")
+        .exits(0)
+        .says("already tests");
+    assert!(!project.path(HOOK).exists());
+    assert_pushes_are_judged(&project);
+}
+
+#[test]
+#[ignore = "needs pre-commit"]
+fn pre_commit_offers_both_hooks_for_what_has_changed() {
+    // As `rust`, each would first make a release build of this program.
+    let manifest =
+        include_str!("../../.pre-commit-hooks.yaml").replace("language: rust", "language: system");
+    let source = Project::empty();
+    source.write(".pre-commit-hooks.yaml", manifest).commit();
+    let (repo, rev) = (source.root().display(), source.git("rev-parse HEAD"));
+    let hooks = "[{id: failure-classify-changed}, {id: failure-classify-push}]";
+    let project = pushed();
+    let config = format!(
+        "repos: [{{repo: '{repo}', rev: '{}', hooks: {hooks}}}]",
+        rev.trim()
+    );
+    project.write(".pre-commit-config.yaml", config).commit();
+    let pre_commit = |args: &[&str]| {
+        let mut command = with_ours_installed(&project, "pre-commit");
+        Answer::of(
+            command
+                .args(args)
+                .env("PRE_COMMIT_HOME", project.outside().join("home")),
+        )
+    };
+    project.write("src/lib.rs", RED).git("add -A");
+    assert_refused_with_a_summary(pre_commit(&["run"]));
+    pre_commit(&["install", "--hook-type", "pre-push"]).exits(0);
+    assert_pushes_are_judged(&project);
+}

@@ -1,6 +1,8 @@
 //! The real program, on real cargo workspaces.
 
+mod agent;
 mod causes;
+mod changed;
 mod culprits;
 mod deaths;
 mod degraded;

@@ -27,6 +27,20 @@ pub struct Request {
     pub names_only: bool,
 }
 
+impl Request {
+    /// Builds and runs nothing.
+    pub fn reading(base: Option<String>) -> Self {
+        Self {
+            base,
+            staged: false,
+            is_static: true,
+            is_strict: false,
+            approve: None,
+            names_only: false,
+        }
+    }
+}
+
 pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = super::open_workspace(options)?;
     session.repo().context("the gate needs git")?;

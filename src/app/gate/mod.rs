@@ -10,7 +10,7 @@ pub use check::{Request, check};
 pub use init::init;
 
 /// A patch can weaken the tests of any member.
-fn open_workspace(mut options: SessionOptions<'_>) -> Result<Session<'_>> {
+pub(super) fn open_workspace(mut options: SessionOptions<'_>) -> Result<Session<'_>> {
     let choosing = ["--workspace", "--all", "--package"];
     if !choosing.iter().any(|name| options.cargo.has(name)) {
         options.cargo.push("--workspace", None);

@@ -1,4 +1,4 @@
-//! Installs the pre-commit hook, unless there is one.
+//! Installs a git hook, unless there is one.
 
 use std::fs;
 use std::path::Path;
@@ -9,15 +9,34 @@ use super::{Status, create, status};
 use crate::git::Repo;
 use crate::process::{canonical, is_program, program_options};
 
-const COMMAND: &str = "cargo failure-classify --staged";
+/// When git runs the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Hook {
+    /// Test what is staged, before each commit
+    PreCommit,
+    /// Test what is being pushed
+    PrePush,
+}
 
-const HEADER: &str = "\
-#!/bin/sh
-# Tests what is staged. `git commit --no-verify` skips this, and deleting this file removes it.
-# The summary is on stderr; stdout has only the JSON report.
-";
+impl Hook {
+    /// Its file's name, git's command, and what it tests.
+    fn words(self) -> [&'static str; 3] {
+        match self {
+            Self::PreCommit => ["pre-commit", "commit", "what is staged"],
+            Self::PrePush => ["pre-push", "push", "what is being pushed"],
+        }
+    }
 
-pub fn install(workspace: &Path) -> Result<Status> {
+    fn command(self) -> &'static str {
+        match self {
+            Self::PreCommit => "cargo failure-classify --staged",
+            Self::PrePush => "cargo failure-classify --commit",
+        }
+    }
+}
+
+pub fn install(workspace: &Path, hook: Hook) -> Result<Status> {
+    let [file, action, tested] = hook.words();
     let repo = Repo::discover(workspace).context("cannot install the hook")?;
     let hooks = repo.hooks()?;
     ensure!(
@@ -27,14 +46,20 @@ pub fn install(workspace: &Path) -> Result<Status> {
          .githooks`, and try again",
         hooks.folder.display()
     );
-    let path = hooks.folder.join("pre-commit");
-    let call = Call::new(&repo, workspace)?;
+    let path = hooks.folder.join(file);
+    let call = Call::new(&repo, workspace, hook)?;
     let line = call.line();
-    if create(&path, &format!("{HEADER}{line}\n"), program_options())? {
+    let script = format!(
+        "#!/bin/sh\n\
+         # Tests {tested}. `git {action} --no-verify` skips this, and deleting this file removes it.\n\
+         # The summary is on stderr; stdout has only the JSON report.\n\
+         {line}\n"
+    );
+    if create(&path, &script, program_options())? {
         return Ok(status(
             "Installed",
             &path,
-            "each commit now tests what is staged",
+            &format!("each {action} now tests {tested}"),
         ));
     }
     let shown = path.display();
@@ -48,7 +73,7 @@ pub fn install(workspace: &Path) -> Result<Status> {
         is_program(&path),
         "git ignores {shown}, because it is not executable\n  fix: run `chmod +x` on it"
     );
-    Ok(status("Kept", &path, "it already tests what is staged"))
+    Ok(status("Kept", &path, &format!("it already tests {tested}")))
 }
 
 /// How a hook, which git starts at the top of whichever worktree is committing, runs the tests.
@@ -56,33 +81,55 @@ struct Call {
     /// The command that enters a workspace below the top. Cargo and rustup look for their
     /// settings from the current folder, so `--manifest-path` would not do.
     enter: Option<String>,
+    hook: Hook,
 }
 
 impl Call {
-    fn new(repo: &Repo, workspace: &Path) -> Result<Self> {
+    fn new(repo: &Repo, workspace: &Path, hook: Hook) -> Result<Self> {
         let workspace = canonical(workspace)?;
         let below = (workspace.strip_prefix(repo.root()))
             .context("the workspace is outside git's working tree")?;
         let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();
         let folder = shlex::try_quote(&format!("./{}", parts.join("/")))?.into_owned();
         let enter = (!parts.is_empty()).then(|| format!("cd {folder} && "));
-        Ok(Self { enter })
+        Ok(Self { enter, hook })
     }
 
     fn line(&self) -> String {
-        let run = format!("{COMMAND} --workspace >/dev/null");
-        match &self.enter {
-            Some(enter) => format!("({enter}{run}) || exit"),
-            None => format!("{run} || exit"),
+        let options = match self.hook {
+            Hook::PreCommit => "",
+            Hook::PrePush => r#" "$commit" ${base:+--base "$base"}"#,
+        };
+        let run = format!(
+            "{}{options} --changed --workspace >/dev/null",
+            self.hook.command()
+        );
+        let run = match &self.enter {
+            Some(enter) => format!("({enter}{run})"),
+            None => run,
+        };
+        match self.hook {
+            Hook::PreCommit => format!("{run} || exit"),
+            // Git gives a line for each ref. An id of zeros is a ref that is deleted, or new.
+            Hook::PrePush => format!(
+                r#"while read -r _ commit _ base; do git cat-file -e "$commit^{{commit}}" 2>/dev/null || continue; git cat-file -e "$base^{{commit}}" 2>/dev/null || base=; {run} </dev/null || exit; done"#
+            ),
         }
     }
 
-    /// The user may have changed the options after `--staged`.
+    /// The user may have changed the options.
     fn is_in(&self, script: &str) -> bool {
-        let start = format!("{}{COMMAND}", self.enter.as_deref().unwrap_or_default());
-        script.lines().any(|line| {
-            let line = line.trim_start_matches([' ', '\t', '(']);
-            (line.strip_prefix("exec ").unwrap_or(line)).starts_with(&start)
+        let start = format!(
+            "{}{}",
+            self.enter.as_deref().unwrap_or_default(),
+            self.hook.command()
+        );
+        let lines = script
+            .lines()
+            .filter(|line| !line.trim_start().starts_with('#'));
+        lines.flat_map(|line| line.split("; ")).any(|command| {
+            let command = command.trim_start_matches([' ', '\t', '(']);
+            (command.strip_prefix("exec ").unwrap_or(command)).starts_with(&start)
         })
     }
 }

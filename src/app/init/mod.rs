@@ -10,14 +10,15 @@ use anyhow::{Context, Result};
 
 use super::{Status, locate};
 use crate::config;
+pub use hook::Hook;
 
 const TEMPLATE: &str = include_str!("template.toml");
 
-pub fn run(manifest: Option<&Path>, with_hook: bool) -> Result<Vec<Status>> {
+pub fn run(manifest: Option<&Path>, hook: Option<Hook>) -> Result<Vec<Status>> {
     let metadata = locate::metadata(manifest)?;
     let root = metadata.workspace_root.as_std_path();
     // The hook goes first, so that a refusal leaves nothing behind.
-    let hook = with_hook.then(|| hook::install(root)).transpose()?;
+    let hook = hook.map(|it| hook::install(root, it)).transpose()?;
     let path = root.join(config::FILE);
     let config = match create(&path, TEMPLATE, OpenOptions::new())? {
         true => status("Created", &path, "commit it with your code"),

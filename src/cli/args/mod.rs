@@ -82,6 +82,13 @@ pub enum Action {
     /// Reject a patch that passes by weakening the tests
     #[command(subcommand)]
     Gate(GateAction),
+    /// Check a coding agent's work at the end of its turn
+    ///
+    /// It reads the agent's event from stdin, runs the tests that the change reaches, and reads the
+    /// change for weakened tests. It answers in JSON on stdout, and sends the agent back for what
+    /// it broke or weakened. The exit code is 0.
+    #[command(override_usage = "cargo failure-classify agent-hook [OPTIONS] [CARGO TEST ARGS]")]
+    AgentHook(AgentHookArgs),
     /// Join the reports of a run that was split with --shard
     Merge(MergeArgs),
     /// Plant failures in a copy of the workspace, and check that each is caught and classified

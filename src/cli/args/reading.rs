@@ -177,9 +177,9 @@ pub enum JsonFormat {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct InitArgs {
-    /// Also install a git pre-commit hook that tests what is staged
-    #[arg(long)]
-    pub hook: bool,
+    /// Also install a git hook that runs the tests which your change reaches [default: pre-commit]
+    #[arg(long, value_enum, num_args = 0..=1, default_missing_value = "pre-commit")]
+    pub hook: Option<crate::app::init::Hook>,
     #[command(flatten)]
     pub manifest: ManifestOption,
 }

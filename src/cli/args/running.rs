@@ -35,9 +35,15 @@ pub struct TestArgs {
     /// Run only the tests that failed earlier and have not passed since
     #[arg(long, conflicts_with = "shard")]
     pub failed: bool,
+    /// Run only the tests that your change can reach, and those that are known to fail
+    #[arg(long, conflicts_with_all = ["failed", "shard"])]
+    pub changed: bool,
     /// Test what is staged in git instead of the working tree
     #[arg(long)]
     pub staged: bool,
+    /// Test this commit instead of the working tree
+    #[arg(long, value_name = "REV", conflicts_with = "staged")]
+    pub commit: Option<String>,
     /// Run only part M of N of the tests
     #[arg(long, value_name = "M/N")]
     pub shard: Option<Shard>,
@@ -147,6 +153,19 @@ pub enum ReproFormat {
 #[command(override_usage = "cargo failure-classify drill [OPTIONS] [CARGO TEST ARGS]")]
 pub struct DrillArgs {
     /// Treat a test as hung if no test finishes for this long
+    #[arg(long, value_name = "T", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct AgentHookArgs {
+    /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// Stop after this long; keep it below the agent's own limit for a hook
+    #[arg(long, value_name = "T", value_parser = parse_duration, default_value = "5m")]
+    pub budget: Duration,
+    /// Treat a test as hung if no test finishes for this long [default: a quarter of the budget]
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
 }

@@ -20,6 +20,7 @@ const BYTES_PER_LINE: usize = 80;
 #[derive(Serialize)]
 pub struct Page<'a> {
     verdict: &'static str,
+    narrowing: Option<String>,
     started: String,
     run: &'a Run,
     machine: &'a Machine,
@@ -72,6 +73,7 @@ impl<'a> Page<'a> {
         classes.sort_by_key(|(class, _)| fold::rank(*class));
         Self {
             verdict: verdict::verdict(report).1,
+            narrowing: crate::render::narrowing::describe(report),
             started: style::time(report.run.started),
             run: &report.run,
             machine: &report.machine,

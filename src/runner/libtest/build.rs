@@ -12,8 +12,10 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::shim::{Intercepted, MARK, Shim};
 use super::{Libtest, supervise};
-use crate::cargo::{CargoArgs, Project, UserRunnerConfig, Workspace, sources_of};
-use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind};
+use crate::cargo::{
+    CargoArgs, Project, UserRunnerConfig, Workspace, sources_of, watched_by_script,
+};
+use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind, Unit};
 use crate::process::{ChildExit, Streams, pause_adoption};
 use crate::runner::{Build, Compiled, Event, Harness, Reporter, Suite};
 use crate::text::normalize;
@@ -92,10 +94,19 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
         match serde_json::from_str(line) {
             Ok(Message::CompilerArtifact(artifact)) => {
                 let file = artifact.filenames.first();
-                if has_a_path(&artifact.package_id) {
-                    let sources = file.into_iter().flat_map(|file| sources_of(file, root));
-                    (compiled.sources)
-                        .extend(sources.chain([normalize(&artifact.target.src_path)]));
+                if let Some(package) = id_with_a_path(&artifact.package_id) {
+                    let (target, listed) = (&artifact.target, file.map(|it| sources_of(it, root)));
+                    let mut sources = listed.unwrap_or_default();
+                    sources.push(normalize(&target.src_path));
+                    compiled.sources.extend(sources.iter().cloned());
+                    let is_a_script = target.kind.iter().any(|it| it == "custom-build");
+                    compiled.units.push(Unit {
+                        package,
+                        target: (!is_a_script)
+                            .then(|| (TargetKind::named(&target.kind), target.name.to_string())),
+                        is_test: artifact.profile.test,
+                        sources,
+                    });
                 } else {
                     compiled
                         .dependencies
@@ -105,11 +116,21 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
                     test_binaries.insert(executable.to_path_buf(), artifact);
                 }
             }
-            Ok(Message::BuildScriptExecuted(script)) if !has_a_path(&script.package_id) => {
-                compiled
+            Ok(Message::BuildScriptExecuted(script)) => match id_with_a_path(&script.package_id) {
+                Some(package) => compiled.units.push(Unit {
+                    package,
+                    target: None,
+                    is_test: false,
+                    sources: script
+                        .out_dir
+                        .iter()
+                        .flat_map(|it| watched_by_script(it))
+                        .collect(),
+                }),
+                None => compiled
                     .dependencies
-                    .extend(script.out_dir.map(|it| it.to_path_buf()));
-            }
+                    .extend(script.out_dir.map(|it| it.to_path_buf())),
+            },
             _ => {}
         }
     }
@@ -123,8 +144,13 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
     Ok(Build::Ready(compiled))
 }
 
-fn has_a_path(package: &WorkspaceMember<'_>) -> bool {
-    serde_json::to_string(package).is_ok_and(|id| id.contains("path+file:"))
+fn id_with_a_path(package: &WorkspaceMember<'_>) -> Option<String> {
+    let id = serde_json::to_value(package).ok()?;
+    Some(
+        id.as_str()
+            .filter(|it| it.contains("path+file:"))?
+            .to_owned(),
+    )
 }
 
 fn suite(

@@ -5,6 +5,7 @@
 //! | `sh` | run line by line; a line must exit with 0, unless its comment says `exits N` |
 //! | `text` | part of what the last `sh` block printed, with `...` for lines that are left out |
 //! | `console` | a command and part of what it prints, on a branch with a faulty commit |
+//! | `json`, `markdown` | parsed; and the commands that the Markdown quotes are |
 //! | `toml` | saved as the configuration or the inventory, which must then load |
 //! | `toml written` | part of what a command has written to one of those |
 //! | `diff` | applied to the library or the configuration |
@@ -64,6 +65,13 @@ fn every_block_does_what_its_page_shows() {
                     let answer = scenes::after_a_slip().run(command.trim_start_matches("$ "));
                     assert_shows(&answer.stdout, shown);
                 }
+                "json" => drop(serde_json::from_str::<serde_json::Value>(&text).unwrap()),
+                "markdown" => text
+                    .split('`')
+                    .filter(|it| it.starts_with(OURS))
+                    .for_each(|it| {
+                        run(&scene, &format!("{it} --help"));
+                    }),
                 "toml" => load(&scene, &text),
                 "toml written" => assert_shows(&scene.project.read(file_for(&text)), &text),
                 "diff" => apply(&scene, &text),
