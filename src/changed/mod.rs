@@ -92,9 +92,8 @@ impl Layout<'_> {
         let readers = Vec::from_iter(readers.map(|(name, _)| name.clone()));
         let is_declared = !readers.is_empty();
         reach.code.extend(readers);
-        if is_placed || *file == self.root.join("Cargo.lock") {
-            return Ok(());
-        } else if !is_declared && self.roles.harmless.is_match(file) {
+        let is_harmless = !is_declared && self.roles.harmless.is_match(file);
+        if is_placed || is_harmless || *file == self.root.join("Cargo.lock") {
             return Ok(());
         } else if file.ends_with("Cargo.toml") && !self.is_a_fixture(file) {
             return Err("can change the features of any package");

@@ -92,7 +92,7 @@ fn what_it_could_not_check_is_no_pass() {
     let project = committed(&[]);
     project.write(
         "tests/slow.rs",
-        "#[test] fn waits() { loop { std::thread::park() } }",
+        "#[test] fn waits() { loop { assert_eq!(demo::double(1), 2); std::thread::park() } }",
     );
     for _ in 0..2 {
         assert_holds(
