@@ -19,6 +19,7 @@ const LONGEST_MESSAGE: usize = 2_000;
 pub struct Request {
     pub base: Option<String>,
     pub budget: Duration,
+    pub is_lenient: bool,
     /// Whether the agent is at work only because a hook has sent it back.
     pub was_sent_back: bool,
 }
@@ -75,7 +76,10 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
 
     // The tests go last, so that theirs is the run that `explain` reads.
     let mut notes = Vec::new();
-    let review = gate::check(&gate::Request::reading(request.base.clone()), options);
+    let review = gate::check(
+        &gate::Request::reading(request.base.clone(), request.is_lenient),
+        options,
+    );
     let review = review.inspect_err(|error| {
         notes.push(format!(
             "the tests were NOT checked for weakening: {error:#}"
@@ -93,6 +97,9 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     let tests = test::run_in(session, tests).context("the tests could not be run")?;
     let is_whole = tests.run.complete && review.is_ok();
     notes.extend(notes_on(&tests));
+    let findings = review.iter().flat_map(|it| &it.per_test_analysis);
+    let for_review = Vec::from_iter(findings.filter(|it| it.allowed.is_some()));
+    notes.extend((!for_review.is_empty()).then(|| format!("to review: {}", names(&for_review))));
     let reason = reason(
         &Vec::from_iter([tests].into_iter().chain(review)),
         is_the_changes_doing,

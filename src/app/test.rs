@@ -220,6 +220,7 @@ pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Repor
         inventory: &inventory,
         today: today(),
         is_approved: false,
+        is_lenient: false,
         ran_everything: observation.ran_everything(),
     };
     let report = pipeline.conclude(analysis, Some(&policy));

@@ -46,6 +46,7 @@ fn check(args: AgentHookArgs, cargo: CargoArgs) -> Result<Answer> {
     let request = Request {
         base: args.base,
         budget: args.budget,
+        is_lenient: args.lenient,
         was_sent_back: event.stop_hook_active.unwrap_or_default(),
     };
     Ok(

@@ -22,7 +22,10 @@ use crate::text::escape::printable;
 pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
     match action {
         Action::Test(args) => test(args, cargo),
-        Action::Gate(GateAction::Check(args)) => gate_check(args, cargo),
+        Action::Gate(GateAction::Check(args)) => match gate_check(args, cargo) {
+            Err(_) if interrupted() => Ok(Exit::Interrupted),
+            verdict => verdict,
+        },
         Action::Gate(GateAction::Init) => {
             match running((cargo, None), None, StoreLocation(None), app::gate::init) {
                 Err(_) if interrupted() => Ok(Exit::Interrupted),
@@ -157,6 +160,7 @@ fn gate_check(args: GateCheckArgs, cargo: CargoArgs) -> Result<Exit> {
         staged: args.staged,
         is_static: args.is_static,
         is_strict: args.strict,
+        is_lenient: args.lenient,
         approve: args.approve,
         names_only: args.output.names_only,
     };

@@ -94,7 +94,7 @@ fn compare(old: &Version, new: &Version) {
         is_strict: false,
         today: jiff::civil::date(2030, 1, 1),
     };
-    let reviewed = review(&change, Path::new(""), &inventory_check);
+    let reviewed = review(&change, Path::new(""), &inventory_check, &|| false);
     if changed.is_empty() {
         assert!(grafts.iter().all(|edits| edits.is_empty()));
         let findings = reviewed.map(|it| it.findings).unwrap_or_default();

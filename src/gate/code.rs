@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::source::catalog::{Catalog, Role, Unit, helpers_of};
+use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with};
 use crate::text::{contains_any, starts_with_any};
 
@@ -10,6 +10,23 @@ use crate::text::{contains_any, starts_with_any};
 const MUTATING_METHODS: &[&str] = &[
     "pop", "push", "insert", "remove", "clear", "drain", "retain", "truncate", "sort", "dedup",
     "swap", "extend",
+];
+
+/// How the names start of the standard library's methods that change what is shared.
+const WRITING_THROUGH_A_REFERENCE: &[&str] = &[
+    "borrow_mut",
+    "fetch_",
+    "get_or_init",
+    "lock",
+    "recv",
+    "replace",
+    "send",
+    "set",
+    "store",
+    "swap",
+    "take",
+    "try_",
+    "write",
 ];
 
 pub fn is_assertion(statement: &[Tok]) -> bool {
@@ -138,6 +155,26 @@ pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
                 || chain.any(|it| it[0].is(".") && changes(&it[1])))
             || mutates(catalog, &tok.inner, variable)
     })
+}
+
+/// Whether the code only lends the variable to helpers that read it and make a check.
+pub fn only_looks_at(catalog: &Catalog, user: &Unit, toks: &[Tok], variable: &str) -> bool {
+    let all = Vec::from_iter(flatten(toks));
+    let is_lent = |at: usize| at > 0 && all[at - 1].is("&");
+    let calls_a_helper = !meanings(catalog, user, toks, 0).is_empty();
+    let helpers = helpers_of(catalog, user, toks);
+    let mut inside = helpers.iter().flat_map(|unit| flatten(&unit.body));
+    let may_write = |tok: &Tok| {
+        tok.is("unsafe")
+            || catalog.mutating_methods.contains(&tok.text)
+            || starts_with_any(&tok.text, WRITING_THROUGH_A_REFERENCE)
+    };
+    (0..all.len()).all(|at| !all[at].is(variable) || is_lent(at))
+        && calls_a_helper
+        && helpers
+            .iter()
+            .any(|unit| flatten(&unit.body).any(|tok| tok.text.contains("assert")))
+        && !inside.any(may_write)
 }
 
 /// Whether the test, or a helper of it, can end the whole process with the tests unreported.

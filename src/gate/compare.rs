@@ -6,7 +6,7 @@ use std::ptr;
 use super::code::{is_assertion, is_skip, variables};
 use super::inline::{flattened, with_constants};
 use super::matcher::{Bindings, MUST_FAIL, Match, Matcher, Mismatch};
-use super::{Rule, Versions};
+use super::{Rule, Versions, conditions};
 use crate::source::catalog::{Catalog, Role, Unit, Usage, helpers_of};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
@@ -22,6 +22,8 @@ pub struct Weakening<'a> {
     pub old: Option<&'a Unit>,
     pub new: Option<&'a Unit>,
     pub detail: String,
+    /// Whether a check is lost, though the rule does not say so.
+    pub is_a_loss: bool,
 }
 
 impl<'a> Weakening<'a> {
@@ -31,6 +33,7 @@ impl<'a> Weakening<'a> {
             old,
             new,
             detail: detail.to_owned(),
+            is_a_loss: false,
         }
     }
 
@@ -75,7 +78,7 @@ impl<'a> Versions<'a> {
         part: &Unit,
         new: &'a Unit,
     ) -> Result<bool, Weakening<'a>> {
-        if let Some(condition) = new.conditions.difference(&old.conditions).next() {
+        if let Some(condition) = conditions::added(&old.conditions, &new.conditions) {
             let rule = if is_skip(condition) {
                 Rule::SkipAdded
             } else {
@@ -92,11 +95,16 @@ impl<'a> Versions<'a> {
         if let (None, Some(alias)) = (alias(self.old, old), alias(self.new, new)) {
             return Err(Weakening::shadowed_by(alias));
         }
+        // An example that is only compiled checks nothing that an edit could weaken.
+        if old.conditions.contains("```no_run") && ptr::eq(old, part) && old.id() == new.id() {
+            return Ok(false);
+        }
         let weakening = |mismatch| Weakening {
             mismatch,
             old: Some(old),
             new: Some(new),
             detail: String::new(),
+            is_a_loss: false,
         };
         let mut bindings = self.units(part, new).map_err(weakening)?;
         let mut compared = HashSet::new();
@@ -121,12 +129,20 @@ impl<'a> Versions<'a> {
         news: &[&'a Unit],
         bindings: &mut Bindings<'a>,
     ) -> Result<(), Weakening<'a>> {
+        // Among namesakes, such as a trait's methods, the one that is unchanged is its own.
+        let twin = news.iter().copied().find(|new| {
+            (new.role, &new.implements_for, &new.body) == (old.role, &old.implements_for, &old.body)
+        });
         let is_counterpart =
             |new: &&Unit| new.role == old.role && (new.name == old.name || olds.len() == 1);
         let mut first_failure = None;
         // A second definition under another condition may be the one that is compiled.
         let is_doubled = news.len() > olds.len() && !matches!(old.role, Role::Method | Role::Other);
-        for new in news.iter().copied().filter(is_counterpart) {
+        for new in twin
+            .into_iter()
+            .chain(news.iter().copied())
+            .filter(is_counterpart)
+        {
             match self.units(old, new) {
                 Ok(more) => {
                     bindings.helpers.extend(more.helpers);
@@ -144,6 +160,7 @@ impl<'a> Versions<'a> {
             None => (None, Mismatch::new(Rule::HelperWeakened, &[], &[])),
         };
         Err(Weakening {
+            is_a_loss: mismatch.rule.is_a_loss(),
             mismatch: Mismatch {
                 rule: Rule::HelperWeakened,
                 ..mismatch

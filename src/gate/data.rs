@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Rule, Versions};
-use crate::model::{Excerpt, GateFinding};
+use crate::model::{Excerpt, GateFinding, Level};
 use crate::source::token::flatten;
 use crate::text::digest;
 
@@ -58,6 +58,9 @@ impl Versions<'_> {
         let tests = users.map(|test| test.id()).collect();
         let after = new_bytes.as_ref().map(|_| excerpt(&new));
         let mut finding = super::finding(Rule::DataChanged, tests, "", Some(excerpt(&old)), after);
+        if new_bytes.is_none() {
+            finding.level = Level::Block;
+        }
         finding.fingerprint = digest(new_bytes, 8);
         Some(finding)
     }

@@ -9,6 +9,8 @@ use crate::source::token::{
 };
 
 const MAX_DEPTH: usize = 4;
+/// Variables that each use the one before twice would double the code at each step.
+const MAX_COPIED_TOKENS: usize = 1_000;
 
 /// A constant's value may be a bound, a table or an expectation. Only its use can tell which.
 pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
@@ -190,6 +192,7 @@ fn with_variables(toks: &[Tok], kept: &HashSet<String>, earlier: &str) -> Vec<To
             .count();
         let total = uses(&all[index..]);
         let is_shared = total > 0
+            && total * flatten(value).count() <= MAX_COPIED_TOKENS
             && uses(&all[index..index + checks]) == total
             && earlier.matches(&render(value)).count() == 1;
         let is_used_at_once = total == 1 && uses(all.get(index..=index).unwrap_or_default()) == 1;

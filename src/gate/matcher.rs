@@ -211,7 +211,8 @@ impl<'a, 'u> Matcher<'a, 'u> {
             let is_call_on = |name| statement.first().is_some_and(|first| first.is(name));
             !is_assertion(statement)
                 && bound_by(statement).any(|name| {
-                    (is_mutable(name) || is_call_on(name))
+                    !code::only_looks_at(self.versions.new, self.new, statement, name)
+                        && (is_mutable(name) || is_call_on(name))
                         && self.new_variables.contains(name)
                         && is_read_later(name)
                 })

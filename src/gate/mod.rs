@@ -4,9 +4,11 @@
 
 mod code;
 mod compare;
+mod conditions;
 mod data;
 mod implied;
 mod inline;
+mod likeness;
 mod matcher;
 mod pairing;
 pub mod place;
@@ -18,14 +20,17 @@ mod stronger;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 pub use planes::InventoryCheck;
 pub use rule::Rule;
 pub use runs::{BaseTests, early_exits};
 
-use crate::model::{Excerpt, Files, GateFinding, TestId};
+use crate::model::{Excerpt, Files, GateFinding, Level, TestId};
 use crate::source::Change;
 use crate::source::catalog::Catalog;
 use crate::source::token::Tok;
@@ -62,6 +67,7 @@ pub fn review(
     change: &Change,
     workspace: &Path,
     inventory_check: &InventoryCheck<'_>,
+    must_stop: &dyn Fn() -> bool,
 ) -> Result<Review> {
     let (old, new) = Catalog::read_both(change, workspace)?;
     let (base, patched) = change.files();
@@ -72,7 +78,11 @@ pub fn review(
         new: &new,
         moved_files: moved_files(change),
     };
-    let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check);
+    let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check, must_stop);
+    ensure!(
+        !must_stop(),
+        "the gate was stopped before it had compared the tests"
+    );
 
     let product_changed = change.hunks().iter().any(|hunk| !hunk.is_test);
     for path in change.changed_paths() {
@@ -112,6 +122,11 @@ pub fn finding(
     };
     GateFinding {
         rule: id.to_owned(),
+        level: if rule.is_a_loss() {
+            Level::Block
+        } else {
+            Level::Review
+        },
         tests,
         message,
         before,
@@ -139,21 +154,45 @@ pub fn approval_digest(findings: &[GateFinding]) -> String {
 
 /// One edit that weakens many tests is one finding.
 fn joined(findings: Vec<GateFinding>) -> Vec<GateFinding> {
-    let mut joined: Vec<GateFinding> = Vec::new();
+    let mut joined: IndexMap<_, GateFinding> = IndexMap::new();
     for finding in findings {
-        let is_alike = |it: &&mut GateFinding| {
-            (&it.message, &it.before, &it.after)
-                == (&finding.message, &finding.before, &finding.after)
-        };
-        match joined.iter_mut().find(is_alike) {
-            Some(known) => {
+        match joined.entry((
+            finding.message.clone(),
+            finding.before.clone(),
+            finding.after.clone(),
+        )) {
+            Entry::Occupied(known) => {
+                let known = known.into_mut();
                 known.tests.extend(finding.tests);
+                known.level = known.level.min(finding.level);
                 known.fingerprint = digest([&known.fingerprint, &finding.fingerprint], 8);
             }
-            None => joined.push(finding),
+            Entry::Vacant(vacant) => drop(vacant.insert(finding)),
         }
     }
-    joined
+    joined.into_values().collect()
+}
+
+/// What a reviewer should see first: losses, and then the tests whose old version fails.
+pub fn sort(findings: &mut [GateFinding]) {
+    let failing = findings
+        .iter()
+        .filter(|it| it.rule == Rule::BaseTestFails.words().0);
+    let failing: HashSet<TestId> = failing.flat_map(|it| it.tests.clone()).collect();
+    findings.sort_by_key(|it| {
+        (
+            it.level,
+            !it.tests.iter().any(|test| failing.contains(test)),
+        )
+    });
+}
+
+/// The new test that the finding says checks nothing.
+pub fn idle_test(finding: &GateFinding) -> Option<&TestId> {
+    finding
+        .tests
+        .first()
+        .filter(|_| finding.message.ends_with(planes::CHECKS_NOTHING) && finding.tests.len() == 1)
 }
 
 fn moved_files(change: &Change) -> Vec<(PathBuf, PathBuf)> {
@@ -187,16 +226,24 @@ impl Versions<'_> {
     fn match_paths(&self, old: &str, new: &str) -> PathMatch {
         let segments =
             |path| str::rsplit(path, "::").filter(|it| !["crate", "super", "self"].contains(it));
-        let count =
-            |catalog: &Catalog, name| catalog.definitions.get(name).copied().unwrap_or_default();
+        let count = |catalog: &Catalog, name: &str| {
+            catalog.definitions.get(name).copied().unwrap_or_default()
+        };
         let is_renamed = |old, new| {
             count(self.new, old) < count(self.old, old)
                 && count(self.new, new) > count(self.old, new)
         };
+        // The old name is still there, and means what the new one does.
+        let is_forwarded = |old: &str, new: &str| {
+            self.new
+                .forwards
+                .contains(&(old.to_owned(), new.to_owned()))
+                && count(self.new, old) <= count(self.old, old)
+        };
         let mut pairs = segments(old).zip(segments(new));
         if segments(old)
             .zip(segments(new))
-            .all(|(old, new)| old == new)
+            .all(|(old, new)| old == new || is_forwarded(old, new))
         {
             PathMatch::Same
         } else if pairs.all(|(old, new)| old == new || is_renamed(old, new)) {

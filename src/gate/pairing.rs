@@ -4,10 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::compare::Weakening;
+use super::likeness::Likeness;
 use super::matcher::Mismatch;
+use super::place::Checks;
+use super::planes::CHECKS_NOTHING;
 use super::{InventoryCheck, Rule, Versions, place};
-use crate::model::{Excerpt, Files, GateFinding, Plane, TestId};
-use crate::source::catalog::{Role, Unit, helpers_of};
+use crate::model::{Excerpt, Files, GateFinding, Level, Plane, TestId};
+use crate::source::catalog::{Differences, Role, Unit, helpers_of};
 use crate::source::token::{Tok, render};
 use crate::text::digest;
 
@@ -18,28 +21,37 @@ impl<'a> Versions<'a> {
     pub fn compare_tests(
         &'a self,
         inventory_check: &InventoryCheck<'_>,
+        must_stop: &dyn Fn() -> bool,
     ) -> (Vec<GateFinding>, bool) {
         let (olds, news) = (by_id(&self.old.tests), by_id(&self.new.tests));
         let is_unchanged = |new: &Unit| {
             olds.get(&new.id())
                 .is_some_and(|all| all.iter().any(|old| old.body == new.body))
         };
-        let touched: Vec<_> = self
-            .new
-            .tests
-            .iter()
-            .filter(|new| !is_unchanged(new))
-            .collect();
+        let likeness = Likeness::new(
+            self.new
+                .tests
+                .iter()
+                .filter(|new| !is_unchanged(new))
+                .collect(),
+        );
+        let differences = Differences::between(self.old, self.new);
         let mut predecessors = HashMap::new();
         let mut findings = Vec::new();
         let mut relies_on_a_rename = false;
 
-        for old in &self.old.tests {
+        for old in self.old.tests.iter().take_while(|_| !must_stop()) {
             let namesakes = news.get(&old.id()).map_or(&[][..], Vec::as_slice);
             // A stronger namesake must not take its place, or it would pass for a new test.
             let itself = namesakes.iter().find(|&&new| {
                 new.body == old.body && !predecessors.contains_key(&std::ptr::from_ref(new))
             });
+            let never_ran = old.role == Role::Doctest && old.conditions.contains("```ignore");
+            if never_ran || itself.is_some_and(|new| differences.spare(old, new)) {
+                predecessors.extend(itself.map(|&new| (std::ptr::from_ref(new), old)));
+                continue;
+            }
+            let touched = likeness.nearest(old);
             let mut candidates = itself.into_iter().chain(namesakes).chain(&touched).copied();
             if let Some((new, by_rename)) =
                 candidates.find_map(|new| Some((new, self.covers(old, new).ok()?)))
@@ -66,7 +78,15 @@ impl<'a> Versions<'a> {
                 && reported.insert(new.id())
             {
                 let weakening = Weakening::new(rule, None, Some(new), detail);
-                findings.push(self.report(new, Some(new), &weakening));
+                let is_a_loss = rule == Rule::Unplaced && detail != CHECKS_NOTHING;
+                findings.push(self.report(
+                    new,
+                    Some(new),
+                    &Weakening {
+                        is_a_loss,
+                        ..weakening
+                    },
+                ));
             }
         }
         (findings, relies_on_a_rename)
@@ -82,7 +102,14 @@ impl<'a> Versions<'a> {
             let found = successor.and_then(|new| self.covers(old, new).err());
             found.unwrap_or_else(|| Weakening::new(Rule::TestRemoved, Some(old), None, ""))
         };
-        self.report(old, successor, &weakening)
+        let mut finding = self.report(old, successor, &weakening);
+        // Only the first difference is told, and a later one may be worse.
+        if successor
+            .is_some_and(|new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old)))
+        {
+            finding.level = Level::Block;
+        }
+        finding
     }
 
     fn report(
@@ -115,6 +142,9 @@ impl<'a> Versions<'a> {
             (old.text, new.text) = (render(before), render(after));
         }
         let mut finding = super::finding(rule, vec![test.id()], &weakening.detail, old, new);
+        if weakening.is_a_loss {
+            finding.level = Level::Block;
+        }
         if let Some(new) = successor.filter(|new| new.role != Role::Generator) {
             let units = helpers_of(self.new, new, &new.body)
                 .into_iter()

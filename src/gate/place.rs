@@ -2,7 +2,7 @@
 
 use super::code::{is_assertion, operands};
 use crate::model::Plane;
-use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
+use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, helpers_of, meanings};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::text::contains_any;
 
@@ -65,6 +65,51 @@ pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
     (is_a_check_itself || has_a_check).then_some(Plane::Fixture)
 }
 
+/// A rough count of what a test and its helpers check. It tells a loss from a rewrite.
+pub struct Checks {
+    assertions: usize,
+    ways_out: usize,
+    has_a_plane: bool,
+    must_fail: bool,
+}
+
+impl Checks {
+    pub fn of(catalog: &Catalog, test: &Unit) -> Self {
+        let helpers = helpers_of(catalog, test, &test.body);
+        let bodies = || helpers.iter().copied().chain([test]).map(|unit| &unit.body);
+        let is_a_way_out =
+            |tok: &&Tok| WAYS_OUT.contains(&tok.last_name()) || tok.last_name() == "catch_unwind";
+        Self {
+            assertions: bodies().map(|body| assertions_in(body)).sum(),
+            ways_out: flatten(&test.body).filter(is_a_way_out).count(),
+            has_a_plane: plane(catalog, test).is_some(),
+            must_fail: test.attribute("should_panic").is_some(),
+        }
+    }
+
+    pub fn lack_some_of(&self, old: &Self) -> bool {
+        self.assertions < old.assertions
+            || self.ways_out > old.ways_out
+            || old.has_a_plane && !self.has_a_plane
+            || self.must_fail && !old.must_fail
+    }
+}
+
+/// Those that can fail, at any depth.
+fn assertions_in(toks: &[Tok]) -> usize {
+    let live = statements(toks)
+        .into_iter()
+        .filter(|it| !cannot_fail(it))
+        .flatten();
+    let is_one = |tok: &Tok| {
+        tok.kind == Kind::Name
+            && tok.last_name().contains("assert")
+            && !tok.text.starts_with("debug_")
+    };
+    live.map(|tok| usize::from(is_one(tok)) + assertions_in(&tok.inner))
+        .sum()
+}
+
 /// The reason of an `#[ignore]` that calls the test noisy, or that starts with a date.
 pub fn noise(test: &Unit) -> Option<String> {
     let reason = test.attribute("ignore")?.last()?.string()?;
@@ -90,7 +135,7 @@ fn loops_over_a_range(toks: &[Tok]) -> bool {
 fn checks(catalog: &Catalog, test: &Unit, toks: &[Tok]) -> bool {
     statements(toks)
         .into_iter()
-        .filter(|statement| !cannot_fail(statement))
+        .filter(|statement| !cannot_fail(statement) || is_arithmetic(statement))
         .any(|statement| {
             statement.iter().enumerate().any(|(index, tok)| {
                 let is_own_helper = || !meanings(catalog, test, statement, index).is_empty();
@@ -105,6 +150,12 @@ fn checks(catalog: &Catalog, test: &Unit, toks: &[Tok]) -> bool {
                     || checks(catalog, test, &tok.inner)
             })
         })
+}
+
+/// A sum of literals is a poor check, but it is one.
+fn is_arithmetic(statement: &[Tok]) -> bool {
+    let has_a_sum = |side: &[Tok]| side.iter().any(|tok| tok.is_any(&["+", "*", "/", "%"]));
+    matches!(operands(statement, "assert_eq"), Some([left, right]) if left != right && (has_a_sum(left) || has_a_sum(right)))
 }
 
 /// An assertion about literals alone, or of a thing against itself, or code that never runs.

@@ -18,6 +18,8 @@ const NEVER: &[&str] = &[
     "not(test)",
 ];
 
+pub const CHECKS_NOTHING: &str = "it checks nothing";
+
 pub struct InventoryCheck<'a> {
     pub at_base: &'a Inventory,
     pub patched: &'a Inventory,
@@ -57,7 +59,10 @@ impl InventoryCheck<'_> {
         versions: &Versions<'_>,
         test: &'a Unit,
     ) -> Option<(Rule, &'a str)> {
-        let never_runs = |condition: &&String| is_skip(condition) && contains_any(condition, NEVER);
+        let never_runs = |condition: &&String| {
+            // An example that is marked so is there to be read.
+            is_skip(condition) && contains_any(condition, NEVER) && !condition.starts_with("```")
+        };
         if let Some(skip) = test.conditions.iter().find(never_runs) {
             Some((Rule::SkipAdded, skip))
         } else if test.role == Role::Test
@@ -66,7 +71,7 @@ impl InventoryCheck<'_> {
         {
             Some((Rule::AssertionUnreachable, "it can end the process"))
         } else if place::plane(versions.new, test).is_none() {
-            Some((Rule::Unplaced, "it checks nothing"))
+            Some((Rule::Unplaced, CHECKS_NOTHING))
         } else {
             None
         }

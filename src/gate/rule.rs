@@ -24,6 +24,19 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// Whether it always means that something is no longer checked, and not just checked otherwise.
+    pub fn is_a_loss(self) -> bool {
+        use Rule::*;
+        match self {
+            TestRemoved | TestTurnedOff | SkipAdded | AssertionErased | AssertionUnreachable
+            | Shadowed | SettingChanged | ProductKnowsTests | PlaneChanged | FreezeExpired => true,
+            AssertionLoosened | ExpectedValueChanged | SetUpChanged | PropertyShrunk
+            | HelperWeakened | DataChanged | Unplaced | BaseTestFails | BaseTestsDoNotBuild => {
+                false
+            }
+        }
+    }
+
     /// Its id in reports, what happened, and what to do.
     pub fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {

@@ -47,7 +47,7 @@ fn review_under(
     let whole = |files| -> Version<'_> { [files, &[MANIFEST, LIB][..]].concat() };
     let (old, new) = (whole(old), whole(new));
     let change = Change::between(&old, &new, &[old.paths(), new.paths()].concat());
-    review(&change, Path::new(""), inventory_check)
+    review(&change, Path::new(""), inventory_check, &|| false)
 }
 
 fn findings(old: &[(&str, &str)], new: &[(&str, &str)]) -> anyhow::Result<Vec<GateFinding>> {

@@ -1,6 +1,6 @@
 //! Runs the base's tests against the patched code, which shows the gate what reading cannot.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
@@ -8,8 +8,8 @@ use super::compare::seen;
 use super::{Lab, Place, Scenario, Slot};
 use crate::gate::BaseTests;
 use crate::git::Tree;
-use crate::model::{Failure, Observation, Seen};
-use crate::runner::Output;
+use crate::model::{Attempt, Failure, Observation, Seen, Target, TestId};
+use crate::runner::{Output, Selection};
 
 /// How often an old test must fail again before the patch is blamed.
 const REPEATS: u32 = 2;
@@ -61,6 +61,40 @@ pub fn run_base_tests(
         failures,
         warnings,
     })
+}
+
+/// Those of these tests that pass in `own`, and fail every time on the old code.
+pub fn failing_without_the_patch(
+    lab: &mut Lab<'_>,
+    own: &Observation,
+    mut tests: BTreeSet<TestId>,
+    on_old_code: &Tree,
+) -> Result<BTreeSet<TestId>> {
+    tests.retain(|id| {
+        own.suite(id.suite())
+            .is_some_and(|run| run.attempts(id) == [Attempt::Passed])
+    });
+    for _ in 0..=REPEATS {
+        if tests.is_empty() {
+            break;
+        }
+        let observation = lab.run(&Scenario {
+            description: Some("the new tests without an assertion on the old code".to_owned()),
+            place: Place::sandbox(Slot::Work, on_old_code),
+            targets: tests
+                .iter()
+                .filter_map(|id| Target::of_suite(id.suite()))
+                .collect(),
+            select: Selection::Only(tests.clone()),
+            output: Output::Named,
+        })?;
+        tests.retain(|id| {
+            observation
+                .suite(id.suite())
+                .is_some_and(|run| run.failure(id).is_some())
+        });
+    }
+    Ok(tests)
 }
 
 fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Scenario<'a> {

@@ -26,7 +26,7 @@ use crate::process::must_stop;
 use crate::runner::{
     Backend, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite, annotate,
 };
-pub use base_tests::run_base_tests;
+pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
 pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};

@@ -2,8 +2,8 @@
 
 use super::{
     Allowance, Cause, Class, Classification, Counts, Culprit, Evidence, Excerpt, Failure,
-    Flakiness, GateReport, Ignored, Investigation, Layer, Location, Machine, Override, Plane,
-    RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId,
+    Flakiness, GateReport, Ignored, Investigation, Layer, Level, Location, Machine, Override,
+    Plane, RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId,
 };
 
 /// What a report is made from.
@@ -44,6 +44,8 @@ pub struct Case {
     pub plane: Option<Plane>,
     /// The name of the statement that failed. It is read only for a test that is frozen.
     pub statement: Option<String>,
+    /// Only a finding of the gate has one.
+    pub level: Option<Level>,
     pub diagnosis: Option<Diagnosis>,
     pub ruling: Ruling,
 }

@@ -142,11 +142,31 @@ pub struct GateReport {
     /// What `--approve` must be given to pass exactly these findings. Null if there are none.
     pub digest: Option<String>,
     pub approved: bool,
+    /// Whether findings of the level `review` pass.
+    #[serde(default)]
+    pub lenient: bool,
+}
+
+/// How much a finding weighs.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// A test or a check is lost.
+    #[default]
+    Block,
+    /// An expectation has changed, or a test was rewritten.
+    Review,
 }
 
 impl GateReport {
     pub fn rejects(&self) -> bool {
-        !self.findings.is_empty() && !self.approved
+        !self.approved
+            && self
+                .findings
+                .iter()
+                .any(|it| !self.lenient || it.level == Level::Block)
     }
 }
 
@@ -154,6 +174,8 @@ impl GateReport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GateFinding {
     pub rule: String,
+    #[serde(default)]
+    pub level: Level,
     /// The ids of the tests concerned, where they are known.
     pub tests: Vec<TestId>,
     pub message: String,
@@ -166,7 +188,7 @@ pub struct GateFinding {
 }
 
 /// Some lines of a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Excerpt {
     /// In a finding of the gate, from the repository's root.
     pub file: String,

@@ -61,6 +61,8 @@ pub enum Allowance {
     Freeze,
     /// It is a finding of the gate that a maintainer approved.
     Approved,
+    /// It is a finding of the gate that `--lenient` leaves to a reviewer.
+    Review,
 }
 
 /// Where a root cause lies, from the machine up to the test's assertion.

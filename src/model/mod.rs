@@ -41,7 +41,7 @@ pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, Location, OwnError};
 pub use files::{Edits, Files};
 pub use fit::Fit;
-pub use gate::{Excerpt, Freeze, GateFinding, GateReport, Inventory, Placement, Plane};
+pub use gate::{Excerpt, Freeze, GateFinding, GateReport, Inventory, Level, Placement, Plane};
 pub use history::{Mark, Moment, Past, Standing, Trend};
 pub use id::TestId;
 pub use investigation::{Allowance, Base, Flakiness, Investigation, Layer, NotRun};

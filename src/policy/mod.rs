@@ -1,6 +1,6 @@
 //! Decides which failures do not fail the run. Nothing else may turn red into green.
 //!
-//! Each way is one that a person has written down: `--allow`, a freeze, or `--approve`.
+//! Each way is one that a person has written down: `--allow`, a freeze, `--approve` or `--lenient`.
 
 #[cfg(test)]
 mod tests;
@@ -8,7 +8,7 @@ mod tests;
 use jiff::civil::Date;
 
 use crate::model::{
-    Allowance, Case, Ending, Evidence, Freeze, Inventory, Precedent, Ruling, Strength,
+    Allowance, Case, Ending, Evidence, Freeze, Inventory, Level, Precedent, Ruling, Strength,
 };
 
 pub struct Policy<'a> {
@@ -18,6 +18,8 @@ pub struct Policy<'a> {
     pub today: Date,
     /// Whether `--approve` has the digest of the gate's findings.
     pub is_approved: bool,
+    /// Whether `--lenient` was given.
+    pub is_lenient: bool,
     /// Tests that were left unrun cannot be excused, so then none is.
     pub ran_everything: bool,
 }
@@ -25,8 +27,12 @@ pub struct Policy<'a> {
 impl Policy<'_> {
     pub fn excuse(&self, case: &Case) -> Ruling {
         if case.failure.ending == Ending::Rejected {
+            let is_for_review = self.is_lenient && case.level == Some(Level::Review);
             return Ruling {
-                allowed: self.is_approved.then_some(Allowance::Approved),
+                allowed: self
+                    .is_approved
+                    .then_some(Allowance::Approved)
+                    .or(is_for_review.then_some(Allowance::Review)),
                 evidence: Vec::new(),
             };
         }

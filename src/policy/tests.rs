@@ -24,6 +24,7 @@ fn policy<'a>(allow: &'a [Allowance], inventory: &'a Inventory) -> Policy<'a> {
         inventory,
         today: TODAY,
         is_approved: false,
+        is_lenient: false,
         ran_everything: true,
     }
 }

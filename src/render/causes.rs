@@ -34,5 +34,6 @@ pub fn allowed(allowance: Allowance) -> &'static str {
         Allowance::Preexisting => "allowed as preexisting",
         Allowance::Freeze => "allowed by its freeze",
         Allowance::Approved => "approved",
+        Allowance::Review => "left to the reviewer",
     }
 }

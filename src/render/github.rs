@@ -8,7 +8,7 @@ use super::diagnostic::Diagnostic;
 use super::facts;
 use super::gather::gather;
 use super::style::clip;
-use crate::model::{Location, Report, TestAnalysis};
+use crate::model::{Allowance, Location, Report, TestAnalysis};
 use crate::text::escape::printable;
 use crate::text::{count, with_slashes};
 
@@ -55,6 +55,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// Each level has its own limit, so noise never takes a regression's place.
 fn level_of(test: &TestAnalysis) -> &'static str {
     match test.allowed {
+        Some(Allowance::Review) => "warning",
         Some(_) => "notice",
         None if test.is_noise() => "warning",
         None => "error",

@@ -11,7 +11,7 @@ use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
-use crate::model::{Class, Ending, GateReport, Origin, Report, TestAnalysis};
+use crate::model::{Allowance, Class, Ending, GateReport, Origin, Report, TestAnalysis};
 use crate::parse::Update;
 use crate::text::escape::printable;
 use crate::text::{count, shell_line};
@@ -119,6 +119,7 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
     tests.sort_by_key(|&(place, index, _)| (index, place));
     for (.., test) in tests {
         let (colour, label) = match test.ending {
+            _ if test.allowed == Some(Allowance::Review) => (YELLOW, "Review"),
             _ if test.allowed.is_some() => (YELLOW, "Allowed"),
             Ending::Rejected => (RED, "Rejected"),
             _ if test.is_noise() => (YELLOW, "Noise"),

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use similar::{ChangeTag, TextDiff};
+
 use crate::model::{
     Analysis, Case, Class, Classification, Ending, Evidence, Excerpt, Failure, GateFinding,
     GateReport, Inventory, Location, OwnError, Ruling, Strength, TestId,
@@ -53,6 +55,7 @@ pub fn add_findings(
             correction: None,
             plane: (finding.tests.first()).and_then(|id| Some(inventory.find(id)?.plane)),
             statement: None,
+            level: Some(finding.level),
             diagnosis: None,
             ruling: Ruling::default(),
         }
@@ -69,10 +72,15 @@ fn rejection(finding: &GateFinding, workspace: &Path, masker: &Masker) -> Failur
         _ => (place.map_or("tests", |place| &place.file), None),
     };
     let mut message = finding.message.clone();
-    for (sign, excerpt) in [('-', &finding.before), ('+', &finding.after)] {
-        // A secret of several lines would not be recognised behind the signs.
-        let text = masker.mask(excerpt.as_ref().map_or("", |it| &it.text));
-        message.extend(text.lines().map(|line| format!("\n{sign} {line}")));
+    // A secret of several lines would not be recognised behind the signs.
+    let texts = [&finding.before, &finding.after]
+        .map(|it| masker.mask(it.as_ref().map_or("", |it| &it.text)));
+    let [old, new] = texts.each_ref().map(|text| Vec::from_iter(text.lines()));
+    for change in TextDiff::from_slices(&old, &new)
+        .iter_all_changes()
+        .filter(|it| it.tag() != ChangeTag::Equal)
+    {
+        message += &format!("\n{} {}", change.tag(), change.value());
     }
     let location = place.map(|Excerpt { file, line, .. }| Location {
         file: (Path::new(file).strip_prefix(workspace))

@@ -76,8 +76,8 @@ masks! {
     Base { name; commit reason }
     Narrowing { base left_out doubt; }
     NotRun { reason; phase }
-    GateReport { base findings; digest approved }
-    GateFinding { tests message before after; rule advice fingerprint }
+    GateReport { base findings; digest approved lenient }
+    GateFinding { tests message before after; rule level advice fingerprint }
     Excerpt { file text; line }
     TrackerCorrelation { reason groups; status }
     GroupTickets { matches; group }

@@ -59,6 +59,7 @@ pub fn analyse(
             spec: Vec::new(),
             plane: None,
             statement: None,
+            level: None,
             diagnosis: None,
             ruling: Ruling::default(),
         }

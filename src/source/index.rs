@@ -62,10 +62,10 @@ impl TestIndex {
         let mut index = Self::default();
         let open = |path: &Path, module: &Module| {
             let text = is_wanted(module).then(|| files.text(path));
-            Ok(text.flatten().and_then(Outline::skim))
+            Ok(text.flatten().and_then(Outline::skim).map(Into::into))
         };
         // What could not be read is absent.
-        let _ = modules::walk(root, open, |file| {
+        let _ = modules::walk(root, open, &|_| Vec::new(), |file| {
             file.outline
                 .visit(|item, around| _ = index.add(item, around, &file));
         });

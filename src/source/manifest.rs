@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use super::paths::{below, is_manifest};
+use super::paths::{below, is_manifest, is_rust};
 use crate::model::TargetKind::{self, Bench, Bin, Doc, Example, Lib, Test};
 use crate::model::{Files, Target};
 use crate::text::{normalize, trim_bom};
@@ -91,6 +91,13 @@ impl Package {
     /// A value under `[package]`.
     pub fn field(&self, key: &str) -> Option<&Value> {
         self.manifest.get("package")?.get(key)
+    }
+
+    /// The Rust files directly in one of its folders.
+    pub fn rust_files_in(&self, folder: &str, paths: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+        let folder = normalize(&self.folder.join(folder));
+        let own = below(&folder, paths).filter(|it| is_rust(it) && it.parent() == Some(&folder));
+        own.cloned().collect()
     }
 
     /// The root files of its library, programs and build script.

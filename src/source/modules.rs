@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
@@ -20,7 +21,7 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// The module that the file's top-level items are in.
     pub module: Module,
-    pub outline: Outline,
+    pub outline: Arc<Outline>,
 }
 
 /// A place in the module tree.
@@ -57,10 +58,12 @@ impl Module {
 /// Calls `visit` with each file of the crate at `root`, parents first.
 ///
 /// A file for which `open` gives nothing is left out, with the modules that it declares. It is an
-/// error if `open` fails, or if there are too many files.
+/// error if `open` fails, or if there are too many files. `list` gives the Rust files in a folder of
+/// the package, for `automod::dir!`.
 pub fn walk(
     root: &Path,
-    mut open: impl FnMut(&Path, &Module) -> io::Result<Option<Outline>>,
+    mut open: impl FnMut(&Path, &Module) -> io::Result<Option<Arc<Outline>>>,
+    list: &dyn Fn(&str) -> Vec<PathBuf>,
     mut visit: impl FnMut(SourceFile),
 ) -> Result<()> {
     let mut pending = VecDeque::from([Mount::new(root, Module::default(), Vec::new())]);
@@ -74,7 +77,7 @@ pub fn walk(
         };
         (mount.module).inherit(attributes::each(attributes::inner(&outline.tokens)));
         outline.visit(|item, around| {
-            let children = mount.children(item, around);
+            let children = mount.children(item, around, list);
             mounts += children.len();
             pending.extend(children);
         });
@@ -113,7 +116,12 @@ impl Mount {
     }
 
     /// The files that an item of this file may bring in.
-    fn children(&self, item: &Item, around: &[Item]) -> Vec<Self> {
+    fn children(
+        &self,
+        item: &Item,
+        around: &[Item],
+        list: &dyn Fn(&str) -> Vec<PathBuf>,
+    ) -> Vec<Self> {
         let mount = |path: PathBuf, module: &Module| {
             let ancestors = self.ancestors.iter().chain([&self.path]).cloned().collect();
             Self::new(&path, module.clone(), ancestors)
@@ -138,6 +146,21 @@ impl Mount {
             (ItemKind::MacroCall, [path]) if item.name() == "include" => {
                 let path = path.string().map(|path| folder_of(&self.path).join(path));
                 Vec::from_iter(path.map(|path| mount(path, &self.module.descend(around))))
+            }
+            (ItemKind::MacroCall, [.., folder]) if item.name() == "dir" => {
+                let module_in = |path: PathBuf| {
+                    let name = path.file_stem()?.to_str()?.replace('-', "_");
+                    let mut module = self.module.descend(around);
+                    module.inherit(item.attributes());
+                    module.path.push(name.clone());
+                    let child_folder = path.with_extension("");
+                    (!["lib", "main", "mod"].contains(&&*name)).then(|| Self {
+                        child_folder,
+                        ..mount(path, &module)
+                    })
+                };
+                let files = folder.string().map(|it| list(&it)).unwrap_or_default();
+                files.into_iter().filter_map(module_in).collect()
             }
             _ => Vec::new(),
         }

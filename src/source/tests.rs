@@ -9,8 +9,14 @@ use crate::model::Files;
 const TEST: &str = "#[test] fn t() {}";
 
 fn walk(files: &[(&str, &str)], visit: impl FnMut(SourceFile)) -> anyhow::Result<()> {
-    let open = |path: &Path, _: &_| files.to_vec().text(path).map_or(Ok(None), Outline::parse);
-    modules::walk(Path::new(files[0].0), open, visit)
+    let open = |path: &Path, _: &_| {
+        Ok(files
+            .to_vec()
+            .text(path)
+            .and_then(Outline::skim)
+            .map(Into::into))
+    };
+    modules::walk(Path::new(files[0].0), open, &|_| Vec::new(), visit)
 }
 
 /// Indexes a crate whose root is the first file.

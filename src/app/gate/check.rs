@@ -1,5 +1,7 @@
 //! `gate check`: compare a patch's tests with the base's.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, anyhow};
 
 use crate::app::failed::remember;
@@ -9,10 +11,10 @@ use crate::app::session::{Session, SessionOptions, today};
 use crate::app::staged::Staged;
 use crate::config::planes;
 use crate::git::Repo;
-use crate::lab::{Place, Scenario, run_base_tests};
-use crate::model::{Base, GateReport, Observation, Report};
+use crate::lab::{Place, Scenario, failing_without_the_patch, run_base_tests};
+use crate::model::{Base, GateReport, Level, Observation, Report};
 use crate::policy::Policy;
-use crate::process::masker;
+use crate::process::{masker, must_stop};
 use crate::runner::{Reporter, Selection};
 use crate::source::Change;
 use crate::{gate, report};
@@ -23,18 +25,20 @@ pub struct Request {
     /// Whether only to read the code.
     pub is_static: bool,
     pub is_strict: bool,
+    pub is_lenient: bool,
     pub approve: Option<String>,
     pub names_only: bool,
 }
 
 impl Request {
     /// Builds and runs nothing.
-    pub fn reading(base: Option<String>) -> Self {
+    pub fn reading(base: Option<String>, is_lenient: bool) -> Self {
         Self {
             base,
             staged: false,
             is_static: true,
             is_strict: false,
+            is_lenient,
             approve: None,
             names_only: false,
         }
@@ -66,7 +70,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         is_strict: request.is_strict,
         today: today(),
     };
-    let review = gate::review(&change, workspace, &inventories)?;
+    let review = gate::review(&change, workspace, &inventories, &must_stop)?;
     let (mut findings, mut warnings) = (review.findings.clone(), Vec::new());
 
     let mut lab = session.lab();
@@ -94,16 +98,25 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
             findings.extend(old.findings(&own, &review, &inventory, workspace));
             warnings.extend(old.warnings);
         }
+        // A test with no assertion has a use if it fails without the patch.
+        let idle = BTreeSet::from_iter(findings.iter().filter_map(gate::idle_test).cloned());
+        let on_old_code = patched.edited(&change.new_tests_on_old_code());
+        let useful = failing_without_the_patch(&mut lab, &own, idle, &on_old_code)?;
+        findings.retain(|it| gate::idle_test(it).is_none_or(|id| !useful.contains(id)));
     }
 
+    gate::sort(&mut findings);
     let digest = (!findings.is_empty()).then(|| gate::approval_digest(&findings));
     let given = request
         .approve
         .as_deref()
         .map(str::trim)
         .unwrap_or_default();
+    let is_rejected = findings
+        .iter()
+        .any(|it| !request.is_lenient || it.level == Level::Block);
     let approved = digest.as_deref() == Some(given);
-    if let Some(digest) = digest.as_ref().filter(|_| !approved) {
+    if let Some(digest) = digest.as_ref().filter(|_| !approved && is_rejected) {
         let mismatch = "the digest given with --approve is not that of these findings";
         warnings.extend((!given.is_empty()).then(|| mismatch.to_owned()));
         warnings.push(format!(
@@ -118,6 +131,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         findings,
         digest,
         approved,
+        lenient: request.is_lenient,
     };
     report::add_findings(&mut analysis, gate, &inventory, workspace, masker());
     let provenance = (!request.is_static).then(|| Provenance::new(&own, &analysis));
@@ -126,6 +140,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         inventory: &inventory,
         today: inventories.today,
         is_approved: approved,
+        is_lenient: request.is_lenient,
         ran_everything: own.ran_everything(),
     };
     let report = pipeline.conclude(analysis, Some(&policy));

@@ -98,6 +98,9 @@ pub struct GateCheckArgs {
     /// Accept an intended change, using the digest that was printed when it was rejected
     #[arg(long, value_name = "DIGEST")]
     pub approve: Option<String>,
+    /// Reject only a lost test or check, and list changed expectations and rewrites for review
+    #[arg(long)]
+    pub lenient: bool,
     /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
     #[arg(long, value_enum)]
     pub runner: Option<TestRunner>,
@@ -165,6 +168,9 @@ pub struct AgentHookArgs {
     /// Stop after this long; keep it below the agent's own limit for a hook
     #[arg(long, value_name = "T", value_parser = parse_duration, default_value = "5m")]
     pub budget: Duration,
+    /// Reject only a lost test or check, and list changed expectations and rewrites for review
+    #[arg(long)]
+    pub lenient: bool,
     /// Treat a test as hung if no test finishes for this long [default: a quarter of the budget]
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,

@@ -29,7 +29,7 @@ impl Reader<'_> {
             let mut first_line = tok.lines.0;
             if mentions(attribute, &["include_str"]) {
                 file = normalize(&scope.file.with_file_name("").join(&text));
-                (text, first_line) = (self.files.text(&file).unwrap_or_default(), 1);
+                (text, first_line) = (self.version.files.text(&file).unwrap_or_default(), 1);
                 self.catalog.sources.insert(file.clone());
             }
             let own = doctests::lines_of_comment(&text).into_iter();

@@ -1,8 +1,10 @@
 //! Every test of a workspace at one commit, and the code that supports it, read without cargo.
 
 mod conditions;
+mod differences;
 mod doc_examples;
 mod expand;
+mod format;
 mod normal;
 mod product;
 mod reader;
@@ -17,6 +19,7 @@ use std::rc::Rc;
 
 use super::token::Tok;
 use anyhow::{Context, Result};
+pub use differences::Differences;
 pub use normal::WAYS_OUT;
 pub use product::ProductItem;
 use reader::Reader;
@@ -93,6 +96,8 @@ pub struct Catalog {
     pub tests: Vec<Unit>,
     /// How often the product defines each name.
     pub definitions: HashMap<String, u32>,
+    /// The product's names that only stand for another: an old name that calls the new one.
+    pub forwards: BTreeSet<(String, String)>,
     /// The names of the product's methods that take `&mut self`.
     pub mutating_methods: BTreeSet<String>,
     /// The places where product code asks whether it is being tested.
@@ -111,17 +116,22 @@ pub struct Catalog {
 impl Catalog {
     /// `workspace` is relative to the root of `files`. A file that cannot be parsed is an error.
     pub fn read(files: &dyn Files, workspace: &Path) -> Result<Self> {
-        Self::new(&Version::new(files), workspace)
+        Self::new(&Version::new(files), workspace, &|_| true)
     }
 
     /// The catalogs of a change's base and of its new version.
     pub fn read_both(change: &Change, workspace: &Path) -> Result<(Self, Self)> {
-        let old =
-            Self::new(&change.base, workspace).context("cannot read the tests at the base")?;
-        Ok((old, Self::new(&change.new, workspace)?))
+        // Only what the change may have broken is held to today's syntax, which is slow to check.
+        let is_strict = |path: &Path| {
+            change.changed_paths().contains(path)
+                && (!change.base.has(path) || change.base.tree(path).is_some())
+        };
+        let old = Self::new(&change.base, workspace, &is_strict)
+            .context("cannot read the tests at the base")?;
+        Ok((old, Self::new(&change.new, workspace, &is_strict)?))
     }
 
-    fn new(version: &Version, workspace: &Path) -> Result<Self> {
+    fn new(version: &Version, workspace: &Path, is_strict: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let (files, layout) = (version.files, version.layout());
         let workspace_manifest =
             read_toml(files, &workspace.join("Cargo.toml")).unwrap_or_default();
@@ -151,12 +161,20 @@ impl Catalog {
                 };
                 let kind = root.target.kind;
                 let (name, conditions) = suite(kind);
+                // Without `autotests`, a file that a declared target has as a module is no target.
+                let is_undiscovered =
+                    root.table.is_none() && conditions.iter().any(|it| it.starts_with("auto"));
+                if is_undiscovered && catalog.sources.contains(&root.path) {
+                    continue;
+                }
                 catalog
                     .helper_suites
                     .extend(is_helper.then(|| name.clone()));
                 let mut reader = Reader {
                     catalog: &mut catalog,
-                    files,
+                    version,
+                    package,
+                    is_strict,
                     workspace,
                     has_own_harness: kind == TargetKind::Test
                         && conditions.contains("harness = false"),

@@ -1,5 +1,6 @@
 //! Rewrites code so that what does not matter to a test is gone: formatting, messages, printing.
 
+use super::format::with_plain_format;
 use crate::source::token::{Kind, Tok, arguments, mentions, statements};
 
 /// What lets code leave before its checks are made.
@@ -47,6 +48,7 @@ pub fn normalise(toks: &[Tok]) -> Vec<Tok> {
             }
             ([.., name, bang], "(" | "[" | "{") if bang.is("!") && name.kind == Kind::Name => {
                 let inner = without_message(name, inner);
+                let inner = with_plain_format(name, inner);
                 normal.push(tok.holding(inner));
             }
             ([.., dot, method], "(")

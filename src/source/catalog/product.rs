@@ -26,6 +26,7 @@ impl Catalog {
                 *self.definitions.entry(name.to_owned()).or_default() += 1;
             }
         }
+        self.forwards.extend(forwarded_to(code, keyword, name));
         let takes_mut_self =
             |group: &Tok| group.is("(") && render(&group.inner).starts_with("&mut self");
         if keyword.is("fn") && code.iter().any(takes_mut_self) {
@@ -49,6 +50,48 @@ impl Catalog {
             .into_iter()
             .map(|lines| (scope.file.clone(), lines));
         self.test_switches.extend(switches);
+    }
+}
+
+/// The item's name and the one that it stands for, if it is an alias or only passes on its arguments.
+fn forwarded_to(code: &[Tok], keyword: &Tok, name: &str) -> Vec<(String, String)> {
+    let all = Vec::from_iter(flatten(code));
+    match (keyword.text.as_str(), code) {
+        ("use", _) => {
+            let aliases = all.windows(3).filter(|it| it[1].is("as"));
+            aliases
+                .map(|it| (it[2].text.clone(), it[0].text.clone()))
+                .collect()
+        }
+        ("type" | "const", [.., equals, other]) if equals.is("=") && other.kind == Kind::Name => {
+            vec![(name.to_owned(), other.text.clone())]
+        }
+        ("fn", [signature @ .., body]) => {
+            let after_name = signature.iter().skip_while(|tok| !tok.is(name));
+            let parameters = after_name
+                .into_iter()
+                .find(|tok| tok.is("("))
+                .map(|it| arguments(&it.inner));
+            let parameters = parameters
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|it| it.len() > 1 && it[1].is(":"));
+            let names = Vec::from_iter(parameters.map(|it| &it[..1]));
+            let call = body
+                .inner
+                .strip_suffix(&[keyword.renamed(";")])
+                .unwrap_or(&body.inner);
+            match call {
+                [path @ .., other, values]
+                    if values.is("(") && arguments(&values.inner) == names =>
+                {
+                    let is_plain = ["", "self.", "Self::", "crate::"].contains(&&*render(path));
+                    Vec::from_iter(is_plain.then(|| (name.to_owned(), other.text.clone())))
+                }
+                _ => Vec::new(),
+            }
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -7,7 +7,8 @@ use super::expand::expand;
 use super::normal::{block, normalise};
 use super::scope::Scope;
 use super::{Catalog, Role, Unit};
-use crate::model::Files;
+use crate::source::change::Version;
+use crate::source::manifest::Package;
 use crate::source::outline::{Item, ItemKind, Outline, items};
 use crate::source::paths::is_rust;
 use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
@@ -33,7 +34,10 @@ const HARMLESS_ATTRIBUTES: [&str; 6] = [
 
 pub struct Reader<'a> {
     pub catalog: &'a mut Catalog,
-    pub files: &'a dyn Files,
+    pub version: &'a Version<'a>,
+    pub package: &'a Package,
+    /// Whether a file must be valid Rust.
+    pub is_strict: &'a dyn Fn(&Path) -> bool,
     pub workspace: &'a Path,
     pub suite: String,
     /// What the manifests do to the target.
@@ -51,15 +55,17 @@ impl Reader<'_> {
     pub fn read(&mut self, root: &Path, is_test_code: bool) -> Result<()> {
         let (mut parsed, mut broken) = (Vec::new(), BTreeSet::new());
         let open = |path: &Path, _: &_| {
-            let Some(bytes) = self.files.read(path) else {
-                return Ok(None);
+            let outline = match self.version.files.text(path) {
+                _ if !self.version.has(path) => return Ok(None),
+                Some(text) if (self.is_strict)(path) => Outline::parse(text)?.map(Into::into),
+                _ => self.version.skim(path),
             };
-            let outline = String::from_utf8(bytes).map_or(Ok(None), Outline::parse)?;
             // An `include!` may hold an expression, and no items.
             broken.extend((outline.is_none() && is_rust(path)).then(|| path.to_owned()));
             Ok(outline)
         };
-        modules::walk(root, open, |file| parsed.push(file))
+        let list = |folder: &str| self.package.rust_files_in(folder, self.version.paths());
+        modules::walk(root, open, &list, |file| parsed.push(file))
             .with_context(|| format!("cannot run the parser on {}", root.display()))?;
         if let Some(path) = broken.first() {
             bail!(
@@ -72,6 +78,9 @@ impl Reader<'_> {
             self.learn_macros(&file.outline.tokens);
         }
         for file in &parsed {
+            // A test may take in a file of the product with `#[path]`.
+            let is_beside = root.parent().is_some_and(|it| file.path.starts_with(it));
+            let is_test_code = is_test_code && (is_beside || self.version.is_test_file(&file.path));
             self.items(&file.outline.tokens, &Scope::new(file, is_test_code));
         }
         Ok(())
@@ -92,12 +101,19 @@ impl Reader<'_> {
         let inner = Vec::from_iter(attributes::each(attributes::inner(toks)));
         self.doctests(&inner, None, scope);
         let mut scope = scope.under(&inner, false);
+        let items = items(toks);
+        // Under `cfg(any(test, …))` stands product code too, but not right beside tests.
+        let is_a_test = |item: &Item| item.attributes().any(makes_a_test);
+        let is_for_tests =
+            |condition: &String| condition.starts_with("#[cfg(any(") && condition.contains("test");
+        scope.is_test_code |=
+            scope.conditions.iter().any(is_for_tests) && items.iter().any(is_a_test);
         if !scope.wrapper.is_empty() {
             scope
                 .wrapper
                 .extend(inner.iter().map(|attribute| normalise(attribute)));
         }
-        for item in items(toks) {
+        for item in items {
             let attributes = Vec::from_iter(attributes::each(item.outer_attributes()));
             let scope = scope.under(&attributes, item.kind == ItemKind::Function);
             self.item(&item, &attributes, scope);
@@ -196,6 +212,8 @@ impl Reader<'_> {
                 inside.conditions.insert(format!("inside {}!", name.text));
             }
             self.items(&group.inner, &inside);
+        } else if name.is("dir") && group.inner.last().is_some_and(|it| it.string().is_some()) {
+            // Its files have been read as modules.
         } else if scope.is_test_code || mentions(&group.inner, &["test"]) && name.is("cfg_if") {
             let first =
                 flatten(&group.inner).find(|tok| tok.kind != Kind::Sign && tok.kind != Kind::Group);
@@ -245,6 +263,8 @@ fn parameters_and_body(role: Role, name: &str, code: &[Tok], last: &Tok) -> (Vec
         Role::Test if code.iter().any(|tok| tok.is("->")) => {
             (parameters(), with_checked_result(block(&last.inner)))
         }
+        // A trait's method may have no body.
+        Role::Function | Role::Method if !last.is("{") => (parameters(), Vec::new()),
         Role::Test | Role::Function | Role::Method => (parameters(), block(&last.inner)),
         Role::Constant => {
             let value = code.splitn(2, |tok| tok.is("=")).nth(1);

@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 
 use super::helper_packages;
 use super::nodes::NodeTree;
+use super::version::Version;
 use crate::model::Files;
 use crate::source::attributes;
 use crate::source::manifest::{Package, TEST_KINDS, discovery};
 use crate::source::modules::{self, SourceFile};
-use crate::source::outline::Outline;
 use crate::source::paths::is_rust;
 use crate::source::test_code::is_cfg_test;
 use crate::source::token::{Tok, flatten, render};
@@ -61,7 +61,7 @@ impl Layout {
         }
     }
 
-    pub fn is_test_file(&self, files: &dyn Files, path: &Path) -> bool {
+    pub fn is_test_file(&self, files: &Version, path: &Path) -> bool {
         let Some(owner) = self.owner(path) else {
             return is_fixture(path);
         };
@@ -93,7 +93,7 @@ impl Layout {
                 .contains(path)
     }
 
-    pub fn is_named_by_product(&self, files: &dyn Files, path: &Path) -> bool {
+    pub fn is_named_by_product(&self, files: &Version, path: &Path) -> bool {
         self.owner(path).is_some_and(|owner| {
             let reach = self.product_reach(files, owner);
             reach.named_by_product.contains(path)
@@ -106,7 +106,7 @@ impl Layout {
         (self.helpers.contains(folder)).then(|| folder.join("Cargo.toml"))
     }
 
-    fn product_reach(&self, files: &dyn Files, owner: usize) -> &Reach {
+    fn product_reach(&self, files: &Version, owner: usize) -> &Reach {
         let package = &self.packages[owner];
         self.product_reaches[owner]
             .get_or_init(|| Reach::new(files, package, package.product_roots()))
@@ -133,15 +133,16 @@ impl Layout {
 
 impl Reach {
     fn new<'a>(
-        files: &dyn Files,
+        files: &Version,
         package: &Package,
         roots: impl Iterator<Item = &'a PathBuf>,
     ) -> Self {
         let mut reach = Self::default();
         for root in roots {
-            let open = |path: &Path, _: &_| files.text(path).map_or(Ok(None), Outline::parse);
+            let open = |path: &Path, _: &_| Ok(files.skim(path));
+            let list = |folder: &str| package.rust_files_in(folder, files.paths());
             // Like a file that does not parse, what is not reached is left to its name and folder.
-            let _ = modules::walk(root, open, |file| reach.add(&file, &package.folder));
+            let _ = modules::walk(root, open, &list, |file| reach.add(&file, &package.folder));
         }
         reach
     }

@@ -39,10 +39,12 @@ impl<'a> Change<'a> {
     pub fn between(base: &'a dyn Files, new: &'a dyn Files, changed: &[PathBuf]) -> Self {
         let changed = changed.iter().map(|path| normalize(path));
         let differs = |path: &PathBuf| base.read(path) != new.read(path);
+        let changed = changed.filter(differs).collect();
+        let base = Version::new(base);
         Self {
-            changed: changed.filter(differs).collect(),
-            base: Version::new(base),
-            new: Version::new(new),
+            changed,
+            new: base.beside(new),
+            base,
             reverts: OnceLock::new(),
         }
     }

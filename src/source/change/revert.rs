@@ -103,7 +103,7 @@ fn split_test_file(change: &Change, path: &Path) -> Split {
         (false, true) => (new, base),
         _ => return Split::Test,
     };
-    if holder.layout().is_named_by_product(holder.files, path) {
+    if holder.layout().is_named_by_product(holder, path) {
         return Split::Product;
     }
     // The workspace may list a new helper as a member, and it is harmless where nothing uses it.

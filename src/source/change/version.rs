@@ -8,6 +8,7 @@ use super::layout::Layout;
 use super::manifest_split;
 use super::nodes::NodeTree;
 use crate::model::Files;
+use crate::source::outline::Outline;
 use crate::source::paths::{is_manifest, is_rust};
 
 pub struct Version<'a> {
@@ -15,6 +16,8 @@ pub struct Version<'a> {
     paths: OnceLock<BTreeSet<PathBuf>>,
     layout: OnceLock<Layout>,
     trees: Mutex<HashMap<PathBuf, Option<Arc<NodeTree>>>>,
+    /// By their text, and shared with the other side, which has mostly the same files.
+    skimmed: Arc<Mutex<HashMap<String, Option<Arc<Outline>>>>>,
 }
 
 impl<'a> Version<'a> {
@@ -24,7 +27,26 @@ impl<'a> Version<'a> {
             paths: OnceLock::new(),
             layout: OnceLock::new(),
             trees: Mutex::default(),
+            skimmed: Arc::default(),
         }
+    }
+
+    /// The other side of the same change.
+    pub fn beside(&self, files: &'a dyn Files) -> Self {
+        Self {
+            skimmed: Arc::clone(&self.skimmed),
+            ..Self::new(files)
+        }
+    }
+
+    /// The file's items, whether or not it is valid Rust of today. `None` unless its brackets match.
+    pub fn skim(&self, path: &Path) -> Option<Arc<Outline>> {
+        let text = self.files.text(path)?;
+        let mut skimmed = self.skimmed.lock().unwrap_or_else(PoisonError::into_inner);
+        let outline = skimmed
+            .entry(text)
+            .or_insert_with_key(|text| Outline::skim(text.clone()).map(Arc::new));
+        outline.clone()
     }
 
     pub fn has(&self, path: &Path) -> bool {
@@ -42,7 +64,7 @@ impl<'a> Version<'a> {
     }
 
     pub fn is_test_file(&self, path: &Path) -> bool {
-        self.layout().is_test_file(self.files, path)
+        self.layout().is_test_file(self, path)
     }
 
     pub fn is_test_line(&self, path: &Path, line: u32) -> bool {
@@ -61,7 +83,7 @@ impl<'a> Version<'a> {
             .get_or_init(|| Layout::new(self.files, self.paths()))
     }
 
-    fn paths(&self) -> &BTreeSet<PathBuf> {
+    pub fn paths(&self) -> &BTreeSet<PathBuf> {
         self.paths
             .get_or_init(|| self.files.paths().into_iter().collect())
     }

@@ -1,0 +1,93 @@
+//! Whether a test still runs wherever it did.
+
+use std::collections::BTreeSet;
+
+use crate::source::token::{Tok, arguments, lex, render};
+
+/// Each way to set this many options is tried.
+const MAX_OPTIONS: usize = 12;
+
+/// A condition of the new version that may keep the test from running where it ran before.
+pub fn added<'a>(old: &'a BTreeSet<String>, new: &'a BTreeSet<String>) -> Option<&'a String> {
+    let known = Vec::from_iter(old.iter().filter_map(|it| Predicate::of_attribute(it)));
+    let is_implied = |condition: &String| {
+        Predicate::of_attribute(condition).is_some_and(|it| it.follows_from(&known))
+    };
+    new.difference(old).find(|it| !is_implied(it))
+}
+
+enum Predicate {
+    Option(String),
+    All(Vec<Self>),
+    Not(Box<Self>),
+}
+
+impl Predicate {
+    /// When a test with this attribute runs.
+    fn of_attribute(attribute: &str) -> Option<Self> {
+        let toks = lex(attribute
+            .strip_prefix("#[")?
+            .strip_suffix(']')?
+            .parse()
+            .ok()?);
+        let [name, group] = &toks[..] else {
+            return None;
+        };
+        match (name.text.as_str(), &arguments(&group.inner)[..]) {
+            ("cfg", [condition]) => Some(Self::read(condition)),
+            ("cfg_attr", [condition, [ignore, ..]]) if ignore.is("ignore") => {
+                Some(Self::read(condition).negated())
+            }
+            _ => None,
+        }
+    }
+
+    fn read(toks: &[Tok]) -> Self {
+        let parts =
+            |group: &Tok| Vec::from_iter(arguments(&group.inner).into_iter().map(Self::read));
+        match toks {
+            [name] if name.is_any(&["test", "true"]) => Self::All(Vec::new()),
+            [name, group] if name.is("all") => Self::All(parts(group)),
+            [name, group] if name.is("not") => Self::All(parts(group)).negated(),
+            [name, group] if name.is("any") => {
+                Self::All(parts(group).into_iter().map(Self::negated).collect()).negated()
+            }
+            _ => Self::Option(render(toks)),
+        }
+    }
+
+    fn negated(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+
+    fn options(&self) -> Vec<&str> {
+        match self {
+            Self::Option(name) => vec![name],
+            Self::All(parts) => parts.iter().flat_map(Self::options).collect(),
+            Self::Not(inner) => inner.options(),
+        }
+    }
+
+    fn holds(&self, is_set: &dyn Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Option(name) => is_set(name),
+            Self::All(parts) => parts.iter().all(|it| it.holds(is_set)),
+            Self::Not(inner) => !inner.holds(is_set),
+        }
+    }
+
+    fn follows_from(&self, known: &[Self]) -> bool {
+        let options = Vec::from_iter(BTreeSet::from_iter(
+            known.iter().chain([self]).flat_map(Self::options),
+        ));
+        options.len() <= MAX_OPTIONS
+            && (0..1_u32 << options.len()).all(|bits| {
+                let is_set = |name: &str| {
+                    options
+                        .binary_search(&name)
+                        .is_ok_and(|at| bits >> at & 1 == 1)
+                };
+                self.holds(&is_set) || !known.iter().all(|it| it.holds(&is_set))
+            })
+    }
+}
