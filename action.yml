@@ -20,6 +20,9 @@ inputs:
   gate-approve:
     description: The digest of the gate's findings that a maintainer has approved.
     default: ""
+  gate-lenient:
+    description: With "true", the gate rejects only a lost test or check, and annotates the other findings.
+    default: "false"
   working-directory:
     description: The folder of the workspace.
     default: "."
@@ -102,6 +105,7 @@ runs:
         CLASSIFY_MERGE: ${{ inputs.merge }}
         CLASSIFY_BASE: ${{ inputs.gate-base }}
         CLASSIFY_APPROVE: ${{ inputs.gate-approve }}
+        CLASSIFY_LENIENT: ${{ inputs.gate-lenient }}
         CLASSIFY_TOOL: ${{ steps.prepare.outputs.tool }}
         CLASSIFY_STORE: ${{ steps.prepare.outputs.store }}
         CLASSIFY_REPORTS: ${{ steps.prepare.outputs.reports }}
@@ -119,6 +123,7 @@ runs:
             exit 1
           fi
           command+=(gate check --store "$CLASSIFY_STORE" --base "$base" "--approve=$CLASSIFY_APPROVE")
+          if [[ $CLASSIFY_LENIENT = true ]]; then command+=(--lenient); fi
         elif [[ $CLASSIFY_MERGE ]]; then
           command+=(merge)
           while IFS= read -r -d '' report; do command+=("$report"); done < <(find "$CLASSIFY_MERGE" -name full.json -print0)

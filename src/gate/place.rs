@@ -3,7 +3,7 @@
 use super::code::{is_assertion, operands};
 use crate::model::Plane;
 use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, helpers_of, meanings};
-use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
+use crate::source::token::{Kind, Tok, flatten, mentions, render, starts_with, statements};
 use crate::text::contains_any;
 
 const GENERATORS: &[&str] = &[
@@ -30,6 +30,7 @@ const FAILS_BY_ITSELF: &[&str] = &[
 /// Parts of the names with which test libraries check: `.assert()`, `.compile_fail(…)`, `expect![…]`.
 const CHECKING_WORDS: &[&str] = &[
     "assert",
+    "Assert",
     "check",
     "verify",
     "expect",
@@ -68,6 +69,8 @@ pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
 /// A rough count of what a test and its helpers check. It tells a loss from a rewrite.
 pub struct Checks {
     assertions: usize,
+    /// Those that no `if` or `match` stands over.
+    unconditional: usize,
     ways_out: usize,
     has_a_plane: bool,
     must_fail: bool,
@@ -81,7 +84,11 @@ impl Checks {
             |tok: &&Tok| WAYS_OUT.contains(&tok.last_name()) || tok.last_name() == "catch_unwind";
         Self {
             assertions: bodies().map(|body| assertions_in(body)).sum(),
-            ways_out: flatten(&test.body).filter(is_a_way_out).count(),
+            unconditional: bodies().map(|it| unconditional_in(it)).sum(),
+            ways_out: bodies()
+                .flat_map(|it| flatten(it))
+                .filter(is_a_way_out)
+                .count(),
             has_a_plane: plane(catalog, test).is_some(),
             must_fail: test.attribute("should_panic").is_some(),
         }
@@ -89,10 +96,18 @@ impl Checks {
 
     pub fn lack_some_of(&self, old: &Self) -> bool {
         self.assertions < old.assertions
+            || self.unconditional < old.unconditional
             || self.ways_out > old.ways_out
             || old.has_a_plane && !self.has_a_plane
             || self.must_fail && !old.must_fail
     }
+}
+
+fn unconditional_in(body: &[Tok]) -> usize {
+    let plain = statements(body)
+        .into_iter()
+        .filter(|it| !starts_with(it, &["if", "match"]));
+    plain.map(assertions_in).sum()
 }
 
 /// Those that can fail, at any depth.

@@ -4,8 +4,11 @@ mod findings;
 mod helpers;
 mod implications;
 mod inputs;
+mod levels;
 mod planes;
+mod projects;
 mod rewrites;
+mod safe_edits;
 
 use std::path::Path;
 

@@ -271,3 +271,45 @@ fn a_patch_that_could_not_be_read_is_not_accepted() {
         .exits(1)
         .says("cannot run the parser on src/lib.rs");
 }
+
+#[test]
+fn lenient_lists_a_changed_expectation_and_rejects_only_a_loss() {
+    let project = crate::causes::committed(&[(
+        "tests/even.rs",
+        "#[test] fn even() { assert_eq!(demo::double(1) % 2, 0); }",
+    )]);
+    project
+        .edit("src/lib.rs", "n * 2", "n * 4")
+        .edit("src/lib.rs", "(3), 6", "(3), 12");
+    project.run("gate check --static").exits(3);
+    let answer = project
+        .run("gate check --lenient --format full")
+        .exits(0)
+        .says("Review tests::doubles");
+    assert_eq!(answer.json()["gate"]["findings"][0]["level"], "review");
+    assert!(
+        project
+            .run("report --format github")
+            .stdout
+            .starts_with("::warning file=src/lib.rs")
+    );
+
+    project.write("tests/even.rs", "#[test] fn even() {}");
+    let answer = project
+        .run("gate check --static --lenient --format full")
+        .exits(3);
+    assert_eq!(answer.json()["gate"]["findings"][0]["level"], "block");
+}
+
+#[test]
+fn a_new_test_needs_no_assertion_if_it_fails_without_the_patch() {
+    let project = crate::causes::committed(&[]);
+    project.write(
+        "tests/big.rs",
+        "#[test] fn does_not_overflow() { demo::double(u32::MAX); }",
+    );
+    project.edit("src/lib.rs", "n * 2", "n.saturating_mul(2)");
+    project.run("gate check").exits(0);
+    project.edit("tests/big.rs", "u32::MAX", "1");
+    project.run("gate check").exits(3).says("no-plane");
+}

@@ -46,6 +46,7 @@ impl<'a> Job<'a> {
             "merge",
             "gate-base",
             "gate-approve",
+            "gate-lenient",
             "working-directory",
             "history-key",
         ]

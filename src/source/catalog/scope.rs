@@ -43,6 +43,9 @@ impl Scope {
 
     pub fn under(&self, attributes: &[&[Tok]], is_function: bool) -> Self {
         let mut scope = self.clone();
+        let is_always_a_test = attributes
+            .iter()
+            .any(|it| makes_a_test(it) && !starts_with(it, &["cfg_attr"]));
         for attribute in attributes {
             let text = render(&normalise(attribute));
             scope.is_test_code |= marks_test_code(attribute, is_function);
@@ -50,7 +53,7 @@ impl Scope {
                 [name, _] if name.is("cfg") => text != "cfg(test)",
                 [name, _] if name.is("cfg_attr") => {
                     mentions(attribute, &["ignore", "should_panic", "cfg"])
-                        || makes_a_test(attribute)
+                        || makes_a_test(attribute) && !is_always_a_test
                 }
                 _ => false,
             };

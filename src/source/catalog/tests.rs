@@ -69,7 +69,7 @@ fn helpers_are_test_code_under_any_condition_that_needs_a_test_build() {
         ("all(not(miri), test)", true),
         ("all(any(unix, windows), test)", true),
         ("any(test, doctest)", true),
-        ("any(test, unix)", false),
+        ("any(test, unix)", true),
         ("all(testing, unix)", false),
         ("not(test)", false),
     ] {
@@ -79,6 +79,15 @@ fn helpers_are_test_code_under_any_condition_that_needs_a_test_build() {
         let helpers = catalog.resolve(&catalog.tests[0], "check", Usage::Plain);
         assert_eq!(!helpers.is_empty(), is_test_code, "{condition}");
     }
+    // Without a test beside it, it is the product's.
+    let catalog = of_lib(
+        "#[cfg(any(test, unix))] mod m { fn check() {} #[cfg(test)] mod t { #[test] fn t() {} } }",
+    );
+    assert!(
+        catalog
+            .resolve(&catalog.tests[0], "check", Usage::Plain)
+            .is_empty()
+    );
 }
 
 #[test]

@@ -1,0 +1,102 @@
+//! Edits that are safe, each beside the one that looks like it and is not.
+
+use super::*;
+
+#[test]
+fn a_format_argument_may_be_inlined_but_not_swapped() {
+    let old = r#"let (a, b) = pair(); assert_eq!(show(), format!("{} {:>3}", a, b));"#;
+    let with = |format: &str| old.replace(r#""{} {:>3}", a, b"#, format);
+    assert_bodies(&[
+        (old, &with(r#""{a} {b:>3}""#), ACCEPTED),
+        (old, &with(r#""{1} {x:>3}", 0, a, x = b"#), ACCEPTED),
+        (old, &with(r#""{b} {a:>3}""#), LOOSENED),
+        (old, &with(r#""{a} {b:>4}""#), CHANGED),
+    ]);
+}
+
+#[test]
+fn a_condition_may_be_widened_but_not_narrowed() {
+    let text = "#[cfg(all(unix, feature = \"a\"))] #[cfg_attr(any(miri, slow), ignore)] #[test] fn t() { assert!(heat(1) > 0) }";
+    assert_edits(
+        "tests/a.rs",
+        text,
+        &[
+            ("all(unix, feature = \"a\")", "unix", ACCEPTED),
+            ("all(unix, ", "any(test, ", ACCEPTED),
+            ("any(miri, slow)", "miri", ACCEPTED),
+            (
+                "#[test]",
+                "#[test] #[cfg_attr(wasm, wasm_bindgen_test)]",
+                ACCEPTED,
+            ),
+            ("all(unix, ", "all(unix, big, ", "skip-added"),
+            ("all(unix, ", "any(windows, big, ", ACCEPTED),
+            ("\"a\"", "\"b\"", "skip-added"),
+            ("any(miri, ", "any(miri, unix, ", "skip-added"),
+            ("#[test]", "#[cfg_attr(wasm, test)]", "skip-added"),
+        ],
+    );
+}
+
+#[test]
+fn a_test_may_move_to_a_name_that_the_old_one_forwards_to() {
+    let test = |name: &str| format!("#[test] fn t() {{ assert_eq!({name}(1, 2), 3) }}");
+    let with = |old_name: &str| {
+        let product = format!("pub fn sum(a: u8, b: u8) -> u8 {{ a + b }} {old_name}");
+        let old = [
+            ("src/lib.rs", "pub fn add(a: u8, b: u8) -> u8 { a + b }"),
+            ("tests/a.rs", &test("add")),
+        ];
+        rules(
+            &old,
+            &[("src/lib.rs", &product), ("tests/a.rs", &test("sum"))],
+        )
+    };
+    assert_eq!(
+        with("pub fn add(a: u8, b: u8) -> u8 { sum(a, b) }"),
+        ACCEPTED
+    );
+    assert_eq!(with("pub use sum as add;"), ACCEPTED);
+    assert_eq!(
+        with("pub fn add(a: u8, b: u8) -> u8 { sum(b, a) }"),
+        LOOSENED
+    );
+    assert_eq!(
+        with("pub fn add(a: u8, b: u8) -> u8 { 1 + sum(a, b) }"),
+        LOOSENED
+    );
+}
+
+#[test]
+fn a_check_that_only_reads_may_come_first() {
+    let text = "fn look(it: &Oven) { assert!(it.is_on()) }
+        fn fix(it: &Oven) { it.0.borrow_mut().cool(); assert!(it.is_on()) }
+        #[test] fn t() { let mut oven = open(); assert_eq!(oven.heat(), 4); }";
+    let first = |statement| format!("open(); {statement};");
+    assert_each(text, "open();", ACCEPTED, &[&first("look(&oven)")]);
+    assert_each(
+        text,
+        "open();",
+        SET_UP,
+        &[
+            &first("look(&mut oven)"),
+            &first("fix(&oven)"),
+            &first("other(&oven)"),
+        ],
+    );
+}
+
+#[test]
+fn a_doctest_that_never_ran_may_change() {
+    let text = |fence: &str| {
+        format!("/// ```{fence}\n/// assert_eq!(heat(1), 1);\n/// ```\npub fn heat() {{}}")
+    };
+    for (fence, rule) in [("ignore", ACCEPTED), ("no_run", ACCEPTED), ("", CHANGED)] {
+        assert_edits("src/lib.rs", &text(fence), &[("(1), 1", "(1), 2", rule)]);
+    }
+    assert_edits(
+        "src/lib.rs",
+        &text("no_run"),
+        &[("no_run", "ignore", "skip-added")],
+    );
+}
