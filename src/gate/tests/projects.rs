@@ -50,19 +50,14 @@ fn a_module_of_a_declared_target_is_no_target_of_its_own() {
 
 #[test]
 fn the_files_of_automod_are_code() {
+    let more = TEST.replace("fn t()", "fn u()") + TEST;
     let with = |test| {
         [
             ("tests/suite/main.rs", "automod::dir!(\"tests/suite\");"),
             ("tests/suite/sums.rs", test),
         ]
     };
-    assert_eq!(
-        rules(
-            &with(TEST),
-            &with(&format!("{}{TEST}", TEST.replace("t()", "u()")))
-        ),
-        ACCEPTED
-    );
+    assert_eq!(rules(&with(TEST), &with(&more)), ACCEPTED);
     assert_eq!(
         rules(&with(TEST), &with("#[test] fn t() {}")),
         "assertion-erased"
