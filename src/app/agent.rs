@@ -63,21 +63,32 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     ];
     let state = || anyhow::Ok(digest(arguments.iter().chain([&repo.state()?.digest]), 16));
     let before = state()?;
-    if let Some(last) = store
-        .as_ref()
-        .and_then(|it| it.last_turn())
+    let (last, head) = (store.as_ref().and_then(|it| it.last_turn()), repo.head()?);
+    // The agent may have committed, so `HEAD` is no base.
+    let base = repo.last_accepted(last.as_ref().and_then(|it| it.checked.as_deref()))?;
+    if let Some((last, store)) = last
         .filter(|it| it.states.contains(&before))
+        .zip(store.as_ref())
     {
         let note = "nothing has changed since the last check, so what it found is still not fixed";
-        return Ok(Answer::telling(
-            last.was_blocked.then(|| note.to_owned()).as_slice(),
-        ));
+        let answer = Answer::telling(last.was_blocked.then(|| note.to_owned()).as_slice());
+        // At worst, what the person has now been told of is raised again.
+        let _ = store.record_turn(&LastTurn {
+            checked: head,
+            ..last
+        });
+        return Ok(answer);
     }
+    let base = (request
+        .base
+        .clone()
+        .or(base.map(|it| it.chars().take(12).collect())))
+    .or(repo.base(None).ok().map(|it| it.short_commit().to_owned()));
 
     // The tests go last, so that theirs is the run that `explain` reads.
     let mut notes = Vec::new();
     let review = gate::check(
-        &gate::Request::reading(request.base.clone(), request.is_lenient),
+        &gate::Request::reading(base.clone(), request.is_lenient),
         options,
     );
     let review = review.inspect_err(|error| {
@@ -90,7 +101,7 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     let tests = test::Request {
         changed: true,
         diagnose: Some(true),
-        base: request.base.clone(),
+        base: base.clone(),
         allow: vec![Allowance::Flaky, Allowance::Preexisting],
         ..test::Request::default()
     };
@@ -108,6 +119,7 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     let turn = LastTurn {
         states: [before, state()?],
         was_blocked: reason.is_some(),
+        checked: if reason.is_some() { base } else { head },
     };
     let is_remembered =
         (is_whole || turn.was_blocked) && store.is_some_and(|it| it.record_turn(&turn).is_ok());

@@ -8,10 +8,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use cargo_metadata::DependencyKind;
+use cargo_metadata::{Dependency, DependencyKind};
 
 use super::session::Session;
-use crate::cargo::Workspace;
+use crate::cargo::{Workspace, sources_of_namesakes};
 use crate::changed::{Layout, Package, Reach};
 use crate::config;
 use crate::git::{Tree, resolved};
@@ -131,6 +131,18 @@ fn reach(
     };
 
     let mut units = lab.units(place)?;
+    for unit in &mut units {
+        if let Some(program) = &unit.unlisted {
+            let sources = sources_of_namesakes(program, &root);
+            if sources.is_empty() {
+                return Ok(Err(format!(
+                    "cargo left no list of the sources of {}",
+                    program.display()
+                )));
+            }
+            unit.sources.extend(sources);
+        }
+    }
     let mut packages = Vec::new();
     for package in &metadata.packages {
         let folder = package
@@ -142,17 +154,24 @@ fn reach(
                 .iter_mut()
                 .for_each(|it| *it = normalize(&folder.join(&it)));
         }
-        let named = |is_dev: bool| -> BTreeSet<String> {
+        let own = units.iter().filter(|it| it.package == package.id.repr);
+        let features = BTreeSet::from_iter(own.flat_map(|it| &it.features));
+        let named = |is_meant: &dyn Fn(&Dependency) -> bool| -> BTreeSet<String> {
             let all = package.dependencies.iter();
-            all.filter(|it| (it.kind == DependencyKind::Development) == is_dev)
+            all.filter(|it| is_meant(it))
                 .map(|it| it.name.clone())
                 .collect()
         };
+        let is_dev = |it: &Dependency| it.kind == DependencyKind::Development;
+        let used = named(&|it| !is_dev(it) && is_switched_on(it, package, &features));
+        let dev_only = &named(&is_dev) - &used;
+        let unused = &(&named(&|_| true) - &used) - &dev_only;
         packages.extend(from_top(folder).into_iter().map(|folder| Package {
             id: package.id.repr.clone(),
             name: package.name.to_string(),
             folder,
-            dev_only: &named(true) - &named(false),
+            dev_only: dev_only.clone(),
+            unused: unused.clone(),
         }));
     }
     for unit in &mut units {
@@ -166,8 +185,30 @@ fn reach(
         files: &compared.tested,
         roles,
     };
-    Ok(layout.reach(
-        &compared.at_base,
-        &compared.at_base.changed_paths(&compared.tested),
-    ))
+    let mut changed = compared.at_base.changed_paths(&compared.tested);
+    // A file is also what each link to it, or to its folder, leads to.
+    for (link, target) in compared.tested.links() {
+        let below = changed
+            .iter()
+            .filter_map(|file| file.strip_prefix(&target).ok());
+        changed.extend(Vec::from_iter(
+            below.map(|rest| normalize(&link.join(rest))),
+        ));
+    }
+    Ok(layout.reach(&compared.at_base, &changed))
+}
+
+/// `Cargo.lock` has an optional dependency whether or not a feature asks for it.
+fn is_switched_on(
+    dependency: &Dependency,
+    user: &cargo_metadata::Package,
+    features: &BTreeSet<&String>,
+) -> bool {
+    let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
+    let asks_for_it = |it: &String| it.trim_start_matches("dep:").split('/').next() == Some(key);
+    let mut implied = features
+        .iter()
+        .filter_map(|it| user.features.get(*it))
+        .flatten();
+    !dependency.optional || features.contains(key) || implied.any(asks_for_it)
 }

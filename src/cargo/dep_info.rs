@@ -26,6 +26,34 @@ pub fn sources_of(artifact: &Path, root: &Path) -> Vec<PathBuf> {
     (sources.map(|path| normalize(&root.join(path.replace("\\ ", " "))))).collect()
 }
 
+/// The same for a program under its plain name, which does not say which list is its own. The lists
+/// of earlier builds only add sources.
+pub fn sources_of_namesakes(program: &Path, root: &Path) -> Vec<PathBuf> {
+    let name = program
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace('-', "_");
+    let folders = [program.with_file_name("deps"), program.with_file_name("")];
+    let files = folders
+        .iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|it| it.path());
+    let is_its_list = |file: &PathBuf| {
+        let stem = file
+            .file_name()
+            .and_then(|it| it.to_str()?.strip_suffix(".d"));
+        let owner = stem.map(|it| it.rsplit_once('-').map_or(it, |it| it.0));
+        owner.is_some_and(|it| it == name || Some(it) == name.strip_prefix("lib"))
+    };
+    files
+        .filter(is_its_list)
+        .flat_map(|list| sources_of(&list, root))
+        .collect()
+}
+
 /// What a build script named with `rerun-if-changed`. A relative path starts at its package.
 pub fn watched_by_script(out_dir: &Path) -> Vec<PathBuf> {
     let printed = fs::read(out_dir.with_file_name("output")).unwrap_or_default();

@@ -13,7 +13,7 @@ mod toolchain;
 mod workspace;
 
 pub use args::CargoArgs;
-pub use dep_info::{sources_of, watched_by_script};
+pub use dep_info::{sources_of, sources_of_namesakes, watched_by_script};
 pub use layers::variable;
 pub use libtest_args::LibtestArgs;
 pub use nextest_args::{CHOOSING, RUNNER, TestRunner};

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
+use super::Package;
+
 /// Versions of one package are not told apart, which only reaches more.
 #[derive(Deserialize)]
 pub struct Graph {
@@ -51,11 +53,7 @@ impl Graph {
 
     /// These packages, and those whose code or tests use them. What only a package's tests use
     /// goes no further than that package.
-    pub fn users_of(
-        &self,
-        packages: &BTreeSet<String>,
-        is_dev_only: impl Fn(&str, &str) -> bool,
-    ) -> BTreeSet<String> {
+    pub fn users_of(&self, packages: &BTreeSet<String>, members: &[Package]) -> BTreeSet<String> {
         let (mut by_code, mut by_tests) = (packages.clone(), BTreeSet::new());
         let mut pending = Vec::from_iter(packages.iter().map(String::as_str));
         while let Some(used) = pending.pop() {
@@ -64,7 +62,12 @@ impl Graph {
                 .iter()
                 .filter(|it| it.uses().any(|it| it == used))
             {
-                if user.source.is_none() && is_dev_only(&user.name, used) {
+                let member = members
+                    .iter()
+                    .find(|it| it.name == user.name && user.source.is_none());
+                if member.is_some_and(|it| it.unused.contains(used)) {
+                    continue;
+                } else if member.is_some_and(|it| it.dev_only.contains(used)) {
                     by_tests.insert(user.name.clone());
                 } else if by_code.insert(user.name.clone()) {
                     pending.push(&user.name);

@@ -22,6 +22,8 @@ pub struct Package {
     pub folder: PathBuf,
     /// The packages that only its tests depend on.
     pub dev_only: BTreeSet<String>,
+    /// Its optional dependencies that no feature has switched on.
+    pub unused: BTreeSet<String>,
 }
 
 /// The workspace as it is tested. All paths are from the repository's root.
@@ -65,12 +67,9 @@ impl Layout<'_> {
             }
             self.add(file, &mut reach).map_err(doubt)?;
         }
-        let is_dev_only = |user: &str, used: &str| {
-            (self.packages.iter()).any(|it| it.name == user && it.dev_only.contains(used))
-        };
         reach
             .suites
-            .extend(graph.users_of(&reach.code, is_dev_only));
+            .extend(graph.users_of(&reach.code, self.packages));
         Ok(reach)
     }
 
@@ -92,17 +91,18 @@ impl Layout<'_> {
         let readers = Vec::from_iter(readers.map(|(name, _)| name.clone()));
         let is_declared = !readers.is_empty();
         reach.code.extend(readers);
-        let is_harmless = !is_declared && self.roles.harmless.is_match(file);
-        if is_placed || is_harmless || *file == self.root.join("Cargo.lock") {
+        // These come before what is declared harmless, since the change may be to that very list.
+        let is_settings = file
+            .iter()
+            .any(|part| SETTINGS.iter().any(|it| part == *it));
+        if is_placed || *file == self.root.join("Cargo.lock") {
             return Ok(());
         } else if file.ends_with("Cargo.toml") && !self.is_a_fixture(file) {
             return Err("can change the features of any package");
-        } else if file
-            .iter()
-            .any(|part| SETTINGS.iter().any(|it| part == *it))
-            && !self.is_a_fixture(file)
-        {
+        } else if is_settings && !self.is_a_fixture(file) {
             return Err("holds settings");
+        } else if !is_declared && self.roles.harmless.is_match(file) {
+            return Ok(());
         }
         let Some(owner) = self.owner(file) else {
             return if is_declared {
@@ -111,7 +111,10 @@ impl Layout<'_> {
                 Err("belongs to no package")
             };
         };
-        match self.is_a_fixture(file) {
+        // A build script that names no file may read any of its package's.
+        let reads_anything =
+            |it: &Unit| it.package == owner.id && it.target.is_none() && it.sources.is_empty();
+        match self.is_a_fixture(file) && !self.units.iter().any(reads_anything) {
             true => reach.suites.insert(owner.name.clone()),
             false => reach.code.insert(owner.name.clone()),
         };

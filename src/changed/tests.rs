@@ -31,12 +31,15 @@ fn reached(file: &str) -> String {
         id: name.into(),
         name: name.into(),
         folder: if name == "app" { "" } else { name }.into(),
+        unused: BTreeSet::new(),
         dev_only: BTreeSet::from_iter((name == "web").then(|| "kit".into())),
     });
     let unit = |package: &str, kind: Option<TargetKind>, is_test, source: &str| Unit {
         package: package.into(),
         target: kind.map(|it| (it, "api".into())),
         is_test,
+        unlisted: None,
+        features: Vec::new(),
         sources: vec![source.into()],
     };
     let mut units = Vec::from_iter(packages.iter().map(|it| {

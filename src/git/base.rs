@@ -45,6 +45,35 @@ impl Repo {
         self.merge_base(&head, pull_request().as_deref()).ok()?
     }
 
+    /// The latest commit below `HEAD` that is not new work: one that was `checked`, or that the
+    /// default branch has. A local default branch has all its own commits, and so tells nothing.
+    pub fn last_accepted(&self, checked: Option<&str>) -> Result<Option<String>> {
+        let Some(head) = self.head()? else {
+            return Ok(None);
+        };
+        let shared_with = |other: &str| self.git(&["merge-base", &head, other]).ask();
+        let mut known = Vec::new();
+        if let Some(checked) = checked.map(|it| self.commit_of(it)).transpose()?.flatten() {
+            known.extend(shared_with(&checked)?);
+        }
+        if let Some(branch) = self.default_branch()? {
+            known.extend(
+                shared_with(&branch)?.filter(|it| *it != head || branch.starts_with("origin/")),
+            );
+        }
+        Ok(match &known[..] {
+            [first, second]
+                if self
+                    .git(&["merge-base", "--is-ancestor", first, second])
+                    .ask()?
+                    .is_some() =>
+            {
+                Some(second.clone())
+            }
+            _ => known.into_iter().next(),
+        })
+    }
+
     /// Where the commit's branch began.
     pub fn base_of(&self, commit: &str) -> Result<Base> {
         let fork = self.merge_base(commit, pull_request().as_deref())?;

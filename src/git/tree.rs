@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::content::{Content, Entry, Kind};
 use crate::model::{Edits, Files};
+use crate::text::normalize;
 
 pub type Entries = BTreeMap<PathBuf, Entry>;
 
@@ -59,6 +60,14 @@ impl Tree {
     pub(super) fn holds_below(&self, path: &Path) -> bool {
         let next = self.entries.range(path.to_owned()..).next();
         next.is_some_and(|(next, _)| next.starts_with(path))
+    }
+
+    /// Each symbolic link, and where it leads.
+    pub fn links(&self) -> impl Iterator<Item = (&PathBuf, PathBuf)> {
+        let entries = self.entries.iter();
+        entries.filter_map(|(path, it)| {
+            Some((path, normalize(&path.parent()?.join(it.link_target()?))))
+        })
     }
 
     /// The files that only one tree has, or that differ in content or mode, in order.

@@ -20,6 +20,9 @@ pub struct Unit {
     pub is_test: bool,
     /// The files that it is made from. A build script may name folders too.
     pub sources: Vec<PathBuf>,
+    /// What was built, if no list of its sources lies beside it.
+    pub unlisted: Option<PathBuf>,
+    pub features: Vec<String>,
 }
 
 /// What the configuration says of files, by their paths from the repository's root.

@@ -14,6 +14,8 @@ pub struct LastTurn {
     /// Digests of the files and the arguments, before and after the run: a test may write files.
     pub states: [String; 2],
     pub was_blocked: bool,
+    /// The commit up to which the work has been accepted, or put before the person.
+    pub checked: Option<String>,
 }
 
 impl Store {

@@ -102,3 +102,15 @@ fn what_it_could_not_check_is_no_pass() {
         );
     }
 }
+
+#[test]
+fn a_commit_and_a_further_edit_hide_nothing() {
+    let project = committed(&[]);
+    project.write("NOTES.md", "1");
+    assert_eq!(turn(&project, ""), json!({}));
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    for note in ["2", "3"] {
+        project.write("NOTES.md", note);
+        assert_holds(&turn(&project, ""), "reason", &["+ n + 2"]);
+    }
+}

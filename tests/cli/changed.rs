@@ -208,3 +208,59 @@ fn it_works_through_nextest() {
         ["in_api", "in_high"]
     );
 }
+
+#[test]
+fn a_module_of_a_program_reaches_the_tests_that_run_it() {
+    let project = Project::with_lib("");
+    project.write(
+        "src/bin/my-tool/main.rs",
+        "mod code; fn main() { std::process::exit(code::CODE) }",
+    );
+    project.write("src/bin/my-tool/code.rs", "pub const CODE: i32 = 0;");
+    let test = "#[test] fn runs() { assert!(std::process::Command::new(env!(\"CARGO_BIN_EXE_my-tool\")).status().unwrap().success()) }";
+    project
+        .write("tests/cli.rs", test)
+        .commit()
+        .edit("src/bin/my-tool/code.rs", "0", "1");
+    let answer = changed(&project, "").exits(101);
+    assert_eq!(
+        (answer.failures(), &answer.json()["run"]["changed"]["doubt"]),
+        (vec!["runs".to_owned()], &json!(null))
+    );
+}
+
+#[test]
+fn an_optional_dependency_is_followed_only_when_it_is_on() {
+    let project = workspace();
+    let optional =
+        "\ndependencies.high = { path = '../high', optional = true }\nfeatures.more = ['dep:high']";
+    project.write(
+        "other/Cargo.toml",
+        project.read("other/Cargo.toml") + optional,
+    );
+    project.cargo("generate-lockfile").exits(0);
+    touch(project.commit(), "high/src/lib.rs");
+    assert_eq!(passed(&changed(&project, "")), ["in_api", "in_high"]);
+    assert_eq!(
+        passed(&changed(&project, "--all-features")),
+        ["in_api", "in_high", "in_other"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn neither_a_link_nor_a_change_that_calls_itself_harmless_hides_a_file() {
+    let project = workspace();
+    project.write("other/data/rates.txt", "1\n");
+    std::os::unix::fs::symlink("../../other/data", project.path("high/tests/data")).unwrap();
+    touch(project.commit(), "other/data/rates.txt");
+    assert_eq!(
+        passed(&changed(&project, "")),
+        ["in_api", "in_high", "in_other"]
+    );
+    project.write(
+        ".config/failure-classify.toml",
+        "[changed]\nharmless = ['*']",
+    );
+    changed(&project, "").says("failure-classify.toml holds settings");
+}

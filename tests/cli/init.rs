@@ -243,7 +243,10 @@ fn the_pre_push_hook_judges_the_commit_that_is_pushed() {
         .exits(0)
         .says("already tests");
     assert!(!project.path(HOOK).exists());
+    let hook = ".git/hooks/pre-push";
+    project.write(hook, project.read(hook) + "cat >>.git/refs-seen\n");
     assert_pushes_are_judged(&project);
+    assert!(project.read(".git/refs-seen").contains("refs/heads/topic"));
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn install(workspace: &Path, hook: Hook) -> Result<Status> {
     ensure!(
         call.is_in(&String::from_utf8_lossy(&script)),
         "there is already a hook at {shown}, and it was left as it is\n  \
-         fix: add this line to it, before any `exec` or `exit`:\n    {line}"
+         fix: add this line to it, as its first command:\n    {line}"
     );
     ensure!(
         is_program(&path),
@@ -81,6 +81,8 @@ struct Call {
     /// The command that enters a workspace below the top. Cargo and rustup look for their
     /// settings from the current folder, so `--manifest-path` would not do.
     enter: Option<String>,
+    /// From the top, quoted.
+    manifest: String,
     hook: Hook,
 }
 
@@ -92,7 +94,11 @@ impl Call {
         let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();
         let folder = shlex::try_quote(&format!("./{}", parts.join("/")))?.into_owned();
         let enter = (!parts.is_empty()).then(|| format!("cd {folder} && "));
-        Ok(Self { enter, hook })
+        Ok(Self {
+            enter,
+            manifest: format!("{}/Cargo.toml", folder.trim_end_matches('/')),
+            hook,
+        })
     }
 
     fn line(&self) -> String {
@@ -110,9 +116,11 @@ impl Call {
         };
         match self.hook {
             Hook::PreCommit => format!("{run} || exit"),
-            // Git gives a line for each ref. An id of zeros is a ref that is deleted, or new.
+            // Git gives a line for each ref, which the rest of a hook may want too. A ref that is
+            // deleted has no manifest, and one that is new has no base.
             Hook::PrePush => format!(
-                r#"while read -r _ commit _ base; do git cat-file -e "$commit^{{commit}}" 2>/dev/null || continue; git cat-file -e "$base^{{commit}}" 2>/dev/null || base=; {run} </dev/null || exit; done"#
+                r#"refs=$(mktemp) || exit; cat >"$refs"; exec <"$refs" 3<"$refs"; rm "$refs"; while read -r _ commit _ base <&3; do git cat-file -e "$commit":{manifest} 2>/dev/null || continue; git cat-file -e "$base^{{commit}}" 2>/dev/null || base=; {run} </dev/null 3<&- || exit; done"#,
+                manifest = self.manifest
             ),
         }
     }

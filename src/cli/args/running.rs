@@ -162,7 +162,7 @@ pub struct DrillArgs {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct AgentHookArgs {
-    /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
+    /// The commit to compare with [default: the latest that it has accepted, or the merge base]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// Stop after this long; keep it below the agent's own limit for a hook

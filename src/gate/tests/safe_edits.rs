@@ -79,7 +79,7 @@ fn a_check_that_only_reads_may_come_first() {
         "open();",
         SET_UP,
         &[
-            &first("look(&mut oven)"),
+            &first("other(&mut oven)"),
             &first("fix(&oven)"),
             &first("other(&oven)"),
         ],

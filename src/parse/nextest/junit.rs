@@ -51,7 +51,7 @@ fn failure(case: &Case) -> Failure {
     let signal = words
         .rsplit_once("(SIG")
         .map(|it| format!("SIG{}", it.1.trim_end_matches(')')));
-    let has_a_verdict = case.stdout.contains("test result: ") || case.stdout.is_empty();
+    let has_a_verdict = case.stdout.contains("test result: ") || exit_code == Some(101);
     let (ending, label) = match kind {
         _ if kind.contains("timeout") => (Ending::TimedOut, "TIMEOUT".to_owned()),
         _ if kind.contains("abort") => (Ending::Crashed, signal.unwrap_or("ABORT".to_owned())),

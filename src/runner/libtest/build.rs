@@ -97,6 +97,9 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
                 if let Some(package) = id_with_a_path(&artifact.package_id) {
                     let (target, listed) = (&artifact.target, file.map(|it| sources_of(it, root)));
                     let mut sources = listed.unwrap_or_default();
+                    let unlisted = file
+                        .filter(|_| sources.is_empty())
+                        .map(|it| it.to_path_buf());
                     sources.push(normalize(&target.src_path));
                     compiled.sources.extend(sources.iter().cloned());
                     let is_a_script = target.kind.iter().any(|it| it == "custom-build");
@@ -105,6 +108,8 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
                         target: (!is_a_script)
                             .then(|| (TargetKind::named(&target.kind), target.name.to_string())),
                         is_test: artifact.profile.test,
+                        unlisted,
+                        features: artifact.features.iter().map(ToString::to_string).collect(),
                         sources,
                     });
                 } else {
@@ -121,6 +126,8 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
                     package,
                     target: None,
                     is_test: false,
+                    unlisted: None,
+                    features: Vec::new(),
                     sources: script
                         .out_dir
                         .iter()

@@ -13,7 +13,7 @@ use crate::cargo::CargoArgs;
 use crate::model::{Attempt, Ending, Failure, SuiteRun, SuiteState, Transcript};
 use crate::parse::nextest::junit::{self, Reported};
 use crate::parse::nextest::line::{self, StatusKind};
-use crate::process::{ChildExit, Streams, adopt_leaks};
+use crate::process::{ChildExit, Streams, adopt_leaks, interrupted};
 use crate::runner::libtest::supervise;
 use crate::runner::{Event, Output, Reporter, Runner, Share};
 use crate::text::{LineSplitter, shell_line};
@@ -246,6 +246,7 @@ fn sort_out(
             None => format!("nextest failed ({})", ended.exit),
         };
         trouble.push(Failure {
+            ending: Ending::Exited,
             output: ended.last_lines.clone(),
             ..Failure::unnamed(NAME, message)
         });
@@ -270,7 +271,7 @@ impl Progress {
             let test = status.test.unwrap_or(status.binary);
             let is_failure =
                 matches!(status.verdict, StatusKind::Failed(_)) && !line.contains("(──");
-            if is_failure {
+            if is_failure && !interrupted() {
                 reporter.report(Event::TestFailed(test));
             } else if let Some(time) = slow_for(&line) {
                 reporter.report(Event::TestIsSlow(test, time));

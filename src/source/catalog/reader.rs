@@ -58,7 +58,11 @@ impl Reader<'_> {
             let outline = match self.version.files.text(path) {
                 _ if !self.version.has(path) => return Ok(None),
                 Some(text) if (self.is_strict)(path) => Outline::parse(text)?.map(Into::into),
-                _ => self.version.skim(path),
+                Some(text) => match self.version.skim(path) {
+                    None => Outline::parse(text)?.map(Into::into),
+                    skimmed => skimmed,
+                },
+                None => None,
             };
             // An `include!` may hold an expression, and no items.
             broken.extend((outline.is_none() && is_rust(path)).then(|| path.to_owned()));
