@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
-use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with};
+use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with, statements};
 use crate::text::{contains_any, starts_with_any};
 
 /// How the names of the standard library's mutating methods start.
@@ -173,8 +173,22 @@ pub fn only_looks_at(catalog: &Catalog, user: &Unit, toks: &[Tok], variable: &st
         && calls_a_helper
         && helpers
             .iter()
+            .filter(|it| matches!(it.role, Role::Function | Role::Method))
+            .all(|it| has_no_step(&it.body))
+        && helpers
+            .iter()
             .any(|unit| flatten(&unit.body).any(|tok| tok.text.contains("assert")))
         && !inside.any(may_write)
+}
+
+/// Whether the block only names values, checks them and returns one. Any other statement is there
+/// for its effect.
+fn has_no_step(block: &[Tok]) -> bool {
+    let mut all = statements(block);
+    all.pop_if(|_| block.last().is_some_and(|last| !last.is_any(&[";", "{"])));
+    all.into_iter().all(|it| {
+        is_assertion(it) || binding(it).is_some_and(|(name, _)| !starts_with(name, &["_"]))
+    })
 }
 
 /// Whether the test, or a helper of it, can end the whole process with the tests unreported.

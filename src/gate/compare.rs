@@ -78,7 +78,9 @@ impl<'a> Versions<'a> {
         part: &Unit,
         new: &'a Unit,
     ) -> Result<bool, Weakening<'a>> {
-        if let Some(condition) = conditions::added(&old.conditions, &new.conditions) {
+        if let Some(condition) =
+            conditions::added(&old.conditions, &new.conditions, old.role == Role::Doctest)
+        {
             let rule = if is_skip(condition) {
                 Rule::SkipAdded
             } else {
@@ -96,7 +98,8 @@ impl<'a> Versions<'a> {
             return Err(Weakening::shadowed_by(alias));
         }
         // An example that is only compiled checks nothing that an edit could weaken.
-        if old.conditions.contains("```no_run") && ptr::eq(old, part) && old.id() == new.id() {
+        let is_only_compiled = old.conditions.contains("```no_run") && old.attributes.is_empty();
+        if is_only_compiled && !new.body.is_empty() && ptr::eq(old, part) && old.id() == new.id() {
             return Ok(false);
         }
         let weakening = |mismatch| Weakening {
@@ -133,8 +136,15 @@ impl<'a> Versions<'a> {
         let twin = news.iter().copied().find(|new| {
             (new.role, &new.implements_for, &new.body) == (old.role, &old.implements_for, &old.body)
         });
-        let is_counterpart =
-            |new: &&Unit| new.role == old.role && (new.name == old.name || olds.len() == 1);
+        // Of several that stand under different conditions, each must answer for its own.
+        let has_its_like = news
+            .iter()
+            .any(|new| new.name == old.name && new.conditions == old.conditions);
+        let is_counterpart = |new: &&Unit| {
+            new.role == old.role
+                && (new.name == old.name || olds.len() == 1)
+                && (olds.len() == 1 || !has_its_like || new.conditions == old.conditions)
+        };
         let mut first_failure = None;
         // A second definition under another condition may be the one that is compiled.
         let is_doubled = news.len() > olds.len() && !matches!(old.role, Role::Method | Role::Other);

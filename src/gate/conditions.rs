@@ -8,8 +8,14 @@ use crate::source::token::{Tok, arguments, lex, render};
 const MAX_OPTIONS: usize = 12;
 
 /// A condition of the new version that may keep the test from running where it ran before.
-pub fn added<'a>(old: &'a BTreeSet<String>, new: &'a BTreeSet<String>) -> Option<&'a String> {
-    let known = Vec::from_iter(old.iter().filter_map(|it| Predicate::of_attribute(it)));
+pub fn added<'a>(
+    old: &'a BTreeSet<String>,
+    new: &'a BTreeSet<String>,
+    is_doctest: bool,
+) -> Option<&'a String> {
+    let mut known = Vec::from_iter(old.iter().filter_map(|it| Predicate::of_attribute(it)));
+    // Rustdoc collects doctests without it.
+    known.extend((!is_doctest).then(|| Predicate::Option("test".to_owned())));
     let is_implied = |condition: &String| {
         Predicate::of_attribute(condition).is_some_and(|it| it.follows_from(&known))
     };
@@ -46,7 +52,6 @@ impl Predicate {
         let parts =
             |group: &Tok| Vec::from_iter(arguments(&group.inner).into_iter().map(Self::read));
         match toks {
-            [name] if name.is_any(&["test", "true"]) => Self::All(Vec::new()),
             [name, group] if name.is("all") => Self::All(parts(group)),
             [name, group] if name.is("not") => Self::All(parts(group)).negated(),
             [name, group] if name.is("any") => {

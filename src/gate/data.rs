@@ -58,7 +58,7 @@ impl Versions<'_> {
         let tests = users.map(|test| test.id()).collect();
         let after = new_bytes.as_ref().map(|_| excerpt(&new));
         let mut finding = super::finding(Rule::DataChanged, tests, "", Some(excerpt(&old)), after);
-        if new_bytes.is_none() {
+        if new_bytes.as_ref().is_none_or(Vec::is_empty) {
             finding.level = Level::Block;
         }
         finding.fingerprint = digest(new_bytes, 8);

@@ -233,12 +233,12 @@ impl Versions<'_> {
             count(self.new, old) < count(self.old, old)
                 && count(self.new, new) > count(self.old, new)
         };
-        // The old name is still there, and means what the new one does.
+        // The product's one item of the old name has a new name, and the old one stands for that.
         let is_forwarded = |old: &str, new: &str| {
-            self.new
-                .forwards
-                .contains(&(old.to_owned(), new.to_owned()))
-                && count(self.new, old) <= count(self.old, old)
+            let definitions = self.new.forwards.get(&(old.to_owned(), new.to_owned()));
+            (count(self.old, old), count(self.old, new)) == (1, 0)
+                && count(self.new, new) > 0
+                && definitions == Some(&count(self.new, old))
         };
         let mut pairs = segments(old).zip(segments(new));
         if segments(old)

@@ -11,7 +11,7 @@ use super::planes::CHECKS_NOTHING;
 use super::{InventoryCheck, Rule, Versions, place};
 use crate::model::{Excerpt, Files, GateFinding, Level, Plane, TestId};
 use crate::source::catalog::{Differences, Role, Unit, helpers_of};
-use crate::source::token::{Tok, render};
+use crate::source::token::{Tok, arguments, flatten, render};
 use crate::text::digest;
 
 const MAX_LINES: usize = 12;
@@ -104,10 +104,12 @@ impl<'a> Versions<'a> {
         };
         let mut finding = self.report(old, successor, &weakening);
         // Only the first difference is told, and a later one may be worse.
-        if successor
-            .is_some_and(|new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old)))
+        let lacks_checks = |new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old));
+        if finding.level == Level::Review
+            && (successor.is_some_and(lacks_checks) || has_fewer_rows(&weakening.mismatch))
         {
             finding.level = Level::Block;
+            finding.message += "; fewer checks are sure to be made";
         }
         finding
     }
@@ -159,6 +161,17 @@ impl<'a> Versions<'a> {
         }
         finding
     }
+}
+
+/// Whether a loop goes through a shorter list.
+fn has_fewer_rows(mismatch: &Mismatch) -> bool {
+    let rows = |toks: &[Tok]| {
+        flatten(toks)
+            .find(|tok| tok.is("["))
+            .map(|list| arguments(&list.inner).len())
+    };
+    let both = rows(&mismatch.before).zip(rows(&mismatch.after));
+    mismatch.rule == Rule::PropertyShrunk && both.is_some_and(|(old, new)| new < old)
 }
 
 /// Tests under different conditions may share an id.

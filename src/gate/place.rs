@@ -68,9 +68,10 @@ pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
 
 /// A rough count of what a test and its helpers check. It tells a loss from a rewrite.
 pub struct Checks {
+    /// Assertions, and calls of the helpers that make one.
     assertions: usize,
-    /// Those that no `if` or `match` stands over.
-    unconditional: usize,
+    /// With `unwrap` and its kin, and without those that a condition, a loop or a closure stands over.
+    certain: usize,
     ways_out: usize,
     has_a_plane: bool,
     must_fail: bool,
@@ -80,11 +81,27 @@ impl Checks {
     pub fn of(catalog: &Catalog, test: &Unit) -> Self {
         let helpers = helpers_of(catalog, test, &test.body);
         let bodies = || helpers.iter().copied().chain([test]).map(|unit| &unit.body);
+        let is_assertion = |tok: &Tok| {
+            tok.kind == Kind::Name
+                && tok.last_name().contains("assert")
+                && !tok.text.starts_with("debug_")
+        };
+        let checking = helpers
+            .iter()
+            .filter(|it| flatten(&it.body).any(is_assertion));
+        let checking = Vec::from_iter(checking.map(|it| it.name.as_str()));
+        let is_a_check = |tok: &Tok| is_assertion(tok) || checking.contains(&tok.last_name());
+        let can_fail = |tok: &Tok| is_a_check(tok) || tok.is_any(&["?", "unwrap", "unwrap_err"]);
         let is_a_way_out =
             |tok: &&Tok| WAYS_OUT.contains(&tok.last_name()) || tok.last_name() == "catch_unwind";
+        let is_certain = |it: &&[Tok]| {
+            !starts_with(it, &["if", "match", "for", "while", "#", "{"])
+                && !it.iter().any(|tok| tok.is_any(&["|", "||"]))
+        };
+        let certain = bodies().flat_map(|it| statements(it)).filter(is_certain);
         Self {
-            assertions: bodies().map(|body| assertions_in(body)).sum(),
-            unconditional: bodies().map(|it| unconditional_in(it)).sum(),
+            assertions: bodies().map(|it| count_in(it, &is_a_check)).sum(),
+            certain: certain.map(|it| count_in(it, &can_fail)).sum(),
             ways_out: bodies()
                 .flat_map(|it| flatten(it))
                 .filter(is_a_way_out)
@@ -96,32 +113,18 @@ impl Checks {
 
     pub fn lack_some_of(&self, old: &Self) -> bool {
         self.assertions < old.assertions
-            || self.unconditional < old.unconditional
+            || self.certain < old.certain
             || self.ways_out > old.ways_out
             || old.has_a_plane && !self.has_a_plane
             || self.must_fail && !old.must_fail
     }
 }
 
-fn unconditional_in(body: &[Tok]) -> usize {
-    let plain = statements(body)
-        .into_iter()
-        .filter(|it| !starts_with(it, &["if", "match"]));
-    plain.map(assertions_in).sum()
-}
-
-/// Those that can fail, at any depth.
-fn assertions_in(toks: &[Tok]) -> usize {
-    let live = statements(toks)
-        .into_iter()
-        .filter(|it| !cannot_fail(it))
-        .flatten();
-    let is_one = |tok: &Tok| {
-        tok.kind == Kind::Name
-            && tok.last_name().contains("assert")
-            && !tok.text.starts_with("debug_")
-    };
-    live.map(|tok| usize::from(is_one(tok)) + assertions_in(&tok.inner))
+/// At any depth, outside the statements that cannot fail.
+fn count_in(toks: &[Tok], is_counted: &dyn Fn(&Tok) -> bool) -> usize {
+    let live = statements(toks).into_iter().filter(|it| !cannot_fail(it));
+    live.flatten()
+        .map(|tok| usize::from(is_counted(tok)) + count_in(&tok.inner, is_counted))
         .sum()
 }
 
@@ -183,7 +186,8 @@ fn cannot_fail(statement: &[Tok]) -> bool {
     is_assertion(statement)
         && (is_against_itself
             || statement.len() == 3 && is_constant(&statement[2..])
-            || text.ends_with("|| true)"))
+            || text.ends_with("|| true)")
+            || text.contains("!(true ||"))
         || text.starts_with("if false")
         || text.starts_with("let _ =") && mentions(statement, &["catch_unwind"])
 }

@@ -147,7 +147,7 @@ impl Mount {
                 let path = path.string().map(|path| folder_of(&self.path).join(path));
                 Vec::from_iter(path.map(|path| mount(path, &self.module.descend(around))))
             }
-            (ItemKind::MacroCall, [.., folder]) if item.name() == "dir" => {
+            (ItemKind::MacroCall, [.., folder]) if is_automod(item.code) => {
                 let module_in = |path: PathBuf| {
                     let name = path.file_stem()?.to_str()?.replace('-', "_");
                     let mut module = self.module.descend(around);
@@ -193,6 +193,10 @@ fn declared_paths(declaration: &Item) -> (Vec<String>, Option<String>) {
         }
     }
     (named, Some(declaration.name().replace("r#", "")))
+}
+
+pub fn is_automod(call: &[Tok]) -> bool {
+    matches!(call, [.., library, _, name, _, _] if library.is("automod") && name.is("dir"))
 }
 
 fn folder_of(file: &Path) -> PathBuf {

@@ -4,11 +4,15 @@ use crate::model::Level::{Block, Review};
 #[test]
 fn a_loss_blocks_even_behind_a_changed_expectation() {
     let text = "fn check(n: i32) { assert!(n > 0); assert!(n < 9) }
-        #[test] fn t() { assert_eq!(heat(1), 1); assert_eq!(cool(2), 2); check(heat(3)); }";
+        #[test] fn t() { assert_eq!(heat(1), 1); assert_eq!(cool(2), 2); check(heat(3)); check(heat(4));
+        open().unwrap(); for n in [5, 6] { check(n); } }";
     let changed = text.replace("(1), 1", "(1), 5");
     for (new, level) in [
         (changed.clone(), Review),
         (text.replace("n < 9", "n < 99"), Review),
+        (text.replace("check(heat(4));", ""), Block),
+        (text.replace("[5, 6]", "[5]"), Block),
+        (changed.replace(".unwrap()", ".ok()"), Block),
         (text.replace("; assert!(n < 9)", ""), Block),
         (
             text.replace("assert_eq!(cool(2), 2)", "assert!(true)"),

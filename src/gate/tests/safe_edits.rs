@@ -71,6 +71,7 @@ fn a_test_may_move_to_a_name_that_the_old_one_forwards_to() {
 fn a_check_that_only_reads_may_come_first() {
     let text = "fn look(it: &Oven) { assert!(it.is_on()) }
         fn fix(it: &Oven) { it.0.borrow_mut().cool(); assert!(it.is_on()) }
+        fn reset(it: &Oven) { it.reset(); assert!(it.is_on()) }
         #[test] fn t() { let mut oven = open(); assert_eq!(oven.heat(), 4); }";
     let first = |statement| format!("open(); {statement};");
     assert_each(text, "open();", ACCEPTED, &[&first("look(&oven)")]);
@@ -81,6 +82,7 @@ fn a_check_that_only_reads_may_come_first() {
         &[
             &first("other(&mut oven)"),
             &first("fix(&oven)"),
+            &first("reset(&oven)"),
             &first("other(&oven)"),
         ],
     );
@@ -98,5 +100,52 @@ fn a_doctest_that_never_ran_may_change() {
         "src/lib.rs",
         &text("no_run"),
         &[("no_run", "ignore", "skip-added")],
+    );
+}
+
+#[test]
+fn an_alias_that_is_no_rename_excuses_nothing() {
+    let test = |check: &str| format!("#[test] fn t() {{ {check} }}");
+    for (alias, old, new) in [
+        (
+            "use std::assert_ne as assert_eq;",
+            "assert_eq!(heat(1), 1)",
+            "assert_ne!(heat(1), 1)",
+        ),
+        (
+            "fn fast(n: u8) { slow(n) } fn slow(n: u8) {}",
+            "assert_eq!(fast(1), 1)",
+            "assert_eq!(slow(1), 1)",
+        ),
+    ] {
+        let found = rules(
+            &[("src/lib.rs", alias), ("tests/a.rs", &test(old))],
+            &[("src/lib.rs", alias), ("tests/a.rs", &test(new))],
+        );
+        assert_eq!(found, LOOSENED, "{alias}");
+    }
+}
+
+#[test]
+fn a_condition_on_test_turns_a_doctest_off() {
+    let text = "/// ```\n/// assert!(heat());\n/// ```\npub fn heat() {}";
+    assert_edits(
+        "src/lib.rs",
+        text,
+        &[("pub fn", "#[cfg(any(test, unix))] pub fn", "skip-added")],
+    );
+}
+
+#[test]
+fn a_helper_is_one_wherever_it_lies_and_under_each_condition() {
+    let test = "#[path = \"../src/util.rs\"] mod util; #[test] fn t() { util::check(1) }";
+    let helpers = "#[cfg(unix)] pub fn check(n: u8) { assert_eq!(n, 1); } #[cfg(windows)] pub fn check(n: u8) { assert_eq!(n, 1); }";
+    let gutted = helpers.replacen("assert_eq!(n, 1);", "", 1);
+    assert_eq!(
+        rules(
+            &[("tests/a.rs", test), ("src/util.rs", helpers)],
+            &[("tests/a.rs", test), ("src/util.rs", &gutted)]
+        ),
+        WEAKENED
     );
 }

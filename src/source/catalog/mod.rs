@@ -97,7 +97,8 @@ pub struct Catalog {
     /// How often the product defines each name.
     pub definitions: HashMap<String, u32>,
     /// The product's names that only stand for another: an old name that calls the new one.
-    pub forwards: BTreeSet<(String, String)>,
+    /// With how many of its definitions do so. A `use` is none.
+    pub forwards: HashMap<(String, String), u32>,
     /// The names of the product's methods that take `&mut self`.
     pub mutating_methods: BTreeSet<String>,
     /// The places where product code asks whether it is being tested.

@@ -26,7 +26,9 @@ impl Catalog {
                 *self.definitions.entry(name.to_owned()).or_default() += 1;
             }
         }
-        self.forwards.extend(forwarded_to(code, keyword, name));
+        for names in forwarded_to(code, keyword, name) {
+            *self.forwards.entry(names).or_default() += u32::from(!keyword.is("use"));
+        }
         let takes_mut_self =
             |group: &Tok| group.is("(") && render(&group.inner).starts_with("&mut self");
         if keyword.is("fn") && code.iter().any(takes_mut_self) {

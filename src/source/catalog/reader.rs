@@ -82,9 +82,11 @@ impl Reader<'_> {
             self.learn_macros(&file.outline.tokens);
         }
         for file in &parsed {
+            let layout = self.version.layout();
             // A test may take in a file of the product with `#[path]`.
             let is_beside = root.parent().is_some_and(|it| file.path.starts_with(it));
-            let is_test_code = is_test_code && (is_beside || self.version.is_test_file(&file.path));
+            let is_test_code =
+                is_test_code && (is_beside || !layout.is_in_product(self.version, &file.path));
             self.items(&file.outline.tokens, &Scope::new(file, is_test_code));
         }
         Ok(())
@@ -216,7 +218,7 @@ impl Reader<'_> {
                 inside.conditions.insert(format!("inside {}!", name.text));
             }
             self.items(&group.inner, &inside);
-        } else if name.is("dir") && group.inner.last().is_some_and(|it| it.string().is_some()) {
+        } else if modules::is_automod(code) {
             // Its files have been read as modules.
         } else if scope.is_test_code || mentions(&group.inner, &["test"]) && name.is("cfg_if") {
             let first =

@@ -93,6 +93,14 @@ impl Layout {
                 .contains(path)
     }
 
+    /// Whether its package's library or programs are made from it.
+    pub fn is_in_product(&self, files: &Version, path: &Path) -> bool {
+        let owner = self
+            .owner(path)
+            .filter(|&it| !self.helpers.contains(&self.packages[it].folder));
+        owner.is_some_and(|it| self.product_reach(files, it).product.contains(path))
+    }
+
     pub fn is_named_by_product(&self, files: &Version, path: &Path) -> bool {
         self.owner(path).is_some_and(|owner| {
             let reach = self.product_reach(files, owner);
