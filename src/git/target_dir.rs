@@ -43,14 +43,20 @@ fn is_profile(dir: &Path) -> bool {
     LOCKS.iter().any(|lock| dir.join(lock).exists())
 }
 
-/// A test that calls cargo may have a target folder of its own in ours.
+/// A test that calls cargo may have a target folder of its own in ours. What is behind a link is
+/// not ours, so a link holds nothing.
 fn holds_a_build(dir: &Path) -> bool {
-    let mut below = WalkDir::new(dir).max_depth(3).into_iter().flatten();
+    let walk = WalkDir::new(dir).follow_root_links(false).max_depth(3);
+    let mut below = walk.into_iter().flatten();
     !dir.ends_with(SCRATCH) && below.any(|it| it.file_type().is_dir() && is_profile(it.path()))
 }
 
 /// Removes what tests left beside the builds. `kept` is a name of our own.
 pub fn tidy(dir: &Path, kept: &str) -> io::Result<()> {
+    if dir.is_symlink() {
+        remove(dir)?;
+        return fs::create_dir(dir);
+    }
     for entry in fs::read_dir(dir)? {
         let path = entry?.path();
         let is_cargos = ["CACHEDIR.TAG", ".rustc_info.json", kept].map(|it| path.ends_with(it));

@@ -324,3 +324,22 @@ fn a_copy_keeps_no_program_of_an_earlier_version() {
     project.git("mv src/bin/tool.rs src/bin/other.rs");
     project.run("--staged --test a").exits(101);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_project_that_is_linked_into_the_target_folder_is_left_whole() {
+    let test = r#"#[test] fn t() {
+        let other = std::path::Path::new(&std::env::var("DEMO_OUTSIDE").unwrap()).join("other");
+        let _ = std::os::unix::fs::symlink(other, "target/other");
+    }"#;
+    let project = committed(&[("tests/a.rs", test)]);
+    let other = project.outside().join("other");
+    std::fs::create_dir_all(other.join("target/debug")).unwrap();
+    std::fs::write(other.join("target/debug/.cargo-lock"), "").unwrap();
+    std::fs::write(other.join("notes"), "").unwrap();
+    project.write("unstaged", "");
+    for _ in 0..2 {
+        project.run("--staged --test a").exits(0);
+        assert!(other.join("notes").exists());
+    }
+}
