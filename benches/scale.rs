@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench scale`, with `-- PART` for the measures whose names hold `PART`.
 
+#![allow(clippy::disallowed_methods)]
+
 mod support;
 
 use std::fs;

@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::session::Session;
-use crate::cargo::{Workspace, sources_of_namesakes};
+use crate::cargo::{Workspace, sources_of_programs};
 use crate::changed::{Layout, Package, Reach};
 use crate::config;
-use crate::git::{Tree, resolved};
+use crate::git::Tree;
 use crate::lab::{Lab, Place};
 use crate::model::{Base, FileRoles, Narrowing, TestId};
+use crate::process::resolved;
 use crate::runner::Selection;
 use crate::text::normalize;
 
@@ -132,7 +133,7 @@ fn reach(
     let mut units = lab.units(place)?;
     for unit in &mut units {
         if let Some(program) = &unit.unlisted {
-            let sources = sources_of_namesakes(program, &root);
+            let sources = sources_of_programs(&[program], &root);
             if sources.is_empty() {
                 return Ok(Err(format!(
                     "cargo left no list of the sources of {}",

@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::Status;
-use crate::git;
+use crate::copy;
 use crate::text::count;
 
 pub fn run() -> Result<Vec<Status>> {
-    let cleaned = git::clean_cache()?;
+    let cleaned = copy::clean_cache()?;
     let (megabytes, folder) = (cleaned.bytes as f64 / 1e6, cleaned.folder.display());
     let removed = Status {
         verb: "Removed",
@@ -21,4 +21,9 @@ pub fn run() -> Result<Vec<Status>> {
         ),
     });
     Ok([removed].into_iter().chain(kept).collect())
+}
+
+/// Removes only the private files that a killed run has left in its copies.
+pub fn sweep() -> Result<()> {
+    copy::sweep_cache()
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::session::Session;
 use crate::cargo::{CargoArgs, RUNNER, Workspace};
-use crate::lab::{Lab, Place, Scenario};
+use crate::lab::{Lab, Place, Purpose, Scenario};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, SuiteState, Target, TestId};
 use crate::process::masker;
 use crate::report::Mask;
@@ -105,6 +105,7 @@ impl KnownFailures {
     ) -> Result<(Selection, Observation)> {
         let mut select = self.selection(lab, place)?;
         let scenario = |select: &Selection| Scenario {
+            purpose: Purpose::Run,
             place,
             select: select.clone(),
             ..Scenario::default()

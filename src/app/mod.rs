@@ -25,7 +25,7 @@ pub mod test;
 pub mod ticket;
 
 pub use locate::{StoreLocation, nearest_config};
-pub use session::{SessionOptions, stop_leaked_processes};
+pub use session::SessionOptions;
 
 /// Something that a command did, to be told as cargo tells it: `Created PATH`.
 pub struct Status {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::StoreLocation;
 use super::history::{self, Provenance};
 use super::recorder::Recorder;
-use super::session::{Session, stop_leaked_processes};
+use super::session::Session;
 use crate::classify::Classifier;
 use crate::config::Config;
 use crate::lab::{Lab, Place};
@@ -103,7 +103,6 @@ impl Pipeline {
 
     /// Asks the policy about each case, and publishes the report. With none, nothing is excused.
     pub fn conclude(&self, mut analysis: Analysis, policy: Option<&Policy<'_>>) -> Report {
-        analysis.run.warnings.extend(stop_leaked_processes());
         if let Some(policy) = policy {
             for case in &mut analysis.cases {
                 let placement = policy.inventory.get(&case.id);

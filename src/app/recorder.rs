@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use crate::model::{CommandRecord, Report};
+use crate::model::{Analysis, CommandRecord, Report};
 use crate::process::masker;
+use crate::report;
 use crate::runner::{Event, Reporter};
 use crate::store::{RunWriter, Store};
 use crate::text::LineMasker;
@@ -32,6 +33,19 @@ impl<'a> Recorder<'a> {
 
     pub fn is_storing(&self) -> bool {
         self.stored.borrow().is_some()
+    }
+
+    /// Stores the failures as they are known before a diagnosis. The final report replaces them.
+    pub fn store_draft(&self, analysis: &Analysis) {
+        let Some(stored) = &mut *self.stored.borrow_mut() else {
+            return;
+        };
+        let mut draft = report::publish(analysis.clone(), masker());
+        draft.run.id = Some(stored.id().to_owned());
+        let warning = "this report was stored before the diagnosis, which has not ended";
+        draft.run.warnings.push(warning.to_owned());
+        // Any trouble with the store is told when the final report is written.
+        let _ = stored.write_draft(&draft);
     }
 
     /// Stores the report, and gives it its id.

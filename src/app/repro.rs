@@ -16,6 +16,7 @@ use crate::model::Reproduction;
 use crate::process::{Folder, masker};
 use crate::report::publish_reproduction;
 use crate::repro::Bug;
+use crate::runner::Reporter;
 use crate::source::Change;
 use crate::source::catalog::Catalog;
 
@@ -63,7 +64,11 @@ pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduc
         classifier: &Classifier::new(session.config.rules.clone(), false),
         catalog: catalog.as_ref(),
     };
-    let record = reproducer.run(&mut session.lab(), fix.as_ref())?;
+    let mut lab = session.lab();
+    let record = reproducer.run(&mut lab, fix.as_ref())?;
+    for warning in lab.leftovers.conclude() {
+        session.recorder.warn(anyhow!(warning));
+    }
     Ok(publish_reproduction(record, masker()))
 }
 

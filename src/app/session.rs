@@ -10,7 +10,7 @@ use jiff::tz::Offset;
 use super::locate::{StoreLocation, current_dir, load_config};
 use super::recorder::Recorder;
 use crate::cargo::{CargoArgs, Project, TestRunner, Toolchain, Workspace};
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::git::Repo;
 use crate::lab::Lab;
 use crate::model::{Machine, Origin, Run};
@@ -63,9 +63,6 @@ impl<'a> Session<'a> {
         let store = options.store.of_workspace(workspace.as_ref(), &args);
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
         let config = load_config(&workspace.root)?;
-        if config.run.leave_processes {
-            process::leave_leaks_alone();
-        }
         let runner = options.runner.or(config.run.runner);
         let written = store.iter().map(|store| directory.join(store.dir()));
         let written: Vec<_> = written.chain([workspace.target_dir.clone()]).collect();
@@ -96,6 +93,7 @@ impl<'a> Session<'a> {
         let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
         let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
         lab.options.timeout = self.timeout;
+        lab.leftovers.setting = self.config.run.leave_processes;
         lab.shared = self.config.run.shared.clone();
         lab
     }
@@ -128,16 +126,4 @@ impl<'a> Session<'a> {
 /// In UTC, so that a freeze ends at one moment for a whole team.
 pub fn today() -> Date {
     Offset::UTC.to_datetime(Timestamp::now()).date()
-}
-
-/// Returns a warning, if the tests had left anything running.
-pub fn stop_leaked_processes() -> Option<String> {
-    let programs = Vec::from_iter(process::stop_leaks()).join(", ");
-    (!programs.is_empty()).then(|| {
-        format!(
-            "stopped what the tests left running: {programs}; to let it stay, set \
-             `leave-processes = true` under [run] in {}",
-            config::FILE
-        )
-    })
 }

@@ -7,10 +7,12 @@ use anyhow::{Context, Result, bail};
 use super::session::Session;
 use crate::git::{Repo, Tree};
 use crate::lab::{Lab, Place, Slot};
-use crate::model::{Files, Observation};
+use crate::model::{Failure, Files, Observation};
 use crate::process::Folder;
 
 const MAX_NAMED: usize = 5;
+/// From the standard library's error.
+const LONG_SOCKET_PATH: &str = "shorter than SUN_LEN";
 
 /// What is staged in git, or one of its commits.
 pub struct Staged {
@@ -60,6 +62,7 @@ impl Staged {
         if run.was_stopped {
             return Ok(Vec::new());
         }
+        let shortfall = lab.shortfall(self.place());
         let found = lab.unversioned(self.place(), &self.tree)?;
         let is_unstaged = |path: &&PathBuf| self.tree.read(path) != Folder(repo.root()).read(path);
         let is_red = run.failures().next().is_some();
@@ -84,8 +87,23 @@ impl Staged {
                  will not build elsewhere"
             ));
         }
-        if is_red && !self.is_the_working_tree {
-            warnings.extend(lab.ignored_files()?.shortfall());
+        if !self.is_the_working_tree && !lab.holds_todays_code(Slot::Staged)? {
+            let lacks = shortfall
+                .into_iter()
+                .chain(lab.ignored_files()?.shortfall());
+            for lack in lacks {
+                warnings.push(format!(
+                    "the commit may not have been tested in full: {lack}"
+                ));
+            }
+        }
+        let is_about_a_socket = |failure: &Failure| failure.output.contains(LONG_SOCKET_PATH);
+        if !self.is_the_working_tree && run.failures().any(is_about_a_socket) {
+            warnings.push(
+                "the tests ran in a copy, whose path is too long for a socket; set \
+                 CARGO_FAILURE_CLASSIFY_CACHE to a short path, such as /var/tmp/fc"
+                    .to_owned(),
+            );
         }
         Ok(warnings)
     }

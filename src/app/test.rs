@@ -15,11 +15,12 @@ use super::session::{Session, SessionOptions, today};
 use super::staged::Staged;
 use crate::config::{NoTests, RunSettings, planes};
 use crate::diagnose::Plan;
-use crate::lab::{self, DiagnoseOptions, Lab, Origin, Place, Scenario, Tested};
+use crate::lab::{self, DiagnoseOptions, Lab, Origin, Place, Purpose, Scenario, Tested};
 use crate::model::{
     Allowance, Base, Failure, Inventory, Observation, Report, Results, Shard, SuiteRun, TestId,
 };
 use crate::policy::Policy;
+use crate::process::interrupted;
 use crate::runner::{Parallel, Reporter, Selection, nextest};
 
 const DEFAULT_RERUNS: u32 = 2;
@@ -148,6 +149,7 @@ pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Repor
         None => (
             select.clone(),
             lab.run(&Scenario {
+                purpose: Purpose::Run,
                 place,
                 select: select.clone(),
                 ..Scenario::default()
@@ -164,8 +166,18 @@ pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Repor
     let mut analysis = pipeline.analyse_run(session, &observation, results);
     analysis.run.complete &= !observation.was_stopped;
     analysis.run.warnings.extend(warnings);
+    analysis.run.commit_only = commit.is_some();
+    analysis.run.commit = commit.or(state.as_ref().and_then(|state| state.commit.clone()));
+    analysis.run.changed = narrowing;
+    analysis.run.staged = request.staged;
+    analysis.run.shard = request.shard;
+    if request.shard.is_some() {
+        analysis.run.listing = Some(observation.listing(&lab.code_digest(place)?));
+    }
 
     if let Some(origin) = origin.filter(|_| !analysis.cases.is_empty() && analysis.run.complete) {
+        // A diagnosis may take long, and whatever ends it must not cost the results.
+        session.recorder.store_draft(&analysis);
         let tested = Tested {
             place,
             select,
@@ -200,18 +212,9 @@ pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Repor
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
     }
-    let code = request.shard.map(|_| lab.code_digest(place)).transpose()?;
-    analysis.run = crate::model::Run {
-        commit_only: commit.is_some(),
-        commit: commit.or(state.as_ref().and_then(|state| state.commit.clone())),
-        changed: narrowing,
-        complete: session.run().complete && !observation.was_stopped,
-        staged: request.staged,
-        shard: request.shard,
-        listing: code.map(|code| observation.listing(&code)),
-        warnings: analysis.run.warnings,
-        ..session.run()
-    };
+    analysis.run.complete &= !interrupted();
+    analysis.run.duration_seconds = session.run().duration_seconds;
+    analysis.run.warnings.extend(lab.leftovers.conclude());
 
     let mut provenance = Provenance::new(&observation, &analysis);
     provenance.conditions = in_place.map(|state| conditions_on(&state.digest));

@@ -5,8 +5,10 @@ mod dep_info;
 mod hook_variables;
 mod joining;
 mod layers;
+mod layout;
 mod libtest_args;
 mod nextest_args;
+mod parts;
 mod project;
 mod relocation;
 mod runners;
@@ -14,10 +16,15 @@ mod toolchain;
 mod workspace;
 
 pub use args::CargoArgs;
-pub use dep_info::{sources_of, sources_of_namesakes, watched_by_script};
+pub use dep_info::sources_of_programs;
 pub use layers::{mask_configured_variables, variable};
+pub use layout::{
+    INCREMENTAL, PROFILE_LOCKS, has_been_built_in, hash_in, is_profile, parts_in, profile_of,
+    unit_of,
+};
 pub use libtest_args::LibtestArgs;
 pub use nextest_args::{CHOOSING, RUNNER, TestRunner};
+pub use parts::BuildParts;
 pub use project::{Project, TOOLCHAIN_FILES, tool_homes};
 pub use relocation::Relocation;
 pub use runners::{PlatformRunner, Spelling, UserRunnerConfig};

@@ -2,6 +2,7 @@
 
 mod agent;
 mod args;
+mod bug;
 mod commands;
 mod console;
 mod exit;
@@ -25,18 +26,25 @@ use args::{Action, GateAction};
 use exit::Exit;
 use split::{Split, split};
 
+/// The argument with which the watchdog starts this program, after a run has been killed.
+const SWEEP: &str = "__sweep";
+
 /// The whole program.
 pub fn main() -> ExitCode {
     let mut args = env::args_os();
     let (called, args) = (args.next().unwrap_or_default(), Vec::from_iter(args));
-    let outcome = match shim::play(called.as_ref(), &args) {
+    bug::note_panics();
+    let outcome = bug::catch(|| match shim::play(called.as_ref(), &args) {
         Some(outcome) => outcome.context("cannot stand in for cargo's runner"),
+        None if args == [SWEEP] => app::clean_cache::sweep().map(|()| ExitCode::SUCCESS),
         None => run(args),
-    };
-    // A command that makes a report has done this already, and said so there.
-    if let Some(warning) = app::stop_leaked_processes() {
-        console::warning(&anyhow!(warning));
+    });
+    // Each run of tests has seen to its own, unless it ended in an error or an interrupt.
+    if process::interrupted() {
+        process::spare_nothing();
     }
+    process::stop_leaks();
+    process::hand_over_pipes();
     process::dismiss_watchdog();
     outcome.unwrap_or_else(|error| {
         console::error(&error);
@@ -57,6 +65,9 @@ fn run(mut args: Vec<OsString>) -> Result<ExitCode> {
         .and_then(|first| first.to_str()?.strip_prefix('+'))
     {
         return restart_with_toolchain(toolchain, &args[1..]);
+    }
+    if let Ok(program) = env::current_exe() {
+        process::run_if_killed(vec![program.into(), SWEEP.into()]);
     }
     let mut root = Cli::command();
     root.build();

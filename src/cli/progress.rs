@@ -152,6 +152,10 @@ impl Reporter for Progress {
                 let what = format!("the workspace to {folder}; `clean-cache` removes the copies");
                 self.status(GREEN, "Copying", &what);
             }
+            (Event::Borrowing, _) => {
+                let what = "the working tree once, so that the copy can reuse its dependencies";
+                self.status(GREEN, "Building", what);
+            }
             (Event::Searching(test, cause), _) => {
                 let cause = cause.map(|it| format!(", a {}", crate::render::cause_in_words(it)));
                 let what = format!(

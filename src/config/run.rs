@@ -25,7 +25,7 @@ pub struct RunTable {
     budget: Option<Spanned<toml::Value>>,
     allow: Vec<Spanned<Allowance>>,
     parallel: bool,
-    leave_processes: bool,
+    leave_processes: Option<bool>,
     apart: Vec<Spanned<String>>,
     shared: Vec<Spanned<String>>,
 }
@@ -55,11 +55,11 @@ pub struct RunSettings {
     pub budget: Option<Duration>,
     pub allow: Vec<Allowance>,
     pub parallel: bool,
-    /// Whether what the tests leave running may outlive the run.
-    pub leave_processes: bool,
+    /// Whether what the tests leave running may outlive the run, if that is written.
+    pub leave_processes: Option<bool>,
     /// The names of the suites that never overlap with another.
     pub apart: GlobSet,
-    /// The ignored paths to which every copy has a link, from the repository's root.
+    /// The ignored paths and the neighbours to which every copy has a link, from the repository's root.
     pub shared: GlobSet,
 }
 

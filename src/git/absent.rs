@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
 
-use super::content::{Content, Entry};
+use super::content::Content;
+use super::entry::{Entry, metadata};
 use super::listing::Objects;
 use super::{Repo, Tree};
 
 const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\n";
+const LONGEST_LFS_POINTER: u64 = 1024;
 
 impl Repo {
     /// Adds the way out to git's complaint about an object, whose words differ between versions.
@@ -49,11 +51,12 @@ impl Repo {
         };
         let storage = self.git(&["config", "lfs.storage"]).ask()?;
         let mut file = self.common_dir()?.join(storage.as_deref().unwrap_or("lfs"));
-        file.extend(["objects", &id[..2], &id[2..4], id]);
-        Ok(match Entry::read(&file, None)? {
-            Some(Entry { content, .. }) => Entry { content, ..entry },
-            None => entry,
-        })
+        file.extend(["objects", &id[..2], &id[2..4], &id]);
+        let Some(found) = metadata(&file)? else {
+            return Ok(entry);
+        };
+        let content = Content::uncommitted(&file, &found, self.spool())?;
+        Ok(Entry { content, ..entry })
     }
 }
 
@@ -62,19 +65,21 @@ impl Tree {
     pub fn undownloaded_file(&self, other: &Self) -> Option<&PathBuf> {
         let mut entries = self.entries.iter();
         let (path, _) = entries.find(|&(path, entry)| {
-            lfs_id(entry).is_some() && other.entries.get(path) != Some(entry)
+            other.entries.get(path) != Some(entry) && lfs_id(entry).is_some()
         })?;
         Some(path)
     }
 }
 
-fn lfs_id(entry: &Entry) -> Option<&str> {
-    let Content::Held(bytes) = &entry.content else {
+fn lfs_id(entry: &Entry) -> Option<String> {
+    if entry.content.len() > LONGEST_LFS_POINTER {
         return None;
-    };
-    let fields = str::from_utf8(bytes.strip_prefix(LFS_POINTER.as_bytes())?).ok()?;
-    let id = fields
-        .lines()
-        .find_map(|it| it.strip_prefix("oid sha256:"))?;
-    (id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
+    }
+    let text = String::from_utf8(entry.content.bytes().ok()?).ok()?;
+    let mut fields = text.strip_prefix(LFS_POINTER)?.lines();
+    let id = fields.find_map(|field| field.strip_prefix("oid sha256:"))?;
+    if id.len() != 64 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return None;
+    }
+    Some(id.to_owned())
 }

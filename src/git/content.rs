@@ -1,210 +1,194 @@
-//! One file of a tree.
+//! The bytes of one file: what identifies them, and where to get them when they are needed.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::fs::{File, Metadata};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-use crate::process::{create_link, is_executable, make_executable, path_from_bytes};
+use super::command::Git;
+use super::spool::Spool;
+use crate::process::Stamp;
+use crate::text::hex;
 
-/// A larger file is left on disk, so that a repository of assets does not fill the memory.
-const LARGEST_HELD: u64 = 1 << 20;
+/// A larger file is not worth setting aside, only in case a test changes it.
+const LARGEST_SET_ASIDE: u64 = 16 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Plain,
-    Executable,
-    /// Its content is the path that it points to.
-    Link,
-    /// No version has one, but a copy may.
-    Folder,
+/// It is cheap to clone, and trees share it.
+#[derive(Debug, Clone)]
+pub struct Content(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    id: String,
+    len: u64,
+    source: Source,
 }
 
-#[derive(Debug, Clone)]
-pub enum Content {
-    Held(Arc<[u8]>),
+#[derive(Debug)]
+enum Source {
+    Held(Vec<u8>),
+    Spooled(Arc<Spool>, Range<u64>),
+    /// A file of the user's, for as long as it has this stamp.
     OnDisk {
         path: PathBuf,
-        digest: [u8; 32],
-        /// Keeps the file there, if it is in a folder of ours.
-        _folder: Option<Arc<TempDir>>,
+        stamp: Stamp,
+        /// Git's id of the same content, from which it is read if the file has changed.
+        object: Option<String>,
     },
 }
 
 impl Content {
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        match self {
-            Self::Held(bytes) => Ok(bytes.to_vec()),
-            Self::OnDisk { path, .. } => fs::read(path),
-        }
+    pub fn held(bytes: Vec<u8>) -> Self {
+        let id = hex(&Sha256::digest(&bytes));
+        Self::new(id, bytes.len() as u64, Source::Held(bytes))
     }
 
-    fn digest(&self) -> [u8; 32] {
-        match self {
-            Self::Held(bytes) => Sha256::digest(bytes).into(),
-            Self::OnDisk { digest, .. } => *digest,
+    /// What `from` holds now, whatever becomes of it later.
+    pub fn spooled(from: impl Read, spool: &Arc<Spool>) -> io::Result<Self> {
+        let mut id = String::new();
+        let range = spool.append(|file| {
+            id = copy_and_hash(from, file)?;
+            Ok(())
+        })?;
+        let len = range.end - range.start;
+        Ok(Self::new(
+            id,
+            len,
+            Source::Spooled(Arc::clone(spool), range),
+        ))
+    }
+
+    /// A file that is on disk as git has it. Nothing is read yet.
+    pub(super) fn committed(path: &Path, found: &Metadata, object: &str) -> Self {
+        let source = Source::OnDisk {
+            path: path.to_owned(),
+            stamp: Stamp::of(found),
+            object: Some(object.to_owned()),
+        };
+        // One object has several lengths on disk, if the settings for line endings change.
+        Self::new(format!("{object}/{}", found.len()), found.len(), source)
+    }
+
+    /// A file that git cannot give back.
+    pub(super) fn uncommitted(
+        path: &Path,
+        found: &Metadata,
+        spool: &Arc<Spool>,
+    ) -> io::Result<Self> {
+        let file = File::open(path)?;
+        if found.len() <= LARGEST_SET_ASIDE {
+            return Self::spooled(file, spool);
         }
+        let source = Source::OnDisk {
+            path: path.to_owned(),
+            stamp: Stamp::of(found),
+            object: None,
+        };
+        let id = copy_and_hash(file, &mut io::sink())?;
+        Ok(Self::new(id, found.len(), source))
+    }
+
+    fn new(id: String, len: u64, source: Source) -> Self {
+        Self(Arc::new(Inner { id, len, source }))
+    }
+
+    /// Two contents with one id are the same, in any run.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    pub fn len(&self) -> u64 {
+        self.0.len
+    }
+
+    /// Whether `other` has the same bytes, though this one may go by git's id and `other` does not.
+    pub(super) fn has_bytes_of(&self, other: &Self) -> bool {
+        if self == other {
+            return true;
+        }
+        let Source::OnDisk {
+            object: Some(_), ..
+        } = &self.0.source
+        else {
+            return false;
+        };
+        let mut hasher = Hashing(Sha256::new());
+        self.len() == other.len()
+            && self.copy_to(&mut hasher).is_ok()
+            && hex(&hasher.0.finalize()) == other.id()
+    }
+
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.copy_to(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn copy_to(&self, to: &mut impl Write) -> io::Result<()> {
+        let (path, stamp, object) = match &self.0.source {
+            Source::Held(bytes) => return to.write_all(bytes),
+            Source::Spooled(spool, range) => return spool.copy(range, to),
+            Source::OnDisk {
+                path,
+                stamp,
+                object,
+            } => (path, stamp, object),
+        };
+        if Stamp::at(path) == Some(*stamp) {
+            io::copy(&mut File::open(path)?, to)?;
+            if Stamp::at(path) == Some(*stamp) {
+                return Ok(());
+            }
+        } else if let Some(object) = object
+            && let Some(bytes) = from_git(path, object)
+            && bytes.len() as u64 == self.len()
+        {
+            return to.write_all(&bytes);
+        }
+        let problem = format!("{} changed during the run", path.display());
+        Err(io::Error::other(problem))
     }
 }
 
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Held(ours), Self::Held(theirs)) => ours == theirs,
-            _ => self.digest() == other.digest(),
-        }
+        self.id() == other.id()
     }
 }
 
-#[derive(Debug, Clone)]
-pub struct Entry {
-    pub kind: Kind,
-    pub content: Content,
-    /// As they are on disk. A test may need its key to be private, which git does not record.
-    pub permissions: Option<Permissions>,
+/// The object as git would check it out at this path.
+fn from_git(path: &Path, object: &str) -> Option<Vec<u8>> {
+    // A test may have removed the file's folder too.
+    let folder = path.ancestors().skip(1).find(|above| above.is_dir())?;
+    let git = Git::new(folder, &["cat-file", "--filters", "--path"]);
+    let below = path.strip_prefix(folder).ok()?;
+    git.arg(below).arg(object).run().ok()
 }
 
-/// As git sees it.
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.content == other.content
-    }
-}
+struct Hashing(Sha256);
 
-impl Entry {
-    pub fn plain(bytes: Vec<u8>) -> Self {
-        Self {
-            kind: Kind::Plain,
-            content: Content::Held(bytes.into()),
-            permissions: None,
-        }
+impl Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
     }
 
-    pub fn folder() -> Self {
-        Self {
-            kind: Kind::Folder,
-            ..Self::plain(Vec::new())
-        }
-    }
-
-    pub fn is_folder(&self) -> bool {
-        self.kind == Kind::Folder
-    }
-
-    pub fn link_to(target: &Path) -> Self {
-        Self {
-            kind: Kind::Link,
-            ..Self::plain(target.as_os_str().as_encoded_bytes().into())
-        }
-    }
-
-    /// The same file, wherever the original goes.
-    pub fn held(self) -> io::Result<Self> {
-        let content = Content::Held(self.content.bytes()?.into());
-        Ok(Self { content, ..self })
-    }
-
-    /// The same for a file that may be large, which is copied into `folder`.
-    pub fn kept_in(mut self, folder: &Arc<TempDir>) -> io::Result<Self> {
-        if let Content::OnDisk {
-            path,
-            digest,
-            _folder,
-        } = &mut self.content
-        {
-            let (copy, kept) = tempfile::NamedTempFile::new_in(folder.path())?.keep()?;
-            *digest = copy_and_hash(path, copy)?;
-            (*path, *_folder) = (kept, Some(Arc::clone(folder)));
-        }
-        Ok(self)
-    }
-
-    /// With the text of a small file edited. Any other stays as it is.
-    pub fn map_text(&self, edit: impl Fn(&str) -> Vec<u8>) -> Self {
-        let mut entry = self.clone();
-        if let Content::Held(bytes) = &mut entry.content
-            && let Ok(text) = str::from_utf8(bytes)
-            && self.kind != Kind::Link
-        {
-            *bytes = edit(text).into();
-        }
-        entry
-    }
-
-    /// `None` if neither a file nor a link is there.
-    pub fn read(path: &Path, folder: Option<&Arc<TempDir>>) -> io::Result<Option<Self>> {
-        let found = match fs::symlink_metadata(path) {
-            Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                return Ok(None);
-            }
-            found => found?,
-        };
-        if found.is_symlink() {
-            return Ok(Some(Self::link_to(&fs::read_link(path)?)));
-        }
-        if !found.is_file() {
-            return Ok(None);
-        }
-        let content = if found.len() <= LARGEST_HELD {
-            Content::Held(fs::read(path)?.into())
-        } else {
-            Content::OnDisk {
-                path: path.to_owned(),
-                digest: copy_and_hash(path, io::sink())?,
-                _folder: folder.cloned(),
-            }
-        };
-        let kind = if is_executable(&found) {
-            Kind::Executable
-        } else {
-            Kind::Plain
-        };
-        Ok(Some(Self {
-            kind,
-            content,
-            permissions: Some(found.permissions()),
-        }))
-    }
-
-    pub fn link_target(&self) -> Option<PathBuf> {
-        let target = (self.kind == Kind::Link).then(|| self.content.bytes().ok())??;
-        Some(path_from_bytes(&target))
-    }
-
-    /// Fails if anything is at `to`, so that no write follows a link.
-    pub fn create(&self, to: &Path) -> io::Result<()> {
-        if let Some(target) = self.link_target() {
-            return create_link(&target, to);
-        }
-        let mut file = File::create_new(to)?;
-        match &self.content {
-            Content::Held(bytes) => file.write_all(bytes)?,
-            Content::OnDisk { path, digest, .. } => {
-                if copy_and_hash(path, &file)? != *digest {
-                    let problem = format!("{} changed during the run", path.display());
-                    return Err(io::Error::other(problem));
-                }
-            }
-        }
-        match &self.permissions {
-            Some(permissions) => file.set_permissions(permissions.clone()),
-            None if self.kind == Kind::Executable => make_executable(&file),
-            None => Ok(()),
-        }
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
-/// Copies a file, and returns the digest of what was copied.
-fn copy_and_hash(from: &Path, mut to: impl Write) -> io::Result<[u8; 32]> {
-    let mut from = BufReader::with_capacity(1 << 16, File::open(from)?);
+/// Returns the digest of what was copied.
+fn copy_and_hash(from: impl Read, to: &mut impl Write) -> io::Result<String> {
+    let mut from = BufReader::with_capacity(1 << 16, from);
     let mut hasher = Sha256::new();
     loop {
         let block = from.fill_buf()?;
         if block.is_empty() {
-            return Ok(hasher.finalize().into());
+            return Ok(hex(&hasher.finalize()));
         }
         hasher.update(block);
         to.write_all(block)?;

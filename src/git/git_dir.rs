@@ -1,19 +1,23 @@
 //! A `.git` for a copy. It reads the user's objects and settings, and writes only to itself.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Repo;
-use super::content::Entry;
-use super::tree::{Entries, Revision};
-use super::versions::under;
+use super::entry::{Entries, Entry};
+use super::tree::Revision;
+use super::{Repo, Tree};
 use crate::text::with_slashes;
 
 impl Repo {
-    /// By their paths from the root, with those of the submodules.
-    pub(super) fn git_files(&self, revision: &Revision, exclude: &[u8]) -> Result<Entries> {
+    /// The files of the tree's `.git`, and of its submodules', by their paths from the root.
+    /// `exclude` has more patterns for git to ignore.
+    pub fn git_files(&self, tree: &Tree, exclude: &str) -> Result<Entries> {
+        self.git_files_at(&tree.revision, exclude.as_bytes())
+    }
+
+    fn git_files_at(&self, revision: &Revision, exclude: &[u8]) -> Result<Entries> {
         let (commit, objects) = match revision {
             Revision::Commit(rev) => (self.commit_of(rev)?, self.objects_at(rev)?),
             Revision::Index => {
@@ -53,16 +57,19 @@ impl Repo {
             }
             None => files.push(("HEAD".into(), commit)),
         }
-        let files = files.into_iter();
-        let files = files.filter_map(|(name, bytes)| Some((name.into(), Entry::plain(bytes?))));
-        let files = files.chain([(PathBuf::from("refs"), Entry::folder())]);
-        let mut entries = Entries::from_iter(under(".git".as_ref(), files.collect()));
-        for (path, nested, commit) in self.submodules(&objects) {
+        let git_dir = self.prefix.join(".git");
+        let mut entries = Entries::from([(git_dir.join("refs"), Entry::folder())]);
+        for (name, bytes) in files {
+            if let Some(bytes) = bytes {
+                entries.insert(git_dir.join(name), Entry::plain(bytes));
+            }
+        }
+        for (_, nested, commit) in self.submodules(&objects) {
             let revision = match revision {
                 Revision::Commit(_) => Revision::Commit(commit),
                 Revision::Index => Revision::Index,
             };
-            entries.extend(under(&path, nested.git_files(&revision, b"")?));
+            entries.extend(nested.git_files_at(&revision, b"")?);
         }
         Ok(entries)
     }

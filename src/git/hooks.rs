@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::Repo;
-use super::repo::resolved;
-use crate::process::path_from_bytes;
+use crate::process::{path_from_bytes, resolved};
 
 /// Where hooks go. The folder may not exist yet.
 #[derive(Debug)]

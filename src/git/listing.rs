@@ -26,6 +26,9 @@ impl Object {
 
 pub type Objects = BTreeMap<PathBuf, Object>;
 
+/// An entry of the index, after git's tag for it, which is `H` for an ordinary one.
+pub type IndexRow = (String, PathBuf, Object);
+
 /// How the working tree stands to the index and to `HEAD`.
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -62,8 +65,7 @@ impl Repo {
         Ok(objects)
     }
 
-    /// Each entry comes with git's tag, which is `H` for an ordinary one.
-    fn index_rows(&self, index: Option<&Path>) -> Result<Vec<(String, PathBuf, Object)>> {
+    pub(super) fn index_rows(&self, index: Option<&Path>) -> Result<Vec<IndexRow>> {
         let listing = self.git(&["ls-files", "--stage", "-v", "-z"]);
         let listing = listing.index(index).run()?;
         let rows = records(&listing).filter_map(|record| {
@@ -74,8 +76,12 @@ impl Repo {
     }
 
     pub(super) fn survey(&self) -> Result<Survey> {
+        self.survey_of(self.index_rows(None)?)
+    }
+
+    pub(super) fn survey_of(&self, index: Vec<IndexRow>) -> Result<Survey> {
         let mut survey = Survey::default();
-        for (tag, path, object) in self.index_rows(None)? {
+        for (tag, path, object) in index {
             if tag == "H" || object.is_submodule() {
                 survey.unchanged.insert(path, object);
             } else if tag.eq_ignore_ascii_case("S") && !self.root().join(&path).exists() {
@@ -115,7 +121,9 @@ impl Repo {
         if let Some(head) = status.strip_prefix(b"# branch.oid ") {
             survey.head = (head != b"(initial)").then(|| String::from_utf8_lossy(head).into());
         } else if let Some(([_], path)) = fields(status).filter(|([kind], _)| kind == "?") {
-            if !self.is_made_by_cargo(&path) {
+            // Git lists a folder only if it is a repository or a working tree of its own.
+            let is_other_worktree = status.ends_with(b"/") && self.is_other_worktree(&path);
+            if !self.is_made_by_cargo(&path) && !is_other_worktree {
                 survey.is_dirty |= !path.ends_with(LOCK_FILE);
                 survey.changed.insert(path);
             }

@@ -1,35 +1,31 @@
-//! Reads versions of the user's repository, and lays them out in copies where experiments can run.
+//! Reads versions of the user's repository.
 //!
 //! Nothing here writes to the repository, or fetches anything.
 
 mod absent;
 mod base;
-mod cache;
-mod checkout;
 mod command;
 mod commits;
 mod content;
+mod entry;
 mod git_dir;
 mod hooks;
-mod ignored;
-mod lay_out;
+mod known;
 mod listing;
 mod patch;
 mod repo;
+mod spool;
 mod state;
-mod surroundings;
-mod target_dir;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod tree;
+mod untracked;
 mod versions;
 
-pub use cache::clean as clean_cache;
-pub use checkout::Checkout;
 pub use commits::Commit;
-pub use ignored::IgnoredFiles;
-pub use lay_out::remove;
-pub use repo::{Repo, resolved};
+pub use content::Content;
+pub use entry::{Entries, Entry, Kind};
+pub use repo::{LOCK_FILE, Repo};
 pub use tree::Tree;
 #[cfg(any(fuzzing, test))]
 pub use {command::records, listing::fields};

@@ -2,12 +2,14 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::command::Git;
-use super::tree::KnownTrees;
-use crate::process::canonical;
+use super::known::Known;
+use super::spool::Spool;
+use crate::process::{canonical, resolved, resolved_above};
 
 pub const LOCK_FILE: &str = "Cargo.lock";
 
@@ -18,7 +20,9 @@ pub struct Repo {
     workspace: PathBuf,
     /// Absolute.
     excluded: Vec<PathBuf>,
-    pub(super) known_trees: KnownTrees,
+    /// Where this repository is in the outermost one. It is empty except in a submodule.
+    pub(super) prefix: PathBuf,
+    pub(super) known: Arc<Known>,
 }
 
 impl Repo {
@@ -37,7 +41,8 @@ impl Repo {
             root,
             workspace,
             excluded: Vec::new(),
-            known_trees: KnownTrees::default(),
+            prefix: PathBuf::new(),
+            known: Arc::default(),
         })
     }
 
@@ -55,12 +60,25 @@ impl Repo {
 
     /// The same repository, seen without these folders.
     pub fn excluding(&self, dirs: &[PathBuf]) -> Self {
-        let dirs = dirs.iter().map(|dir| resolved(dir));
-        let mut repo = self.clone();
-        // `--store .` must not hide the code.
-        repo.excluded
-            .extend(dirs.filter(|dir| !self.workspace.starts_with(dir)));
+        let mut repo = Self {
+            known: Arc::default(),
+            ..self.clone()
+        };
+        for dir in dirs {
+            // `target` may be a link to another disk, and neither end of it is part of a version.
+            for spelling in [resolved(dir), resolved_above(dir)] {
+                // `--store .` must not hide the code.
+                if !self.workspace.starts_with(&spelling) && !repo.excluded.contains(&spelling) {
+                    repo.excluded.push(spelling);
+                }
+            }
+        }
         repo
+    }
+
+    /// Where contents are set aside in this run.
+    pub fn spool(&self) -> &Arc<Spool> {
+        &self.known.spool
     }
 
     pub(super) fn git(&self, args: &[&str]) -> Git {
@@ -76,9 +94,12 @@ impl Repo {
     /// The submodule or nested repository at this path, if one is checked out there.
     pub(super) fn nested(&self, path: &Path) -> Option<Self> {
         let root = self.root.join(path);
-        let is_there = !root.is_symlink() && root.join(".git").exists();
-        is_there.then(|| Self {
+        if root.is_symlink() || !root.join(".git").exists() {
+            return None;
+        }
+        Some(Self {
             root,
+            prefix: self.prefix.join(path),
             ..self.clone()
         })
     }
@@ -89,7 +110,12 @@ impl Repo {
         dirs.filter_map(|dir| dir.strip_prefix(&self.root).ok())
     }
 
-    pub(super) fn is_excluded(&self, path: &Path) -> bool {
+    /// Whether this absolute path is one of those folders, and not only inside one.
+    pub fn is_excluded_itself(&self, path: &Path) -> bool {
+        self.excluded.iter().any(|dir| dir == path)
+    }
+
+    pub fn is_excluded(&self, path: &Path) -> bool {
         self.excluded().any(|dir| path.starts_with(dir))
     }
 
@@ -99,7 +125,7 @@ impl Repo {
             || path.ancestors().skip(1).any(|dir| self.is_target_dir(dir))
     }
 
-    pub(super) fn is_target_dir(&self, dir: &Path) -> bool {
+    pub fn is_target_dir(&self, dir: &Path) -> bool {
         let dir = self.root.join(dir);
         let has_a_tag = || dir.join("CACHEDIR.TAG").exists();
         dir.ends_with("target") && (dir.with_file_name("Cargo.toml").exists() || has_a_tag())
@@ -122,15 +148,4 @@ impl Repo {
 fn printed_path(dir: &Path, question: &str) -> Result<PathBuf> {
     let path = Git::new(dir, &["rev-parse", question]).path()?;
     canonical(&path).with_context(|| format!("cannot open {}", path.display()))
-}
-
-/// The absolute path, with the links resolved in as much of it as exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolve = |existing: &Path| {
-        let mut real = canonical(existing).ok()?;
-        real.extend(path.strip_prefix(existing).ok()?);
-        Some(real)
-    };
-    path.ancestors().find_map(resolve).unwrap_or(path.clone())
 }

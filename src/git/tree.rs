@@ -1,14 +1,14 @@
 //! One version of the repository's files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use super::content::{Content, Entry, Kind};
+use super::content::Content;
+use super::entry::{Entries, Entry, Kind};
+use super::known::Known;
 use crate::model::{Edits, Files};
-use crate::text::normalize;
-
-pub type Entries = BTreeMap<PathBuf, Entry>;
+use crate::text::{digest, normalize};
 
 /// What git says of a tree: which commit is checked out, and what is staged.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,46 +18,37 @@ pub enum Revision {
     Index,
 }
 
-/// The trees that were read from one repository. An edit carries no mode, so it is looked up here.
-#[derive(Debug, Clone, Default)]
-pub struct KnownTrees(Arc<Mutex<Vec<Arc<Entries>>>>);
-
-impl KnownTrees {
-    pub fn add(&self, entries: Entries, revision: Revision) -> Tree {
-        let entries = Arc::new(entries);
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !known.contains(&entries) {
-            known.push(Arc::clone(&entries));
-        }
-        Tree {
-            entries,
-            revision,
-            known_trees: self.clone(),
-        }
-    }
-
-    fn kind_of(&self, path: &Path, content: &Content) -> Option<Kind> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut entries = known.iter().filter_map(|entries| entries.get(path));
-        Some(entries.find(|entry| entry.content == *content)?.kind)
-    }
-}
-
 /// Files as a checkout would hold them. Reading a symbolic link gives the path that it points to.
+///
+/// It is only a list of ids. A file is read when it is asked for.
 #[derive(Debug, Clone)]
 pub struct Tree {
     pub(super) entries: Arc<Entries>,
     pub(super) revision: Revision,
-    known_trees: KnownTrees,
+    pub(super) known: Arc<Known>,
 }
 
 impl Tree {
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
+    /// Equal trees of one run have the same digest.
+    pub fn digest(&self) -> String {
+        let mut parts: Vec<Vec<u8>> = Vec::new();
+        for (path, entry) in self.entries.iter() {
+            parts.push(path.as_os_str().as_encoded_bytes().to_vec());
+            parts.push(format!("{:?} {}", entry.kind, entry.content.id()).into_bytes());
+        }
+        digest(parts, 16)
+    }
+
     pub fn holds(&self, file: &Path) -> bool {
         self.entries.contains_key(file)
     }
 
     /// Whether it holds a file at this path, or in a folder there.
-    pub(super) fn holds_below(&self, path: &Path) -> bool {
+    pub fn holds_below(&self, path: &Path) -> bool {
         let next = self.entries.range(path.to_owned()..).next();
         next.is_some_and(|(next, _)| next.starts_with(path))
     }
@@ -88,22 +79,18 @@ impl Tree {
         for (path, bytes) in edits {
             let before = entries.remove(path);
             let Some(bytes) = bytes else { continue };
-            let content = Content::Held(bytes.as_slice().into());
-            let kind = match before {
-                Some(before) if before.content == content => before.kind,
-                before => (self.known_trees.kind_of(path, &content))
-                    .or(before.map(|e| e.kind).filter(|&kind| kind != Kind::Link))
-                    .unwrap_or(Kind::Plain),
-            };
-            let permissions = None;
-            entries.insert(
-                path.clone(),
-                Entry {
-                    kind,
+            let content = Content::held(bytes.clone());
+            let entry = match (before, self.known.with_bytes_of(path, &content)) {
+                (Some(before), _) if before.content.has_bytes_of(&content) => before,
+                (_, Some(other_version)) => other_version,
+                (Some(before), None) if before.is_file() => Entry { content, ..before },
+                _ => Entry {
+                    kind: Kind::Plain,
                     content,
-                    permissions,
+                    permissions: None,
                 },
-            );
+            };
+            entries.insert(path.clone(), entry);
         }
         Self {
             entries: Arc::new(entries),

@@ -1,5 +1,6 @@
 //! Reads the working tree, the index or a commit into a [`Tree`].
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,42 +9,87 @@ use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
 use super::command::Git;
-use super::content::Entry;
+use super::content::Content;
+use super::entry::{Entries, Entry, metadata};
 use super::listing::{Object, Objects};
-use super::tree::{Entries, Revision};
+use super::tree::Revision;
 use super::{Repo, Tree};
 
 impl Repo {
-    pub fn tree_at(&self, commit: &str) -> Result<Tree> {
-        Ok(self.known_trees.add(
-            self.entries_at(commit)?,
-            Revision::Commit(commit.to_owned()),
-        ))
-    }
-
-    /// The tracked and untracked files as they are on disk, without the ignored ones.
+    /// The tracked and untracked files, without the ignored ones, as they were at the first call of
+    /// any of these three methods. That should be before any test runs.
     pub fn working_tree(&self) -> Result<Tree> {
-        Ok(self
-            .known_trees
-            .add(self.working_entries()?, Revision::Index))
+        let entries = match self.known.working.get() {
+            Some(entries) => entries,
+            None => {
+                let entries = Arc::new(self.working_entries()?);
+                self.known.working.get_or_init(|| entries)
+            }
+        };
+        Ok(self.tree(Arc::clone(entries), Revision::Index))
     }
 
     /// What `git commit` would record.
     pub fn staged_tree(&self) -> Result<Tree> {
+        self.working_tree()?;
         let objects = self.staged_objects(self.index_of_hook()?.as_deref())?;
-        Ok(self
-            .known_trees
-            .add(self.entries_of(objects)?, Revision::Index))
+        Ok(self.tree(self.entries_of(objects)?.into(), Revision::Index))
     }
 
+    pub fn tree_at(&self, commit: &str) -> Result<Tree> {
+        self.working_tree()?;
+        let revision = Revision::Commit(commit.to_owned());
+        Ok(self.tree(self.entries_at(commit)?.into(), revision))
+    }
+
+    fn tree(&self, entries: Arc<Entries>, revision: Revision) -> Tree {
+        Tree {
+            entries,
+            revision,
+            known: Arc::clone(&self.known),
+        }
+    }
+
+    /// Only the files that differ from the index are read. The others are taken from the disk when
+    /// they are needed, in every version that has them, whatever filter they were checked out with.
     fn working_entries(&self) -> Result<Entries> {
-        let survey = self.survey()?;
-        let mut entries = self.check_out(survey.sparse.clone(), &survey.sparse)?;
-        for path in survey.unchanged.into_keys().chain(survey.changed) {
-            if let Some(entry) = read(&self.root().join(&path), None)? {
+        let rows = self.index_rows(None)?;
+        // Before git is asked, so that a file that is saved in between cannot pass for unchanged.
+        let mut before = BTreeMap::new();
+        for (_, path, _) in &rows {
+            let file = self.root().join(path);
+            before.insert(
+                path.clone(),
+                metadata(&file).with_context(cannot_read(&file))?,
+            );
+        }
+        let survey = self.survey_of(rows)?;
+
+        for (path, object) in self.never_fetched(&survey.sparse)? {
+            self.known.add_absent(&self.prefix.join(path), object);
+        }
+        let mut entries = self.entries_of(survey.sparse)?;
+        let unchanged = survey.unchanged.into_iter();
+        let unchanged = unchanged.map(|(path, object)| (path, Some(object)));
+        let changed = survey.changed.into_iter().map(|path| (path, None));
+        for (path, object) in unchanged.chain(changed) {
+            let file = self.root().join(&path);
+            let found = match object {
+                Some(_) => before.remove(&path).flatten(),
+                None => metadata(&file).with_context(cannot_read(&file))?,
+            };
+            let Some(found) = found else { continue };
+            let content = || match &object {
+                Some(object) => Ok(Content::committed(&file, &found, &object.id)),
+                None => Content::uncommitted(&file, &found, &self.known.spool),
+            };
+            let entry = Entry::on_disk(&file, &found, content).with_context(cannot_read(&file))?;
+            if let Some(entry) = entry {
+                let path = self.prefix.join(path);
+                let entry = self.known.add(&path, object, entry);
                 entries.insert(path, entry);
             } else if let Some(nested) = self.nested(&path) {
-                entries.extend(under(&path, nested.working_entries()?));
+                entries.extend(nested.working_entries()?);
             }
         }
         Ok(entries)
@@ -57,46 +103,49 @@ impl Repo {
         self.entries_of(self.objects_at(&commit)?)
     }
 
-    /// A file that has not changed is taken from the disk. That is quick, and it then equals the
-    /// working tree's, whatever filter or line ending it was checked out with.
+    /// Git is asked only for the objects that no earlier tree had.
     fn entries_of(&self, objects: Objects) -> Result<Entries> {
-        let survey = self.survey()?;
         let mut entries = Entries::new();
-        let mut stored = Objects::new();
-        for (path, nested, commit) in self.submodules(&objects) {
-            entries.extend(under(&path, nested.entries_at(&commit)?));
+        for (_, nested, commit) in self.submodules(&objects) {
+            entries.extend(nested.entries_at(&commit)?);
         }
-        for (path, object) in objects.into_iter().filter(|(_, it)| !it.is_submodule()) {
-            if survey.unchanged.get(&path) == Some(&object)
-                && let Some(entry) = read(&self.root().join(&path), None)?
-            {
-                entries.insert(path, entry);
-            } else {
-                stored.insert(path, object);
+        let mut unknown = Objects::new();
+        for (path, object) in objects {
+            let from_the_top = self.prefix.join(&path);
+            match self.known.entry_of(&from_the_top, &object) {
+                Some(Some(entry)) => {
+                    entries.insert(from_the_top, entry);
+                }
+                None if !object.is_submodule() => {
+                    unknown.insert(path, object);
+                }
+                _ => {}
             }
         }
-        entries.extend(self.check_out(stored, &survey.sparse)?);
+        if !unknown.is_empty() {
+            entries.extend(self.check_out(unknown)?);
+        }
         Ok(entries)
     }
 
     /// Has git write the files to a temporary folder, through an index that is ours.
-    fn check_out(&self, mut objects: Objects, sparse: &Objects) -> Result<Entries> {
-        let mut entries = Entries::new();
-        let absent = self.never_fetched(sparse)?;
-        objects.retain(|path, object| absent.get(path) != Some(object));
-        if objects.is_empty() {
-            return Ok(entries);
-        }
-        let folder = Arc::new(TempDir::new().context("cannot create a temporary folder")?);
+    fn check_out(&self, objects: Objects) -> Result<Entries> {
+        let folder = TempDir::new().context("cannot create a temporary folder")?;
         let (index, files) = (folder.path().join("index"), folder.path().join("files"));
         self.write_index(&objects, &index)?;
         let mut prefix = OsString::from("--prefix=");
         prefix.extend([files.as_os_str(), "/".as_ref()]);
         let check_out = self.with_index(&index, &["checkout-index", "--all"]);
         (check_out.arg(prefix).run()).map_err(|error| self.explain_absence(error))?;
-        for path in objects.into_keys() {
-            if let Some(entry) = read(&files.join(&path), Some(&folder))? {
-                entries.insert(path, self.with_lfs_content(entry)?);
+
+        let mut entries = Entries::new();
+        for (path, object) in objects {
+            let file = files.join(&path);
+            let entry = Entry::set_aside(&file, &self.known.spool);
+            if let Some(entry) = entry.with_context(cannot_read(&file))? {
+                let path = self.prefix.join(path);
+                let entry = (self.known).add(&path, Some(object), self.with_lfs_content(entry)?);
+                entries.insert(path, entry);
             }
         }
         Ok(entries)
@@ -120,18 +169,18 @@ impl Repo {
 
     /// Those that are checked out, each with the commit that `objects` gives it.
     pub(super) fn submodules(&self, objects: &Objects) -> Vec<(PathBuf, Self, String)> {
-        let submodules = objects.iter().filter(|(_, object)| object.is_submodule());
+        let mut submodules = Vec::new();
+        for (path, object) in objects {
+            if object.is_submodule()
+                && let Some(nested) = self.nested(path)
+            {
+                submodules.push((path.clone(), nested, object.id.clone()));
+            }
+        }
         submodules
-            .filter_map(|(path, it)| Some((path.clone(), self.nested(path)?, it.id.clone())))
-            .collect()
     }
 }
 
-fn read(path: &Path, folder: Option<&Arc<TempDir>>) -> Result<Option<Entry>> {
-    Entry::read(path, folder).with_context(|| format!("cannot read {}", path.display()))
-}
-
-pub(super) fn under(dir: &Path, entries: Entries) -> impl Iterator<Item = (PathBuf, Entry)> {
-    let entries = entries.into_iter();
-    entries.map(move |(path, entry)| (dir.join(path), entry))
+fn cannot_read(file: &Path) -> impl FnOnce() -> String {
+    move || format!("cannot read {}", file.display())
 }

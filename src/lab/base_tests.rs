@@ -35,6 +35,13 @@ pub fn run_base_tests(
     );
 
     let mut warnings = Vec::new();
+    let shortfall = lab.shortfall(Place::sandbox(Slot::Work, graft));
+    for lack in shortfall
+        .into_iter()
+        .chain(lab.ignored_files()?.shortfall())
+    {
+        warnings.push(format!("the base's tests may not have run in full: {lack}"));
+    }
     let mut clear = |tree, description: &str, is_cleared: fn(&Seen) -> bool, why: &str| {
         if failures.is_empty() {
             return anyhow::Ok(());
@@ -87,6 +94,7 @@ pub fn failing_without_the_patch(
                 .collect(),
             select: Selection::Only(tests.clone()),
             output: Output::Named,
+            ..Scenario::default()
         })?;
         tests.retain(|id| {
             observation
@@ -105,5 +113,6 @@ fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Sce
         targets,
         select,
         output: Output::Named,
+        ..Scenario::default()
     }
 }

@@ -5,6 +5,8 @@
 mod base_tests;
 mod compare;
 mod diagnosis;
+mod leftovers;
+mod lending;
 mod reproduce;
 mod sandbox;
 mod site;
@@ -12,7 +14,6 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-use std::collections::btree_map::Entry::Vacant;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -20,7 +21,8 @@ use anyhow::{Context, Result};
 use globset::GlobSet;
 
 use crate::cargo::Project;
-use crate::git::{IgnoredFiles, Repo, Tree};
+use crate::copy::{IgnoredFiles, Version};
+use crate::git::{Repo, Tree};
 use crate::model::{Ending, Failure, Observation, Target};
 use crate::process::must_stop;
 use crate::runner::{
@@ -30,6 +32,7 @@ pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
 pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
+use leftovers::Leftovers;
 pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
 pub use site::Built;
@@ -49,40 +52,41 @@ pub enum Place<'a> {
     /// The user's own, where they are.
     #[default]
     WorkingTree,
-    Sandbox(Version<'a>),
-}
-
-#[derive(Clone, Copy)]
-pub struct Version<'a> {
-    slot: Slot,
-    tree: &'a Tree,
-    /// Whether it has the ignored files.
-    is_whole: bool,
+    Sandbox(Slot, Version<'a>),
 }
 
 impl<'a> Place<'a> {
     pub fn sandbox(slot: Slot, tree: &'a Tree) -> Self {
-        let is_whole = true;
-        Self::Sandbox(Version {
-            slot,
+        let version = Version {
             tree,
-            is_whole,
-        })
+            has_ignored_files: true,
+        };
+        Self::Sandbox(slot, version)
     }
 
     fn without_ignored_files(slot: Slot, tree: &'a Tree) -> Self {
-        let is_whole = false;
-        Self::Sandbox(Version {
-            slot,
+        let version = Version {
             tree,
-            is_whole,
-        })
+            has_ignored_files: false,
+        };
+        Self::Sandbox(slot, version)
     }
+}
+
+/// Why tests are run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The user asked for these tests, as they would ask `cargo test`.
+    Run,
+    /// We want to learn something from them.
+    #[default]
+    Experiment,
 }
 
 /// One thing to try.
 #[derive(Clone, Default)]
 pub struct Scenario<'a> {
+    pub purpose: Purpose,
     /// What the user is told. The run itself has none.
     pub description: Option<String>,
     pub place: Place<'a>,
@@ -118,6 +122,7 @@ pub struct Lab<'a> {
     pub shared: GlobSet,
     /// The commit that is tested in place of the index, if one is.
     pub commit: Option<String>,
+    pub leftovers: Leftovers,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -141,6 +146,7 @@ impl<'a> Lab<'a> {
             cache: None,
             shared: GlobSet::empty(),
             commit: None,
+            leftovers: Leftovers::default(),
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -165,28 +171,38 @@ impl<'a> Lab<'a> {
         if let Some(sandbox) = self.sandbox_at(scenario.place) {
             sandbox.admit(&mut built.suites);
         }
+        self.leftovers.expect(scenario.purpose);
         let runner = self.runner();
         let mut runs = runner.run(&built.suites, &scenario.select, scenario.output);
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
             annotate(run, suite, &workspace.root, &self.rerun(scenario.place));
             (run.failures_mut()).for_each(|failure| self.make_portable(failure, scenario.place));
         }
-        Ok(Observation {
+        let observation = Observation {
             build_errors: built.errors,
             suites: runs,
             was_stopped: must_stop(),
-        })
+        };
+        self.leftovers.settle(scenario.purpose, &observation);
+        if let Some(sandbox) = self.sandbox_at(scenario.place) {
+            sandbox.checkout.note_missed();
+        }
+        Ok(observation)
     }
 
     /// With no targets, all that the user's arguments choose.
     pub fn build(&mut self, place: Place<'_>, targets: &[Target]) -> Result<Built> {
         let (backend, reporter) = (self.backend, self.reporter);
         let rerun = self.rerun(place);
-        let mut built = self.site(place)?.build(targets, backend, reporter)?;
-        if let Some(sandbox) = self.sandbox_at(place).filter(|_| built.is_new) {
-            sandbox.keep_changes()?;
+        let needs_cargo = self.site(place)?.lacks(targets);
+        if let (Place::Sandbox(slot, _), true) = (place, needs_cargo) {
+            self.offer_dependencies(slot)?;
             self.builds += 1;
         }
+        let mut built = match self.sandbox_at(place) {
+            Some(sandbox) => sandbox.build(targets, backend, reporter)?,
+            None => self.home.build(targets, backend, reporter)?,
+        };
         for failure in built.errors.values_mut().flatten() {
             self.make_portable(failure, place);
             failure.rerun = Some(rerun.command(failure, &rerun.args));
@@ -197,9 +213,22 @@ impl<'a> Lab<'a> {
     /// Takes the ignored files as they are at the first call, which should be before any test runs.
     pub fn ignored_files(&mut self) -> Result<&IgnoredFiles> {
         let repo = self.repo()?;
-        let read = || repo.ignored_files(&repo.working_tree()?, &self.shared);
+        let read = || IgnoredFiles::read(repo, &self.shared);
         let ignored = self.ignored.take().map_or_else(read, Ok)?;
         Ok(self.ignored.insert(ignored))
+    }
+
+    /// What the version that was last run there needs from outside the repository, and lacked.
+    pub fn shortfall(&mut self, place: Place<'_>) -> Option<String> {
+        self.sandbox_at(place)?.checkout.shortfall()
+    }
+
+    /// Whether the slot holds the code that the user is working on, and not some older version.
+    pub fn holds_todays_code(&self, slot: Slot) -> Result<bool> {
+        Ok(
+            slot == Slot::Staged
+                && (self.commit.is_none() || self.commit == self.repo()?.head()?),
+        )
     }
 
     /// The runner's names for the suite's tests, or none if it cannot tell.
@@ -215,7 +244,7 @@ impl<'a> Lab<'a> {
     fn rerun(&self, place: Place<'_>) -> Rerun {
         Rerun {
             args: self.home.project.args.clone(),
-            version: matches!(place, Place::Sandbox(it) if it.slot == Slot::Staged).then(|| {
+            version: matches!(place, Place::Sandbox(Slot::Staged, _)).then(|| {
                 (self.commit.as_ref()).map_or("--staged".to_owned(), |it| format!("--commit={it}"))
             }),
             timeout: self.options.timeout,
@@ -255,37 +284,40 @@ impl<'a> Lab<'a> {
     }
 
     fn site(&mut self, place: Place<'_>) -> Result<&mut Site> {
-        let Place::Sandbox(version) = place else {
+        let Place::Sandbox(slot, version) = place else {
             return Ok(&mut self.home);
         };
         self.home.project.args.refuse_prebuilt("this command")?;
         self.ignored_files()?;
-        let (repo, home) = (self.repo()?, &self.home.project);
         // Two runs that took these locks in different orders would wait for each other.
-        let first = (version.slot == Slot::Base).then_some(Slot::Work);
-        for slot in first.into_iter().chain([version.slot]) {
-            if let Vacant(vacant) = self.sandboxes.entry(slot) {
-                vacant.insert(Sandbox::open(
-                    self.cache.as_deref(),
-                    repo,
-                    &self.home,
-                    slot,
-                    self.reporter,
-                )?);
-            }
+        if slot == Slot::Base {
+            self.open(Slot::Work)?;
         }
-        let ready = self
-            .sandboxes
-            .get_mut(&version.slot)
-            .zip(self.ignored.as_ref());
+        self.open(slot)?;
+        let ready = self.sandboxes.get_mut(&slot).zip(self.ignored.as_ref());
         let (sandbox, ignored) = ready.context("the copy is not open")?;
-        sandbox.enter(version, ignored, home)
+        sandbox.enter(version, ignored, &self.home.project)
+    }
+
+    fn open(&mut self, slot: Slot) -> Result<()> {
+        if !self.sandboxes.contains_key(&slot) {
+            let sandbox = Sandbox::open(
+                self.cache.as_deref(),
+                self.repo()?,
+                &self.home.project,
+                slot,
+                self.holds_todays_code(slot)?,
+                self.reporter,
+            )?;
+            self.sandboxes.insert(slot, sandbox);
+        }
+        Ok(())
     }
 
     /// The place's sandbox, if it has been entered.
     fn sandbox_at(&mut self, place: Place<'_>) -> Option<&mut Sandbox> {
         match place {
-            Place::Sandbox(version) => self.sandboxes.get_mut(&version.slot),
+            Place::Sandbox(slot, _) => self.sandboxes.get_mut(&slot),
             Place::WorkingTree => None,
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::compare::seen;
-use super::{Lab, Place, Scenario, Slot};
+use super::{Lab, Place, Purpose, Scenario, Slot};
 use crate::classify::Classifier;
 use crate::diagnose::Hint;
 use crate::git::Tree;
@@ -158,6 +158,10 @@ impl Reproducer<'_> {
         let rerun =
             (suite.rerun(&[name], lab.list(suite), &args.including_ignored())).command_line();
         let scenario = Scenario {
+            purpose: match phase {
+                ReproPhase::WorkingTree => Purpose::Run,
+                ReproPhase::Copy | ReproPhase::WithFix => Purpose::Experiment,
+            },
             place,
             targets: vec![suite.target.clone()],
             select: Selection::Only([id.clone()].into()),

@@ -1,62 +1,70 @@
 //! A world of its own for one version: its files, its git, its variables and its temporary folder.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::site::Site;
-use super::{Slot, Version};
-use crate::cargo::{Project, Relocation, tool_homes};
-use crate::git::{Checkout, IgnoredFiles, Repo, Tree, remove, resolved};
-use crate::runner::{Event, Reporter, Suite};
+use super::Slot;
+use super::site::{Built, Site};
+use crate::cargo::Project;
+use crate::copy::{Checkout, IgnoredFiles, Version};
+use crate::git::{Repo, Tree};
+use crate::model::Target;
+use crate::process::OwnFolder;
+use crate::runner::{Backend, Event, Reporter, Suite};
 
 /// Where programs on Unix and on Windows look for the temporary folder.
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 
 /// It is locked for as long as it lasts.
 pub struct Sandbox {
-    checkout: Checkout,
+    pub checkout: Checkout,
     slot: Slot,
-    relocation: Relocation,
     /// Not in the checkout, whose long path would not fit in the address of a socket.
-    temp: TempDir,
-    /// What it holds now, and whether with the ignored files.
-    contents: Option<(Tree, bool, Site)>,
+    temp: Scratch,
+    held: Option<Held>,
     /// Whether tests have run in it since.
     is_used: bool,
+    /// Whether it has been offered the dependencies that were built elsewhere.
+    pub has_been_offered_dependencies: bool,
+}
+
+/// The version that a sandbox holds now.
+struct Held {
+    tree: Tree,
+    has_ignored_files: bool,
+    site: Site,
 }
 
 impl Sandbox {
+    /// With `is_todays`, it will hold only the code that the user is working on.
     pub fn open(
         cache: Option<&Path>,
         repo: &Repo,
-        site: &Site,
+        home: &Project,
         slot: Slot,
+        is_todays: bool,
         reporter: &dyn Reporter,
     ) -> Result<Self> {
-        let home = &site.project;
+        // These are in every path that a test sees, so they are short.
         let name = match slot {
-            Slot::Staged => "staged",
-            Slot::Work => "work",
-            Slot::Base => "base",
+            Slot::Staged => "s",
+            Slot::Work => "w",
+            Slot::Base => "b",
         };
-        let checkout = Checkout::open(cache, repo, &home.workspace, name)?;
+        let checkout = Checkout::open(cache, repo, &home.workspace, name, is_todays)?;
         if let Some(folder) = checkout.new_folder() {
             reporter.report(Event::FirstCopy(folder));
         }
-        if !site.sources.is_empty() {
-            (checkout.take_dependencies(&site.dependencies, &home.workspace.target_dir))
-                .context("cannot make the copy's target folder")?;
-        }
         Ok(Self {
-            relocation: relocation(&checkout, repo, home),
             checkout,
             slot,
-            temp: TempDir::new().context("cannot create a temporary folder")?,
-            contents: None,
+            temp: Scratch::new().context("cannot create a temporary folder")?,
+            held: None,
             is_used: false,
+            has_been_offered_dependencies: false,
         })
     }
 
@@ -67,64 +75,90 @@ impl Sandbox {
         ignored: &IgnoredFiles,
         home: &Project,
     ) -> Result<&mut Site> {
-        let Version { tree, is_whole, .. } = version;
-        let kept = (self.contents.take()).filter(|it| it.0 == *tree && it.1 == is_whole);
-        let was_used = std::mem::take(&mut self.is_used);
-        if was_used {
-            remove(self.temp.path())
-                .and_then(|()| fs::create_dir(self.temp.path()))
-                .context("cannot empty the copy's temporary folder")?;
-        }
-        let contents = match kept {
-            Some(kept) if was_used => self.checkout.reset().map(|()| kept)?,
-            Some(kept) => kept,
-            None => {
-                self.checkout
-                    .sync(tree, ignored, is_whole, &self.relocation)?;
-                let project = home.relocated(&self.relocation);
-                // What is staged is held to `--locked`, as the commit will be.
-                let project = match self.slot {
-                    Slot::Staged => project,
-                    Slot::Work | Slot::Base => project.unlocked(),
-                };
-                (tree.clone(), is_whole, Site::new(project))
+        let mut held = self.held.take().filter(|held| {
+            held.tree == *version.tree && held.has_ignored_files == version.has_ignored_files
+        });
+        if std::mem::take(&mut self.is_used) {
+            (self.temp.empty()).context("cannot empty the copy's temporary folder")?;
+            if held.is_some() && !self.checkout.reset()? {
+                held = None;
             }
+        }
+        let held = match held {
+            Some(held) => held,
+            None => self.lay_out(version, ignored, home)?,
         };
-        Ok(&mut self.contents.insert(contents).2)
+        Ok(&mut self.held.insert(held).site)
     }
 
-    /// Call it after each build.
-    pub fn keep_changes(&mut self) -> Result<()> {
-        self.checkout.keep_changes()
+    fn lay_out(
+        &mut self,
+        version: Version<'_>,
+        ignored: &IgnoredFiles,
+        home: &Project,
+    ) -> Result<Held> {
+        self.checkout.sync(version, ignored)?;
+        let project = home.relocated(self.checkout.relocation());
+        // What is staged is held to `--locked`, as the commit will be.
+        let project = match self.slot {
+            Slot::Staged => project,
+            Slot::Work | Slot::Base => project.unlocked(),
+        };
+        Ok(Held {
+            tree: version.tree.clone(),
+            has_ignored_files: version.has_ignored_files,
+            site: Site::new(project),
+        })
+    }
+
+    /// That of the version which it holds.
+    pub fn site(&self) -> Option<&Site> {
+        self.held.as_ref().map(|held| &held.site)
+    }
+
+    /// Builds the version that has been entered.
+    pub fn build(
+        &mut self,
+        targets: &[Target],
+        backend: &dyn Backend,
+        reporter: &dyn Reporter,
+    ) -> Result<Built> {
+        let site = &mut self.held.as_mut().context("the copy is empty")?.site;
+        while site.lacks(targets) {
+            let building = self.checkout.begin_build()?;
+            let built = site.build(targets, backend, reporter);
+            let root = &site.project.workspace.root;
+            if self.checkout.end_build(building, &site.parts, root)? {
+                return built;
+            }
+            site.forget_builds();
+        }
+        site.build(targets, backend, reporter)
     }
 
     /// Call it before the suites run.
     pub fn admit(&mut self, suites: &mut [Suite]) {
         self.is_used = true;
-        for Suite {
-            launcher,
-            redirected,
-            ..
-        } in suites
-        {
+        for suite in suites {
+            let launcher = &mut suite.launcher;
             let before = launcher.environment.clone();
             // Cargo's configuration may name the user's folders too.
-            self.relocation.apply_to(launcher);
+            self.checkout.relocation().apply_to(launcher);
             for name in TEMP_VARIABLES {
                 if name == TEMP_VARIABLES[0] || launcher.variable(name).is_some() {
                     (launcher.environment).insert(name.into(), self.temp.path().into());
                 }
             }
-            redirected.clone_from(&launcher.environment);
-            redirected.retain(|name, value| before.get(name) != Some(value));
+            suite.redirected.clone_from(&launcher.environment);
+            (suite.redirected).retain(|name, value| before.get(name) != Some(value));
         }
     }
 
     /// The text as it would read if the test had run in the working tree.
     pub fn as_at_home(&self, text: &str) -> String {
         let users: PathBuf = env::temp_dir().components().collect();
-        let own = self.temp.path().to_string_lossy();
-        (self.relocation.undo(text)).replace(&*own, &users.to_string_lossy())
+        let own = self.temp.path().to_string_lossy().into_owned();
+        (self.checkout.relocation().undo(text)).replace(&own, &users.to_string_lossy())
     }
 
     /// The copy of the repository's root.
@@ -133,17 +167,36 @@ impl Sandbox {
     }
 }
 
-fn relocation(checkout: &Checkout, repo: &Repo, home: &Project) -> Relocation {
-    let target_dir = checkout.target_dir().to_owned();
-    let mut moves = Vec::from_iter(tool_homes().into_iter().map(|home| (home.clone(), home)));
-    moves.push((home.workspace.target_dir.clone(), target_dir.clone()));
-    moves.push((repo.root().to_owned(), checkout.root()));
-    // A variable may reach the repository through a link.
-    for (_, value) in env::vars_os() {
-        let path = PathBuf::from(value);
-        let mut ancestors = path.ancestors().filter(|dir| dir.is_absolute());
-        let alias = ancestors.find(|dir| *dir != repo.root() && resolved(dir) == repo.root());
-        moves.extend(alias.map(|alias| (alias.to_owned(), checkout.root())));
+/// A temporary folder for tests, inside one of our own, so that they may do anything to it.
+struct Scratch {
+    folder: OwnFolder,
+    _removed_at_the_end: TempDir,
+}
+
+impl Scratch {
+    fn new() -> std::io::Result<Self> {
+        let outer = tempfile::Builder::new().prefix("fc").tempdir()?;
+        let scratch = Self {
+            folder: OwnFolder::open(outer.path())?,
+            _removed_at_the_end: outer,
+        };
+        scratch.empty()?;
+        Ok(scratch)
     }
-    Relocation::new(target_dir, moves)
+
+    fn path(&self) -> PathBuf {
+        self.folder.path().join("t")
+    }
+
+    fn empty(&self) -> std::io::Result<()> {
+        self.folder.remove(&self.path())?;
+        self.folder.create_folder(&self.path())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // This also removes folders that a test made read-only.
+        let _ = self.folder.remove(&self.path());
+    }
 }

@@ -1,23 +1,19 @@
 //! One version of the workspace on disk, and what has been built of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cargo::Project;
-use crate::model::{Failure, Target, TargetKind, Unit};
-use crate::runner::{Backend, Build, Compiled, Reporter, Suite};
+use crate::cargo::{BuildParts, Project};
+use crate::model::{Failure, Target, TargetKind};
+use crate::runner::{Backend, BuildOutcome, Reporter, Suite};
 
 pub struct Site {
     pub project: Project,
     /// By the target that was asked for. `None` stands for all that cargo's arguments choose.
     builds: BTreeMap<Option<Target>, Result<Vec<Suite>, Vec<Failure>>>,
-    /// The files that those builds read.
-    pub sources: BTreeSet<PathBuf>,
-    pub units: Vec<Unit>,
-    /// What they made of packages that are the same wherever the workspace is.
-    pub dependencies: BTreeSet<PathBuf>,
+    /// What those builds read and made.
+    pub parts: BuildParts,
 }
 
 /// The suites that were asked for. After an interrupt, some are neither here nor in `errors`.
@@ -25,8 +21,6 @@ pub struct Site {
 pub struct Built {
     pub suites: Vec<Suite>,
     pub errors: BTreeMap<Option<Target>, Vec<Failure>>,
-    /// Whether cargo was called for it.
-    pub(super) is_new: bool,
 }
 
 impl Site {
@@ -34,10 +28,22 @@ impl Site {
         Self {
             project,
             builds: BTreeMap::new(),
-            sources: BTreeSet::new(),
-            units: Vec::new(),
-            dependencies: BTreeSet::new(),
+            parts: BuildParts::default(),
         }
+    }
+
+    /// Whether [`Self::build`] would have to call cargo for these targets.
+    pub fn lacks(&self, targets: &[Target]) -> bool {
+        if let Some(Ok(_)) = self.builds.get(&None) {
+            return false;
+        }
+        keys(targets)
+            .iter()
+            .any(|key| !self.builds.contains_key(key))
+    }
+
+    pub fn forget_builds(&mut self) {
+        self.builds.clear();
     }
 
     pub fn build(
@@ -53,8 +59,7 @@ impl Site {
                 ..Built::default()
             });
         }
-        let mut wanted: BTreeSet<_> = targets.iter().cloned().map(Some).collect();
-        wanted.extend(targets.is_empty().then_some(None));
+        let wanted = keys(targets);
 
         // Cargo builds doctests only on their own.
         let missing = wanted.iter().filter(|it| !self.builds.contains_key(it));
@@ -66,36 +71,25 @@ impl Site {
             if group.is_empty() {
                 continue;
             }
-            built.is_new = true;
             let targets: Vec<_> = group.iter().flatten().cloned().collect();
-            match (
-                backend.build(&self.project, &targets, reporter)?,
-                &group[..],
-            ) {
-                (Build::Interrupted, _) => break,
-                (
-                    Build::Ready(Compiled {
-                        suites,
-                        sources,
-                        units,
-                        dependencies,
-                    }),
-                    _,
-                ) => {
-                    self.sources.extend(sources);
-                    self.units.extend(units);
-                    self.dependencies.extend(dependencies);
-                    self.builds.extend(group.into_iter().map(|key| {
-                        let is_its = |suite: &&Suite| key.iter().all(|it| *it == suite.target);
-                        let own = suites.iter().filter(is_its).cloned().collect();
-                        (key, Ok(own))
-                    }));
+            let build = backend.build(&self.project, &targets, reporter)?;
+            self.parts.merge(build.parts);
+            match (build.outcome, &group[..]) {
+                (BuildOutcome::Interrupted, _) => break,
+                (BuildOutcome::Ready(suites), _) => {
+                    for key in group {
+                        let mut own = suites.clone();
+                        own.retain(|suite| key.iter().all(|target| *target == suite.target));
+                        self.builds.insert(key, Ok(own));
+                    }
                 }
-                (Build::Failed(errors), [only]) => {
+                (BuildOutcome::Failed(errors), [only]) => {
                     self.builds.insert(only.clone(), Err(errors));
                 }
                 // One that is broken or missing must cost only its own results.
-                (Build::Failed(_), _) => pending.extend(group.into_iter().map(|one| vec![one])),
+                (BuildOutcome::Failed(_), _) => {
+                    pending.extend(group.into_iter().map(|one| vec![one]));
+                }
             }
         }
 
@@ -108,4 +102,11 @@ impl Site {
         }
         Ok(built)
     }
+}
+
+fn keys(targets: &[Target]) -> BTreeSet<Option<Target>> {
+    if targets.is_empty() {
+        return BTreeSet::from([None]);
+    }
+    targets.iter().cloned().map(Some).collect()
 }

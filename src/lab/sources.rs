@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Lab, Place};
-use crate::git::{Tree, resolved};
+use crate::git::Tree;
 use crate::model::Unit;
+use crate::process::resolved;
 use crate::text::digest;
 
 /// Compiled files, by their paths from the repository's root.
@@ -24,22 +25,22 @@ impl Lab<'_> {
     pub fn code_digest(&mut self, place: Place<'_>) -> Result<String> {
         let site = self.site(place)?;
         let workspace = &site.project.workspace;
-        let own = site
-            .sources
-            .iter()
-            .filter(|it| it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir));
+        let own =
+            site.parts.sources.iter().filter(|it| {
+                it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir)
+            });
         let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
         Ok(digest(files, 8))
     }
 
     /// What has been built of the place's own packages.
     pub fn units(&mut self, place: Place<'_>) -> Result<Vec<Unit>> {
-        Ok(self.site(place)?.units.clone())
+        Ok(self.site(place)?.parts.units.clone())
     }
 
     /// The files that the place's builds have read, from the repository's root.
     pub fn compiled(&mut self, place: Place<'_>) -> Result<BTreeSet<PathBuf>> {
-        let sources = self.site(place)?.sources.clone();
+        let sources = self.site(place)?.parts.sources.clone();
         let copy = self.sandbox_at(place).map(|sandbox| sandbox.root());
         let root = copy.as_deref().unwrap_or(self.repo()?.root());
         let own = |source: &PathBuf| Some(resolved(source).strip_prefix(root).ok()?.to_owned());
@@ -51,7 +52,7 @@ impl Lab<'_> {
         let repository = self.repo()?.root();
         let site = self.site(place)?;
         let target_dir = resolved(&site.project.workspace.target_dir);
-        let sources = site.sources.clone();
+        let sources = site.parts.sources.clone();
         let copy = self.sandbox_at(place).map(|sandbox| sandbox.root());
 
         let mut found = Unversioned::default();

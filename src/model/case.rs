@@ -7,7 +7,7 @@ use super::{
 };
 
 /// What a report is made from.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Analysis {
     pub run: Run,
     pub machine: Machine,

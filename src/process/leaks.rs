@@ -1,6 +1,5 @@
-//! Keeps hold of the processes that tests leave behind, so that none outlives the run.
+//! Keeps hold of the processes that tests leave behind, to name them or to stop them.
 //!
-//! They live until the end, since a later suite may use a server that an earlier one started.
 //! Nothing that a build starts is held: a compiler's cache server is meant to stay.
 //!
 //! Orphans become children of the main thread. Its own children are told from them because they
@@ -13,19 +12,26 @@ use std::time::{Duration, Instant};
 
 use super::{GRACE, platform, watchdog};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Policy {
-    /// No test has run yet.
-    Undecided,
-    Hold,
-    LeaveAlone,
+struct Leaks {
+    /// Whether orphans can be told from our other children. `None` until a test runs.
+    can_tell: Option<bool>,
+    /// Whether what the next tests leave is to be held at all.
+    is_holding: bool,
+    /// Those that are to outlive us, and their process groups, which their own orphans share.
+    spared: BTreeSet<u32>,
+    spared_groups: BTreeSet<u32>,
 }
 
-static POLICY: Mutex<Policy> = Mutex::new(Policy::Undecided);
+static LEAKS: Mutex<Leaks> = Mutex::new(Leaks {
+    can_tell: None,
+    is_holding: true,
+    spared: BTreeSet::new(),
+    spared_groups: BTreeSet::new(),
+});
 
 /// Holding it also keeps other threads from reaping.
-fn policy() -> MutexGuard<'static, Policy> {
-    POLICY.lock().unwrap_or_else(PoisonError::into_inner)
+fn leaks() -> MutexGuard<'static, Leaks> {
+    LEAKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn unknown_children() -> BTreeSet<u32> {
@@ -33,20 +39,19 @@ fn unknown_children() -> BTreeSet<u32> {
     children.filter(|&pid| !watchdog::knows(pid)).collect()
 }
 
+/// With false, what the next tests leave goes its own way at once, and is neither named nor stopped.
+pub fn hold_leaks(is_holding: bool) {
+    leaks().is_holding = is_holding;
+}
+
 /// From now on, a descendant that loses its parent becomes our child. Call it before each test.
 pub fn adopt_leaks() {
-    let mut policy = policy();
-    if *policy == Policy::Undecided {
-        // After `server & exec cargo ...` we have a child that no test started, and could not tell
-        // its orphans from theirs.
-        let can_tell = watchdog::start() && unknown_children().is_empty();
-        *policy = if can_tell {
-            Policy::Hold
-        } else {
-            Policy::LeaveAlone
-        };
-    }
-    platform::adopt_orphans(*policy == Policy::Hold);
+    let mut leaks = leaks();
+    // After `server & exec cargo ...` we have a child that no test started, and could not tell its
+    // orphans from theirs.
+    let can_tell =
+        *(leaks.can_tell).get_or_insert_with(|| watchdog::start() && unknown_children().is_empty());
+    platform::adopt_orphans(can_tell && leaks.is_holding);
 }
 
 /// Keeps those that are held, and takes no more. Call it before each build.
@@ -54,15 +59,10 @@ pub fn pause_adoption() {
     platform::adopt_orphans(false);
 }
 
-/// What tests leave behind will go its own way, as it does under cargo.
-pub fn leave_leaks_alone() {
-    *policy() = Policy::LeaveAlone;
-}
-
-/// Takes note of new leaks, lets go of those that have ended, and returns the rest.
+/// Takes note of new leaks, lets go of those that have ended, and returns the rest but the spared.
 pub(super) fn reap() -> BTreeSet<u32> {
-    let policy = policy();
-    if *policy != Policy::Hold {
+    let mut leaks = leaks();
+    if leaks.can_tell != Some(true) {
         return BTreeSet::new();
     }
     let mut living = unknown_children();
@@ -71,8 +71,34 @@ pub(super) fn reap() -> BTreeSet<u32> {
     while living.iter().filter(|&&pid| platform::reap(pid)).count() > 0 {
         living = unknown_children();
     }
+    leaks.spared.retain(|pid| living.contains(pid));
+    living.retain(|&pid| {
+        let group = platform::other_process_group(pid);
+        !leaks.spared.contains(&pid) && !group.is_some_and(|id| leaks.spared_groups.contains(&id))
+    });
     watchdog::watch_leaks(&living);
     living
+}
+
+/// Lets the leaks outlive us, and returns the names of their programs.
+pub fn spare_leaks() -> BTreeSet<String> {
+    let living = reap();
+    let mut leaks = leaks();
+    let mut names = BTreeSet::new();
+    for pid in living {
+        leaks.spared.insert(pid);
+        (leaks.spared_groups).extend(platform::other_process_group(pid));
+        names.extend(platform::program_name(pid));
+    }
+    watchdog::watch_leaks(&BTreeSet::new());
+    names
+}
+
+/// The next [`stop_leaks`] stops those that were spared too.
+pub fn spare_nothing() {
+    let mut leaks = leaks();
+    leaks.spared.clear();
+    leaks.spared_groups.clear();
 }
 
 /// Stops the leaks, and returns the names of their programs. Their children come to us as they die.
@@ -81,7 +107,7 @@ pub fn stop_leaks() -> BTreeSet<String> {
     if reap().is_empty() {
         return names;
     }
-    adopt_leaks();
+    platform::adopt_orphans(true);
     for stop in [platform::terminate, platform::kill_outright] {
         let (since, mut told) = (Instant::now(), BTreeSet::new());
         while since.elapsed() < GRACE {

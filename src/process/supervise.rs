@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::drain::Draining;
 use super::platform::{self, ProcessTree};
 use super::watchdog::{self, Watched};
 use super::{GRACE, leaks, must_stop};
@@ -232,9 +233,10 @@ fn forward(mut pipe: PipeReader, chunks: SyncSender<Vec<u8>>) {
             thread::park_timeout(Duration::from_millis(3));
         }
     }
+    // A grandchild may still be writing.
+    let draining = Draining::new(pipe);
     drop(chunks);
-    // A grandchild may still be writing, and must neither block nor die of a closed pipe.
-    let _ = io::copy(&mut pipe, &mut io::sink());
+    draining.run();
 }
 
 /// Where the end mark may have begun, if a read cut it in two; else the length.

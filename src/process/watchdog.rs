@@ -1,9 +1,10 @@
 //! Kills our children if we are killed, which no handler of our own could do.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use super::platform;
 
@@ -15,6 +16,14 @@ struct Watchdog {
 
 static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
 
+/// The words of the command that cleans up after us.
+static CLEAN_UP: OnceLock<Vec<OsString>> = OnceLock::new();
+
+/// If we are killed, the watchdog runs this command once our children are dead. Call it first.
+pub fn run_if_killed(command: Vec<OsString>) {
+    CLEAN_UP.get_or_init(|| command);
+}
+
 fn watchdog() -> MutexGuard<'static, Option<Watchdog>> {
     WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -25,6 +34,7 @@ pub fn start() -> bool {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         *watchdog() = platform::watchdog().and_then(|mut command| {
+            command.args(CLEAN_UP.get().into_iter().flatten());
             // With our streams open, it would keep their readers waiting.
             command.stdout(Stdio::null()).stderr(Stdio::null());
             Some(Watchdog {
@@ -50,11 +60,13 @@ pub fn watch_leaks(leaks: &BTreeSet<u32>) {
     }
 }
 
-/// Call it last. The watchdog would end with us anyway, but a container with no init would list it
-/// for ever.
+/// Call it last: whatever is still running may stay. The watchdog is waited for, since a container
+/// with no init would list it for ever.
 pub fn dismiss_watchdog() {
     if let Some(mut watchdog) = watchdog().take() {
-        // This closes its stdin first.
+        if let Some(pipe) = &mut watchdog.process.stdin {
+            let _ = pipe.write_all(b"dismissed\n");
+        }
         let _ = watchdog.process.wait();
     }
 }

@@ -26,15 +26,21 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// The name and the text of the file that keeps a target folder out of backups. See
+/// <https://bford.info/cachedir/>.
+pub const TARGET_TAG: (&str, &str) = (
+    "CACHEDIR.TAG",
+    "Signature: 8a477f597d28d172789f06886806bc55\n# cargo's target folder\n",
+);
+
 /// Cargo keeps its target folder out of backups only when it is the one to create it.
 pub fn create_target_dir(dir: &Path) -> io::Result<()> {
-    // See <https://bford.info/cachedir/>.
-    const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# cargo's target folder\n";
     if dir.exists() {
         return Ok(());
     }
     fs::create_dir_all(dir)?;
-    fs::write(dir.join("CACHEDIR.TAG"), TAG)
+    let (name, text) = TARGET_TAG;
+    fs::write(dir.join(name), text)
 }
 
 #[cfg(all(test, unix))]

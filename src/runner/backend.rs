@@ -1,14 +1,12 @@
 //! The interface behind which tests are built and started.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::{Reporter, Runner, Suite};
-use crate::cargo::Project;
-use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript, Unit};
+use crate::cargo::{BuildParts, Project};
+use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript};
 use crate::parse::{BinaryResults, error_in, fatal_report};
 use crate::process::ChildExit;
 
@@ -43,23 +41,26 @@ pub trait Backend: Sync {
 /// A suite, with the runner's names for its tests that are to run. With `None`, all of them.
 pub type Share<'a> = (&'a Suite, Option<&'a [&'a str]>);
 
-pub enum Build {
-    Ready(Compiled),
+/// One call of cargo.
+pub struct Build {
+    pub outcome: BuildOutcome,
+    pub parts: BuildParts,
+}
+
+pub enum BuildOutcome {
+    /// In the order that cargo would run them.
+    Ready(Vec<Suite>),
     /// Never empty.
     Failed(Vec<Failure>),
     Interrupted,
 }
 
-#[derive(Default)]
-pub struct Compiled {
-    /// In the order that cargo would run them.
-    pub suites: Vec<Suite>,
-    /// The files that the compiler read, of the packages that are given by a path.
-    pub sources: BTreeSet<PathBuf>,
-    /// The same by what was made of them.
-    pub units: Vec<Unit>,
-    /// What was built of the other packages: a file or a folder of each unit.
-    pub dependencies: BTreeSet<PathBuf>,
+impl From<BuildOutcome> for Build {
+    /// For a build of which cargo has told nothing more.
+    fn from(outcome: BuildOutcome) -> Self {
+        let parts = BuildParts::default();
+        Self { outcome, parts }
+    }
 }
 
 /// What one process of a suite is to do.

@@ -29,6 +29,8 @@ pub enum Event<'a> {
     Experiment(&'a str),
     /// The workspace has been copied for the first time, to this folder.
     FirstCopy(&'a std::path::Path),
+    /// The working tree is being built, to learn which of its dependencies a copy can take.
+    Borrowing,
     /// The search for this test's culprit begins. Its cause may be known already.
     Searching(&'a str, Option<Cause>),
     /// What follows belongs to this step of that search. There are many.

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Backend, Build, Compiled, Event, Execution, Harness, Launch, Output, Reporter, Suite};
+use super::{
+    Backend, Build, BuildOutcome, Event, Execution, Harness, Launch, Output, Reporter, Suite,
+};
 use crate::cargo::Project;
 use crate::model::{Ending, Failure, Target, TargetKind, Transcript};
 use crate::parse::BinaryReader;
@@ -100,22 +102,18 @@ impl Backend for Fake {
             }
         }
         if by_target.values().any(|tests| *tests == ["broken"]) {
-            return Ok(Build::Failed(vec![Failure {
+            return Ok(BuildOutcome::Failed(vec![Failure {
                 suite: PACKAGE.to_owned(),
                 ending: Ending::BuildError,
                 ..Failure::default()
-            }]));
+            }])
+            .into());
         }
         let mut suites = Vec::from_iter(by_target.into_iter().map(|(it, tests)| suite(it, tests)));
         for suite in &mut suites {
             suite.launcher.directory.clone_from(&project.workspace.root);
         }
-        let sources = Default::default();
-        Ok(Build::Ready(Compiled {
-            suites,
-            sources,
-            ..Compiled::default()
-        }))
+        Ok(BuildOutcome::Ready(suites).into())
     }
 
     fn list(&self, suite: &Suite, _: Option<Duration>, _: &dyn Reporter) -> Vec<String> {

@@ -20,7 +20,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use crate::model::Report;
-use crate::process::create_target_dir;
+use crate::process::{OwnFolder, create_target_dir};
 pub use agent::LastTurn;
 pub use failing::Failing;
 pub use files::read_report_file;
@@ -70,7 +70,8 @@ impl Store {
             // Held until the run has its own lock, so that nobody takes it for abandoned.
             let _lock = files::lock(&self.dir.join(files::STORE_LOCK))?;
             let ids = self.ids()?;
-            prune::prune(ids.iter().map(|id| self.run_dir(id)), self.limits);
+            let runs = OwnFolder::open(&self.runs_dir())?;
+            prune::prune(&runs, ids.iter().map(|id| self.run_dir(id)), self.limits);
             let id = id::next(Timestamp::now(), ids.first().map(String::as_str));
             let to_name = self.needs_naming.then(|| self.dir.clone());
             RunWriter::create(self.run_dir(&id), id, to_name)

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::files;
+use crate::process::OwnFolder;
 
 /// Bounds the work of one pruning, so that a backlog is spread over many runs.
 const MAX_REMOVALS: usize = 8;
@@ -27,7 +28,7 @@ impl Default for Limits {
 /// Removes those of `runs`, given newest first, that do not fit. The caller holds the store's lock.
 ///
 /// A run that is too big takes no room, so it does not push out the small ones before it.
-pub fn prune(runs: impl Iterator<Item = PathBuf>, mut room: Limits) {
+pub fn prune(folder: &OwnFolder, runs: impl Iterator<Item = PathBuf>, mut room: Limits) {
     let mut latest_is_spared = false;
     let surplus = runs.filter(|run| {
         if files::is_being_written(run) {
@@ -43,7 +44,7 @@ pub fn prune(runs: impl Iterator<Item = PathBuf>, mut room: Limits) {
         // What this version cannot read, it has no right to remove.
         if files::check_versions(&run).is_ok() {
             // A run that cannot be removed harms nothing, and is tried again next time.
-            let _ = fs::remove_dir_all(&run);
+            let _ = folder.remove(&run);
         }
     }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::files::{self, Commands, Lock};
 use crate::model::{CommandRecord, Report};
+use crate::process::OwnFolder;
 
 /// A run that is being written. If it is dropped unfinished, its output stays until it is pruned.
 #[derive(Debug)]
@@ -65,6 +66,17 @@ impl RunWriter {
         self.commands.commands.push(command);
     }
 
+    /// Stores all that is known so far, with a report that a later one may replace.
+    pub fn write_draft(&mut self, report: &Report) -> Result<()> {
+        if let Ok(file) = &mut self.output
+            && let Err(error) = file.flush()
+        {
+            self.output = Err(error);
+        }
+        files::write_json(&self.dir.join(files::COMMANDS), &self.commands)?;
+        files::write_json(&self.dir.join(files::REPORT), report)
+    }
+
     /// Stores the report, even if some of the output could not be written.
     pub fn finish(self, report: &Report) -> Result<()> {
         let output = self.output.and_then(|mut file| file.flush());
@@ -72,7 +84,9 @@ impl RunWriter {
         files::write_json(&self.dir.join(files::REPORT), report)?;
         drop(self.lock);
         // A lock file that nobody holds means the same as none.
-        let _ = fs::remove_file(self.dir.join(files::RUN_LOCK));
+        if let Ok(folder) = OwnFolder::open(&self.dir) {
+            let _ = folder.remove(&self.dir.join(files::RUN_LOCK));
+        }
         let log = self.dir.join(files::OUTPUT);
         output.with_context(|| format!("cannot write all of {}", log.display()))?;
         commands

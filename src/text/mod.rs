@@ -23,7 +23,7 @@ pub use bounded::BoundedText;
 pub use colour::without_colour;
 pub use compare::{compare, compare_until};
 pub use decode::{as_utf8, decode, trim_bom};
-pub use digest::digest;
+pub use digest::{digest, hex};
 pub use lines::{LINE_CUT, LineSplitter};
 pub use margin::without_margin;
 pub use mask::{LineMasker, MaskPatterns, Masker};

@@ -1,5 +1,7 @@
 //! The real program, on real cargo workspaces.
 
+#![allow(clippy::disallowed_methods)]
+
 mod agent;
 mod causes;
 mod changed;

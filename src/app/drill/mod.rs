@@ -5,9 +5,10 @@ use anyhow::{Context, Result, ensure};
 use super::pipeline::Pipeline;
 use super::session::{Session, SessionOptions};
 use crate::cargo::{CargoArgs, Workspace};
-use crate::git::{Repo, Tree, resolved};
+use crate::git::{Repo, Tree};
 use crate::lab::{Place, Scenario, Slot};
 use crate::model::{Class, Drill, DrillCheck, Edits, Files, Report, Target, TargetKind};
+use crate::process::resolved;
 
 const TARGET: &str = "failure_classify_drill";
 const SOURCE: &str = include_str!("planted.rs.txt");

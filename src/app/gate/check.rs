@@ -11,7 +11,7 @@ use crate::app::session::{Session, SessionOptions, today};
 use crate::app::staged::Staged;
 use crate::config::planes;
 use crate::git::Repo;
-use crate::lab::{Place, Scenario, failing_without_the_patch, run_base_tests};
+use crate::lab::{Place, Purpose, Scenario, failing_without_the_patch, run_base_tests};
 use crate::model::{Base, GateReport, Level, Observation, Report};
 use crate::policy::Policy;
 use crate::process::{masker, must_stop};
@@ -85,6 +85,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
             lab.ignored_files()?;
         }
         own = lab.run(&Scenario {
+            purpose: Purpose::Run,
             place,
             ..Scenario::default()
         })?;
@@ -125,6 +126,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     }
     let mut analysis = pipeline.analyse_run(&session, &own, own.results());
     analysis.run.warnings.extend(warnings);
+    analysis.run.warnings.extend(lab.leftovers.conclude());
     (analysis.run.commit, analysis.run.staged) = (repo.head()?, request.staged);
     let gate = GateReport {
         base,

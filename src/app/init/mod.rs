@@ -3,7 +3,7 @@
 mod hook;
 
 use std::fs::{self, OpenOptions};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -30,18 +30,19 @@ pub fn run(manifest: Option<&Path>, hook: Option<Hook>) -> Result<Vec<Status>> {
 /// Writes a new file. Returns false if anything has that name, even a link that leads nowhere.
 fn create(path: &Path, text: &str, mut options: OpenOptions) -> Result<bool> {
     let cannot_write = || format!("cannot write {}", path.display());
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    if path.symlink_metadata().is_ok() {
+        return Ok(false);
     }
-    let mut file = match options.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
-        opened => opened.with_context(cannot_write)?,
-    };
+    let folder = path.parent().with_context(cannot_write)?;
+    fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create the folder {}", folder.display()))?;
     // Half a file would pass for the user's own next time, and half a hook would pass every commit.
-    file.write_all(text.as_bytes())
-        .inspect_err(|_| drop(fs::remove_file(path)))
-        .with_context(cannot_write)?;
+    options.write(true).create_new(true);
+    let draft = tempfile::Builder::new().make_in(folder, |name| options.open(name));
+    let mut draft = draft.with_context(cannot_write)?;
+    let written = draft.as_file_mut().write_all(text.as_bytes());
+    written.with_context(cannot_write)?;
+    draft.persist_noclobber(path).with_context(cannot_write)?;
     Ok(true)
 }
 

@@ -62,14 +62,14 @@ fn an_lfs_file_is_read_if_it_is_here_and_is_never_downloaded() {
     let server = project.root.with_file_name("server");
     fs::rename(project.root.join(".git/lfs"), server.join(".git/lfs")).unwrap();
     project.git(&format!("remote add origin file://{}", server.display()));
-    let old = repo.tree_at("HEAD~1").unwrap();
+    let old = project.repo().tree_at("HEAD~1").unwrap();
     assert_eq!(old.undownloaded_file(&new).unwrap(), "map.bin");
     project.git(&format!(
         "lfs fetch origin {}",
         &project.git("rev-parse HEAD~1")[..12]
     ));
     assert_eq!(
-        text(&repo.tree_at("HEAD~1").unwrap(), "map.bin").unwrap(),
+        text(&project.repo().tree_at("HEAD~1").unwrap(), "map.bin").unwrap(),
         "old map"
     );
 }

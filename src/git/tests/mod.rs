@@ -2,8 +2,6 @@
 
 mod absent;
 mod base;
-#[cfg(unix)]
-mod copies;
 mod trees;
 
 use std::collections::BTreeMap;
@@ -14,19 +12,19 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::command::Git;
-use super::repo::resolved;
 use super::{Repo, Tree};
 use crate::model::Files;
+use crate::process::resolved;
 
 /// A repository at `above/project`, with room around it.
-struct Project {
-    outside: PathBuf,
-    root: PathBuf,
+pub struct Project {
+    pub outside: PathBuf,
+    pub root: PathBuf,
     _dir: TempDir,
 }
 
 impl Project {
-    fn empty() -> Self {
+    pub fn empty() -> Self {
         let dir = TempDir::new().unwrap();
         let outside = resolved(dir.path());
         let root = outside.join("above/project");
@@ -40,17 +38,17 @@ impl Project {
         project
     }
 
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with(files: &[(&str, &str)]) -> Self {
         let project = Self::empty();
         project.commit(files);
         project
     }
 
-    fn git(&self, line: &str) -> String {
+    pub fn git(&self, line: &str) -> String {
         git(&self.root, line)
     }
 
-    fn write(&self, files: &[(&str, &str)]) {
+    pub fn write(&self, files: &[(&str, &str)]) {
         for (path, text) in files {
             let path = self.root.join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -58,19 +56,19 @@ impl Project {
         }
     }
 
-    fn commit(&self, files: &[(&str, &str)]) -> String {
+    pub fn commit(&self, files: &[(&str, &str)]) -> String {
         self.write(files);
         self.git("add -A");
         self.git("commit -m change");
         self.git("rev-parse HEAD")
     }
 
-    fn repo(&self) -> Repo {
+    pub fn repo(&self) -> Repo {
         Repo::discover(&self.root).unwrap()
     }
 
     /// Every file's bytes, those in `.git` included.
-    fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    pub fn snapshot(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         let entries = WalkDir::new(&self.root).into_iter().map(Result::unwrap);
         let read = |path: &Path| (path.to_owned(), fs::read(path).ok());
         entries.map(|entry| read(entry.path())).collect()
@@ -95,7 +93,7 @@ impl Repo {
     }
 }
 
-fn git(root: &Path, line: &str) -> String {
+pub fn git(root: &Path, line: &str) -> String {
     let settings = "-c user.name=test -c user.email=test@example.com \
                     -c commit.gpgsign=false -c protocol.file.allow=always";
     let args: Vec<_> = settings.split_whitespace().chain(line.split(' ')).collect();

@@ -84,6 +84,26 @@ fn submodules_are_part_of_every_version() {
 }
 
 #[test]
+fn a_tree_keeps_its_contents_though_the_files_change() {
+    let project = Project::with(&[("dir/committed", "1"), ("edited", "1")]);
+    project.write(&[("edited", "2"), ("untracked", "2")]);
+    let tree = project.repo().working_tree().unwrap();
+    fs::remove_dir_all(project.root.join("dir")).unwrap();
+    project.write(&[("edited", "3"), ("untracked", "3")]);
+    let texts = ["dir/committed", "edited", "untracked"].map(|file| text(&tree, file).unwrap());
+    assert_eq!(texts, ["1", "2", "2"]);
+}
+
+#[test]
+fn another_worktree_inside_the_repository_is_no_part_of_it() {
+    let project = Project::with(&[("a", "1")]);
+    project.git("worktree add inside/other");
+    let repo = project.repo();
+    assert_eq!(repo.working_tree().unwrap().paths(), paths(&["a"]));
+    assert!(!repo.state().unwrap().is_dirty);
+}
+
+#[test]
 fn a_workspace_may_be_deep_in_a_linked_worktree() {
     let project = Project::with(&[("rust/a", "1")]);
     project.git("worktree add ../linked");

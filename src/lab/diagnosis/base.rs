@@ -50,13 +50,15 @@ fn place_in_doctest(failure: &Failure) -> Option<Vec<&str>> {
     (failure.is_doctest() && is_steady).then(|| place.rsplit(':').take(2).collect())
 }
 
-/// Notes what the base's build took from today's files.
+/// Notes what the base's build took from today's files, and what its copy lacked.
 pub fn note_sources(
     lab: &mut Lab<'_>,
     base: &Tree,
     members: &mut [&mut Subject<'_>],
 ) -> Result<()> {
-    let found = lab.unversioned(Place::sandbox(Slot::Base, base), base)?;
+    let place = Place::sandbox(Slot::Base, base);
+    let shortfall = lab.shortfall(place);
+    let found = lab.unversioned(place, base)?;
     let is_rust = |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs");
     let reached = (found.of_the_working_tree.first()).map(|path| {
         format!(
@@ -67,6 +69,7 @@ pub fn note_sources(
     for subject in members {
         let change = &mut subject.facts.change;
         change.not_isolated.extend(reached.clone());
+        change.not_isolated.extend(shortfall.clone());
         change.ignored_source =
             (found.ignored.iter().find(is_rust)).map(|it| it.display().to_string());
     }

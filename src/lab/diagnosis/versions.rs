@@ -8,8 +8,9 @@ use anyhow::Result;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::Subject;
+use crate::copy::IgnoredFiles;
 use crate::diagnose::{ChangeFacts, Experiment, FailedIn};
-use crate::git::{IgnoredFiles, Repo, Tree};
+use crate::git::{Repo, Tree};
 use crate::model::{Base, Files, SpecLink, SpecStatus};
 use crate::source::{Change, SpecFiles, Specification, Statements, TestEdit};
 use crate::text::compare;
@@ -37,7 +38,7 @@ impl Versions {
         let at_base = repo.tree_at(&base.commit)?;
         let changed = at_base.changed_paths(&working);
         let change = Change::between(&at_base, &working, &changed);
-        let newer_ignored_file = ignored.written_after(repo.root(), &changed);
+        let newer_ignored_file = ignored.written_after(&changed);
         let old_tests_on_new_code = working.edited(&change.old_tests_on_new_code());
         let new_tests_on_old_code = working.edited(&change.new_tests_on_old_code());
 

@@ -5,7 +5,7 @@ use std::{fs, io};
 use nix::sys::prctl::set_child_subreaper;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getpgid, getpgrp};
 
 fn listing() -> io::Result<String> {
     fs::read_to_string(format!("/proc/self/task/{}/children", std::process::id()))
@@ -26,6 +26,15 @@ pub fn main_threads_children() -> Vec<u32> {
 pub fn reap(child: u32) -> bool {
     let child = Pid::from_raw(child.cast_signed());
     waitpid(child, Some(WaitPidFlag::WNOHANG)) != Ok(WaitStatus::StillAlive)
+}
+
+/// The child's process group, unless that is our own.
+pub fn other_process_group(child: u32) -> Option<u32> {
+    let group = getpgid(Some(Pid::from_raw(child.cast_signed()))).ok()?;
+    if group == getpgrp() {
+        return None;
+    }
+    Some(group.as_raw().cast_unsigned())
 }
 
 pub fn program_name(pid: u32) -> Option<String> {

@@ -19,3 +19,8 @@ pub use files::*;
 #[cfg_attr(not(target_os = "linux"), path = "no_orphans.rs")]
 mod orphans;
 pub use orphans::*;
+
+#[cfg_attr(target_os = "linux", path = "linux_opens.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_opens.rs")]
+mod opens;
+pub use opens::*;

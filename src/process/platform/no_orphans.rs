@@ -10,6 +10,10 @@ pub fn reap(_child: u32) -> bool {
     true
 }
 
+pub fn other_process_group(_child: u32) -> Option<u32> {
+    None
+}
+
 pub fn program_name(_pid: u32) -> Option<String> {
     None
 }

@@ -42,7 +42,10 @@ pub fn prepare(command: &mut Command) {
 
 /// The whole tree is listed before any of it is killed, while the links still stand.
 const WATCHDOG: &str = r#"
-while read -r line; do children=$line; done
+while read -r line; do
+    [ "$line" = dismissed ] && exit
+    children=$line
+done
 tree() {
     for pid; do
         echo "$pid"
@@ -53,16 +56,24 @@ for pid in $(tree $children); do
     kill -s KILL -- "-$pid"
     kill -s KILL "$pid"
 done
+exec "$@"
 "#;
 
 /// A program that reads lines of process ids. When its input ends, it kills those of the last line,
-/// with their descendants.
+/// with their descendants, and runs its arguments as a command. The line `dismissed` ends it at once.
 pub fn watchdog() -> Option<Command> {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", WATCHDOG, "failure-classify-watchdog"]);
     // In a group of its own, it outlives a signal to ours.
-    shell.current_dir("/").process_group(0);
+    shell.process_group(0);
     Some(shell)
+}
+
+/// A program that reads its input to the end, and may outlive us.
+pub fn discarding_reader() -> Option<Command> {
+    let mut cat = Command::new("cat");
+    cat.current_dir("/").process_group(0);
+    Some(cat)
 }
 
 /// A child and its descendants, listed while the links between them still stand.

@@ -7,6 +7,8 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use cap_std::fs::Dir;
+
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
@@ -36,20 +38,26 @@ pub fn make_executable(file: &File) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(0o755))
 }
 
-/// Lets the owner list and change a folder.
-pub fn open_up(dir: &Path) -> io::Result<()> {
-    match dir.metadata()?.mode() {
-        mode if mode & 0o700 == 0o700 => Ok(()),
-        mode => fs::set_permissions(dir, Permissions::from_mode(mode | 0o700)),
+/// The time of the file's last change of any kind, in nanoseconds, and its inode.
+pub fn identity(file: &Metadata) -> (i64, u64) {
+    let seconds = file.ctime().wrapping_mul(1_000_000_000);
+    (seconds.wrapping_add(file.ctime_nsec()), file.ino())
+}
+
+/// Lets the owner list and change a folder. Anything else of that name is left as it is.
+pub fn open_up(parent: &Dir, name: &OsStr) -> io::Result<()> {
+    let found = parent.symlink_metadata(name)?;
+    let mode = cap_std::fs::MetadataExt::mode(&found);
+    if !found.is_dir() || mode & 0o700 == 0o700 {
+        return Ok(());
     }
+    let opened = cap_std::fs::Permissions::from_std(Permissions::from_mode(mode | 0o700));
+    parent.set_permissions(name, opened)
 }
 
-pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
-
-pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
-    fs::remove_file(path)
+/// `parent` is the folder that is to hold the link.
+pub fn create_link(parent: &Dir, target: &Path, link: &Path) -> io::Result<()> {
+    parent.symlink_contents(target, link.file_name().unwrap_or_default())
 }
 
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {

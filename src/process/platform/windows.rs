@@ -26,6 +26,11 @@ pub fn watchdog() -> Option<Command> {
     None
 }
 
+/// None is needed: a write to a closed pipe fails here, but ends no process.
+pub fn discarding_reader() -> Option<Command> {
+    None
+}
+
 /// A child and its descendants.
 pub struct ProcessTree {
     root: u32,

@@ -1,9 +1,12 @@
 //! Paths, links and permissions on Windows.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::os::windows::fs::{symlink_dir, symlink_file};
+use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Path, PathBuf};
 use std::{env, io};
+
+use cap_std::fs::Dir;
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
@@ -34,22 +37,23 @@ pub fn make_executable(_file: &File) -> io::Result<()> {
     Ok(())
 }
 
+/// The standard library offers only the time of the file's creation.
+pub fn identity(file: &Metadata) -> (i64, u64) {
+    (0, file.creation_time())
+}
+
 /// A read-only folder can be listed and changed as it is.
-pub fn open_up(_dir: &Path) -> io::Result<()> {
+pub fn open_up(_parent: &Dir, _name: &OsStr) -> io::Result<()> {
     Ok(())
 }
 
-pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
+/// A handle makes no link to an absolute path. While `_parent` is open, its path cannot change.
+pub fn create_link(_parent: &Dir, target: &Path, link: &Path) -> io::Result<()> {
     if link.with_file_name(target).is_dir() {
         symlink_dir(target, link)
     } else {
         symlink_file(target, link)
     }
-}
-
-/// A link to a folder is removed as a folder.
-pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error))
 }
 
 /// The folder inherits the access list of the user's profile.

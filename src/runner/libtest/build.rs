@@ -7,18 +7,15 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use escargot::format::{Artifact, Message, WorkspaceMember};
+use escargot::format::{Artifact, Message};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::shim::{Intercepted, MARK, Shim};
 use super::{Libtest, supervise};
-use crate::cargo::{
-    CargoArgs, Project, UserRunnerConfig, Workspace, sources_of, watched_by_script,
-};
-use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind, Unit};
+use crate::cargo::{BuildParts, CargoArgs, Project, UserRunnerConfig, Workspace};
+use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind};
 use crate::process::{ChildExit, Streams, pause_adoption};
-use crate::runner::{Build, Compiled, Event, Harness, Reporter, Suite};
-use crate::text::normalize;
+use crate::runner::{Build, BuildOutcome, Event, Harness, Reporter, Suite};
 use crate::{parse, source};
 
 /// Cargo's exit code for a command line that it does not understand.
@@ -57,20 +54,19 @@ pub fn build(
         false
     })
     .context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
-    match (exit, targets) {
-        (ChildExit::Interrupted, _) => Ok(Build::Interrupted),
+    let stdout = String::from_utf8_lossy(&stdout);
+    let (parts, test_binaries) = read_messages(&stdout, &project.workspace.root);
+    let outcome = match (exit, targets) {
+        (ChildExit::Interrupted, _) => BuildOutcome::Interrupted,
         // Rustup has the same code for a toolchain that is not installed.
         (USAGE_ERROR, _) if !project.has_own_toolchain => {
             bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
         }
-        (ChildExit::Code(0), _) => read_messages(
-            &String::from_utf8_lossy(&stdout),
-            &shim,
-            &project.workspace.root,
-        ),
-        (_, [target]) if Workspace::lacks(project, target) => Ok(Build::Ready(Compiled::default())),
-        (exit, _) => Ok(Build::Failed(stderr.failures(&exit))),
-    }
+        (ChildExit::Code(0), _) => BuildOutcome::Ready(suites(&stdout, &shim, test_binaries)?),
+        (_, [target]) if Workspace::lacks(project, target) => BuildOutcome::Ready(Vec::new()),
+        (exit, _) => BuildOutcome::Failed(stderr.failures(&exit)),
+    };
+    Ok(Build { outcome, parts })
 }
 
 fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {
@@ -79,67 +75,36 @@ fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {
     asked.then_some("--message-format=json-diagnostic-short")
 }
 
-fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
-    let mut test_binaries: HashMap<PathBuf, Artifact<'_>> = HashMap::new();
-    let mut compiled = Compiled::default();
+/// Cargo's word on each test binary, by its path.
+type TestBinaries<'a> = HashMap<PathBuf, Artifact<'a>>;
+
+fn read_messages<'a>(stdout: &'a str, root: &Path) -> (BuildParts, TestBinaries<'a>) {
+    let mut parts = BuildParts::default();
+    let mut test_binaries = TestBinaries::new();
     for line in stdout.lines() {
-        if let Some(intercepted) = shim.intercepted(line) {
-            let intercepted = intercepted?;
-            let path = intercepted.executable.as_ref();
-            let artifact = path.and_then(|path| test_binaries.remove(path));
-            let suite = suite(intercepted, artifact, shim.is_multi_target());
-            (compiled.suites).push(suite.context("cannot write rustdoc's arguments to a file")?);
-            continue;
-        }
         match serde_json::from_str(line) {
             Ok(Message::CompilerArtifact(artifact)) => {
-                let file = artifact.filenames.first();
-                if let Some(package) = id_with_a_path(&artifact.package_id) {
-                    let (target, listed) = (&artifact.target, file.map(|it| sources_of(it, root)));
-                    let mut sources = listed.unwrap_or_default();
-                    let unlisted = file
-                        .filter(|_| sources.is_empty())
-                        .map(|it| it.to_path_buf());
-                    sources.push(normalize(&target.src_path));
-                    compiled.sources.extend(sources.iter().cloned());
-                    let is_a_script = target.kind.iter().any(|it| it == "custom-build");
-                    compiled.units.push(Unit {
-                        package,
-                        target: (!is_a_script)
-                            .then(|| (TargetKind::named(&target.kind), target.name.to_string())),
-                        is_test: artifact.profile.test,
-                        unlisted,
-                        features: artifact.features.iter().map(ToString::to_string).collect(),
-                        sources,
-                    });
-                } else {
-                    compiled
-                        .dependencies
-                        .extend(file.map(|it| it.to_path_buf()));
-                }
+                parts.add_artifact(&artifact, root);
                 if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
                     test_binaries.insert(executable.to_path_buf(), artifact);
                 }
             }
-            Ok(Message::BuildScriptExecuted(script)) => match id_with_a_path(&script.package_id) {
-                Some(package) => compiled.units.push(Unit {
-                    package,
-                    target: None,
-                    is_test: false,
-                    unlisted: None,
-                    features: Vec::new(),
-                    sources: script
-                        .out_dir
-                        .iter()
-                        .flat_map(|it| watched_by_script(it))
-                        .collect(),
-                }),
-                None => compiled
-                    .dependencies
-                    .extend(script.out_dir.map(|it| it.to_path_buf())),
-            },
+            Ok(Message::BuildScriptExecuted(script)) => parts.add_script(&script),
             _ => {}
         }
+    }
+    (parts, test_binaries)
+}
+
+/// The suites that cargo handed over, which must include every test binary that it built.
+fn suites(stdout: &str, shim: &Shim, mut test_binaries: TestBinaries<'_>) -> Result<Vec<Suite>> {
+    let mut suites = Vec::new();
+    for intercepted in stdout.lines().filter_map(|line| shim.intercepted(line)) {
+        let intercepted = intercepted?;
+        let path = intercepted.executable.as_ref();
+        let artifact = path.and_then(|path| test_binaries.remove(path));
+        let suite = suite(intercepted, artifact, shim.is_multi_target());
+        suites.push(suite.context("cannot write rustdoc's arguments to a file")?);
     }
     if let Some(missed) = test_binaries.keys().min() {
         bail!(
@@ -148,16 +113,7 @@ fn read_messages(stdout: &str, shim: &Shim, root: &Path) -> Result<Build> {
             missed.display()
         );
     }
-    Ok(Build::Ready(compiled))
-}
-
-fn id_with_a_path(package: &WorkspaceMember<'_>) -> Option<String> {
-    let id = serde_json::to_value(package).ok()?;
-    Some(
-        id.as_str()
-            .filter(|it| it.contains("path+file:"))?
-            .to_owned(),
-    )
+    Ok(suites)
 }
 
 fn suite(

@@ -76,8 +76,7 @@ pub(super) fn supervise(
     } else {
         Supervised::start(command, streams).and_then(|mut child| {
             let exit = child.wait(timeout, listen)?;
-            let stdout = exit.is_success().then(|| child.stdout()).transpose()?;
-            Ok((exit, stdout.unwrap_or_default()))
+            Ok((exit, child.stdout()?))
         })
     };
     reporter.report(Event::CommandFinished(&CommandRecord {

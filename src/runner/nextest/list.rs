@@ -10,7 +10,7 @@ use super::Batch;
 use crate::model::Target;
 use crate::process::{Invocation, Streams};
 use crate::runner::libtest::supervise;
-use crate::runner::{Compiled, Harness, Reporter, Suite};
+use crate::runner::{Harness, Reporter, Suite};
 
 /// As much of `cargo nextest list --message-format json` as we need.
 #[derive(Deserialize)]
@@ -89,7 +89,7 @@ impl Listing {
     }
 
     /// For binaries that were built elsewhere.
-    pub fn as_compiled(&self) -> Compiled {
+    pub fn as_suites(&self) -> Vec<Suite> {
         let suite = |(name, binary): (&String, &Binary)| {
             Some(Suite {
                 name: name.clone(),
@@ -109,9 +109,6 @@ impl Listing {
                 _argfile: None,
             })
         };
-        Compiled {
-            suites: self.rust_suites.iter().filter_map(suite).collect(),
-            ..Compiled::default()
-        }
+        self.rust_suites.iter().filter_map(suite).collect()
     }
 }

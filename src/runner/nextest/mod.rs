@@ -16,7 +16,10 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 
 use super::libtest::Libtest;
-use super::{Backend, Build, Execution, Harness, Launch, Output, Reporter, Runner, Share, Suite};
+use super::{
+    Backend, Build, BuildOutcome, Execution, Harness, Launch, Output, Reporter, Runner, Share,
+    Suite,
+};
 use crate::cargo::{CargoArgs, Project, RUNNER};
 use crate::model::{SuiteRun, Target, TargetKind};
 use list::Listing;
@@ -76,12 +79,11 @@ impl Backend for Nextest {
         };
         batch.project.args = project.args.selecting(targets);
         let mut build = match project.args.prebuilt() {
-            Some(_) => Build::Ready(batch.listing(reporter)?.as_compiled()),
+            Some(_) => BuildOutcome::Ready(batch.listing(reporter)?.as_suites()).into(),
             None => self.libtest.build(project, targets, reporter)?,
         };
-        if let Build::Ready(compiled) = &mut build {
+        if let BuildOutcome::Ready(suites) = &mut build.outcome {
             let is_doc = |suite: &Suite| suite.target.kind == TargetKind::Doc;
-            let suites = &mut compiled.suites;
             suites.retain(|suite| !is_doc(suite) || !project.args.leaves_doctests_out());
             batch.suites = suites.iter().filter(|it| !is_doc(it)).count();
             let batch = Arc::new(batch);

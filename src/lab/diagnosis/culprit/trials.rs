@@ -22,7 +22,8 @@ pub struct Trials<'a, 'l> {
 }
 
 struct Trial {
-    tree: Tree,
+    /// The digest of its files.
+    tree: String,
     targets: Vec<Target>,
     select: Selection,
     runs: Vec<Observation>,
@@ -103,8 +104,9 @@ impl<'a, 'l> Trials<'a, 'l> {
     ) -> Result<Tried> {
         let (known, facts) = (&subject.case.failure, &subject.facts);
         let scenario = self.scenario(subject, tree);
+        let tree = tree.digest();
         let is_it = |it: &Trial| {
-            it.targets == scenario.targets && it.select == scenario.select && it.tree == *tree
+            it.targets == scenario.targets && it.select == scenario.select && it.tree == tree
         };
         let at = self.made.iter().position(is_it).unwrap_or_else(|| {
             self.made.push(Trial {
@@ -148,7 +150,6 @@ impl<'a, 'l> Trials<'a, 'l> {
         let company =
             (self.hunt.failing.iter()).filter(|it| is_plain(it.1) == is_plain(facts.ending));
         Scenario {
-            description: None,
             place: Place::sandbox(Slot::Work, tree),
             targets: match subject.needs_all_targets {
                 true => Vec::new(),
@@ -159,6 +160,7 @@ impl<'a, 'l> Trials<'a, 'l> {
                 false => self.hunt.select.clone(),
             },
             output: Output::Named,
+            ..Scenario::default()
         }
     }
 }

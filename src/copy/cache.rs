@@ -8,10 +8,9 @@ use std::{env, thread};
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use super::lay_out::remove;
-use super::repo::resolved;
-use crate::process::{create_private_dir, interrupted, path_from_bytes};
-use crate::process::{private_temp_dir, share_of_disk, user_cache_dir};
+use super::private;
+use crate::process::{OwnFolder, create_private_dir, interrupted, path_from_bytes, resolved};
+use crate::process::{private_temp_dir, share_of_disk, user_cache_dir, write_atomically};
 use crate::text::digest;
 
 const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_CACHE";
@@ -21,6 +20,8 @@ const NAME: &str = "cargo-failure-classify";
 
 /// Holds the workspace's path. It is written at each use, so its time is that of the last one.
 const OWNER: &str = "workspace-path";
+/// Beside each copy lies a lock with its name and this ending.
+pub const LOCK_ENDING: &str = "lock";
 const IN_USE: &str = "in-use.lock";
 
 /// Holds the limit against which the copies were last measured. Measuring takes a while.
@@ -51,38 +52,87 @@ pub fn locate(repository: Option<&Path>) -> Result<PathBuf> {
     found.with_context(|| format!("no place for a copy; set {VARIABLE} to another folder"))
 }
 
-/// The folder of one workspace's copies, and a lock that keeps it from being pruned.
-pub fn claim(cache: &Path, workspace: &Path) -> Result<(PathBuf, File)> {
-    let copies = cache.join("copies");
-    let path = workspace.as_os_str().as_encoded_bytes();
-    let dir = copies.join(digest([path], 8));
-    fs::create_dir_all(&copies)?;
-    let _one_at_a_time = lock(&cache.join("copies.lock"))?;
-    if dir.exists() {
-        fs::write(dir.join(OWNER), path)?;
-    }
-    keep_within_limit(cache)?;
-    fs::create_dir_all(&dir)?;
-    fs::write(dir.join(OWNER), path)?;
-    let in_use = open_lock(&dir.join(IN_USE))?;
-    in_use.lock_shared()?;
-    for other in fs::read_dir(&copies)?.flatten() {
-        // What cannot be removed today is tried again next time.
-        let _ = prune(&other.path());
-    }
-    Ok((dir, in_use))
+/// A run's hold on the copies of one workspace.
+pub struct Claim {
+    pub copies: OwnFolder,
+    /// While it is open, the folder is not pruned.
+    pub in_use: File,
+    pub is_new: bool,
 }
 
-fn prune(dir: &Path) -> Result<()> {
-    let owner = path_from_bytes(&fs::read(dir.join(OWNER))?);
-    if age(&dir.join(OWNER)) > KEPT_UNUSED || !owner.try_exists()? {
-        remove_unless_used(dir)?;
+pub fn claim(cache: &Path, workspace: &Path) -> Result<Claim> {
+    let all = all_copies(cache)?;
+    let folder = all.path().join(folder_name(workspace));
+    let owner = workspace.as_os_str().as_encoded_bytes();
+    let _one_at_a_time = lock(&cache.join("copies.lock"))?;
+    if folder.exists() {
+        write_atomically(&folder.join(OWNER), owner)?;
+    }
+    keep_within_limit(cache, &all)?;
+    let is_new = !folder.exists();
+    let copies = all.subfolder(&folder)?;
+    write_atomically(&folder.join(OWNER), owner)?;
+    let in_use = open_lock(&folder.join(IN_USE))?;
+    in_use.lock_shared()?;
+    for other in newest_first(&all) {
+        // What cannot be removed today is tried again next time.
+        let _ = prune(&all, &other);
+    }
+    remove_private_files(&all);
+    Ok(Claim {
+        copies,
+        in_use,
+        is_new,
+    })
+}
+
+/// The user may have moved this folder to another disk, and left a link.
+fn all_copies(cache: &Path) -> Result<OwnFolder> {
+    let folder = cache.join("copies");
+    create_private_dir(&folder)?;
+    Ok(OwnFolder::open(&resolved(&folder))?)
+}
+
+/// It is short, as it is in every path that a test sees. Two workspaces that shared one would only
+/// wait for each other, and build more.
+pub(super) fn folder_name(workspace: &Path) -> String {
+    digest([workspace.as_os_str().as_encoded_bytes()], 4)
+}
+
+/// Removes a workspace's copies if no run will ask for them again.
+fn prune(all: &OwnFolder, folder: &Path) -> Result<()> {
+    let owner = path_from_bytes(&fs::read(folder.join(OWNER))?);
+    let is_found_by_its_owner = folder.ends_with(folder_name(&owner)) && owner.try_exists()?;
+    if age(&folder.join(OWNER)) > KEPT_UNUSED || !is_found_by_its_owner {
+        remove_unless_used(all, folder)?;
     }
     Ok(())
 }
 
+/// Removes the private files that a killed run has left in its copies.
+pub fn sweep() -> Result<()> {
+    remove_private_files(&all_copies(&locate(None)?)?);
+    Ok(())
+}
+
+fn remove_private_files(all: &OwnFolder) {
+    for folder in newest_first(all) {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let list = entry.path();
+            if list
+                .extension()
+                .is_some_and(|ending| ending == private::ENDING)
+                && let Ok(lock) = open_lock(&list.with_extension(LOCK_ENDING))
+                && lock.try_lock().is_ok()
+            {
+                private::remove(all, &list.with_extension(""));
+            }
+        }
+    }
+}
+
 /// Removes the copies that were used longest ago, until the rest fit.
-fn keep_within_limit(cache: &Path) -> Result<()> {
+fn keep_within_limit(cache: &Path, all: &OwnFolder) -> Result<()> {
     let limit = env::var(LIMIT_VARIABLE).unwrap_or(DEFAULT_LIMIT_MB.to_string());
     let megabytes: u64 = (limit.parse().ok()).with_context(|| {
         format!("{LIMIT_VARIABLE} is `{limit}`; set it to a number of megabytes")
@@ -92,10 +142,10 @@ fn keep_within_limit(cache: &Path) -> Result<()> {
         return Ok(());
     }
     let mut total: u64 = 0;
-    for dir in newest_first(cache) {
+    for dir in newest_first(all) {
         let size = size_of(&dir);
-        if total + size <= megabytes.saturating_mul(1_000_000) || remove_unless_used(&dir).is_err()
-        {
+        let fits = total + size <= megabytes.saturating_mul(1_000_000);
+        if fits || remove_unless_used(all, &dir).is_err() {
             total += size;
         }
     }
@@ -115,9 +165,10 @@ pub fn clean() -> Result<Cleaned> {
     let folder = locate(None)?;
     let _one_at_a_time = lock(&folder.join("copies.lock"))?;
     let (mut bytes, mut in_use) = (0, 0);
-    for dir in newest_first(&folder) {
+    let all = all_copies(&folder)?;
+    for dir in newest_first(&all) {
         let size = size_of(&dir);
-        match remove_unless_used(&dir) {
+        match remove_unless_used(&all, &dir) {
             Ok(()) => bytes += size,
             Err(error) if error.is::<TryLockError>() => in_use += 1,
             Err(error) => return Err(error.context(format!("cannot remove {}", dir.display()))),
@@ -130,24 +181,22 @@ pub fn clean() -> Result<Cleaned> {
     })
 }
 
-/// Each workspace's folder. One that does not name its workspace is not ours.
-fn newest_first(cache: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(cache.join("copies"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut dirs = Vec::from_iter(
-        entries
-            .map(|it| it.path())
-            .filter(|it| it.join(OWNER).exists()),
-    );
-    dirs.sort_by_cached_key(|dir| age(&dir.join(OWNER)));
-    dirs
+/// Each workspace's folder. A link is not ours, and nor is a folder that names no workspace.
+fn newest_first(all: &OwnFolder) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(all.path()).into_iter().flatten().flatten() {
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_folder && entry.path().join(OWNER).exists() {
+            folders.push(entry.path());
+        }
+    }
+    folders.sort_by_cached_key(|folder| age(&folder.join(OWNER)));
+    folders
 }
 
-fn remove_unless_used(dir: &Path) -> Result<()> {
-    open_lock(&dir.join(IN_USE))?.try_lock()?;
-    Ok(remove(dir)?)
+fn remove_unless_used(all: &OwnFolder, folder: &Path) -> Result<()> {
+    open_lock(&folder.join(IN_USE))?.try_lock()?;
+    Ok(all.remove(folder)?)
 }
 
 fn size_of(dir: &Path) -> u64 {

@@ -1,0 +1,28 @@
+//! Lays out versions of the repository in copies, where they can be built and tested.
+//!
+//! Two rules shape all of it. A copy gives the result that a fresh checkout of its version would,
+//! though it keeps its builds ([`stale`], [`builds`]) and borrows the user's ([`borrow`]). And an
+//! older version gets no way to write outside its copy ([`surroundings`], [`wanted`]).
+
+mod borrow;
+mod builds;
+mod cache;
+mod checkout;
+mod gather;
+mod ignored;
+mod lay_out;
+mod mentions;
+mod mirror;
+mod private;
+mod record;
+mod stale;
+mod surroundings;
+#[cfg(all(test, unix))]
+mod tests;
+mod walk;
+mod wanted;
+
+pub use borrow::Lender;
+pub use cache::{clean as clean_cache, sweep as sweep_cache};
+pub use checkout::{Checkout, Version};
+pub use ignored::IgnoredFiles;

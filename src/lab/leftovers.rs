@@ -1,0 +1,63 @@
+//! What becomes of the processes that tests leave running.
+
+use std::collections::BTreeSet;
+
+use super::Purpose;
+use crate::config;
+use crate::model::{Ending, Observation};
+use crate::process::{hold_leaks, interrupted, spare_leaks, spare_nothing, stop_leaks};
+
+#[derive(Default)]
+pub struct Leftovers {
+    /// `leave-processes` under `[run]`, if it is written.
+    pub setting: Option<bool>,
+    /// The names of the programs that the user's own run left, by what became of them.
+    spared: BTreeSet<String>,
+    stopped: BTreeSet<String>,
+}
+
+impl Leftovers {
+    /// Call it before the tests of a scenario run.
+    pub(super) fn expect(&self, purpose: Purpose) {
+        hold_leaks(purpose == Purpose::Experiment || self.setting != Some(true));
+    }
+
+    /// Call it once they have. A later suite may use a server that an earlier one started.
+    pub(super) fn settle(&mut self, purpose: Purpose, observation: &Observation) {
+        let has_hung = (observation.failures()).any(|failure| failure.ending == Ending::TimedOut);
+        let is_cut_short = has_hung || observation.was_stopped;
+        match purpose {
+            // It would serve the next experiment with another version's code.
+            Purpose::Experiment => drop(stop_leaks()),
+            Purpose::Run if is_cut_short || self.setting == Some(false) => {
+                self.stopped.extend(stop_leaks());
+            }
+            Purpose::Run => self.spared.extend(spare_leaks()),
+        }
+    }
+
+    /// What the user is to be told. Call it when the last test has run: after an interrupt, it stops
+    /// what had been spared.
+    pub fn conclude(&mut self) -> Vec<String> {
+        if interrupted() {
+            spare_nothing();
+            self.spared.clear();
+            self.stopped.extend(stop_leaks());
+        }
+        let list = |names: BTreeSet<String>| Vec::from_iter(names).join(", ");
+        let stopped = list(std::mem::take(&mut self.stopped));
+        let spared = list(std::mem::take(&mut self.spared));
+        let mut warnings = Vec::new();
+        if !stopped.is_empty() {
+            warnings.push(format!("stopped what the tests left running: {stopped}"));
+        }
+        if !spared.is_empty() {
+            warnings.push(format!(
+                "the tests left running: {spared}; to have that stopped, set \
+                 `leave-processes = false` under [run] in {}",
+                config::FILE
+            ));
+        }
+        warnings
+    }
+}
