@@ -6,6 +6,7 @@
 
 mod cursor;
 mod custom;
+mod encodings;
 mod environment;
 mod fields;
 mod margin;
@@ -24,7 +25,7 @@ mod xml;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub use custom::MaskPatterns;
 use nest::Nest;
@@ -44,8 +45,9 @@ static PATTERNS_ONLY: LazyLock<Scanner> = LazyLock::new(|| Scanner::new(&BTreeSe
 /// Replaces secrets with `[REDACTED]`. The default knows them by their patterns alone.
 #[derive(Clone, Default)]
 pub struct Masker {
-    /// A search for the built-in hints and the values of secret variables, if there are any.
-    with_values: Option<Scanner>,
+    /// A search for the built-in hints and the values of secret variables. It is built on first
+    /// use, since a command learns of secrets in several steps.
+    with_values: OnceLock<Scanner>,
     values: BTreeSet<String>,
     custom: MaskPatterns,
 }
@@ -58,11 +60,10 @@ impl Masker {
 
     /// The same masker, which knows these variables too.
     pub fn with_variables(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let known = self.values.len();
-        self.values.extend(environment::secret_values(variables));
-        if self.values.len() > known {
-            self.with_values = Some(Scanner::new(&self.values));
+        for (name, value) in variables {
+            self.values.extend(environment::secrets_of(&name, &value));
         }
+        self.with_values = OnceLock::new();
         self
     }
 
@@ -109,7 +110,10 @@ impl Masker {
     }
 
     fn scanner(&self) -> &Scanner {
-        self.with_values.as_ref().unwrap_or_else(|| &PATTERNS_ONLY)
+        if self.values.is_empty() {
+            return &PATTERNS_ONLY;
+        }
+        self.with_values.get_or_init(|| Scanner::new(&self.values))
     }
 }
 

@@ -1,4 +1,6 @@
-//! Picks the environment's values that must not be shown.
+//! Picks the variables' values that must not be shown.
+
+use percent_encoding::percent_decode_str;
 
 use super::names::{self, Secrecy};
 use super::values;
@@ -9,36 +11,50 @@ const SHORTEST_WORD_OR_NUMBER: usize = 12;
 /// The short lines of a value that has several are punctuation and headings.
 const SHORTEST_LINE: usize = 16;
 
-/// The literals to hide: each secret variable's value, as it is and as `Debug` escapes it.
-pub fn secret_values(variables: impl IntoIterator<Item = (String, String)>) -> Vec<String> {
-    let mut values = Vec::new();
-    for (name, value) in variables {
-        let value = value.trim();
-        let mut add = |value: &str, secrecy| {
-            if could_be_secret(value, secrecy) {
-                values.push(value.to_owned());
-                values.push(value.escape_debug().to_string().replace("\\'", "'"));
-            }
-        };
-        // A URL or a connection string holds a password, whatever the variable is called.
-        if value.contains(['@', '=']) && !value.contains('\n') {
-            super::secrets_in(value).for_each(|secret| add(secret, Secrecy::Certain));
-        }
-        let Some(secrecy) = names::secrecy(&name.to_ascii_uppercase()) else {
-            continue;
-        };
-        if value.contains('\n') {
-            let lines = value.lines().map(str::trim);
-            let is_body = |line: &&str| line.len() >= SHORTEST_LINE && !line.starts_with("-----");
-            values.extend(lines.filter(is_body).map(String::from));
-        } else {
-            add(value, secrecy);
-            // One variable may hold a list of keys.
-            let members = value.split([',', ' ']).filter(|_| !value.starts_with('{'));
-            members.for_each(|member| add(member, Secrecy::Unlikely));
+/// The secrets that a variable holds.
+pub fn secrets_of(name: &str, value: &str) -> Vec<String> {
+    let value = value.trim();
+    let mut secrets = passwords_in(value);
+    if let Some(secrecy) = names::secrecy(&name.to_ascii_uppercase()) {
+        secrets.extend(under_a_secrets_name(value, secrecy));
+    }
+    secrets
+}
+
+/// A URL or a connection string holds a password, whatever the variable is called.
+fn passwords_in(value: &str) -> Vec<String> {
+    let mut passwords = Vec::new();
+    if value.contains(['@', '=']) && !value.contains('\n') {
+        for password in super::secrets_in(value) {
+            passwords.push(password.to_owned());
+            passwords.push(percent_decode_str(password).decode_utf8_lossy().into());
         }
     }
-    values
+    passwords.retain(|password| could_be_secret(password, Secrecy::Certain));
+    passwords
+}
+
+/// The value, and those of its parts that a program may print alone.
+fn under_a_secrets_name(value: &str, secrecy: Secrecy) -> Vec<String> {
+    let mut secrets = Vec::new();
+    if could_be_secret(value, secrecy) {
+        secrets.push(value.to_owned());
+    }
+    if value.contains('\n') {
+        for line in value.lines().map(str::trim) {
+            if line.len() >= SHORTEST_LINE && !line.starts_with("-----") {
+                secrets.push(line.to_owned());
+            }
+        }
+    } else if !value.starts_with('{') {
+        // One variable may hold a list of keys.
+        for member in value.split([',', ' ']) {
+            if could_be_secret(member, Secrecy::Unlikely) {
+                secrets.push(member.to_owned());
+            }
+        }
+    }
+    secrets
 }
 
 fn could_be_secret(value: &str, secrecy: Secrecy) -> bool {

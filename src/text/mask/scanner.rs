@@ -1,12 +1,17 @@
 //! The one search that every line goes through, and the closer look that each hint leads to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::nest::Nest;
-use super::{Spans, fields, names, parts, pem, shapes};
+use super::{Spans, encodings, fields, names, parts, pem, shapes};
 use crate::text::head;
+
+/// A value's first bytes are enough to find it, and keep the automaton small.
+const HINT_BYTES: usize = 8;
+/// With more literals, the fastest kind of automaton takes milliseconds to build.
+const MAX_LITERALS_IN_A_DFA: usize = 250;
 
 /// What the sight of a literal calls for.
 #[derive(Clone)]
@@ -16,8 +21,8 @@ enum Hint {
     /// See whether this is a secret's name with a value after it.
     Field,
     PrivateKey,
-    /// Hide it, if its case is this variable's too.
-    Value(String),
+    /// Hide each of these forms of known values that starts here.
+    Values(Vec<String>),
 }
 
 #[derive(Clone)]
@@ -59,13 +64,22 @@ impl Scanner {
         for (index, shape) in shapes::SHAPES.iter().enumerate() {
             table.extend(shape.hints.iter().map(|&hint| (hint, Hint::Shape(index))));
         }
-        // A value's first characters are enough to find it, and keep the automaton small.
-        for value in values {
-            table.push((head(value, 12), Hint::Value(value.clone())));
+        let mut forms_by_start: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for form in values.iter().flat_map(|value| encodings::forms_of(value)) {
+            let start = head(&form, HINT_BYTES).to_ascii_lowercase();
+            forms_by_start.entry(start).or_default().push(form);
         }
+        for (start, forms) in &mut forms_by_start {
+            table.push((start, Hint::Values(std::mem::take(forms))));
+        }
+        let kind = if table.len() <= MAX_LITERALS_IN_A_DFA {
+            AhoCorasickKind::DFA
+        } else {
+            AhoCorasickKind::ContiguousNFA
+        };
         let literals = AhoCorasick::builder()
             .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::DFA))
+            .kind(Some(kind))
             .build(table.iter().map(|(literal, _)| literal))
             .expect("short literals are far below the automaton's limits");
         let hints = table.into_iter().map(|(_, hint)| hint).collect();
@@ -87,8 +101,12 @@ impl Scanner {
                     fields_resume = fields::read(line, at, &mut found);
                 }
                 Hint::PrivateKey => found.mentions_private_key = true,
-                Hint::Value(value) if line.as_bytes()[at..].starts_with(value.as_bytes()) => {
-                    found.values.push(at..at + value.len());
+                Hint::Values(forms) => {
+                    for form in forms {
+                        if line.as_bytes()[at..].starts_with(form.as_bytes()) {
+                            found.values.push(at..at + form.len());
+                        }
+                    }
                 }
                 _ => {}
             }
