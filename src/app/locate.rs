@@ -1,10 +1,12 @@
 //! Finds the workspace, its store and its configuration.
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Metadata;
 
+use super::dotenv;
 use crate::cargo::{CargoArgs, Workspace, mask_configured_variables};
 use crate::config::{self, Config};
 use crate::process::mask_patterns;
@@ -51,17 +53,23 @@ pub fn current_dir() -> Result<PathBuf> {
 }
 
 pub fn nearest_config() -> Result<Config> {
-    masking_by(Config::discover(&current_dir()?)?)
+    let here = current_dir()?;
+    masking_by(Config::discover(&here)?, &here)
 }
 
 pub fn load_config(root: &Path) -> Result<Config> {
-    masking_by(Config::load(root)?)
+    masking_by(Config::load(root)?, root)
 }
 
-/// Whatever a command shows after it has read a configuration is masked as that asks.
-fn masking_by(config: Config) -> Result<Config> {
+/// Whatever a command shows after it has read a configuration is masked as that asks, and so are
+/// the secrets that tests in and around `root` are given.
+fn masking_by(config: Config, root: &Path) -> Result<Config> {
+    static DOTENV_FILES: Once = Once::new();
+    let here = current_dir()?;
     mask_patterns(&config.mask);
-    mask_configured_variables(&CargoArgs::default(), &current_dir()?);
+    mask_configured_variables(&CargoArgs::default(), &here);
+    // The first root is the user's own. Any other is a copy's, whose ignored files come from there.
+    DOTENV_FILES.call_once(|| dotenv::mask_secrets(&[&here, root]));
     Ok(config)
 }
 

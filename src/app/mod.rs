@@ -5,6 +5,7 @@ pub mod agent;
 mod changed;
 mod choose;
 pub mod clean_cache;
+mod dotenv;
 pub mod drift;
 pub mod drill;
 mod failed;

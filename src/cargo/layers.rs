@@ -9,6 +9,7 @@ use std::{env, fs};
 use toml::{Table, Value};
 
 use super::CargoArgs;
+use crate::text::VariableSource;
 
 /// Cargo refuses a cycle of includes, so it need only be cut here.
 const MAX_LAYERS: usize = 200;
@@ -176,7 +177,8 @@ impl Setting<'_> {
 
 /// Has the secrets masked that cargo's `[env]` gives to the tests, which our own environment lacks.
 pub fn mask_configured_variables(args: &CargoArgs, directory: &Path) {
-    crate::process::mask_variables(Layers::read(args, directory).variables());
+    let variables = Layers::read(args, directory).variables();
+    crate::process::mask_variables(variables, VariableSource::Environment);
 }
 
 /// The variable that sets a key.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use crate::text::{MaskPatterns, Masker};
+use crate::text::{MaskPatterns, Masker, VariableSource};
 
 static MASKER: LazyLock<RwLock<&'static Masker>> = LazyLock::new(|| {
     let text =
@@ -18,10 +18,10 @@ pub fn masker() -> &'static Masker {
     *MASKER.read().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// From now on, the values of those that have a secret's name are masked.
-pub fn mask_variables(variables: Vec<(String, String)>) {
+/// From now on, the secrets among these are masked.
+pub fn mask_variables(variables: Vec<(String, String)>, source: VariableSource) {
     if !variables.is_empty() {
-        update(|masker| masker.with_variables(variables));
+        update(|masker| masker.with_variables(variables, source));
     }
 }
 

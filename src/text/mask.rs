@@ -28,6 +28,7 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 pub use custom::MaskPatterns;
+pub use environment::VariableSource;
 use nest::Nest;
 use scanner::{Found, Scanner};
 
@@ -55,13 +56,18 @@ pub struct Masker {
 impl Masker {
     /// A masker that also hides the values of those variables whose names mark them as secret.
     pub fn new(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self::default().with_variables(variables)
+        Self::default().with_variables(variables, VariableSource::Environment)
     }
 
     /// The same masker, which knows these variables too.
-    pub fn with_variables(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub fn with_variables(
+        mut self,
+        variables: impl IntoIterator<Item = (String, String)>,
+        source: VariableSource,
+    ) -> Self {
         for (name, value) in variables {
-            self.values.extend(environment::secrets_of(&name, &value));
+            let secrets = environment::secrets_of(&name, &value, source);
+            self.values.extend(secrets);
         }
         self.with_values = OnceLock::new();
         self

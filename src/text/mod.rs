@@ -26,7 +26,7 @@ pub use decode::{as_utf8, decode, trim_bom};
 pub use digest::{digest, hex};
 pub use lines::{LINE_CUT, LineSplitter};
 pub use margin::without_margin;
-pub use mask::{LineMasker, MaskPatterns, Masker};
+pub use mask::{LineMasker, MaskPatterns, Masker, VariableSource};
 pub use paste::{Aligned, Landmark, Paste, is_fence};
 pub use paths::{belongs_to_a_tool, normalize, with_slashes};
 pub use phrase::{count, shorten};

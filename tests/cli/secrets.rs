@@ -1,4 +1,4 @@
-//! Secrets that only cargo's configuration or ours tells of. All are made up.
+//! Secrets that only cargo's configuration, ours or a dotenv file tells of. All are made up.
 
 use walkdir::WalkDir;
 
@@ -97,4 +97,131 @@ fn a_bad_pattern_stops_the_command() {
     (project.run("log saved.log").exits(1))
         .says("failure-classify.toml:4: `add` under [mask] has a pattern that matches the empty")
         .says("fix: ");
+}
+
+/// Repeats each value of the files that `LOADS` names, and then deletes the files.
+const LOADS_FILES: &str = r#"
+#[test]
+fn pays() {
+    let mut values = Vec::new();
+    for file in std::env::var("LOADS").unwrap().split(' ') {
+        let text = std::fs::read_to_string(file).unwrap();
+        values.extend(text.lines().map(|line| line.split_once('=').unwrap().1.to_owned()));
+        std::fs::remove_file(file).unwrap();
+    }
+    panic!("refused {}.", values.join(" "));
+}
+"#;
+const REPEATS_A_KEY: &str = r#"
+pub fn pay() {
+    let text = std::fs::read_to_string(".env").unwrap();
+    panic!("refused {}.", text.trim().split_once('=').unwrap().1);
+}
+#[test]
+fn pays() { pay() }
+"#;
+
+#[test]
+fn dotenv_files_are_read_before_the_tests_wherever_those_find_them() {
+    let project = Project::empty();
+    let manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
+    project
+        .write("Cargo.toml", "[workspace]\nmembers = ['crates/*']\n")
+        .write("crates/shop/Cargo.toml", manifest)
+        .write("crates/shop/src/lib.rs", LOADS_FILES)
+        .write("../.env", "A_TOKEN=madeUp-1\n")
+        .write(".env.local", "B_TOKEN=madeUp-2\n")
+        .write("crates/.env", "C_TOKEN=madeUp-3\n")
+        .write("crates/shop/test.env", "PARTNER=q7madeUp4z9Xk2\n")
+        .write(
+            "crates/shop/tests/.env",
+            "E_TOKEN=madeUp-5\nHOST=db1.test\n",
+        );
+    let files = "../../../.env ../../.env.local ../.env test.env tests/.env";
+    let mut command = project.command("--lib -v --output junit=target/failure-classify/junit.xml");
+    command.env("LOADS", files).env("GITHUB_ACTIONS", "true");
+    let summary = project.path("target/failure-classify/summary.md");
+    let answer = Answer::of(command.env("GITHUB_STEP_SUMMARY", &summary));
+    let masked = format!("refused {}db1.test.", "[REDACTED] ".repeat(5));
+    assert_nothing_leaked(&project, &answer.exits(101).says(&masked));
+    assert!(summary.exists());
+}
+
+#[test]
+fn every_command_masks_what_an_ignored_dotenv_file_holds() {
+    let project = Project::with_lib(REPEATS_A_KEY);
+    project
+        .write(".gitignore", ".env\n*.log\n")
+        .write(".env", "SHOP_SECRET=madeUp-4711\n")
+        .write("saved.log", project.cargo("test").stdout)
+        .commit()
+        .write("src/unstaged.rs", "");
+    for command in [
+        "--lib --staged",
+        "--lib --diagnose --base HEAD --reruns 1",
+        "log saved.log --format full",
+        "repro pays --expect refused --runs 1",
+    ] {
+        let answer = project.run(command).says("refused [REDACTED].");
+        assert_nothing_leaked(&project, &answer);
+    }
+
+    let another = "#[test] fn pays_again() { demo::pay() }";
+    project.write("tests/again.rs", another);
+    let answer = project.run("gate check --base HEAD --format full -v");
+    assert_nothing_leaked(&project, &answer.says("refused [REDACTED]."));
+}
+
+/// What `log` shows of a test's message.
+fn shown_by_log(project: &Project, message: &str) -> String {
+    let log = format!(
+        "running 1 test\ntest pays ... FAILED\n\nfailures:\n\n---- pays stdout ----\n\
+         thread 'pays' panicked at src/lib.rs:1:1:\n{message}\n\nfailures:\n    pays\n\n\
+         test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n"
+    );
+    project.write("saved.log", log);
+    let answer = project.run("log saved.log --format full").exits(0);
+    answer.test("pays")["message"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_committed_dummy_stays_readable_until_it_is_replaced() {
+    let project = Project::with_lib("");
+    project
+        .write(".env", "A_SECRET=integration_test\nB_SECRET=fill-me-in\n")
+        .write("tests/keys.env", "C_SECRET=q7madeUp4z9Xk2\n")
+        .write(".env.example", "D_SECRET=your-secret-here\n");
+    let message = "integration_test madeUp-1 q7madeUp4z9Xk2 your-secret-here";
+    let without_git = "[REDACTED] madeUp-1 [REDACTED] your-secret-here";
+    assert_eq!(shown_by_log(&project, message), without_git);
+
+    project
+        .commit()
+        .edit(".env", "fill-me-in", "madeUp-1")
+        .write(".env.local", project.read(".env.example"));
+    let with_git = "integration_test [REDACTED] [REDACTED] your-secret-here";
+    assert_eq!(shown_by_log(&project, message), with_git);
+}
+
+#[test]
+fn an_encoded_value_is_masked() {
+    let project = Project::empty();
+    project.write(".env", "SHOP_SECRET='madeUp/4711'\n");
+    let shown = shown_by_log(&project, "sent madeUp%2F4711 as bWU6bWFkZVVwLzQ3MTE=");
+    assert_eq!(shown, "sent [REDACTED] as bWU6[REDACTED]");
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_no_dotenv_file_does_not_hold_up_the_others() {
+    let project = Project::with_lib("");
+    Answer::of(project.program("mkfifo").arg(".env")).exits(0);
+    let huge = std::fs::File::create(project.path(".env.huge")).unwrap();
+    huge.set_len(8 << 30).unwrap();
+    let text = "\u{feff}SHOP_SECRET=madeUp-4711\r\n".encode_utf16();
+    let utf16: Vec<u8> = text.flat_map(u16::to_le_bytes).collect();
+    project
+        .write("python.env/pyvenv.cfg", "")
+        .write(".env.windows", utf16);
+    assert_eq!(shown_by_log(&project, "got madeUp-4711"), "got [REDACTED]");
 }

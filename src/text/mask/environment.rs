@@ -11,14 +11,56 @@ const SHORTEST_WORD_OR_NUMBER: usize = 12;
 /// The short lines of a value that has several are punctuation and headings.
 const SHORTEST_LINE: usize = 16;
 
+/// Where a variable is set, which says how likely it is to hold a secret.
+#[derive(Clone, Copy, Debug)]
+pub enum VariableSource {
+    /// The environment, or cargo's `[env]`. It is full of hashes and ids, so a name must tell.
+    Environment,
+    /// A dotenv file that is kept from others, so a random value is secret under any name.
+    PrivateFile,
+    /// A dotenv file in git. Its dummies are public, and may be words in tests' names and
+    /// messages, so a value must have a secret's name and look random too.
+    CommittedFile,
+}
+
 /// The secrets that a variable holds.
-pub fn secrets_of(name: &str, value: &str) -> Vec<String> {
+pub fn secrets_of(name: &str, value: &str, source: VariableSource) -> Vec<String> {
     let value = value.trim();
     let mut secrets = passwords_in(value);
     if let Some(secrecy) = names::secrecy(&name.to_ascii_uppercase()) {
         secrets.extend(under_a_secrets_name(value, secrecy));
     }
+    match source {
+        VariableSource::Environment => {}
+        VariableSource::PrivateFile if names::is_of_a_plain_setting(name) => {}
+        VariableSource::PrivateFile => secrets.extend(random_words_in(value)),
+        VariableSource::CommittedFile => {
+            secrets.retain(|secret| !random_words_in(secret).is_empty())
+        }
+    }
     secrets
+}
+
+/// The words that look like keys, in a value that may be a list, a header or JSON.
+fn random_words_in(value: &str) -> Vec<String> {
+    let mut random = Vec::new();
+    for word in value.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"')) {
+        // Base64 has slashes too, but also capitals.
+        let is_relative_path = word.contains('/') && !word.contains(char::is_uppercase);
+        if is_relative_path || values::is_place(word) || values::is_host_or_file(word) {
+            continue;
+        }
+        // A loader may cut a value at `=`, and a program may split `user:key@host`.
+        for part in word.split(['=', ':', '@']).chain([word]) {
+            if values::looks_random(part)
+                && !values::is_slug(part)
+                && !values::is_host_or_file(part)
+            {
+                random.push(part.to_owned());
+            }
+        }
+    }
+    random
 }
 
 /// A URL or a connection string holds a password, whatever the variable is called.
@@ -67,7 +109,13 @@ fn could_be_secret(value: &str, secrecy: Secrecy) -> bool {
     } else {
         SHORTEST_VALUE
     };
+    let is_pem_heading = value.starts_with("-----") && value.matches("-----").count() == 2;
+    // `made.up` is a likely password, but `certs/dev.pem` only says where a key is.
+    let may_be_a_place = secrecy != Secrecy::Certain || value.contains('/');
+    let is_place = values::is_place(value)
+        || (may_be_a_place && values::is_host_or_file(value) && !values::looks_random(value));
     value.len() >= shortest
-        && !values::is_place(value)
+        && !is_place
+        && !is_pem_heading
         && (secrecy.covers(value) || value.starts_with('{'))
 }

@@ -63,6 +63,12 @@ const DETAILS: &[&str] = &[
     "backend", "source", "scope", "scopes", "namespace", "version", "at", "length", "count",
     "enabled", "required", "ref", "span",
 ];
+/// Last words of settings that people need to read, however random they look.
+#[rustfmt::skip]
+const PLAIN_SETTINGS: &[&str] = &[
+    "host", "hostname", "addr", "address", "domain", "region", "bucket", "file", "path", "dir",
+    "name", "version", "commit", "revision", "log", "model",
+];
 /// The fields in which a record keeps the thing that it is named for.
 #[rustfmt::skip]
 const CARRIERS: &[&str] = &[
@@ -205,6 +211,11 @@ pub fn holds_a_name(field: &str) -> bool {
 /// Whether the field holds the value of such a setting.
 pub fn holds_a_value(field: &str) -> bool {
     ends_in(field, &["value", "values", "val", "string"])
+}
+
+/// Whether the variable says where or which, as `DB_HOST` and `GIT_COMMIT` do.
+pub fn is_of_a_plain_setting(name: &str) -> bool {
+    ends_in(name, PLAIN_SETTINGS)
 }
 
 fn ends_in(name: &str, endings: &[&str]) -> bool {

@@ -101,3 +101,27 @@ pub fn is_place(value: &str) -> bool {
         || value.contains("://")
         || value.contains(".rs:")
 }
+
+/// `db1.example.com:5432`, `me@example.com`, `keys/dev.pem`: a place that is told by its ending.
+pub fn is_host_or_file(value: &str) -> bool {
+    let without_port = match value.rsplit_once(':') {
+        Some((host, port)) if is_number(port) => host,
+        _ => value,
+    };
+    let Some((name, ending)) = without_port.rsplit_once('.') else {
+        return false;
+    };
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || "._-/\\@".contains(c);
+    name.chars().all(is_in_a_name)
+        && (2..=8).contains(&ending.len())
+        && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+/// `e2e_k8s_tests`: short lower-case words, in which digits are no sign of chance.
+pub fn is_slug(value: &str) -> bool {
+    let is_short_word = |word: &str| {
+        let mut bytes = word.bytes();
+        word.len() < 12 && bytes.all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
+    value.split(['_', '-', '.', ':', '=']).all(is_short_word)
+}

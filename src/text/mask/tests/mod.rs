@@ -1,6 +1,7 @@
 //! Token-shaped inputs are put together at run time, so that secret scanners pass this file.
 
 mod custom;
+mod dotenv;
 mod encodings;
 mod parts;
 
