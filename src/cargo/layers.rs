@@ -100,6 +100,20 @@ impl Layers {
         keys.filter(|key| key.starts_with("cfg(")).collect()
     }
 
+    /// What `[env]` gives the tests for a variable that is not set otherwise.
+    pub fn configured_variable(&self, name: &str) -> Option<OsString> {
+        let setting = self.get(&["env", name])?;
+        let value = setting
+            .value
+            .get("value")
+            .unwrap_or(&setting.value)
+            .as_str()?;
+        if setting.value.get("relative").and_then(Value::as_bool) == Some(true) {
+            return Some(setting.base.join(value).into());
+        }
+        Some(value.into())
+    }
+
     /// What `[env]` sets in any layer. A value that loses here may win in another folder.
     fn variables(&self) -> Vec<(String, String)> {
         let tables =

@@ -17,7 +17,6 @@ mod workspace;
 
 pub use args::CargoArgs;
 pub use dep_info::sources_of_programs;
-pub use hook_variables::hide_hook_variables;
 pub use layers::{mask_configured_variables, variable};
 pub use layout::{
     INCREMENTAL, PROFILE_LOCKS, has_been_built_in, hash_in, is_profile, parts_in, profile_of,

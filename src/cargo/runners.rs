@@ -1,7 +1,7 @@
 //! The cargo settings that the shim displaces, and that we must therefore apply ourselves.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -19,6 +19,7 @@ pub struct UserRunnerConfig {
     /// Whether the build is for more than one target.
     pub is_multi_target: bool,
     pub rustdoc: Option<PathBuf>,
+    layers: Layers,
 }
 
 pub struct PlatformRunner {
@@ -64,11 +65,18 @@ impl UserRunnerConfig {
             platforms.push(PlatformRunner::new(&host.into(), false, &layers, &config)?);
         }
         let configured = || layers.get(&["build", "rustdoc"])?.program();
+        let rustdoc = env::var_os("RUSTDOC").map(Into::into).or_else(configured);
         Ok(Self {
             platforms,
             is_multi_target: targets.len() > 1,
-            rustdoc: env::var_os("RUSTDOC").map(Into::into).or_else(configured),
+            rustdoc,
+            layers,
         })
+    }
+
+    /// The value that tests would see if the shim had not set this variable.
+    pub fn displaced_variable(&self, name: &OsStr) -> Option<OsString> {
+        env::var_os(name).or_else(|| self.layers.configured_variable(name.to_str()?))
     }
 }
 

@@ -3,6 +3,7 @@
 //! Nothing here writes to the repository, or fetches anything.
 
 mod absent;
+mod at_head;
 mod base;
 mod command;
 mod commits;
@@ -22,6 +23,7 @@ mod tree;
 mod untracked;
 mod versions;
 
+pub use at_head::contents_at_head;
 pub use commits::Commit;
 pub use content::Content;
 pub use entry::{Entries, Entry, Kind};

@@ -22,6 +22,7 @@ mod html;
 mod init;
 #[cfg(all(target_os = "linux", feature = "http"))]
 mod install;
+mod kept_builds;
 mod like_cargo;
 mod log;
 #[cfg(feature = "http")]

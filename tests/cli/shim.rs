@@ -82,3 +82,13 @@ fn an_upgrade_during_a_run_does_not_spoil_its_later_builds() {
         .says("product bug");
     assert!(!next.exists());
 }
+
+#[test]
+fn a_variable_that_the_shim_displaces_still_comes_from_cargos_env_table() {
+    let test = r#"#[test] fn t() { assert_eq!(std::env::var("RUSTDOC").unwrap(), "mine") }"#;
+    let project = Project::with_lib(test);
+    for value in ["'mine'", "{ value = 'mine', force = true }"] {
+        project.write(".cargo/config.toml", format!("env.RUSTDOC = {value}"));
+        project.run("--lib").exits(0);
+    }
+}

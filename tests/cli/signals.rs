@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
+use crate::causes::committed;
 use crate::support::{Answer, PROGRAM, Project};
 
 /// Starts a child that outlives it, ignores SIGTERM, and holds its stdout.
@@ -158,10 +159,13 @@ const STARTS_A_DAEMON: &str = r#"
 
 #[test]
 #[cfg(target_os = "linux")]
-fn what_a_test_leaves_running_serves_later_suites_and_ends_with_the_run() {
+fn what_a_test_leaves_running_serves_later_suites_and_can_be_stopped() {
     for (leaves, args) in [(LEAVES_A_CHILD, ""), (STARTS_A_DAEMON, "--parallel")] {
         let project = Project::with_lib(&format!("#[test] fn starts() {{ {leaves} }}"));
-        project.write(".config/failure-classify.toml", "run.apart = ['*later']");
+        project.write(
+            ".config/failure-classify.toml",
+            "run = { apart = ['*later'], leave-processes = false }",
+        );
         project.write(
             "tests/later.rs",
             r#"#[test] fn finds_it() {
@@ -173,9 +177,86 @@ fn what_a_test_leaves_running_serves_later_suites_and_ends_with_the_run() {
         project
             .run(&format!("--tests {args}"))
             .exits(0)
-            .says("the tests left running: s");
+            .says("stopped what the tests left running: s");
         assert!(!is_running(grandchild(&project)));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_the_users_run_leaves_is_named_and_goes_on_writing() {
+    let project = Project::with_lib(
+        r#"#[test] fn starts() {
+            let script = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; echo up; : > wrote";
+            std::process::Command::new("sh").args(["-c", script]).spawn().unwrap();
+        }"#,
+    );
+    let answer = project.run("--lib").exits(0);
+    answer.says("the tests left running: sh; to have that stopped");
+    project.write("go", "");
+    eventually("it outlives a write", || project.path("wrote").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn experiments_stop_what_they_leave_and_spare_what_the_run_left() {
+    let test = r#"#[test] fn t() {
+        let child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+        let list = std::env::var("DEMO_OUTSIDE").unwrap() + "/pids";
+        let earlier = std::fs::read_to_string(&list).unwrap_or_default();
+        std::fs::write(list, format!("{earlier} {}", child.id())).unwrap();
+        assert_eq!(demo::double(3), 6);
+    }"#;
+    let project = committed(&[("tests/a.rs", test)]);
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    project.run("--test a --diagnose").exits(101);
+    let pids = std::fs::read_to_string(project.outside().join("pids")).unwrap();
+    let pids = Vec::from_iter(
+        pids.split_whitespace()
+            .map(|it| Pid::from_raw(it.parse().unwrap())),
+    );
+    let running = Vec::from_iter(pids.iter().filter(|pid| is_running(**pid)));
+    assert!(pids.len() > 3);
+    assert_eq!(running, [&pids[0]]);
+    kill(pids[0], Signal::SIGKILL).unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_time_out_stops_a_daemon_too() {
+    let hangs = format!("#[test] fn t() {{ {STARTS_A_DAEMON} loop {{ std::thread::park() }} }}");
+    let project = Project::with_lib(&hangs);
+    let answer = project.run("--lib --timeout 2s").exits(101);
+    answer.says("stopped what the tests left running");
+    assert!(!is_running(grandchild(&project)));
+}
+
+#[test]
+fn a_kill_during_a_diagnosis_keeps_the_report_and_no_secret() {
+    let test = r#"#[test] fn t() {
+        let outside = std::env::var("DEMO_OUTSIDE").unwrap();
+        let here = std::env::current_dir().unwrap();
+        if here.iter().any(|name| name == "copies") {
+            std::fs::write(format!("{outside}/draft"), here.to_str().unwrap()).unwrap();
+            std::fs::rename(format!("{outside}/draft"), format!("{outside}/copy")).unwrap();
+            loop { std::thread::park() }
+        }
+        assert_eq!(demo::double(3), 6);
+    }"#;
+    let project = committed(&[("tests/a.rs", test), (".gitignore", ".env")]);
+    project.write(".env", "KEY=1");
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let mut command = project.command("--test a --diagnose");
+    let mut run = command.stderr(Stdio::null()).spawn().unwrap();
+    let note = project.outside().join("copy");
+    eventually("the test runs in a copy", || note.exists());
+    let secret = std::path::Path::new(&std::fs::read_to_string(note).unwrap()).join(".env");
+    assert!(secret.exists());
+    run.kill().unwrap();
+    run.wait().unwrap();
+
+    eventually("the copy loses its secret", || !secret.exists());
+    assert_eq!(project.run("report").exits(0).failures(), ["t"]);
 }
 
 #[test]
@@ -189,6 +270,10 @@ fn a_daemon_that_detaches_late_is_stopped_by_any_command() {
             while std::fs::remove_file("ready").is_err() { std::thread::yield_now() }
             panic!("no")
         }"#,
+    );
+    project.write(
+        ".config/failure-classify.toml",
+        "run.leave-processes = false",
     );
     for command in ["--lib", "repro fails --expect no"] {
         project.run(command).says("the tests left running");

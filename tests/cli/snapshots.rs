@@ -14,7 +14,7 @@ use crate::support::{Answer, Project};
 const REDACTIONS: &[(&str, &str)] = &[
     // Cargo's own lines, which change with its version.
     (r"(?m)^ +(Compiling|Finished|Locking|Blocking) .*\n", ""),
-    (r"\S+/copies/[0-9a-f]{16}", "[COPIES]"),
+    (r"\S+/copies/[0-9a-f]{8}", "[COPIES]"),
     (r"(thread \S+) \(\d+\)", "$1"),
     (r#"[^\s"]*/rustdoctest\w+/[\w.]+:\d+:\d+"#, "[DOCTEST]"),
     (r"\d{8}-\d{6}-\d{3}", "[RUN]"),

@@ -108,6 +108,12 @@ impl Project {
                 command.env_remove(name);
             }
         }
+        // These give a cargo before 1.100 its layout of the build folder. Set for this crate's own
+        // build, they would have all of that built again.
+        if std::env::var_os("TEST_NEW_LAYOUT").is_some() {
+            command.env("RUSTC_BOOTSTRAP", "1");
+            command.env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
+        }
         command
             .env("CARGO_FAILURE_CLASSIFY_CACHE", self.cache.path())
             .env("DEMO_OUTSIDE", self.outside())

@@ -179,8 +179,12 @@ impl Shim {
 
     fn restore(&self, handover: Handover) -> Intercepted {
         let mut environment: BTreeMap<_, _> = handover.environment.into_iter().collect();
-        for name in self.variables.keys() {
-            match env::var_os(name) {
+        for (name, ours) in &self.variables {
+            // `[env]` may have forced a value over ours.
+            if environment.get(name) != Some(ours) {
+                continue;
+            }
+            match self.user_config.displaced_variable(name) {
                 Some(original) => environment.insert(name.clone(), original),
                 None => environment.remove(name),
             };
