@@ -24,6 +24,7 @@ struct Layer {
 }
 
 /// Each layer beats the next. One that cannot be read is left for cargo to refuse.
+#[derive(Default)]
 pub struct Layers {
     layers: Vec<Layer>,
     from_arguments: usize,

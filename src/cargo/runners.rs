@@ -13,6 +13,7 @@ use super::CargoArgs;
 use super::layers::Layers;
 
 /// The runners and the rustdoc that the user has set.
+#[derive(Default)]
 pub struct UserRunnerConfig {
     /// The host and each target of the build.
     pub platforms: Vec<PlatformRunner>,

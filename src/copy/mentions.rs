@@ -129,8 +129,8 @@ impl Sources<'_> {
                 continue;
             };
             let from_here = Mention::new(folder, way.as_str());
-            if !self.holds(&from_here.destination()) {
-                let from_package = Mention::new(self.package_of(folder), way.as_str());
+            let from_package = Mention::new(self.package_of(folder), way.as_str());
+            if !self.holds(&from_here.destination()) || from_package.destination().exists() {
                 mentions.extend([from_here, from_package]);
             }
         }

@@ -54,11 +54,7 @@ pub fn tool_output(input: &[u8]) {
         assert_eq!(fields::<8>(&status).unwrap().1, path_from_bytes(record));
     }
 
-    let user_config = UserRunnerConfig {
-        platforms: Vec::new(),
-        is_multi_target: false,
-        rustdoc: None,
-    };
+    let user_config = UserRunnerConfig::default();
     let shim = Shim::new(
         &std::env::current_exe().unwrap(),
         &Workspace::assumed_at("".as_ref()),

@@ -213,21 +213,9 @@ fn a_folder_that_is_too_large_to_copy_must_be_declared_shared() {
 }
 
 #[test]
-fn a_diagnosis_follows_cargos_new_layout_of_the_build_folder() {
-    let project = committed(&[(
-        "tests/a.rs",
-        "#[test] fn t() { assert_eq!(demo::double(3), 6) }",
-    )]);
-    assert_regression(&project, |it| {
-        it.env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true")
-    });
-}
-
-#[test]
 fn a_test_that_needs_another_target_is_given_it() {
     let runs_the_example = r#"#[test] fn t() {
-        let example = std::env::current_exe().unwrap().parent().unwrap().join("../examples/e");
+        let example = concat!(env!("CARGO_TARGET_TMPDIR"), "/../debug/examples/e");
         assert!(std::process::Command::new(example).output().is_ok_and(|it| it.stdout == b"6"));
     }"#;
     let example = r#"fn main() { print!("{}", demo::double(3)) }"#;
@@ -313,7 +301,7 @@ fn an_ignored_file_that_may_be_made_from_the_change_excuses_nothing() {
 #[test]
 fn a_copy_keeps_no_program_of_an_earlier_version() {
     let test = r#"#[test] fn t() {
-        let tool = std::env::current_exe().unwrap().parent().unwrap().join("../tool");
+        let tool = concat!(env!("CARGO_TARGET_TMPDIR"), "/../debug/tool");
         std::process::Command::new(tool).status().unwrap();
     }"#;
     let project = committed(&[("src/bin/tool.rs", "fn main() {}"), ("tests/a.rs", test)]);

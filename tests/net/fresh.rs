@@ -56,6 +56,14 @@ pub fn checkout(world: &World, version: Version) -> World {
         fs::create_dir(&fresh.target).unwrap();
     }
     mover.redirect_links();
+    // Files that lie in `target/` beside the builds are ignored files like any other.
+    let beside_builds = fs::read_dir(world.package.join("target"));
+    for entry in beside_builds.into_iter().flatten() {
+        let file = entry.unwrap().path();
+        if file.extension().is_some_and(|ending| ending == "txt") {
+            write(&mover.path(&file), &fs::read_to_string(&file).unwrap());
+        }
+    }
     fresh
 }
 
