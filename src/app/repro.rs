@@ -66,7 +66,7 @@ pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduc
     };
     let mut lab = session.lab();
     let record = reproducer.run(&mut lab, fix.as_ref())?;
-    for warning in lab.leftovers.conclude() {
+    for warning in lab.leaks.conclude() {
         session.recorder.warn(anyhow!(warning));
     }
     Ok(publish_reproduction(record, masker()))

@@ -93,7 +93,7 @@ impl<'a> Session<'a> {
         let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
         let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
         lab.options.timeout = self.timeout;
-        lab.leftovers.setting = self.config.run.leave_processes;
+        lab.leaks.setting = self.config.run.leave_processes;
         lab.shared = self.config.run.shared.clone();
         lab
     }

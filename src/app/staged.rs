@@ -21,6 +21,7 @@ pub struct Staged {
     pub commit: Option<String>,
     /// If so, it needs no sandbox.
     is_the_working_tree: bool,
+    slot: Slot,
 }
 
 impl Staged {
@@ -43,7 +44,13 @@ impl Staged {
     fn new(session: &mut Session<'_>, tree: Tree, commit: Option<String>) -> Result<Self> {
         session.project.hides_git = true;
         let repo = session.repo()?;
+        let is_todays = commit.is_none() || commit == repo.head()?;
         Ok(Self {
+            slot: if is_todays {
+                Slot::Staged
+            } else {
+                Slot::Commit
+            },
             commit,
             is_the_working_tree: tree == repo.working_tree()?,
             tree,
@@ -53,7 +60,7 @@ impl Staged {
     pub fn place(&self) -> Place<'_> {
         match self.is_the_working_tree {
             true => Place::WorkingTree,
-            false => Place::sandbox(Slot::Staged, &self.tree),
+            false => Place::sandbox(self.slot, &self.tree),
         }
     }
 
@@ -87,7 +94,7 @@ impl Staged {
                  will not build elsewhere"
             ));
         }
-        if !self.is_the_working_tree && !lab.holds_todays_code(Slot::Staged)? {
+        if !self.is_the_working_tree && self.slot == Slot::Commit {
             let lacks = shortfall
                 .into_iter()
                 .chain(lab.ignored_files()?.shortfall());

@@ -214,7 +214,7 @@ pub(super) fn run_in(mut session: Session<'_>, request: Request) -> Result<Repor
     }
     analysis.run.complete &= !interrupted();
     analysis.run.duration_seconds = session.run().duration_seconds;
-    analysis.run.warnings.extend(lab.leftovers.conclude());
+    analysis.run.warnings.extend(lab.leaks.conclude());
 
     let mut provenance = Provenance::new(&observation, &analysis);
     provenance.conditions = in_place.map(|state| conditions_on(&state.digest));

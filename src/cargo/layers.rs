@@ -115,6 +115,13 @@ impl Layers {
         Some(value.into())
     }
 
+    /// The names that `[env]` sets in any layer.
+    pub fn variable_names(&self) -> BTreeSet<&str> {
+        let tables =
+            (self.layers.iter()).filter_map(|layer| layer.table.as_ref()?.get("env")?.as_table());
+        tables.flat_map(Table::keys).map(String::as_str).collect()
+    }
+
     /// What `[env]` sets in any layer. A value that loses here may win in another folder.
     fn variables(&self) -> Vec<(String, String)> {
         let tables =

@@ -16,7 +16,7 @@ mod toolchain;
 mod workspace;
 
 pub use args::CargoArgs;
-pub use dep_info::sources_of_programs;
+pub use dep_info::{sources_of, sources_of_programs};
 pub use layers::{mask_configured_variables, variable};
 pub use layout::{
     INCREMENTAL, PROFILE_LOCKS, has_been_built_in, hash_in, is_profile, parts_in, profile_of,

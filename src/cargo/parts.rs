@@ -1,9 +1,10 @@
 //! What cargo's messages say that a build read and made.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use escargot::format::{Artifact, BuildScript, WorkspaceMember};
+use serde::{Deserialize, Serialize};
 
 use super::dep_info::{sources_of, watched_by_script};
 use crate::model::{TargetKind, Unit};
@@ -11,21 +12,39 @@ use crate::text::normalize;
 
 /// A build that failed has the parts that were finished by then.
 ///
-/// A *local* package is one that is given by a path, and so may differ between versions.
-#[derive(Clone, Default)]
+/// A *local* package is one that is given by a path, and so may differ between versions. Only what
+/// concerns the others is serialized.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct BuildParts {
     /// The files that the compiler read for the local packages.
+    #[serde(skip)]
     pub sources: BTreeSet<PathBuf>,
     /// The same by what was made of them.
+    #[serde(skip)]
     pub units: Vec<Unit>,
     /// The files that were made of the local packages.
+    #[serde(skip)]
     pub outputs: BTreeSet<PathBuf>,
     /// Those of them that are test binaries.
+    #[serde(skip)]
     pub test_binaries: BTreeSet<PathBuf>,
-    /// The `OUT_DIR` of each local package's build script.
-    pub out_dirs: BTreeSet<PathBuf>,
+    /// By cargo's id of the package.
+    pub scripts: BTreeMap<String, Script>,
     /// A file or a folder of each unit of the other packages.
     pub dependencies: BTreeSet<PathBuf>,
+}
+
+/// The build script of one package.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Script {
+    pub is_local: bool,
+    /// Its root source file, and what was compiled of it.
+    pub source: PathBuf,
+    pub program: PathBuf,
+    /// It runs once for each platform and set of features.
+    pub out_dirs: BTreeSet<PathBuf>,
+    /// Whether it has compiled a library in another language, which may take minutes.
+    pub builds_a_library: bool,
 }
 
 impl BuildParts {
@@ -34,10 +53,19 @@ impl BuildParts {
         let files: Vec<PathBuf> = (artifact.filenames.iter())
             .map(|file| file.to_path_buf())
             .collect();
-        let Some(package) = local_id(&artifact.package_id) else {
+        let package = id_of(&artifact.package_id);
+        let kinds = &artifact.target.kind;
+        let is_a_script = kinds.iter().any(|kind| kind == "custom-build");
+        if is_a_script {
+            let script = self.scripts.entry(package.clone()).or_default();
+            script.is_local = is_local(&package);
+            script.source = normalize(&artifact.target.src_path);
+            script.program = files.first().cloned().unwrap_or_default();
+        }
+        if !is_local(&package) {
             self.dependencies.extend(files.into_iter().next());
             return;
-        };
+        }
         let mut sources = Vec::new();
         let mut unlisted = None;
         if let Some(file) = files.first() {
@@ -52,8 +80,7 @@ impl BuildParts {
         if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
             self.test_binaries.insert(executable.to_path_buf());
         }
-        let kinds = &artifact.target.kind;
-        let target = if kinds.iter().any(|kind| kind == "custom-build") {
+        let target = if is_a_script {
             None
         } else {
             Some((TargetKind::named(kinds), artifact.target.name.to_string()))
@@ -72,11 +99,15 @@ impl BuildParts {
         let Some(out_dir) = script.out_dir.as_deref() else {
             return;
         };
-        let Some(package) = local_id(&script.package_id) else {
+        let package = id_of(&script.package_id);
+        let known = self.scripts.entry(package.clone()).or_default();
+        known.out_dirs.insert(out_dir.to_owned());
+        let mut libraries = script.linked_libs.iter();
+        known.builds_a_library |= libraries.any(|name| name.starts_with("static"));
+        if !is_local(&package) {
             self.dependencies.insert(out_dir.to_owned());
             return;
-        };
-        self.out_dirs.insert(out_dir.to_owned());
+        }
         self.units.push(Unit {
             package,
             target: None,
@@ -87,23 +118,37 @@ impl BuildParts {
         });
     }
 
+    /// Each run of a local package's build script, by its `OUT_DIR`.
+    pub fn local_scripts(&self) -> Vec<(&Path, &Script)> {
+        let mut runs = Vec::new();
+        for script in self.scripts.values().filter(|script| script.is_local) {
+            runs.extend(script.out_dirs.iter().map(|out_dir| (&**out_dir, script)));
+        }
+        runs
+    }
+
     /// Adds those of another build in the same place.
     pub fn merge(&mut self, other: Self) {
         self.sources.extend(other.sources);
         self.units.extend(other.units);
         self.outputs.extend(other.outputs);
         self.test_binaries.extend(other.test_binaries);
-        self.out_dirs.extend(other.out_dirs);
+        for (package, mut script) in other.scripts {
+            if let Some(earlier) = self.scripts.remove(&package) {
+                script.out_dirs.extend(earlier.out_dirs);
+            }
+            self.scripts.insert(package, script);
+        }
         self.dependencies.extend(other.dependencies);
     }
 }
 
-/// Cargo's id of the package, if that is a local one.
-fn local_id(package: &WorkspaceMember<'_>) -> Option<String> {
-    let id = serde_json::to_value(package).ok()?;
-    let id = id.as_str()?;
-    if id.contains("path+file:") {
-        return Some(id.to_owned());
-    }
-    None
+/// Escargot shows a package's id only by serializing it.
+fn id_of(package: &WorkspaceMember<'_>) -> String {
+    let id = serde_json::to_value(package).unwrap_or_default();
+    id.as_str().unwrap_or_default().to_owned()
+}
+
+fn is_local(package_id: &str) -> bool {
+    package_id.contains("path+file:")
 }

@@ -61,6 +61,30 @@ impl Project {
         cargo
     }
 
+    /// The names of the variables by which a build script can find something in this folder.
+    pub fn variables_leading_into(&self, folder: &Path) -> Vec<String> {
+        let mut variables: BTreeMap<OsString, OsString> = env::vars_os().collect();
+        variables.extend(self.variables.clone());
+        let layers = Layers::read(&self.args, &self.directory);
+        for name in layers.variable_names() {
+            variables.extend(
+                layers
+                    .configured_variable(name)
+                    .map(|value| (name.into(), value)),
+            );
+        }
+        let mut names = Vec::new();
+        for (name, value) in variables {
+            let name = name.to_string_lossy().into_owned();
+            // These lead to tools and their files, which some projects keep in the repository.
+            let is_a_tools = ["CARGO_HOME", "RUSTUP_HOME", "CARGO_TARGET_DIR"].contains(&&*name);
+            if Path::new(&value).starts_with(folder) && !is_a_tools && name != "PATH" {
+                names.push(name);
+            }
+        }
+        names
+    }
+
     /// Another version may need another lock file.
     pub fn unlocked(mut self) -> Self {
         if self.args.has("--frozen") && !self.args.has("--offline") {

@@ -10,7 +10,8 @@ use cargo_metadata::{Metadata, MetadataCommand};
 use super::{CargoArgs, Project};
 use crate::model::{Failure, Target, TargetKind};
 
-/// In the target folder, it holds the link by which this program stands in for rustdoc.
+/// In the target folder, it holds the link by which this program stands in for rustdoc, and the
+/// list of dependencies that a copy may borrow.
 pub const SHIM_FOLDER: &str = "failure-classify-shim";
 
 /// Cargo's options that bear on where the workspace is.

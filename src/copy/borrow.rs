@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::cargo::{PROFILE_LOCKS, parts_in, profile_of, tool_homes, unit_of};
+use super::prying::prying_scripts;
+use crate::cargo::{BuildParts, PROFILE_LOCKS, Project, parts_in, profile_of, tool_homes, unit_of};
 use crate::process::{OwnFolder, interrupted};
 use crate::text::normalize;
 
@@ -28,6 +29,19 @@ pub struct Lender {
 }
 
 impl Lender {
+    /// `repository` is the root of the repository in which the project was built.
+    pub fn new(parts: &BuildParts, project: &Project, repository: PathBuf) -> Self {
+        let mut units = parts.dependencies.clone();
+        for out_dir in prying_scripts(parts, &project.variables_leading_into(&repository)) {
+            units.remove(&out_dir);
+        }
+        Self {
+            units,
+            repository,
+            target_dir: project.workspace.target_dir.clone(),
+        }
+    }
+
     /// Copies the units that `target_dir` lacks, except those that read inside the repository. What
     /// they read may differ in another version, and cargo would go on watching the lender's file.
     pub fn lend(&self, copy: &OwnFolder, target_dir: &Path) -> io::Result<()> {

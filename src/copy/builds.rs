@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::lay_out::is_of_git;
 use super::mirror::Mirror;
 use super::record::{Product, Record, Role};
+use super::switch::is_of_git;
 use super::walk::Contents;
 use super::wanted::Wanted;
 use crate::cargo::{BuildParts, sources_of_programs};
@@ -33,16 +33,19 @@ pub fn note_inputs(
         (known, _) => *known = None,
     }
     let beside_tests = parts.test_binaries.iter().filter_map(|file| file.parent());
-    let out_dirs = parts.out_dirs.iter().map(PathBuf::as_path);
+    let out_dirs = parts
+        .local_scripts()
+        .into_iter()
+        .map(|(out_dir, _)| out_dir);
     let unit_folders = beside_tests.chain(out_dirs).map(StoredPath::from);
     record.unit_folders.extend(unit_folders);
 }
 
 /// Whether the script has just run again, and left a file of its earlier run in `OUT_DIR`. In a
 /// fresh checkout that file would not be there, or would have been made anew.
-pub fn has_leftovers(record: &Record, out_dir: &Path) -> bool {
+pub fn kept_old_output(record: &Record, out_dir: &Path) -> bool {
     let earlier_run = record.scripts.get(out_dir);
-    if earlier_run.is_none_or(|earlier| *earlier == last_run(out_dir)) {
+    if earlier_run.is_none_or(|earlier| earlier.stamp == last_run(out_dir)) {
         return false;
     }
     let from_there = record.products.range(StoredPath::from(out_dir)..);
@@ -109,7 +112,7 @@ fn role(path: &Path, is_folder: bool, record: &Record, parts: &BuildParts, targe
     if !is_in_out_dir && parts.outputs.iter().any(is_beside) {
         Role::Remade
     } else if is_folder || is_in_a_unit || record.scripts.is_empty() {
-        // With no local build script, it is a dependency's, and nothing would put it back.
+        // With no local build script it is a dependency's, which no version changes.
         Role::Kept
     } else {
         Role::Stray

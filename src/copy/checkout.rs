@@ -10,12 +10,14 @@ use super::borrow::Lender;
 use super::gather::Finder;
 use super::ignored::IgnoredFiles;
 use super::mirror::{Mirror, relative};
-use super::record::Record;
+use super::prying::prying_scripts;
+use super::record::{Record, ScriptRun};
 use super::surroundings::{Search, Surroundings};
+use super::switch::{is_of_git, switch_to};
 use super::walk::{Contents, walk};
 use super::wanted::{self, Wanted};
 use super::{builds, cache, lay_out, private};
-use crate::cargo::{BuildParts, Relocation, Workspace};
+use crate::cargo::{BuildParts, Project, Relocation, Workspace};
 use crate::git::{Entries, Repo, Tree};
 use crate::process::{OpenWatch, OwnFolder, Stamp, resolved};
 
@@ -39,7 +41,7 @@ pub struct Checkout {
     record: Record,
     wanted: Wanted,
     /// Whether it holds the code that the user is working on, which may have links to their files.
-    is_todays: bool,
+    has_todays_code: bool,
     surroundings: Surroundings,
     /// The ignored files as this copy has them, once a version has been laid out.
     ignored: Option<Entries>,
@@ -62,7 +64,7 @@ impl Checkout {
         repo: &Repo,
         workspace: &Workspace,
         name: &str,
-        is_todays: bool,
+        has_todays_code: bool,
     ) -> Result<Self> {
         let root = resolved(&workspace.root);
         ensure!(
@@ -94,7 +96,7 @@ impl Checkout {
             mirror,
             record,
             wanted: Wanted::default(),
-            is_todays,
+            has_todays_code,
             surroundings: Surroundings::default(),
             ignored: None,
             clean_out_dirs: BTreeSet::new(),
@@ -137,15 +139,23 @@ impl Checkout {
             },
             mirror: &self.mirror,
             cache: &self.cache,
-            is_todays: self.is_todays,
+            has_todays_code: self.has_todays_code,
         };
         self.wanted = wanted::of_version(version, ignored, relocated, search)?;
         self.clean_out_dirs.clear();
         self.missed.clear();
 
-        let contents = self.contents();
-        let root = self.root();
-        lay_out::switch_to(&self.wanted, &mut self.record, &contents, &root);
+        let mut contents = self.contents();
+        let spoilt = switch_to(&self.wanted, &mut self.record, &contents, &self.mirror);
+        if !spoilt.is_empty() {
+            // If a removal fails, the next run must not trust what is left.
+            self.record.is_building = true;
+            for folder in spoilt {
+                (self.folder.remove(&folder)).context("cannot update the copy")?;
+            }
+            self.record.is_building = false;
+            contents = self.contents();
+        }
         self.lay_out(&contents).context("cannot update the copy")
     }
 
@@ -195,7 +205,7 @@ impl Checkout {
         let root = self.root();
         let mut folders = BTreeSet::new();
         for path in self.wanted.entries.keys() {
-            if !lay_out::is_of_git(path, &root) && !path.starts_with(self.target_dir()) {
+            if !is_of_git(path, &root) && !path.starts_with(self.target_dir()) {
                 let above = path.ancestors().skip(1);
                 folders.extend(above.take_while(|folder| *folder != self.folder.path()));
             }
@@ -205,26 +215,32 @@ impl Checkout {
 
     /// From now on, what the build wrote belongs to this version. False if it used something that a
     /// build script made for another: that is gone now, and the build must be repeated.
-    pub fn end_build(&mut self, build: Building, parts: &BuildParts, root: &Path) -> Result<bool> {
+    pub fn end_build(
+        &mut self,
+        build: Building,
+        parts: &BuildParts,
+        project: &Project,
+    ) -> Result<bool> {
         let opened = build.0.and_then(OpenWatch::finish);
-        builds::note_inputs(&mut self.record, parts, opened, root);
+        builds::note_inputs(&mut self.record, parts, opened, &project.workspace.root);
+        let prying = prying_scripts(parts, &project.variables_leading_into(&self.root()));
+        (self.record.prying).extend(prying.into_iter().map(Into::into));
         let mut is_sound = true;
-        for out_dir in &parts.out_dirs {
+        for (out_dir, script) in parts.local_scripts() {
             let is_suspect = !self.clean_out_dirs.contains(out_dir);
-            if is_suspect && builds::has_leftovers(&self.record, out_dir) {
+            if is_suspect && builds::kept_old_output(&self.record, out_dir) {
                 // Without what it printed, cargo runs the script again.
                 self.folder.remove(out_dir.parent().unwrap_or(out_dir))?;
-                self.clean_out_dirs.insert(out_dir.clone());
+                self.clean_out_dirs.insert(out_dir.to_owned());
                 is_sound = false;
             }
-            let last_run = builds::last_run(out_dir);
-            if self
-                .record
-                .scripts
-                .insert(out_dir.as_path().into(), last_run)
-                .is_none()
-            {
-                self.clean_out_dirs.insert(out_dir.clone());
+            let run = ScriptRun {
+                stamp: builds::last_run(out_dir),
+                source: script.source.as_path().into(),
+                builds_a_library: script.builds_a_library,
+            };
+            if self.record.scripts.insert(out_dir.into(), run).is_none() {
+                self.clean_out_dirs.insert(out_dir.to_owned());
             }
         }
         let contents = self.contents();
@@ -273,7 +289,7 @@ impl Drop for Checkout {
         self.note_missed();
         for file in &self.wanted.private {
             if let Some(laid) = self.record.files.get_mut(file.as_path()) {
-                laid.was_put_away |= laid.stamp.is_some() && laid.stamp == Stamp::at(file);
+                laid.keeps_its_time |= laid.stamp.is_some() && laid.stamp == Stamp::at(file);
             }
         }
         private::remove(&self.copies, self.folder.path());

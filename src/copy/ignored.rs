@@ -1,6 +1,6 @@
 //! What is in the repository and in no version: ignored files, and empty folders.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use super::gather::{Finder, Gathered};
 use crate::cargo::{TOOLCHAIN_FILES, is_profile};
 use crate::git::{Entries, Entry, LOCK_FILE, Repo, Tree};
-use crate::process::Stamp;
+use crate::process::{Stamp, resolved};
 
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 pub const MANIFEST: &str = "Cargo.toml";
@@ -40,6 +40,9 @@ pub struct IgnoredFiles {
     pub(super) left_out: Vec<PathBuf>,
     /// The same in the target folder, where it was most likely built by some tool.
     pub(super) left_out_of_target: Vec<PathBuf>,
+    /// The links near the top of the large and the shared folders that lead back into the
+    /// repository, as those in `node_modules` do, each with its target.
+    pub(super) links_back: BTreeMap<PathBuf, PathBuf>,
     /// The folders in which the working tree has a manifest.
     pub(super) packages: BTreeSet<PathBuf>,
     pub(super) shared: GlobSet,
@@ -86,6 +89,9 @@ impl IgnoredFiles {
                 _ if is_in_target => ignored.left_out_of_target.push(top),
                 _ => ignored.left_out.push(top),
             }
+        }
+        for folder in ignored.left_out.iter().chain(&ignored.gathered.shared) {
+            ignored.links_back.extend(links_back(folder, root));
         }
         Ok(ignored)
     }
@@ -147,6 +153,24 @@ fn ignored_tops(repo: &Repo, working: &Tree) -> Result<Vec<PathBuf>> {
     }
     tops.sort();
     Ok(tops)
+}
+
+fn links_back(folder: &Path, repository: &Path) -> Vec<(PathBuf, PathBuf)> {
+    // `node_modules/@scope/package`
+    const DEEPEST: usize = 2;
+    let walk = WalkDir::new(folder).follow_root_links(false);
+    let mut links = Vec::new();
+    for entry in walk.min_depth(1).max_depth(DEEPEST).into_iter().flatten() {
+        if entry.file_type().is_symlink()
+            && let Ok(target) = fs::read_link(entry.path())
+        {
+            let end = resolved(entry.path());
+            if end.starts_with(repository) && !end.starts_with(folder) {
+                links.push((entry.into_path(), target));
+            }
+        }
+    }
+    links
 }
 
 /// What people and scripts have put in the usual target folder, such as downloaded fixtures.

@@ -1,106 +1,16 @@
 //! Makes a copy hold exactly the wanted files, and what its builds have made.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::ignored::MANIFEST;
-use super::record::{BuildInputs, LaidFile, Record, Role};
-use super::stale::{Difference, Stale, stale};
+use super::record::Record;
 use super::walk::Contents;
 use super::wanted::Wanted;
 use crate::git::{Entry, Kind};
-use crate::process::{
-    OwnFolder, Stamp, StoredPath, interrupted, let_the_clock_tick, make_executable,
-};
-
-/// Has the record speak of another version. The disk is not touched: a file that is to be written
-/// only loses its stamp. `root` is the copy of the repository's root.
-pub fn switch_to(wanted: &Wanted, record: &mut Record, contents: &Contents, root: &Path) {
-    let mut files: BTreeMap<StoredPath, LaidFile> = BTreeMap::new();
-    let mut packages = BTreeSet::new();
-    for (path, entry) in &wanted.entries {
-        if path.ends_with(MANIFEST) {
-            packages.extend(path.parent());
-        }
-        if !entry.is_folder() {
-            files.insert(path.as_path().into(), LaidFile::unwritten(entry));
-        }
-    }
-
-    let needs_a_rebuild = record
-        .products
-        .iter()
-        .any(|(path, product)| match product.role {
-            Role::Kept => {
-                product.stamp.is_some() && contents.found.get(&**path) != Some(&product.stamp)
-            }
-            Role::Remade => false,
-            Role::Stray => true,
-        });
-    let stale = if needs_a_rebuild {
-        Stale::All
-    } else {
-        let differences = differences(&record.files, &files, root);
-        stale(&differences, &record.inputs, &packages)
-    };
-    if stale == Stale::All {
-        record.inputs = BuildInputs::none();
-    }
-    record.products.retain(|path, product| {
-        product.role == Role::Kept && contents.found.get(&**path) == Some(&product.stamp)
-    });
-    for (path, file) in &mut files {
-        if let Some(old) = record.files.get(path)
-            && old.is_like(file)
-            && !stale.touches(path, &packages)
-        {
-            *file = old.clone();
-        }
-    }
-    record.files = files;
-}
-
-/// Those that a build could notice. A `.git` differs at every commit, and says so itself to a script
-/// that cares; and a link outside the repository always leads to the same place.
-fn differences(
-    old: &BTreeMap<StoredPath, LaidFile>,
-    new: &BTreeMap<StoredPath, LaidFile>,
-    root: &Path,
-) -> Vec<(PathBuf, Difference)> {
-    let mut differences = Vec::new();
-    let paths: BTreeSet<&StoredPath> = old.keys().chain(new.keys()).collect();
-    for path in paths {
-        let (before, after) = (old.get(path), new.get(path));
-        let is_link = (before.iter().chain(&after)).any(|file| file.kind == Kind::Link);
-        let difference = match (before, after) {
-            (Some(before), Some(after)) if before.is_like(after) => continue,
-            _ if is_of_git(path, root) => continue,
-            _ if is_link && !path.starts_with(root) => continue,
-            _ if is_link => Difference::Relinked,
-            (Some(_), Some(_)) => Difference::Edited,
-            _ => Difference::AddedOrRemoved,
-        };
-        differences.push((path.to_path_buf(), difference));
-        // Its folders may have come or gone with it.
-        let other = if before.is_none() { old } else { new };
-        for folder in path.ancestors().skip(1) {
-            let next = other.range(StoredPath::from(folder)..).next();
-            if next.is_some_and(|(next, _)| next.starts_with(folder)) {
-                break;
-            }
-            differences.push((folder.to_owned(), Difference::AddedOrRemoved));
-        }
-    }
-    differences
-}
-
-pub fn is_of_git(path: &Path, root: &Path) -> bool {
-    let below = path.strip_prefix(root);
-    below.is_ok_and(|below| below.iter().any(|name| name == ".git"))
-}
+use crate::process::{OwnFolder, Stamp, interrupted, let_the_clock_tick, make_executable};
 
 /// Whether what is at this path is as we laid it out, or as a build left it.
 pub fn is_right(path: &Path, found: Option<Stamp>, record: &Record) -> bool {
@@ -126,11 +36,11 @@ pub fn remove_the_rest(
     }
     let mut last_removed: Option<&Path> = None;
     for (path, found) in &contents.found {
-        let may_stay = match found {
+        let is_kept = match found {
             Some(_) => is_right(path, *found, record),
             None => folders.contains(path.as_path()) && !record.files.contains_key(path.as_path()),
         };
-        if may_stay || last_removed.is_some_and(|folder| path.starts_with(folder)) {
+        if is_kept || last_removed.is_some_and(|folder| path.starts_with(folder)) {
             continue;
         }
         (copy.remove(path)).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -179,10 +89,14 @@ pub fn write_the_missing(
         let Some(file) = record.files.get_mut(path.as_path()) else {
             continue;
         };
-        let put_away = if file.was_put_away { file.stamp } else { None };
-        write(copy, path, entry, put_away)
+        let earlier = if file.keeps_its_time {
+            file.stamp
+        } else {
+            None
+        };
+        write(copy, path, entry, earlier)
             .with_context(|| format!("cannot write {}", path.display()))?;
-        (file.stamp, file.was_put_away) = (Stamp::at(path), false);
+        (file.stamp, file.keeps_its_time) = (Stamp::at(path), false);
     }
     // Whatever a test does to them from now on changes their stamps.
     Ok(let_the_clock_tick(copy.path())?)
@@ -200,14 +114,14 @@ fn wanted_folders<'a>(wanted: &'a Wanted, top: &Path) -> BTreeSet<&'a Path> {
     folders
 }
 
-/// With `put_away`, the file gets the time that it had before.
-fn write(copy: &OwnFolder, path: &Path, entry: &Entry, put_away: Option<Stamp>) -> io::Result<()> {
+/// With `earlier`, the file gets the time that it had before.
+fn write(copy: &OwnFolder, path: &Path, entry: &Entry, earlier: Option<Stamp>) -> io::Result<()> {
     if let Some(target) = entry.link_target() {
         return copy.create_link(&target, path);
     }
     let mut file = copy.create_file(path)?;
     entry.content.copy_to(&mut file)?;
-    if let Some(stamp) = put_away {
+    if let Some(stamp) = earlier {
         file.set_modified(stamp.modified())?;
     }
     match &entry.permissions {

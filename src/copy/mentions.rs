@@ -20,18 +20,21 @@ static CLIMBING_PATH: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#""(\.\./[^"\n]*)"|(\.\./[^\s"'`<>()\[\]{},;:*\\]+)"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
-/// The name in `parent().unwrap().join("data")`.
+/// The name in `parent().unwrap().join("data")`. A hidden one is most likely joined to the home folder.
 static JOINED_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"\.(?:join|push)\(\s*"([^"/\n]+)"#;
+    let pattern = r#"\.(?:join|push)\(\s*"([^"/\n.][^"/\n]*)"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
-const WAYS_UP: [&str; 4] = [".parent()", ".ancestors()", ".pop()", "\"..\""];
+/// How Rust code gets to the folder above.
+pub const WAYS_UP: [&str; 4] = [".parent()", ".ancestors()", ".pop()", "\"..\""];
 
 /// A relative path, and the folder where it starts.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Mention {
     pub from: PathBuf,
     pub way: PathBuf,
+    /// Whether it may well be no path that a build or a test opens.
+    pub is_a_guess: bool,
 }
 
 impl Mention {
@@ -39,6 +42,7 @@ impl Mention {
         Self {
             from: from.to_owned(),
             way: way.into(),
+            is_a_guess: false,
         }
     }
 
@@ -110,9 +114,14 @@ impl Sources<'_> {
             return Vec::new();
         };
         let mut mentions = self.in_text(&text, file.parent().unwrap_or(self.repository));
+        // Most scripts and settings are not the tests'.
+        for mention in &mut mentions {
+            mention.is_a_guess = !is_rust;
+        }
         if is_rust && WAYS_UP.iter().any(|way_up| text.contains(way_up)) {
             for found in JOINED_NAME.captures_iter(&text) {
-                let mention = Mention::new(self.repository, Path::new("..").join(&found[1]));
+                let mut mention = Mention::new(self.repository, Path::new("..").join(&found[1]));
+                mention.is_a_guess = true;
                 if !self.holds(&self.repository.join(&found[1])) && self.is_near(&mention) {
                     mentions.push(mention);
                 }

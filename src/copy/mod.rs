@@ -2,7 +2,7 @@
 //!
 //! Two rules shape all of it. A copy gives the result that a fresh checkout of its version would,
 //! though it keeps its builds ([`stale`], [`builds`]) and borrows the user's ([`borrow`]). And an
-//! older version gets no way to write outside its copy ([`surroundings`], [`wanted`]).
+//! older version gets from us no link to the user's files ([`surroundings`], [`wanted`]).
 
 mod borrow;
 mod builds;
@@ -14,9 +14,11 @@ mod lay_out;
 mod mentions;
 mod mirror;
 mod private;
+mod prying;
 mod record;
 mod stale;
 mod surroundings;
+mod switch;
 #[cfg(all(test, unix))]
 mod tests;
 mod walk;

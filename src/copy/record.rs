@@ -22,8 +22,10 @@ pub struct Record {
     /// What builds have written, apart from the parts of units, which cargo looks after.
     pub products: BTreeMap<StoredPath, Product>,
     pub inputs: BuildInputs,
-    /// The `OUT_DIR` of each local build script, with the stamp that its last run left.
-    pub scripts: BTreeMap<StoredPath, Option<Stamp>>,
+    /// Each run of a local build script, by its `OUT_DIR`.
+    pub scripts: BTreeMap<StoredPath, ScriptRun>,
+    /// The `OUT_DIR`s of the dependencies whose scripts look at the project.
+    pub prying: BTreeSet<StoredPath>,
     /// The folders that are cargo's and that tests know of: each `OUT_DIR`, and the test binaries'.
     pub unit_folders: BTreeSet<StoredPath>,
     /// If a later run finds this set, a build was killed, and nothing is known of what it did.
@@ -39,9 +41,9 @@ pub struct LaidFile {
     pub id: String,
     /// As we left it. `None` if it is yet to be written.
     pub stamp: Option<Stamp>,
-    /// Whether it was unchanged when we removed it for being private. It comes back with its old
-    /// time, so that cargo builds nothing for it.
-    pub was_put_away: bool,
+    /// Whether it is to be written with the time in `stamp`, so that cargo builds nothing for it.
+    /// That is for a private file that was unchanged when the last run removed it.
+    pub keeps_its_time: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -49,6 +51,15 @@ pub struct Product {
     /// `None` for a folder.
     pub stamp: Option<Stamp>,
     pub role: Role,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ScriptRun {
+    /// Of the files in which cargo keeps what it printed.
+    pub stamp: Option<Stamp>,
+    /// Its root source file.
+    pub source: StoredPath,
+    pub builds_a_library: bool,
 }
 
 /// What becomes of a product when the copy is given another version.
@@ -88,7 +99,7 @@ impl LaidFile {
             kind: entry.kind,
             id: format!("{} {:?}", entry.content.id(), entry.permissions),
             stamp: None,
-            was_put_away: false,
+            keeps_its_time: false,
         }
     }
 
@@ -106,6 +117,7 @@ impl Record {
             products: BTreeMap::new(),
             inputs: BuildInputs::none(),
             scripts: BTreeMap::new(),
+            prying: BTreeSet::new(),
             unit_folders: BTreeSet::new(),
             is_building: false,
             borrowed_for: String::new(),

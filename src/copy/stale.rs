@@ -105,7 +105,8 @@ fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "rs")
 }
 
-fn package_of<'p>(path: &'p Path, packages: &BTreeSet<&Path>) -> Option<&'p Path> {
+/// The folder of the nearest package around the path.
+pub fn package_of<'p>(path: &'p Path, packages: &BTreeSet<&Path>) -> Option<&'p Path> {
     path.ancestors().find(|above| packages.contains(above))
 }
 

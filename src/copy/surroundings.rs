@@ -26,8 +26,9 @@ pub struct Surroundings {
     pub gathered: Gathered,
     /// What today's code has links to.
     pub linked: BTreeSet<PathBuf>,
-    /// The neighbours of the repository.
-    pub neighbours: BTreeSet<PathBuf>,
+    /// The neighbours, and what a version seems to name but is too large. If the copy has no such
+    /// path, that is said only when a test reaches for it.
+    pub unneeded: BTreeSet<PathBuf>,
     /// What a version names, and is too large to copy.
     pub too_large: BTreeSet<PathBuf>,
     /// The folders above the repository that a path goes down through.
@@ -45,7 +46,7 @@ pub struct Search<'a> {
     pub mirror: &'a Mirror,
     /// The folder of all copies.
     pub cache: &'a Path,
-    pub is_todays: bool,
+    pub has_todays_code: bool,
 }
 
 impl Search<'_> {
@@ -58,7 +59,7 @@ impl Search<'_> {
                 self.settings_in(above);
             }
         }
-        let has_all_neighbours = self.neighbours() && self.is_todays;
+        self.neighbours();
         let sources = Sources { repository, files };
         for (file, entry) in files {
             let key = (file.clone(), entry.content.id().to_owned());
@@ -70,7 +71,7 @@ impl Search<'_> {
             } else if let Some(from) = start_of_settings(file) {
                 let toml = entry.content.bytes().unwrap_or_default();
                 self.follow(in_settings(from, &toml));
-            } else if !has_all_neighbours {
+            } else {
                 self.follow(sources.in_file(file, entry));
             }
         }
@@ -80,8 +81,9 @@ impl Search<'_> {
         }
     }
 
-    /// False if there are too many to list. Hidden files are tools' settings, and no neighbours.
-    fn neighbours(&mut self) -> bool {
+    /// Hidden files are tools' settings, and no neighbours. Nor is a manifest, which cargo would
+    /// read in its search for the workspace.
+    fn neighbours(&mut self) {
         let parent = self.mirror.repository().parent();
         let entries = parent
             .into_iter()
@@ -90,26 +92,30 @@ impl Search<'_> {
             .flatten();
         let entries: Vec<fs::DirEntry> = entries.take(MAX_NEIGHBOURS + 1).collect();
         if entries.len() > MAX_NEIGHBOURS {
-            return false;
+            return;
         }
         for entry in entries {
             let path = entry.path();
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            if is_hidden || path == self.mirror.repository() || self.cache.starts_with(&path) {
+            if is_hidden
+                || path.ends_with(MANIFEST)
+                || path == self.mirror.repository()
+                || self.cache.starts_with(&path)
+            {
                 continue;
             }
-            if self.is_todays || self.finder.is_shared(&path) {
+            if self.has_todays_code || self.finder.is_shared(&path) {
                 self.need(&path, &[]);
             }
-            self.found.neighbours.insert(path);
+            self.found.unneeded.insert(path);
         }
-        true
     }
 
     fn settings_in(&mut self, folder: &Path) {
-        for name in TOOLCHAIN_FILES {
+        // Rustup looks upwards for its files, and dotenvy for `.env`.
+        for name in TOOLCHAIN_FILES.into_iter().chain([".env"]) {
             let file = folder.join(name);
-            if file.exists() {
+            if file.is_file() {
                 self.need(&file, &[&file]);
             }
         }
@@ -142,7 +148,11 @@ impl Search<'_> {
                 continue;
             };
             // A package may read anything in its own repository, so all of that is tried first.
-            self.need(&path, &[&top, &path]);
+            if !mention.is_a_guess {
+                self.need(&path, &[&top, &path]);
+            } else if !self.offer(&path, &[&top, &path]) {
+                self.found.unneeded.insert(top);
+            }
             // A package has dependencies of its own, and may inherit them from a workspace above it.
             if path.join(MANIFEST).is_file() {
                 for above in path.ancestors() {
@@ -157,35 +167,44 @@ impl Search<'_> {
         if self.mirror.own_place_of(&end).is_some() {
             return;
         }
-        if self.is_todays || !self.may_stay(link, &end) {
+        if self.has_todays_code || !self.keeps_link(link, &end) {
             self.need(&end, &[&end]);
         }
     }
 
-    /// Whether an older version may keep this link, which leads out of the repository. Programs are
-    /// run and not written, and many work only where they are installed.
-    pub fn may_stay(&self, link: &Path, end: &Path) -> bool {
+    /// Whether an older version may keep this link, which leads out of the repository. An installed
+    /// program is run and not written, and may work only where it is.
+    pub fn keeps_link(&self, link: &Path, end: &Path) -> bool {
         let is_a_device = fs::metadata(end).is_ok_and(|end| !end.is_file() && !end.is_dir());
-        is_a_device || is_program(end) || self.finder.is_shared(link)
+        let is_installed =
+            is_program(end) && end.parent().is_some_and(|above| above.ends_with("bin"));
+        is_a_device || is_installed || self.finder.is_shared(link)
     }
 
-    /// Gives the copy this path. An older version gets the first of `choices` that is small enough.
+    /// Gives the copy this path, or notes that it lacks it.
     fn need(&mut self, path: &Path, choices: &[&Path]) {
+        if !self.offer(path, choices) {
+            let top = self.top_of(path);
+            self.found.too_large.extend(top);
+        }
+    }
+
+    /// Gives the copy this path. An older version gets the first of `choices` that is small enough,
+    /// and if none is, the answer is false.
+    fn offer(&mut self, path: &Path, choices: &[&Path]) -> bool {
         let Some(top) = self.top_of(path) else {
-            return;
+            return true;
         };
-        if self.is_todays {
+        if self.has_todays_code {
             self.found.linked.insert(top);
-            return;
+            return true;
         }
         let mut below_top = path.ancestors().filter(|above| above.starts_with(&top));
         if let Some(shared) = below_top.find(|above| self.finder.is_shared(above)) {
             self.found.gathered.shared.insert(shared.to_owned());
-            return;
+            return true;
         }
-        if !choices.iter().any(|choice| self.take(choice)) {
-            self.found.too_large.insert(top);
-        }
+        choices.iter().any(|choice| self.take(choice))
     }
 
     /// Sets aside what is at the path, without its git history if need be. False if it does not fit.

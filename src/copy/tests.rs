@@ -14,10 +14,17 @@ use crate::cargo::Workspace;
 use crate::git::Tree;
 use crate::git::tests::{Project, git};
 
-fn open_as(project: &Project, name: &str, is_todays: bool) -> Checkout {
+fn open_as(project: &Project, name: &str, has_todays_code: bool) -> Checkout {
     let cache = project.outside.join("cache");
     let workspace = Workspace::assumed_at(&project.root);
-    Checkout::open(Some(&cache), &project.repo(), &workspace, name, is_todays).unwrap()
+    Checkout::open(
+        Some(&cache),
+        &project.repo(),
+        &workspace,
+        name,
+        has_todays_code,
+    )
+    .unwrap()
 }
 
 fn open(project: &Project, name: &str) -> Checkout {
@@ -37,8 +44,8 @@ fn whole(tree: &Tree) -> Version<'_> {
 }
 
 /// A copy of the working tree.
-fn synced(project: &Project, is_todays: bool, shared: &[&str]) -> Checkout {
-    let mut copy = open_as(project, "w", is_todays);
+fn synced(project: &Project, has_todays_code: bool, shared: &[&str]) -> Checkout {
+    let mut copy = open_as(project, "w", has_todays_code);
     let tree = project.repo().working_tree().unwrap();
     copy.sync(whole(&tree), &ignored(project, shared)).unwrap();
     copy
@@ -132,7 +139,7 @@ fn each_version_builds_in_its_surroundings() {
 
 #[test]
 fn an_older_version_cannot_write_outside_its_copy_and_todays_can() {
-    for is_todays in [false, true] {
+    for has_todays_code in [false, true] {
         let project = Project::with(&[("a.rs", r#"write("../named/f")"#), (".gitignore", "ign")]);
         let places = ["../named", "relative", "absolute", "ign", "chain/on"];
         for name in ["named", "one", "two", "three", "four", "five"] {
@@ -145,13 +152,13 @@ fn an_older_version_cannot_write_outside_its_copy_and_todays_can() {
         symlink("../four", project.root.join("chain")).unwrap();
         symlink(beside("five"), beside("four/on")).unwrap();
 
-        let mut copy = synced(&project, is_todays, &[]);
+        let mut copy = synced(&project, has_todays_code, &[]);
         for place in places {
             let file = copy.root().join(place).join("f");
             assert_eq!(fs::read_to_string(&file).unwrap(), "theirs", "{place}");
             fs::write(file, "ours").unwrap();
             let users = fs::read_to_string(project.root.join(place).join("f")).unwrap();
-            assert_eq!(users == "ours", is_todays, "{place}");
+            assert_eq!(users == "ours", has_todays_code, "{place}");
         }
         assert_eq!(copy.shortfall(), None);
     }

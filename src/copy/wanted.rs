@@ -1,6 +1,7 @@
 //! Decides what a copy is to hold for one version.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -98,16 +99,15 @@ pub fn of_version(
 
     let mut linked = BTreeSet::from_iter(&ignored.gathered.shared);
     linked.extend(&search.found.gathered.shared);
-    let mut absent = Vec::from_iter(search.found.neighbours.union(&search.found.too_large));
-    if search.is_todays {
+    let mut absent = Vec::from_iter(search.found.unneeded.union(&search.found.too_large));
+    if search.has_todays_code {
         linked.extend(ignored.left_out.iter().chain(&ignored.left_out_of_target));
     } else {
         absent.extend(&ignored.left_out_of_target);
     }
     linked.retain(|path| is_of_this_version(path));
     for path in &linked {
-        let link = Entry::link_to(path);
-        add(&mut wanted.entries, &mirror.place_of(path), link);
+        wanted.link_to(path, &ignored.links_back, &search);
     }
     wanted.add_aliases(&search.found.named_ancestors, mirror);
     wanted.add_tripwires(absent, mirror);
@@ -133,6 +133,31 @@ impl Wanted {
         let (name, text) = TARGET_TAG;
         let tag = Entry::plain(text.into());
         self.entries.insert(target_dir.join(name), tag);
+    }
+
+    /// Links to one of the user's paths. A folder that holds links back into the repository is
+    /// linked entry by entry, so that those can lead into the copy.
+    fn link_to(
+        &mut self,
+        path: &Path,
+        links_back: &BTreeMap<PathBuf, PathBuf>,
+        search: &Search<'_>,
+    ) {
+        let place = search.mirror.place_of(path);
+        match links_back.range(path.to_owned()..).next() {
+            Some((link, target)) if link == path => {
+                let link = Entry::link_to(&redirect(link, target, search));
+                add(&mut self.entries, &place, link);
+            }
+            Some((link, _)) if link.starts_with(path) => {
+                for child in fs::read_dir(path).into_iter().flatten().flatten() {
+                    self.link_to(&child.path(), links_back, search);
+                }
+            }
+            _ => {
+                add(&mut self.entries, &place, Entry::link_to(path));
+            }
+        }
     }
 
     fn add_aliases(&mut self, named_ancestors: &BTreeSet<PathBuf>, mirror: &Mirror) {
@@ -175,8 +200,8 @@ fn redirect(link: &Path, target: &Path, search: &Search<'_>) -> PathBuf {
     let end = far_end(link, target);
     let end_in_copy = match mirror.own_place_of(&end) {
         Some(own) => own,
-        None if search.is_todays && target.is_absolute() => return target.to_owned(),
-        None if !search.is_todays && search.may_stay(link, &end) => return end,
+        None if search.has_todays_code && target.is_absolute() => return target.to_owned(),
+        None if !search.has_todays_code && search.keeps_link(link, &end) => return end,
         None => mirror.place_of(&end),
     };
     let as_it_is = normalize(&mirror.place_of(link).with_file_name(target));

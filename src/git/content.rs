@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -25,9 +25,11 @@ struct Inner {
     id: String,
     len: u64,
     source: Source,
+    /// Of the bytes, once that is known. `None` if they cannot be read.
+    digest: OnceLock<Option<String>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Source {
     Held(Vec<u8>),
     Spooled(Arc<Spool>, Range<u64>),
@@ -68,8 +70,14 @@ impl Content {
             stamp: Stamp::of(found),
             object: Some(object.to_owned()),
         };
-        // One object has several lengths on disk, if the settings for line endings change.
-        Self::new(format!("{object}/{}", found.len()), found.len(), source)
+        Self::of_object(object, found.len(), source)
+    }
+
+    /// The same bytes, under the id that they have when they are on disk as git has them.
+    pub(super) fn as_object(&self, object: &str) -> Self {
+        let content = Self::of_object(object, self.len(), self.0.source.clone());
+        content.0.digest.get_or_init(|| self.digest().cloned());
+        content
     }
 
     /// A file that git cannot give back.
@@ -91,8 +99,23 @@ impl Content {
         Ok(Self::new(id, found.len(), source))
     }
 
-    fn new(id: String, len: u64, source: Source) -> Self {
-        Self(Arc::new(Inner { id, len, source }))
+    fn new(digest: String, len: u64, source: Source) -> Self {
+        Self(Arc::new(Inner {
+            id: digest.clone(),
+            len,
+            source,
+            digest: Some(digest).into(),
+        }))
+    }
+
+    fn of_object(object: &str, len: u64, source: Source) -> Self {
+        Self(Arc::new(Inner {
+            // One object has several lengths on disk, if its line endings differ.
+            id: format!("{object}/{len}"),
+            len,
+            source,
+            digest: OnceLock::new(),
+        }))
     }
 
     /// Two contents with one id are the same, in any run.
@@ -104,21 +127,21 @@ impl Content {
         self.0.len
     }
 
-    /// Whether `other` has the same bytes, though this one may go by git's id and `other` does not.
+    /// Whether `other` has the same bytes, under whatever id.
     pub(super) fn has_bytes_of(&self, other: &Self) -> bool {
-        if self == other {
-            return true;
-        }
-        let Source::OnDisk {
-            object: Some(_), ..
-        } = &self.0.source
-        else {
-            return false;
+        self == other
+            || self.len() == other.len()
+                && self.digest().is_some()
+                && self.digest() == other.digest()
+    }
+
+    fn digest(&self) -> Option<&String> {
+        let read = || {
+            let mut hasher = Hashing(Sha256::new());
+            self.copy_to(&mut hasher).ok()?;
+            Some(hex(&hasher.0.finalize()))
         };
-        let mut hasher = Hashing(Sha256::new());
-        self.len() == other.len()
-            && self.copy_to(&mut hasher).is_ok()
-            && hex(&hasher.0.finalize()) == other.id()
+        self.0.digest.get_or_init(read).as_ref()
     }
 
     pub fn bytes(&self) -> io::Result<Vec<u8>> {

@@ -33,6 +33,9 @@ impl Known {
     pub fn add(&self, path: &Path, object: Option<Object>, mut entry: Entry) -> Entry {
         if let Some(earlier) = self.with_bytes_of(path, &entry.content) {
             entry.content = earlier.content;
+            if earlier.kind == entry.kind {
+                entry.permissions = earlier.permissions;
+            }
         }
         self.push(path, object, Some(entry.clone()));
         entry

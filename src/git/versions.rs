@@ -33,7 +33,18 @@ impl Repo {
     pub fn staged_tree(&self) -> Result<Tree> {
         self.working_tree()?;
         let objects = self.staged_objects(self.index_of_hook()?.as_deref())?;
-        Ok(self.tree(self.entries_of(objects)?.into(), Revision::Index))
+        // A file that has just been added may have other line endings than a checkout will give it.
+        let committed = match self.head()? {
+            Some(head) => self.objects_at(&head)?,
+            None => Objects::new(),
+        };
+        let is_new = |(path, object): &(PathBuf, Object)| {
+            !object.is_submodule() && committed.get(path) != Some(object)
+        };
+        let (new, old) = objects.into_iter().partition(is_new);
+        let mut entries = self.entries_of(old)?;
+        entries.extend(self.check_out(new)?);
+        Ok(self.tree(entries.into(), Revision::Index))
     }
 
     pub fn tree_at(&self, commit: &str) -> Result<Tree> {
@@ -122,14 +133,15 @@ impl Repo {
                 _ => {}
             }
         }
-        if !unknown.is_empty() {
-            entries.extend(self.check_out(unknown)?);
-        }
+        entries.extend(self.check_out(unknown)?);
         Ok(entries)
     }
 
     /// Has git write the files to a temporary folder, through an index that is ours.
     fn check_out(&self, objects: Objects) -> Result<Entries> {
+        if objects.is_empty() {
+            return Ok(Entries::new());
+        }
         let folder = TempDir::new().context("cannot create a temporary folder")?;
         let (index, files) = (folder.path().join("index"), folder.path().join("files"));
         self.write_index(&objects, &index)?;
@@ -143,8 +155,12 @@ impl Repo {
             let file = files.join(&path);
             let entry = Entry::set_aside(&file, &self.known.spool);
             if let Some(entry) = entry.with_context(cannot_read(&file))? {
+                let mut entry = self.with_lfs_content(entry)?;
+                if entry.is_file() {
+                    entry.content = entry.content.as_object(&object.id);
+                }
                 let path = self.prefix.join(path);
-                let entry = (self.known).add(&path, Some(object), self.with_lfs_content(entry)?);
+                let entry = self.known.add(&path, Some(object), entry);
                 entries.insert(path, entry);
             }
         }

@@ -1,15 +1,21 @@
 //! Finds built dependencies for a sandbox to start from.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::site::Site;
 use super::{Lab, Slot};
+use crate::cargo::{BuildParts, Project, SHIM_FOLDER, Workspace, has_been_built_in};
 use crate::copy::Lender;
 use crate::git::LOCK_FILE;
+use crate::process::write_atomically;
 use crate::runner::{Event, Reporter};
 use crate::text::digest;
+
+/// In our folder in the user's target folder, it has the dependencies of their latest build.
+const REMEMBERED: &str = "dependencies.json";
 
 impl Lab<'_> {
     /// Call it before each build in a sandbox that has been entered.
@@ -26,9 +32,11 @@ impl Lab<'_> {
         let is_cold = !sandbox.checkout.has_borrowed_for(&build);
         let has_dependencies = lock.lines().any(|line| line.starts_with("source = "));
 
-        let mut lender = self.lender()?;
+        let mut lender = self.built_in_this_run()?;
         if lender.is_none() && is_cold && has_dependencies {
-            lender = self.ask_the_working_tree()?;
+            let repository = self.repo()?.root().to_owned();
+            let parts = self.ask_cargo().or_else(|| remembered(home));
+            lender = parts.map(|parts| Lender::new(&parts, home, repository));
         }
         if let (Some(lender), Some(sandbox)) = (lender, self.sandboxes.get_mut(&slot)) {
             sandbox.checkout.borrow(&lender, build);
@@ -36,47 +44,70 @@ impl Lab<'_> {
         Ok(())
     }
 
-    /// A place that has been built in this run.
-    fn lender(&self) -> Result<Option<Lender>> {
+    /// Call it after a build in the working tree, for the sake of a later run that makes none.
+    pub(super) fn remember_dependencies(&self) {
+        let parts = &self.home.parts;
+        if parts.dependencies.is_empty() {
+            return;
+        }
+        let file = remembered_file(&self.home.project);
+        if let Ok(json) = serde_json::to_vec(parts)
+            && fs::read(&file).ok().as_ref() != Some(&json)
+        {
+            // Without it, a copy only builds more.
+            let _ = write_atomically(&file, &json);
+        }
+    }
+
+    fn built_in_this_run(&self) -> Result<Option<Lender>> {
         let mut places = vec![(&self.home, self.repo()?.root().to_owned())];
         for sandbox in self.sandboxes.values() {
             places.extend(sandbox.site().map(|site| (site, sandbox.root())));
         }
         let mut places = places.into_iter();
         let built = places.find(|(site, _)| !site.parts.dependencies.is_empty());
-        Ok(built.map(|(site, repository)| Lender {
-            units: site.parts.dependencies.clone(),
-            repository,
-            target_dir: site.project.workspace.target_dir.clone(),
-        }))
+        Ok(built.map(|(site, root)| Lender::new(&site.parts, &site.project, root)))
     }
 
     /// Only cargo knows which of the many units in the user's target folder are the current ones,
     /// and it says so only in a build. That is the build of `cargo test --no-run --locked`, which
     /// usually has little to do. It may fail: the dependencies come first.
-    fn ask_the_working_tree(&self) -> Result<Option<Lender>> {
+    fn ask_cargo(&self) -> Option<BuildParts> {
         let mut project = self.home.project.clone();
-        let target_dir = project.workspace.target_dir.clone();
-        if !crate::cargo::has_been_built_in(&target_dir) {
-            return Ok(None);
+        if !has_been_built_in(&project.workspace.target_dir) {
+            return None;
+        }
+        // A build script could write among the user's sources, from edits that are not under test.
+        let metadata = Workspace::metadata_of(&project).ok()?;
+        let mut targets = metadata
+            .packages
+            .iter()
+            .flat_map(|package| &package.targets);
+        if targets.any(|target| target.is_custom_build()) {
+            return None;
         }
         if !project.args.has("--locked") && !project.args.has("--frozen") {
             project.args.push("--locked", None);
         }
         self.reporter.report(Event::Borrowing);
         let mut site = Site::new(project);
-        let _ = site.build(&[], self.backend, &Unheard);
-        Ok(Some(Lender {
-            units: site.parts.dependencies,
-            repository: self.repo()?.root().to_owned(),
-            target_dir,
-        }))
+        site.build(&[], self.backend, &Silent).ok()?;
+        Some(site.parts)
     }
 }
 
-/// The errors of code that is not under test would only mislead.
-struct Unheard;
+fn remembered(project: &Project) -> Option<BuildParts> {
+    serde_json::from_slice(&fs::read(remembered_file(project)).ok()?).ok()
+}
 
-impl Reporter for Unheard {
+fn remembered_file(project: &Project) -> PathBuf {
+    let own_folder = project.workspace.target_dir.join(SHIM_FOLDER);
+    own_folder.join(REMEMBERED)
+}
+
+/// Shows nothing: the errors of code that is not under test would only mislead.
+struct Silent;
+
+impl Reporter for Silent {
     fn report(&self, _: Event<'_>) {}
 }

@@ -5,7 +5,7 @@
 mod base_tests;
 mod compare;
 mod diagnosis;
-mod leftovers;
+mod leaks;
 mod lending;
 mod reproduce;
 mod sandbox;
@@ -32,7 +32,7 @@ pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
 pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
-use leftovers::Leftovers;
+use leaks::Leaks;
 pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
 pub use site::Built;
@@ -41,7 +41,11 @@ use site::Site;
 /// Which sandbox to use. Each keeps its build from one run to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
+    /// Today's code: the index, or the commit at `HEAD`. It alone has links to the user's folders,
+    /// whose real paths its kept build may have learnt.
     Staged,
+    /// Any other commit that the user names.
+    Commit,
     Work,
     Base,
 }
@@ -118,11 +122,11 @@ pub struct Lab<'a> {
     repo: Option<&'a Repo>,
     /// Where sandboxes are kept, if not in the usual place.
     cache: Option<PathBuf>,
-    /// The ignored paths that are not copied, but linked to.
+    /// The ignored paths and the neighbours that are not copied, but linked to.
     pub shared: GlobSet,
     /// The commit that is tested in place of the index, if one is.
     pub commit: Option<String>,
-    pub leftovers: Leftovers,
+    pub leaks: Leaks,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -146,7 +150,7 @@ impl<'a> Lab<'a> {
             cache: None,
             shared: GlobSet::empty(),
             commit: None,
-            leftovers: Leftovers::default(),
+            leaks: Leaks::default(),
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -171,7 +175,7 @@ impl<'a> Lab<'a> {
         if let Some(sandbox) = self.sandbox_at(scenario.place) {
             sandbox.admit(&mut built.suites);
         }
-        self.leftovers.expect(scenario.purpose);
+        self.leaks.before_tests(scenario.purpose);
         let runner = self.runner();
         let mut runs = runner.run(&built.suites, &scenario.select, scenario.output);
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
@@ -183,7 +187,8 @@ impl<'a> Lab<'a> {
             suites: runs,
             was_stopped: must_stop(),
         };
-        self.leftovers.settle(scenario.purpose, &observation);
+        self.leaks
+            .after_tests(scenario.purpose, scenario.place, &observation);
         if let Some(sandbox) = self.sandbox_at(scenario.place) {
             sandbox.checkout.note_missed();
         }
@@ -203,6 +208,9 @@ impl<'a> Lab<'a> {
             Some(sandbox) => sandbox.build(targets, backend, reporter)?,
             None => self.home.build(targets, backend, reporter)?,
         };
+        if needs_cargo && matches!(place, Place::WorkingTree) {
+            self.remember_dependencies();
+        }
         for failure in built.errors.values_mut().flatten() {
             self.make_portable(failure, place);
             failure.rerun = Some(rerun.command(failure, &rerun.args));
@@ -223,14 +231,6 @@ impl<'a> Lab<'a> {
         self.sandbox_at(place)?.checkout.shortfall()
     }
 
-    /// Whether the slot holds the code that the user is working on, and not some older version.
-    pub fn holds_todays_code(&self, slot: Slot) -> Result<bool> {
-        Ok(
-            slot == Slot::Staged
-                && (self.commit.is_none() || self.commit == self.repo()?.head()?),
-        )
-    }
-
     /// The runner's names for the suite's tests, or none if it cannot tell.
     pub fn list<'s>(&self, suite: &'s Suite) -> &'s [String] {
         self.runner().list(suite)
@@ -244,7 +244,7 @@ impl<'a> Lab<'a> {
     fn rerun(&self, place: Place<'_>) -> Rerun {
         Rerun {
             args: self.home.project.args.clone(),
-            version: matches!(place, Place::Sandbox(Slot::Staged, _)).then(|| {
+            version: matches!(place, Place::Sandbox(Slot::Staged | Slot::Commit, _)).then(|| {
                 (self.commit.as_ref()).map_or("--staged".to_owned(), |it| format!("--commit={it}"))
             }),
             timeout: self.options.timeout,
@@ -306,7 +306,6 @@ impl<'a> Lab<'a> {
                 self.repo()?,
                 &self.home.project,
                 slot,
-                self.holds_todays_code(slot)?,
                 self.reporter,
             )?;
             self.sandboxes.insert(slot, sandbox);

@@ -39,22 +39,21 @@ struct Held {
 }
 
 impl Sandbox {
-    /// With `is_todays`, it will hold only the code that the user is working on.
     pub fn open(
         cache: Option<&Path>,
         repo: &Repo,
         home: &Project,
         slot: Slot,
-        is_todays: bool,
         reporter: &dyn Reporter,
     ) -> Result<Self> {
         // These are in every path that a test sees, so they are short.
         let name = match slot {
             Slot::Staged => "s",
+            Slot::Commit => "c",
             Slot::Work => "w",
             Slot::Base => "b",
         };
-        let checkout = Checkout::open(cache, repo, &home.workspace, name, is_todays)?;
+        let checkout = Checkout::open(cache, repo, &home.workspace, name, slot == Slot::Staged)?;
         if let Some(folder) = checkout.new_folder() {
             reporter.report(Event::FirstCopy(folder));
         }
@@ -101,7 +100,7 @@ impl Sandbox {
         let project = home.relocated(self.checkout.relocation());
         // What is staged is held to `--locked`, as the commit will be.
         let project = match self.slot {
-            Slot::Staged => project,
+            Slot::Staged | Slot::Commit => project,
             Slot::Work | Slot::Base => project.unlocked(),
         };
         Ok(Held {
@@ -127,8 +126,10 @@ impl Sandbox {
         while site.lacks(targets) {
             let building = self.checkout.begin_build()?;
             let built = site.build(targets, backend, reporter);
-            let root = &site.project.workspace.root;
-            if self.checkout.end_build(building, &site.parts, root)? {
+            if self
+                .checkout
+                .end_build(building, &site.parts, &site.project)?
+            {
                 return built;
             }
             site.forget_builds();

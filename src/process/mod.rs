@@ -24,7 +24,7 @@ pub use paths::{StoredPath, resolved, resolved_above};
 pub use platform::{
     MAX_ARGUMENT_BYTES, OpenWatch, canonical, create_private_dir, free_space, is_executable,
     is_program, link_program, make_executable, path_from_bytes, private_temp_dir, program_options,
-    replace_with, share_of_disk, user_cache_dir,
+    replace_with, running_from, share_of_disk, user_cache_dir,
 };
 pub use secrets::{mask_patterns, mask_variables, masker};
 pub use stamp::{Stamp, let_the_clock_tick};

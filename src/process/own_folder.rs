@@ -1,4 +1,5 @@
-//! The one place that removes or renames files. `clippy.toml` forbids it everywhere else.
+//! The one place that removes or renames files. `clippy.toml` forbids it everywhere else, where only
+//! `tempfile` moves and removes what it has made itself.
 
 use std::ffi::OsStr;
 use std::fs::File;

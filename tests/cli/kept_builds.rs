@@ -130,15 +130,82 @@ fn a_dependency_that_read_the_users_file_is_built_again_for_the_base() {
     let script = r#"
         let file = std::env::var("OUT_DIR").unwrap() + "/../../../../..";
         let file = [file.clone() + "/rate", file + "/../rate"].into_iter().find(|it| std::fs::metadata(it).is_ok()).unwrap();
-        println!("cargo:rerun-if-changed={file}");
         println!("cargo:rustc-env=RATE={}", std::fs::read_to_string(file).unwrap());"#;
     let test = r#"#[test] fn t() { assert_eq!(dep::RATE, "1") }"#;
     let project = committed(&[("rate", "1"), ("tests/a.rs", test)]);
     with_dependency(&project, script, r#"pub const RATE: &str = env!("RATE");"#);
-    offline(&project, "cargo", "test --test a").exits(0);
+    offline(&project, "cargo", "generate-lockfile").exits(0);
     project.commit().write("rate", "2");
     let answer = offline(&project, "ours", &format!("{ALLOW} --test a --format full"));
     assert_cause(&answer.exits(101), "t", "PRODUCT_BUG");
+
+    offline(&project, "ours", "--staged --test a").exits(0);
+    project.git("add rate");
+    project.write("scratch", "");
+    offline(&project, "ours", "--staged --test a").exits(101);
+}
+
+#[test]
+fn a_workspace_with_a_build_script_is_not_built_for_the_sake_of_a_copy() {
+    let script = r#"fn main() { std::fs::copy("rate", "made").unwrap(); }"#;
+    let project = committed(&[("build.rs", script), ("rate", "1")]);
+    with_dependency(&project, "", "");
+    offline(&project, "ours", "--lib").exits(0);
+    project.commit().write("rate", "2");
+    offline(&project, "ours", "--staged --lib").exits(0);
+    assert_eq!(project.read("made"), "1");
+    assert_eq!(runs_of_the_script(&project), 1);
+}
+
+#[test]
+fn a_script_that_reads_compiled_sources_runs_again() {
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=build.rs");
+        println!("cargo:rustc-env=SIZE={}", std::fs::read("src/lib.rs").unwrap().len());
+    }"#;
+    let test = r#"#[test] fn t() { assert_eq!(env!("SIZE"), include_bytes!("../src/lib.rs").len().to_string()) }"#;
+    let project = committed(&[("build.rs", script), ("tests/a.rs", test)]);
+    staged(&project, "--test a").exits(0);
+    project.edit("src/lib.rs", "n * 2", "n  *  2");
+    staged(&project, "--test a").exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_a_shared_folder_leads_into_the_copy() {
+    let test = r#"#[test] fn t() {
+        assert!(std::fs::metadata("modules/other").is_ok());
+        assert_eq!(std::fs::read("modules/own/rate").unwrap(), b"1");
+    }"#;
+    let project = committed(&[
+        (".gitignore", "modules"),
+        (".config/failure-classify.toml", "run.shared = ['modules']"),
+        ("own/rate", "1"),
+        ("modules/other", ""),
+        ("tests/a.rs", test),
+    ]);
+    std::os::unix::fs::symlink("../own", project.path("modules/own")).unwrap();
+    project.write("own/rate", "2");
+    project.run("--staged --test a").exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_older_commit_gets_no_path_that_todays_build_has_learnt() {
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=build.rs");
+        println!("cargo:rustc-env=WEB={}", std::fs::canonicalize("../web").unwrap().display());
+    }"#;
+    let test = r#"#[test] fn t() { std::fs::write(concat!(env!("WEB"), "/api"), demo::double(3).to_string()).unwrap() }"#;
+    let project = committed(&[
+        ("build.rs", script),
+        ("tests/a.rs", test),
+        ("../web/api", ""),
+    ]);
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    staged(&project, "--test a").exits(0);
+    project.run("--commit HEAD~1 --test a").exits(0);
+    assert_eq!(project.read("../web/api"), "5");
 }
 
 #[cfg(unix)]

@@ -219,6 +219,16 @@ fn experiments_stop_what_they_leave_and_spare_what_the_run_left() {
     assert!(pids.len() > 3);
     assert_eq!(running, [&pids[0]]);
     kill(pids[0], Signal::SIGKILL).unwrap();
+
+    // What the run has left could be answering the base's tests.
+    std::fs::remove_file(project.outside().join("pids")).unwrap();
+    let answer = project
+        .commit()
+        .run("--test a --allow preexisting --base HEAD");
+    let pids = std::fs::read_to_string(project.outside().join("pids")).unwrap();
+    let first = pids.split_whitespace().next().unwrap().parse().unwrap();
+    kill(Pid::from_raw(first), Signal::SIGKILL).unwrap();
+    answer.exits(101).says("may have served the base's");
 }
 
 #[test]

@@ -126,7 +126,7 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     }
     let mut analysis = pipeline.analyse_run(&session, &own, own.results());
     analysis.run.warnings.extend(warnings);
-    analysis.run.warnings.extend(lab.leftovers.conclude());
+    analysis.run.warnings.extend(lab.leaks.conclude());
     (analysis.run.commit, analysis.run.staged) = (repo.head()?, request.staged);
     let gate = GateReport {
         base,

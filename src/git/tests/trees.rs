@@ -54,6 +54,23 @@ fn line_endings_are_those_of_a_checkout() {
 }
 
 #[test]
+fn what_is_staged_has_the_line_endings_that_it_will_be_checked_out_with() {
+    let project = Project::with(&[(".gitattributes", "* text=auto eol=lf")]);
+    project.write(&[("new.txt", "1\r\n")]);
+    project.git("add new.txt");
+    let staged = project.repo().staged_tree().unwrap();
+    assert_eq!(text(&staged, "new.txt").unwrap(), "1\n");
+}
+
+#[test]
+fn a_committed_file_has_one_id_whether_or_not_it_is_edited_on_disk() {
+    let project = Project::with(&[("a", "1")]);
+    let clean = project.repo().tree_at("HEAD").unwrap().digest();
+    project.write(&[("a", "2")]);
+    assert_eq!(project.repo().tree_at("HEAD").unwrap().digest(), clean);
+}
+
+#[test]
 fn an_edit_that_git_was_told_to_overlook_is_seen() {
     let project = Project::with(&[("a", "1"), ("kept/b", ""), ("sparse/c", "")]);
     project.git("sparse-checkout set kept");

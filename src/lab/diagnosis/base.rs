@@ -58,6 +58,7 @@ pub fn note_sources(
 ) -> Result<()> {
     let place = Place::sandbox(Slot::Base, base);
     let shortfall = lab.shortfall(place);
+    let server = lab.leaks.doubt(&lab.home.project.workspace.target_dir);
     let found = lab.unversioned(place, base)?;
     let is_rust = |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs");
     let reached = (found.of_the_working_tree.first()).map(|path| {
@@ -70,6 +71,7 @@ pub fn note_sources(
         let change = &mut subject.facts.change;
         change.not_isolated.extend(reached.clone());
         change.not_isolated.extend(shortfall.clone());
+        change.not_isolated.extend(server.clone());
         change.ignored_source =
             (found.ignored.iter().find(is_rust)).map(|it| it.display().to_string());
     }

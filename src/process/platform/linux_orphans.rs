@@ -1,5 +1,6 @@
 //! Linux lets a process take over its orphaned descendants, however well they have detached.
 
+use std::path::Path;
 use std::{fs, io};
 
 use nix::sys::prctl::set_child_subreaper;
@@ -40,6 +41,20 @@ pub fn other_process_group(child: u32) -> Option<u32> {
 pub fn program_name(pid: u32) -> Option<String> {
     let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
     Some(String::from_utf8_lossy(&name).trim_end().to_owned())
+}
+
+/// The name of a program in this folder, other than ours, that some process is running.
+pub fn running_from(folder: &Path) -> Option<String> {
+    let own = std::env::current_exe().ok();
+    for process in fs::read_dir("/proc").ok()?.flatten() {
+        if let Ok(program) = fs::read_link(process.path().join("exe"))
+            && program.starts_with(folder)
+            && Some(&program) != own.as_ref()
+        {
+            return program_name(process.file_name().to_str()?.parse().ok()?);
+        }
+    }
+    None
 }
 
 /// An id stays the child's own until it is reaped, so this cannot hit another process.

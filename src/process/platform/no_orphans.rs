@@ -18,6 +18,10 @@ pub fn program_name(_pid: u32) -> Option<String> {
     None
 }
 
+pub fn running_from(_folder: &std::path::Path) -> Option<String> {
+    None
+}
+
 pub fn terminate(_child: u32) {}
 
 pub fn kill_outright(_child: u32) {}

@@ -1,14 +1,17 @@
 //! What becomes of the processes that tests leave running.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::Purpose;
+use super::{Place, Purpose};
 use crate::config;
 use crate::model::{Ending, Observation};
-use crate::process::{hold_leaks, interrupted, spare_leaks, spare_nothing, stop_leaks};
+use crate::process::{
+    hold_leaks, interrupted, resolved, running_from, spare_leaks, spare_nothing, stop_leaks,
+};
 
 #[derive(Default)]
-pub struct Leftovers {
+pub struct Leaks {
     /// `leave-processes` under `[run]`, if it is written.
     pub setting: Option<bool>,
     /// The names of the programs that the user's own run left, by what became of them.
@@ -16,24 +19,45 @@ pub struct Leftovers {
     stopped: BTreeSet<String>,
 }
 
-impl Leftovers {
+impl Leaks {
     /// Call it before the tests of a scenario run.
-    pub(super) fn expect(&self, purpose: Purpose) {
+    pub(super) fn before_tests(&self, purpose: Purpose) {
         hold_leaks(purpose == Purpose::Experiment || self.setting != Some(true));
     }
 
     /// Call it once they have. A later suite may use a server that an earlier one started.
-    pub(super) fn settle(&mut self, purpose: Purpose, observation: &Observation) {
+    pub(super) fn after_tests(
+        &mut self,
+        purpose: Purpose,
+        place: Place<'_>,
+        observation: &Observation,
+    ) {
         let has_hung = (observation.failures()).any(|failure| failure.ending == Ending::TimedOut);
         let is_cut_short = has_hung || observation.was_stopped;
+        // What was started in a copy runs another version, and is about to lose its files.
+        let is_in_a_copy = matches!(place, Place::Sandbox(..));
         match purpose {
             // It would serve the next experiment with another version's code.
             Purpose::Experiment => drop(stop_leaks()),
-            Purpose::Run if is_cut_short || self.setting == Some(false) => {
+            Purpose::Run if is_cut_short || is_in_a_copy || self.setting == Some(false) => {
                 self.stopped.extend(stop_leaks());
             }
             Purpose::Run => self.spared.extend(spare_leaks()),
         }
+    }
+
+    /// Why the base's tests may be answered by today's code, which is built in `target_dir`.
+    pub(super) fn doubt(&self, target_dir: &Path) -> Option<String> {
+        if let Some(name) = self.spared.first() {
+            return Some(format!(
+                "the tests left {name} running, and it may have served the base's; set \
+                 `leave-processes = false` under [run]"
+            ));
+        }
+        let name = running_from(&resolved(target_dir))?;
+        Some(format!(
+            "{name} is running from your target folder, and may have served the base's tests; stop it"
+        ))
     }
 
     /// What the user is to be told. Call it when the last test has run: after an interrupt, it stops
