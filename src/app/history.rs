@@ -4,13 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::session::Session;
 use crate::model::{
-    Analysis, Evidence, Observation, Past, Report, Strength, SuiteRecord, SuiteRun, Tally,
-    TestAnalysis, TestId,
+    Analysis, Evidence, Observation, Past, Report, Strength, Tally, TestAnalysis, TestId,
 };
 use crate::process::masker;
-use crate::report::Mask;
 use crate::runner::{Reporter, RunOptions, Selection};
-use crate::store::{Entry, History, Store};
+use crate::store::{Entry, Store};
 
 /// What a shell changes between two commands that are otherwise the same.
 const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
@@ -69,18 +67,6 @@ pub fn conditions(
         selection,
     ]);
     conditions
-}
-
-/// Whether an earlier run under these conditions saw the test pass. `run` is of its whole suite.
-pub fn saw_pass(history: &History, conditions: &[String], run: &SuiteRun, id: &TestId) -> bool {
-    let mut suite = SuiteRecord {
-        name: run.suite.clone(),
-        passed: run.passed().map(|(_, name)| name.clone()).collect(),
-        ..SuiteRecord::default()
-    };
-    (suite.passed).extend(run.failures().filter_map(|it| it.test.clone()));
-    suite.mask(masker());
-    history.saw_pass(conditions, id, &suite)
 }
 
 pub fn record(store: &Store, report: &mut Report, from: &Provenance, reporter: &dyn Reporter) {

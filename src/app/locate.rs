@@ -63,7 +63,7 @@ pub fn load_config(root: &Path) -> Result<Config> {
 
 /// Whatever a command shows after it has read a configuration is masked as that asks, and so are
 /// the secrets that tests in and around `root` are given.
-fn masking_by(config: Config, root: &Path) -> Result<Config> {
+pub fn masking_by(config: Config, root: &Path) -> Result<Config> {
     static DOTENV_FILES: Once = Once::new();
     let here = current_dir()?;
     mask_patterns(&config.mask);

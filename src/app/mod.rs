@@ -2,7 +2,6 @@
 //! on the way goes to a [`Reporter`](crate::runner::Reporter).
 
 pub mod agent;
-mod changed;
 mod choose;
 pub mod clean_cache;
 mod dotenv;
@@ -16,14 +15,15 @@ pub mod init;
 mod locate;
 pub mod log;
 pub mod overrides;
+mod passes;
 mod pipeline;
 mod recorder;
 pub mod repro;
 mod session;
-mod staged;
 pub mod stored;
 pub mod test;
 pub mod ticket;
+mod under_test;
 
 pub use locate::{StoreLocation, nearest_config};
 pub use session::SessionOptions;

@@ -42,13 +42,18 @@ impl Pipeline {
     }
 
     /// With the configuration of the files that are tested.
-    pub fn of_place(lab: &mut Lab<'_>, place: Place<'_>, names_only: bool) -> Result<Self> {
+    pub fn of_place(
+        session: &Session<'_>,
+        lab: &mut Lab<'_>,
+        place: Place<'_>,
+        names_only: bool,
+    ) -> Result<Self> {
         let root = &lab.project(place)?.workspace.root;
-        Ok(Self::new(
-            super::locate::load_config(root)?,
-            root,
-            names_only,
-        ))
+        let config = match place {
+            Place::WorkingTree => session.config.clone(),
+            Place::Sandbox(..) => super::locate::load_config(root)?,
+        };
+        Ok(Self::new(config, root, names_only))
     }
 
     /// Classifies the failures, and applies people's corrections.

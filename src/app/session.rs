@@ -49,6 +49,21 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn open(options: SessionOptions<'a>) -> Result<Self> {
+        let mut session = Self::unconfigured(options)?;
+        session.configure(load_config(&session.project.workspace.root)?);
+        Ok(session)
+    }
+
+    /// Call it once, before anything else. What the options gave beats what it says.
+    pub fn configure(&mut self, config: Config) {
+        self.runner = self.runner.or(config.run.runner);
+        self.project.args = self.project.args.clone().with_runner(self.runner);
+        self.timeout = self.timeout.or(config.run.timeout);
+        self.config = config;
+    }
+
+    /// For a command that takes its configuration from elsewhere than the working tree.
+    pub fn unconfigured(options: SessionOptions<'a>) -> Result<Self> {
         let started = (Timestamp::now(), Instant::now());
         let args = options.cargo;
         ensure!(
@@ -62,17 +77,15 @@ impl<'a> Session<'a> {
         let workspace = Workspace::locate(&args).ok();
         let store = options.store.of_workspace(workspace.as_ref(), &args);
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
-        let config = load_config(&workspace.root)?;
-        let runner = options.runner.or(config.run.runner);
         let written = store.iter().map(|store| directory.join(store.dir()));
         let written: Vec<_> = written.chain([workspace.target_dir.clone()]).collect();
         let repo = Repo::discover(&workspace.root).map(|repo| repo.excluding(&written));
         process::watch_for_interrupts();
         Ok(Self {
-            project: Project::new(args.with_runner(runner), workspace, directory),
-            runner,
-            timeout: options.timeout.or(config.run.timeout),
-            config,
+            project: Project::new(args, workspace, directory),
+            runner: options.runner,
+            timeout: options.timeout,
+            config: Config::default(),
             store,
             recorder: Recorder::new(options.reporter),
             backend: Nextest::new(Libtest {

@@ -61,18 +61,8 @@ fn sources_in(list: &str, root: &Path) -> Vec<PathBuf> {
     sources
 }
 
-/// What a build script named with `rerun-if-changed`. A relative path starts at its package.
-pub fn watched_by_script(out_dir: &Path) -> Vec<PathBuf> {
-    let read = |name: &str| fs::read(out_dir.with_file_name(name));
-    let printed = read("output").or_else(|_| read("run/stdout"));
-    let watched = |line: &str| {
-        let instruction = line.strip_prefix("cargo:")?.trim_start_matches(':');
-        Some(PathBuf::from(
-            instruction.strip_prefix("rerun-if-changed=")?,
-        ))
-    };
-    String::from_utf8_lossy(&printed.unwrap_or_default())
-        .lines()
-        .filter_map(watched)
-        .collect()
+/// Whether a test binary was compiled with `env!` or `option_env!` of this variable.
+pub fn uses_variable(binary: &Path, name: &str) -> bool {
+    let list = fs::read_to_string(binary.with_extension("d")).unwrap_or_default();
+    list.contains(&format!("\n# env-dep:{name}"))
 }

@@ -30,7 +30,7 @@ impl CargoArgs {
     }
 
     /// Only what decides how a test is built and run, without what chooses tests.
-    fn configuration(&self) -> Self {
+    pub fn configuration(&self) -> Self {
         let choosing = [
             TARGET_SELECTION,
             PACKAGE_SELECTION,

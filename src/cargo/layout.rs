@@ -5,6 +5,7 @@
 //! before cargo 1.100, and `build/semver/HASH` since.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -13,6 +14,18 @@ use walkdir::WalkDir;
 pub const PROFILE_LOCKS: [&str; 2] = [".cargo-lock", ".cargo-build-lock"];
 /// The compiler's own cache, in a profile's folder.
 pub const INCREMENTAL: &str = "incremental";
+
+/// What cargo and its usual subcommands keep in the target folder, beside the builds. A name may go
+/// on: `flycheck0`, `.rustc_info.json`.
+const OF_TOOLS: [&str; 6] = [
+    ".future-incompat-report.json",
+    ".rust",
+    "CACHEDIR.TAG",
+    "cargo-",
+    "failure-classify",
+    "flycheck",
+];
+const FOLDERS_OF_TOOLS: [&str; 5] = ["criterion", "doc", "nextest", "package", "tmp"];
 
 const HASH_DIGITS: usize = 16;
 const DEEPEST_PART: usize = 3;
@@ -62,8 +75,39 @@ pub fn parts_in(profile: &Path) -> Vec<(String, PathBuf)> {
     parts
 }
 
-/// Whether cargo has built something in this target folder, for the host or for another platform.
-pub fn has_been_built_in(target_dir: &Path) -> bool {
-    let mut below = WalkDir::new(target_dir).max_depth(2).into_iter().flatten();
-    below.any(|entry| entry.file_type().is_dir() && is_profile(entry.path()))
+/// The folders of the profiles in a target folder, for the host and for other platforms.
+pub fn profiles_in(target_dir: &Path) -> Vec<PathBuf> {
+    let mut profiles = Vec::new();
+    for folder in folders_in(target_dir) {
+        if is_profile(&folder) {
+            profiles.push(folder);
+        } else if !folder.ends_with("tmp") {
+            profiles.extend(folders_in(&folder).filter(|inner| is_profile(inner)));
+        }
+    }
+    profiles
+}
+
+/// Whether this entry of a target folder was put there by a person, a script or a test, and not by
+/// a build or a tool.
+pub fn is_beside_builds(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let belongs_to_a_tool =
+        OF_TOOLS.iter().any(|start| name.starts_with(start)) || FOLDERS_OF_TOOLS.contains(&&*name);
+    // A test that calls cargo may have a target folder of its own in there.
+    let holds_a_build =
+        || !path.is_symlink() && (is_profile(path) || !profiles_in(path).is_empty());
+    !belongs_to_a_tool && !holds_a_build()
+}
+
+/// Other tools tag their folders too, and tests may need those.
+pub fn has_cargos_tag(folder: &Path) -> bool {
+    fs::read_to_string(folder.join("CACHEDIR.TAG")).is_ok_and(|tag| tag.contains("cargo"))
+}
+
+/// No link is among them.
+fn folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.map(|entry| entry.path())
 }

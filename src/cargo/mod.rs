@@ -16,15 +16,15 @@ mod toolchain;
 mod workspace;
 
 pub use args::CargoArgs;
-pub use dep_info::{sources_of, sources_of_programs};
+pub use dep_info::{sources_of_programs, uses_variable};
 pub use layers::{mask_configured_variables, variable};
 pub use layout::{
-    INCREMENTAL, PROFILE_LOCKS, has_been_built_in, hash_in, is_profile, parts_in, profile_of,
-    unit_of,
+    INCREMENTAL, PROFILE_LOCKS, has_cargos_tag, hash_in, is_beside_builds, is_profile, parts_in,
+    profile_of, profiles_in, unit_of,
 };
 pub use libtest_args::LibtestArgs;
 pub use nextest_args::{CHOOSING, RUNNER, TestRunner};
-pub use parts::BuildParts;
+pub use parts::{BuildParts, Script};
 pub use project::{Project, TOOLCHAIN_FILES, tool_homes};
 pub use relocation::Relocation;
 pub use runners::{PlatformRunner, Spelling, UserRunnerConfig};

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use escargot::format::{Artifact, BuildScript, WorkspaceMember};
 use serde::{Deserialize, Serialize};
 
-use super::dep_info::{sources_of, watched_by_script};
-use crate::model::{TargetKind, Unit};
+use super::dep_info::sources_of;
 use crate::text::normalize;
 
 /// A build that failed has the parts that were finished by then.
@@ -19,15 +18,18 @@ pub struct BuildParts {
     /// The files that the compiler read for the local packages.
     #[serde(skip)]
     pub sources: BTreeSet<PathBuf>,
-    /// The same by what was made of them.
+    /// Those of them that are in a library or a program, and not only in tests.
     #[serde(skip)]
-    pub units: Vec<Unit>,
+    pub product_sources: BTreeSet<PathBuf>,
+    /// The programs beside which no list of sources lies, so that only their root is among those.
+    #[serde(skip)]
+    pub unlisted: BTreeSet<PathBuf>,
     /// The files that were made of the local packages.
     #[serde(skip)]
     pub outputs: BTreeSet<PathBuf>,
-    /// Those of them that are test binaries.
+    /// Those of them that are test binaries, each with its sources.
     #[serde(skip)]
-    pub test_binaries: BTreeSet<PathBuf>,
+    pub test_binaries: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// By cargo's id of the package.
     pub scripts: BTreeMap<String, Script>,
     /// A file or a folder of each unit of the other packages.
@@ -43,8 +45,17 @@ pub struct Script {
     pub program: PathBuf,
     /// It runs once for each platform and set of features.
     pub out_dirs: BTreeSet<PathBuf>,
-    /// Whether it has compiled a library in another language, which may take minutes.
-    pub builds_a_library: bool,
+    /// If so, it has most likely compiled that, which may take minutes.
+    pub links_a_static_library: bool,
+}
+
+impl Script {
+    /// What it is compiled from, its root source file first. Relative paths start at `root`.
+    pub fn sources(&self, root: &Path) -> Vec<PathBuf> {
+        let mut sources = sources_of(&self.program, root);
+        sources.insert(0, self.source.clone());
+        sources
+    }
 }
 
 impl BuildParts {
@@ -67,32 +78,20 @@ impl BuildParts {
             return;
         }
         let mut sources = Vec::new();
-        let mut unlisted = None;
         if let Some(file) = files.first() {
             sources = sources_of(file, root);
             if sources.is_empty() {
-                unlisted = Some(file.clone());
+                self.unlisted.insert(file.clone());
             }
         }
         sources.push(normalize(&artifact.target.src_path));
         self.sources.extend(sources.iter().cloned());
         self.outputs.extend(files);
         if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
-            self.test_binaries.insert(executable.to_path_buf());
+            self.test_binaries.insert(executable.to_path_buf(), sources);
+        } else if !is_a_script {
+            self.product_sources.extend(sources);
         }
-        let target = if is_a_script {
-            None
-        } else {
-            Some((TargetKind::named(kinds), artifact.target.name.to_string()))
-        };
-        self.units.push(Unit {
-            package,
-            target,
-            is_test: artifact.profile.test,
-            unlisted,
-            features: artifact.features.iter().map(ToString::to_string).collect(),
-            sources,
-        });
     }
 
     pub fn add_script(&mut self, script: &BuildScript<'_>) {
@@ -103,19 +102,10 @@ impl BuildParts {
         let known = self.scripts.entry(package.clone()).or_default();
         known.out_dirs.insert(out_dir.to_owned());
         let mut libraries = script.linked_libs.iter();
-        known.builds_a_library |= libraries.any(|name| name.starts_with("static"));
+        known.links_a_static_library |= libraries.any(|name| name.starts_with("static"));
         if !is_local(&package) {
             self.dependencies.insert(out_dir.to_owned());
-            return;
         }
-        self.units.push(Unit {
-            package,
-            target: None,
-            is_test: false,
-            unlisted: None,
-            features: Vec::new(),
-            sources: watched_by_script(out_dir),
-        });
     }
 
     /// Each run of a local package's build script, by its `OUT_DIR`.
@@ -130,7 +120,8 @@ impl BuildParts {
     /// Adds those of another build in the same place.
     pub fn merge(&mut self, other: Self) {
         self.sources.extend(other.sources);
-        self.units.extend(other.units);
+        self.product_sources.extend(other.product_sources);
+        self.unlisted.extend(other.unlisted);
         self.outputs.extend(other.outputs);
         self.test_binaries.extend(other.test_binaries);
         for (package, mut script) in other.scripts {

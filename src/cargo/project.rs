@@ -76,9 +76,17 @@ impl Project {
         let mut names = Vec::new();
         for (name, value) in variables {
             let name = name.to_string_lossy().into_owned();
-            // These lead to tools and their files, which some projects keep in the repository.
-            let is_a_tools = ["CARGO_HOME", "RUSTUP_HOME", "CARGO_TARGET_DIR"].contains(&&*name);
-            if Path::new(&value).starts_with(folder) && !is_a_tools && name != "PATH" {
+            // Cargo sets the first for each script itself. The rest lead to tools and their files.
+            let is_harmless = name.starts_with("CARGO_MANIFEST_")
+                || [
+                    "OUT_DIR",
+                    "CARGO_HOME",
+                    "CARGO_TARGET_DIR",
+                    "RUSTUP_HOME",
+                    "PATH",
+                ]
+                .contains(&&*name);
+            if Path::new(&value).starts_with(folder) && !is_harmless {
                 names.push(name);
             }
         }

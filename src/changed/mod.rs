@@ -1,172 +1,132 @@
-//! Which suites a change can reach. Whatever is in doubt is reached.
+//! The record of passes: `--changed` skips a suite only if it has passed, whole, on the same inputs.
+//!
+//! Nothing here predicts what a change reaches. The inputs were observed when the suite passed, and
+//! are compared with what is there now. `lab::passes` does the observing.
 
-mod graph;
-mod package;
+mod named;
+mod record;
 #[cfg(test)]
 mod tests;
+mod variables;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::model::{FileRoles, Files, Target, TargetKind, Unit};
-use graph::Graph;
-pub use package::Package;
+pub use named::FileNames;
+pub use record::{Outcome, Pass, Passes, Reads, TreeOutcomes};
+pub use variables::Variables;
 
-/// Below a package's folder, these hold what only its own tests use.
-const TEST_FOLDERS: [&str; 3] = ["tests", "benches", "examples"];
-/// A change to any of these can alter how everything is built or run.
-const SETTINGS: [&str; 4] = [".cargo", ".config", "rust-toolchain", "rust-toolchain.toml"];
-
-/// The workspace as it is tested. All paths are from the repository's root.
-pub struct Layout<'a> {
-    pub root: &'a Path,
-    pub packages: &'a [Package],
-    pub units: &'a [Unit],
-    /// The text of `Cargo.lock`, which git may not have.
-    pub lock: &'a str,
-    pub files: &'a dyn Files,
-    pub roles: &'a FileRoles,
+/// A suite as it would run now, apart from the files that it would read.
+pub struct Inputs<'a> {
+    pub suite: &'a str,
+    /// The digest of its binary.
+    pub code: &'a str,
+    /// The digest of its command, with the variables and the runner's settings.
+    pub command: &'a str,
+    /// This program's own, which only serve to say what differs.
+    pub variables: &'a Variables,
+    pub timeout: Option<Duration>,
+    /// The files that `read-by` says that it reads.
+    pub declared: &'a [&'a str],
 }
 
-#[derive(Debug, Default)]
-pub struct Reach {
-    /// Those whose code is reached, and so the code that uses them.
-    code: BTreeSet<String>,
-    /// Those whose suites are all reached.
-    suites: BTreeSet<String>,
-    targets: BTreeSet<Target>,
+/// The files that tests can look at, by their paths from the top of the tree.
+pub trait Tree {
+    /// A digest of all their names and modes.
+    fn names(&self) -> &str;
+
+    /// A digest of one file. `None` if it is not there, or cannot be read.
+    fn content(&self, file: &str) -> Option<String>;
+
+    /// A digest of all the files that are not declared harmless.
+    fn everything(&self) -> Option<String>;
 }
 
-impl Reach {
-    pub fn includes(&self, target: &Target) -> bool {
-        self.suites.contains(&target.package) || self.targets.contains(target)
-    }
+/// Why one pass says nothing of this run. Each is found only if those before it do not apply.
+enum Mismatch {
+    Code,
+    Command(Vec<String>),
+    TooSlow,
+    Names,
+    Unobserved,
+    File(String),
 }
 
-impl Layout<'_> {
-    /// The error says why everything must run.
-    pub fn reach(&self, base: &dyn Files, changed: &[PathBuf]) -> Result<Reach, String> {
-        let graph = Graph::read(self.lock).ok_or("Cargo.lock cannot be read")?;
-        let mut reach = Reach::default();
-        for file in changed {
-            let doubt = |why: &str| format!("{} {why}", file.display());
-            if *file == self.root.join("Cargo.lock") {
-                let before = base.text(file).as_deref().and_then(Graph::read);
-                reach
-                    .code
-                    .extend(graph.changed_since(&before.ok_or_else(|| doubt("is new"))?));
+impl Passes {
+    /// Why the suite must run, or `None` if it has passed on these inputs.
+    pub fn reason_to_run(&self, now: &Inputs<'_>, tree: &dyn Tree) -> Option<String> {
+        let mut nearest: Option<Mismatch> = None;
+        // Of two that come equally near, the later pass is the one that the user remembers.
+        for pass in self.of_suite(now.suite).iter().rev() {
+            let mismatch = self.mismatch(pass, now, tree)?;
+            if nearest
+                .as_ref()
+                .is_none_or(|other| mismatch.rank() >= other.rank())
+            {
+                nearest = Some(mismatch);
             }
-            self.add(file, &mut reach).map_err(doubt)?;
         }
-        reach
-            .suites
-            .extend(graph.users_of(&reach.code, self.packages));
-        Ok(reach)
+        Some(match nearest {
+            None => "no pass is on record".to_owned(),
+            Some(Mismatch::Code) => "its code has changed".to_owned(),
+            Some(Mismatch::Command(names)) if names.is_empty() => {
+                "it passed with other arguments or settings".to_owned()
+            }
+            Some(Mismatch::Command(names)) => {
+                format!("it passed with other variables: {}", names.join(", "))
+            }
+            Some(Mismatch::TooSlow) => "it passed with a longer time limit".to_owned(),
+            Some(Mismatch::Names) => "a file was added or removed, or has a new mode".to_owned(),
+            Some(Mismatch::Unobserved) => "a file has changed, and it may read any".to_owned(),
+            Some(Mismatch::File(file)) => format!("it reads {file}, which has changed"),
+        })
     }
 
-    fn add(&self, file: &Path, reach: &mut Reach) -> Result<(), &'static str> {
-        let mut is_placed = false;
-        for unit in self
-            .units
+    fn mismatch(&self, pass: &Pass, now: &Inputs<'_>, tree: &dyn Tree) -> Option<Mismatch> {
+        if pass.code != now.code {
+            return Some(Mismatch::Code);
+        }
+        if pass.command != now.command {
+            let then = self.variables_of(pass);
+            let names = then.map(|then| then.differing_from(now.variables));
+            return Some(Mismatch::Command(names.unwrap_or_default()));
+        }
+        if now.timeout.is_some_and(|limit| limit < pass.longest_wait) {
+            return Some(Mismatch::TooSlow);
+        }
+        if pass.names != tree.names() {
+            return Some(Mismatch::Names);
+        }
+        let Some(reads) = self.reads_of(pass) else {
+            return Some(Mismatch::Unobserved);
+        };
+        for (file, then) in &reads.files {
+            if tree.content(file).as_ref() != Some(then) {
+                return Some(Mismatch::File(file.clone()));
+            }
+        }
+        if reads.everything.is_some() && reads.everything != tree.everything() {
+            return Some(Mismatch::Unobserved);
+        }
+        if !now
+            .declared
             .iter()
-            .filter(|it| it.sources.iter().any(|it| file.starts_with(it)))
+            .all(|file| reads.files.contains_key(*file))
         {
-            self.add_unit(unit, reach)?;
-            is_placed |= unit.target.is_some() && file.extension().is_some_and(|it| it == "rs");
+            return Some(Mismatch::Command(Vec::new()));
         }
-        let readers = self
-            .roles
-            .read_by
-            .iter()
-            .filter(|(_, globs)| globs.is_match(file));
-        let readers = Vec::from_iter(readers.map(|(name, _)| name.clone()));
-        let is_declared = !readers.is_empty();
-        reach.code.extend(readers);
-        // These come before what is declared harmless, since the change may be to that very list.
-        let is_settings = file
-            .iter()
-            .any(|part| SETTINGS.iter().any(|it| part == *it));
-        if is_placed || *file == self.root.join("Cargo.lock") {
-            return Ok(());
-        } else if file.ends_with("Cargo.toml") && !self.is_a_fixture(file) {
-            return Err("can change the features of any package");
-        } else if is_settings && !self.is_a_fixture(file) {
-            return Err("holds settings");
-        } else if !is_declared && self.roles.harmless.is_match(file) {
-            return Ok(());
+        None
+    }
+}
+
+impl Mismatch {
+    /// How near the pass came.
+    fn rank(&self) -> u8 {
+        match self {
+            Self::Code => 0,
+            Self::Command(_) => 1,
+            Self::TooSlow => 2,
+            Self::Names => 3,
+            Self::Unobserved | Self::File(_) => 4,
         }
-        let Some(owner) = self.owner(file) else {
-            return if is_declared {
-                Ok(())
-            } else {
-                Err("belongs to no package")
-            };
-        };
-        // A build script that names no file may read any of its package's.
-        let reads_anything =
-            |it: &Unit| it.package == owner.id && it.target.is_none() && it.sources.is_empty();
-        match self.is_a_fixture(file) && !self.units.iter().any(reads_anything) {
-            true => reach.suites.insert(owner.name.clone()),
-            false => reach.code.insert(owner.name.clone()),
-        };
-        // Another package may open it while it runs, and would then spell out where it is.
-        let folder = owner
-            .folder
-            .file_name()
-            .map(|it| format!("../{}", it.display()));
-        let signs = Vec::from_iter(
-            file.file_name()
-                .map(|it| it.display().to_string())
-                .into_iter()
-                .chain(folder),
-        );
-        let mentions = |source: &PathBuf| {
-            let text = self.files.text(source).unwrap_or_default();
-            let mut with_a_string = text.lines().filter(|line| line.contains('"'));
-            with_a_string.any(|line| signs.iter().any(|sign| line.contains(sign)))
-        };
-        let others = self.units.iter().filter(|it| it.package != owner.id);
-        others
-            .filter(|it| it.sources.iter().any(mentions))
-            .try_for_each(|it| self.add_unit(it, reach))
-    }
-
-    fn add_unit(&self, unit: &Unit, reach: &mut Reach) -> Result<(), &'static str> {
-        let package = self.packages.iter().find(|it| it.id == unit.package);
-        let name = &package
-            .ok_or("is part of a package outside the workspace")?
-            .name;
-        match &unit.target {
-            Some((kind, target)) if unit.is_test => {
-                reach.targets.insert(Target::new(name, *kind, target))
-            }
-            // A test may run its package's examples.
-            Some((TargetKind::Example, _)) => reach.suites.insert(name.clone()),
-            _ => reach.code.insert(name.clone()),
-        };
-        Ok(())
-    }
-
-    /// A package at the root of a larger workspace does not own all that lies beside the others.
-    fn owner(&self, file: &Path) -> Option<&Package> {
-        let around = self
-            .packages
-            .iter()
-            .filter(|it| file.starts_with(&it.folder));
-        let owner = around.max_by_key(|it| it.folder.as_os_str().len())?;
-        let is_its_own = TEST_FOLDERS
-            .iter()
-            .chain(&["src"])
-            .any(|it| file.starts_with(owner.folder.join(it)));
-        (owner.folder != self.root || self.packages.len() == 1 || is_its_own).then_some(owner)
-    }
-
-    fn is_a_fixture(&self, file: &Path) -> bool {
-        let is_in = |owner: &Package| {
-            TEST_FOLDERS
-                .iter()
-                .any(|it| file.starts_with(owner.folder.join(it)))
-        };
-        self.owner(file).is_some_and(is_in)
     }
 }

@@ -1,124 +1,207 @@
-use globset::{Glob, GlobSet};
+use std::collections::BTreeMap;
 
 use super::*;
+use crate::model::TestId;
+use crate::text::Masker;
 
-const NAMES: [&str; 5] = ["app", "core", "kit", "tool", "web"];
+/// Each file's content is its own digest.
+struct Files(BTreeMap<&'static str, &'static str>);
 
-/// `web` uses `core`; `tool` uses it through a published crate; `app` uses `web`, whose tests use `kit`.
-fn lock(itoa: u8) -> String {
-    let packages = [
-        ("app", "'web'"),
-        ("core", ""),
-        ("kit", "'itoa'"),
-        ("tool", "'glue'"),
-        ("web", "'core', 'kit'"),
-    ];
-    let entry = |(name, uses): (&str, &str)| {
-        format!("[[package]]\nname = '{name}'\nversion = '1'\ndependencies = [{uses}]\n")
-    };
-    packages.map(entry).concat()
-        + &entry(("glue", "'core 1'"))
-        + &format!("source = 'r'\n[[package]]\nname = 'itoa'\nversion = '{itoa}'\nsource = 'r'\n")
+impl Tree for Files {
+    fn names(&self) -> &str {
+        if self.0.len() == 2 { "two" } else { "others" }
+    }
+
+    fn content(&self, file: &str) -> Option<String> {
+        self.0.get(file).map(ToString::to_string)
+    }
+
+    fn everything(&self) -> Option<String> {
+        Some(self.0.values().copied().collect())
+    }
 }
 
-fn globs(pattern: &str) -> GlobSet {
-    GlobSet::new([Glob::new(pattern).unwrap()]).unwrap()
+fn files(rate: &'static str, notes: &'static str) -> Files {
+    Files([("rate", rate), ("notes", notes)].into())
 }
 
-/// The suites that a change to the file reaches, or the doubt.
-fn reached(file: &str) -> String {
-    let packages = NAMES.map(|name| Package {
-        id: name.into(),
-        name: name.into(),
-        folder: if name == "app" { "" } else { name }.into(),
-        unused: BTreeSet::new(),
-        dev_only: BTreeSet::from_iter((name == "web").then(|| "kit".into())),
-    });
-    let unit = |package: &str, kind: Option<TargetKind>, is_test, source: &str| Unit {
-        package: package.into(),
-        target: kind.map(|it| (it, "api".into())),
-        is_test,
-        unlisted: None,
-        features: Vec::new(),
-        sources: vec![source.into()],
-    };
-    let mut units = Vec::from_iter(packages.iter().map(|it| {
-        unit(
-            &it.name,
-            Some(TargetKind::Lib),
-            false,
-            it.folder.join("src/lib.rs").to_str().unwrap(),
-        )
-    }));
-    units.extend([
-        unit("web", Some(TargetKind::Test), true, "web/tests/api.rs"),
-        unit("tool", Some(TargetKind::Lib), false, "guide.md"),
-        unit("tool", None, false, "web/schemas"),
-        unit("vendored", Some(TargetKind::Lib), false, "vendor/lib.rs"),
-    ]);
-    let (old, new) = (lock(1), lock(2));
-    let layout = Layout {
-        root: Path::new(""),
-        packages: &packages,
-        units: &units,
-        lock: &new,
-        files: &vec![("kit/src/lib.rs", r#"read("../tool/tests/rates.txt")"#)],
-        roles: &FileRoles {
-            harmless: globs("*.md"),
-            read_by: [("tool".into(), globs("assets/*"))].into(),
-        },
-    };
-    let mut targets = NAMES
-        .map(|it| Target::new(it, TargetKind::Lib, ""))
-        .to_vec();
-    targets.push(Target::new("web", TargetKind::Test, "api"));
-    let reach = layout.reach(&vec![("Cargo.lock", &*old)], &[file.into()]);
-    reach.map_or_else(
-        |doubt| doubt,
-        |reach| {
-            Vec::from_iter(
-                targets
-                    .iter()
-                    .filter(|it| reach.includes(it))
-                    .map(Target::suite),
-            )
-            .join(" ")
-        },
-    )
+fn variables(pairs: &[(&str, &str)]) -> Variables {
+    let all = pairs
+        .iter()
+        .map(|(name, value)| (name.into(), value.into()));
+    Variables::new(&all.collect(), &Masker::default())
 }
 
-#[test]
-fn a_file_reaches_what_is_made_of_it_and_what_uses_that() {
-    for (file, suites) in [
-        ("src/lib.rs", "app"),
-        ("core/src/lib.rs", "app core tool web web::api"),
-        ("kit/src/lib.rs", "kit web web::api"),
-        ("web/tests/api.rs", "web::api"),
-        ("web/tests/data/page.html", "web web::api"),
-        ("web/tests/data/Cargo.toml", "web web::api"),
-        ("web/src/deleted.rs", "app web web::api"),
-        ("web/schemas/user.json", "app tool web web::api"),
-        ("tool/tests/rates.txt", "kit tool web web::api"),
-        ("Cargo.lock", "kit web web::api"),
-        ("README.md", ""),
-        ("guide.md", "tool"),
-        ("assets/logo.svg", "tool"),
-    ] {
-        assert_eq!(reached(file), suites, "{file}");
+fn add_pass(passes: &mut Passes, code: &str, everything: Option<&str>) {
+    let pass = Pass::new(
+        code.into(),
+        "command".into(),
+        "two".into(),
+        Duration::from_secs(5),
+    );
+    let reads = Reads {
+        files: [("rate".into(), "1".into())].into(),
+        everything: everything.map(Into::into),
+    };
+    passes.add("api", pass, reads, &variables(&[("MODE", "a")]));
+}
+
+fn inputs(variables: &Variables) -> Inputs<'_> {
+    Inputs {
+        suite: "api",
+        code: "code",
+        command: "command",
+        variables,
+        timeout: None,
+        declared: &[],
     }
 }
 
 #[test]
-fn a_doubt_is_named() {
-    for (file, doubt) in [
-        ("data/rates.txt", "belongs to no package"),
-        ("kit/Cargo.toml", "can change the features of any package"),
-        ("kit/.cargo/config.toml", "holds settings"),
+fn a_suite_is_skipped_only_if_every_input_is_as_it_was() {
+    let mut passes = Passes::default();
+    add_pass(&mut passes, "code", None);
+    let (same, other) = (variables(&[("MODE", "a")]), variables(&[("MODE", "b")]));
+    let limit = |seconds| Some(Duration::from_secs(seconds));
+    let tree = files("1", "edited");
+    for (now, reason) in [
+        (inputs(&same), ""),
         (
-            "vendor/lib.rs",
-            "is part of a package outside the workspace",
+            Inputs {
+                timeout: limit(5),
+                ..inputs(&same)
+            },
+            "",
+        ),
+        (
+            Inputs {
+                declared: &["rate"],
+                ..inputs(&same)
+            },
+            "",
+        ),
+        (
+            Inputs {
+                suite: "unit",
+                ..inputs(&same)
+            },
+            "no pass",
+        ),
+        (
+            Inputs {
+                code: "new",
+                ..inputs(&same)
+            },
+            "its code",
+        ),
+        (
+            Inputs {
+                command: "new",
+                ..inputs(&same)
+            },
+            "other arguments",
+        ),
+        (
+            Inputs {
+                command: "new",
+                ..inputs(&other)
+            },
+            "variables: MODE",
+        ),
+        (
+            Inputs {
+                timeout: limit(4),
+                ..inputs(&same)
+            },
+            "time limit",
+        ),
+        (
+            Inputs {
+                declared: &["notes"],
+                ..inputs(&same)
+            },
+            "settings",
         ),
     ] {
-        assert_eq!(reached(file), format!("{file} {doubt}"));
+        let found = passes.reason_to_run(&now, &tree).unwrap_or_default();
+        assert!(
+            found.contains(reason) && found.is_empty() == reason.is_empty(),
+            "{found}"
+        );
+    }
+    let reason = |tree: Files| passes.reason_to_run(&inputs(&same), &tree).unwrap();
+    assert_eq!(reason(files("2", "")), "it reads rate, which has changed");
+    assert!(reason(Files([("rate", "1")].into())).contains("added or removed"));
+}
+
+#[test]
+fn a_suite_whose_reads_were_not_observed_depends_on_every_file() {
+    let mut passes = Passes::default();
+    add_pass(&mut passes, "code", Some("old1"));
+    let variables = Variables::default();
+    assert_eq!(
+        passes.reason_to_run(&inputs(&variables), &files("1", "old")),
+        None
+    );
+    assert!(
+        passes
+            .reason_to_run(&inputs(&variables), &files("1", "new"))
+            .is_some()
+    );
+}
+
+#[test]
+fn an_earlier_pass_counts_until_its_code_fails() {
+    let mut passes = Passes::default();
+    add_pass(&mut passes, "code", None);
+    add_pass(&mut passes, "later", None);
+    passes.forget("api", "later");
+    passes.tidy();
+    let (variables, tree) = (Variables::default(), files("1", ""));
+    assert_eq!(passes.reason_to_run(&inputs(&variables), &tree), None);
+    passes.forget("api", "code");
+    passes.tidy();
+    assert_eq!(passes, Passes::default());
+}
+
+#[test]
+fn a_test_that_once_passed_on_a_tree_stays_on_record() {
+    let [a, b, c] = ["a", "b", "c"].map(|test| TestId::new("api", Some(test)));
+    let mut passes = Passes::default();
+    for outcome in [
+        Outcome::only([&a].into_iter()),
+        Outcome::all_but([a.clone(), b.clone()].into_iter()),
+    ] {
+        let mut outcomes = TreeOutcomes::new("tree".into(), "debug".into());
+        outcomes.set("api", outcome);
+        passes.add_outcomes(outcomes);
+    }
+    let seen = [&a, &b, &c].map(|test| passes.saw_pass("tree", "debug", test));
+    assert_eq!(seen, [true, false, true]);
+    assert!(!passes.saw_pass("tree", "release", &a) && !passes.saw_pass("other", "debug", &a));
+}
+
+#[test]
+fn what_a_shell_changes_does_not_count_and_a_secret_leaves_no_trace() {
+    let same = variables(&[("PATH", "/a:/b"), ("DB_PASSWORD", "tr0ub4dor&3")]);
+    let nested = [
+        ("PATH", "/a:/a:/b"),
+        ("DB_PASSWORD", "c0rrect-h0rse"),
+        ("SHLVL", "2"),
+    ];
+    assert_eq!(variables(&nested).differing_from(&same), [""; 0]);
+}
+
+#[test]
+fn a_string_names_the_files_whose_paths_end_in_it() {
+    let paths = ["a/src/lib.rs", "b/src/lib.rs", "data/rate", "README.md"];
+    let names = FileNames::new(paths.into_iter());
+    for (source, named) in [
+        (r#"metadata("../a/src/lib.rs")"#, &["a/src/lib.rs"][..]),
+        (r#"format!("{folder}/rate")"#, &["data/rate"]),
+        (r#"sh("test -s README.md")"#, &["README.md"]),
+        (r#"let rate = "other/rate"; // README.md"#, &[]),
+    ] {
+        assert_eq!(names.named_in(source), named, "{source}");
     }
 }

@@ -1,5 +1,6 @@
 //! The end-of-turn protocol of coding agents: an event on stdin, and an answer on stdout.
 
+use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -10,14 +11,24 @@ use super::args::AgentHookArgs;
 use super::commands::running;
 use super::output::to_stdout;
 use super::{Exit, console};
-use crate::app::StoreLocation;
-use crate::app::agent::{self, Answer, Request};
+use crate::app::agent::{self, Answer, Request, Whereabouts};
+use crate::app::{SessionOptions, StoreLocation};
 use crate::cargo::CargoArgs;
 use crate::render::write_json;
+use crate::text::as_utf8;
+
+/// Where agents name the folder that they were started in.
+const PROJECT_VARIABLES: [&str; 3] = [
+    "CLAUDE_PROJECT_DIR",
+    "GEMINI_PROJECT_DIR",
+    "CURSOR_PROJECT_DIR",
+];
 
 #[derive(Default, Deserialize)]
 struct Event {
     cwd: Option<PathBuf>,
+    /// The agent creates this file when its session begins.
+    transcript_path: Option<PathBuf>,
     stop_hook_active: Option<bool>,
 }
 
@@ -31,28 +42,38 @@ pub fn answer(args: AgentHookArgs, cargo: CargoArgs) -> Result<Exit> {
 }
 
 fn check(args: AgentHookArgs, cargo: CargoArgs) -> Result<Answer> {
-    // A person who tries it out has no event to give.
-    let text = (!io::stdin().is_terminal()).then(|| io::read_to_string(io::stdin()));
-    let event: Event = match text.transpose()?.filter(|it| !it.trim().is_empty()) {
-        Some(text) => {
-            serde_json::from_str(&text).context("the event on stdin is not a JSON object")?
-        }
-        None => Event::default(),
+    // A person who runs it has no event to give.
+    let event = match args.accept || io::stdin().is_terminal() {
+        true => Event::default(),
+        false => read_event()?,
     };
-    if let Some(folder) = &event.cwd {
-        std::env::set_current_dir(folder)
-            .with_context(|| format!("cannot enter {}", folder.display()))?;
-    }
+    let own = env::current_dir().unwrap_or_default();
+    let folder = |path: PathBuf| (!path.as_os_str().is_empty()).then(|| own.join(path));
+    let project = PROJECT_VARIABLES.iter().find_map(env::var_os);
+    let transcript = event.transcript_path.and_then(|file| file.metadata().ok());
     let request = Request {
+        whereabouts: Whereabouts {
+            cwd: event.cwd.and_then(folder),
+            project: project.map(PathBuf::from).and_then(folder),
+            own: own.clone(),
+        },
+        began: transcript.and_then(|file| file.created().ok()),
         base: args.base,
         budget: args.budget,
         is_lenient: args.lenient,
+        accepts: args.accept,
         was_sent_back: event.stop_hook_active.unwrap_or_default(),
     };
-    Ok(
-        running((cargo, None), args.timeout, StoreLocation(None), |it| {
-            agent::run(&request, it)
-        })?
-        .0,
-    )
+    let run = |options: SessionOptions<'_>| agent::run(&request, options);
+    Ok(running((cargo, None), args.timeout, StoreLocation(None), run)?.0)
+}
+
+fn read_event() -> Result<Event> {
+    let text = io::read_to_string(as_utf8(io::stdin()))?;
+    // On Windows, Cursor may put two byte order marks in front.
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if text.is_empty() {
+        return Ok(Event::default());
+    }
+    serde_json::from_str(text).context("the event on stdin is not a JSON object")
 }

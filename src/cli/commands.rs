@@ -11,6 +11,7 @@ use super::args::*;
 use super::output::to_stdout;
 use super::progress::Progress;
 use super::{Exit, console, self_test};
+use crate::app::test::{Subject, Tests};
 use crate::app::{self, SessionOptions, Status, StoreLocation};
 use crate::cargo::{CargoArgs, TestRunner};
 use crate::config::BugFile;
@@ -130,26 +131,35 @@ pub(super) fn running<T>(
 }
 
 fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
+    let subject = match args.commit {
+        Some(rev) => Subject::Commit(rev),
+        None if args.staged => Subject::Staged,
+        None => Subject::WorkingTree,
+    };
+    let tests = match args.shard {
+        _ if args.failed => Tests::Failed,
+        _ if args.changed => Tests::Changed,
+        Some(shard) => Tests::Shard(shard),
+        None => Tests::All,
+    };
     let causes = args.causes;
     let request = app::test::Request {
         fail_fast: args.fail_fast,
         no_tests: args.no_tests,
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
-        failed: args.failed,
-        changed: args.changed,
-        commit: args.commit,
-        staged: args.staged,
-        shard: args.shard,
+        subject,
+        tests,
         names_only: args.output.names_only,
         diagnose: (causes.diagnose || causes.no_diagnose).then_some(causes.diagnose),
         base: causes.base,
+        accepted: None,
         reruns: causes.reruns,
         budget: causes.budget,
         allow: causes.allow,
     };
     let store = args.output.store.location();
     let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {
-        app::test::run(request, it)
+        app::test::run(&request, it)
     })?;
     finish(&report, &args.output, detail)
 }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::console;
-use crate::model::{GateReport, Report};
+use crate::model::Report;
 
 /// The program's exit codes. Scripts rely on the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Exit {
     /// The verdict on a run.
     pub fn of_run(report: &Report) -> Self {
         match (report.run.complete, report.is_red()) {
-            _ if report.gate.as_ref().is_some_and(GateReport::rejects) => Self::Rejected,
+            _ if report.is_rejected() => Self::Rejected,
             (true, false) => Self::Success,
             (true, true) => Self::TestsFailed,
             (false, _) => Self::Interrupted,

@@ -20,7 +20,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::model::{FileRoles, KnownIssue, Override, Rule};
+use crate::model::{FileRoles, Files, KnownIssue, Override, Rule};
 use crate::source::SpecFiles;
 use crate::text::MaskPatterns;
 pub use bug::BugFile;
@@ -78,6 +78,13 @@ impl Config {
     /// The workspace's configuration, or the default if it has none.
     pub fn load(workspace_root: &Path) -> Result<Self, ConfigError> {
         Ok(Self::read(workspace_root)?.unwrap_or_default())
+    }
+
+    /// That of a version of the repository, in which the workspace is at this path.
+    pub fn in_version(files: &dyn Files, workspace: &Path) -> Result<Self, ConfigError> {
+        let path = workspace.join(FILE);
+        let bytes = files.read(&path).unwrap_or_default();
+        Self::parse(&Document::decode(path, &bytes)?)
     }
 
     /// The configuration of the nearest folder that has one, from `start` upwards.

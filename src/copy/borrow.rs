@@ -151,10 +151,10 @@ impl Lender {
     }
 
     fn is_the_projects(&self, path: &Path, profile: &Path) -> bool {
-        let is_a_tools = path.starts_with(profile)
+        let belongs_to_a_tool = path.starts_with(profile)
             || path == self.target_dir
             || tool_homes().iter().any(|home| path.starts_with(home));
-        path.starts_with(&self.repository) && !is_a_tools
+        path.starts_with(&self.repository) && !belongs_to_a_tool
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use walkdir::WalkDir;
 
 use super::mirror::Mirror;
-use super::record::{Product, Record, Role};
+use super::record::{Product, Record, Role, ScriptRun};
 use super::switch::is_of_git;
 use super::walk::Contents;
 use super::wanted::Wanted;
-use crate::cargo::{BuildParts, sources_of_programs};
+use crate::cargo::{BuildParts, Script, sources_of_programs};
 use crate::git::LOCK_FILE;
-use crate::process::{Stamp, StoredPath};
+use crate::process::{OwnFolder, Stamp, StoredPath};
 
 /// `opened` is what was seen to be opened, if anything could be seen. `root` is the workspace's.
 pub fn note_inputs(
@@ -21,9 +22,7 @@ pub fn note_inputs(
     opened: Option<BTreeSet<PathBuf>>,
     root: &Path,
 ) {
-    let programs: Vec<&Path> = (parts.units.iter())
-        .filter_map(|unit| unit.unlisted.as_deref())
-        .collect();
+    let programs: Vec<&Path> = parts.unlisted.iter().map(PathBuf::as_path).collect();
     let mut compiled = sources_of_programs(&programs, root);
     compiled.extend(parts.sources.iter().cloned());
     let inputs = &mut record.inputs;
@@ -32,13 +31,37 @@ pub fn note_inputs(
         (Some(known), Some(opened)) => known.extend(opened.into_iter().map(Into::into)),
         (known, _) => *known = None,
     }
-    let beside_tests = parts.test_binaries.iter().filter_map(|file| file.parent());
+    let beside_tests = parts.test_binaries.keys().filter_map(|file| file.parent());
     let out_dirs = parts
         .local_scripts()
         .into_iter()
         .map(|(out_dir, _)| out_dir);
     let unit_folders = beside_tests.chain(out_dirs).map(StoredPath::from);
     record.unit_folders.extend(unit_folders);
+}
+
+/// What is to be remembered of a script that has run. `root` is the workspace's.
+pub fn script_run(script: &Script, out_dir: &Path, root: &Path) -> ScriptRun {
+    let sources = script.sources(root);
+    let mut texts = sources.iter().flat_map(fs::read_to_string);
+    ScriptRun {
+        stamp: last_run(out_dir),
+        links_a_static_library: script.links_a_static_library,
+        may_read_other_packages: texts
+            .any(|text| text.contains("\"../") || text.contains("cbindgen")),
+        sources: sources.iter().map(|path| path.as_path().into()).collect(),
+    }
+}
+
+/// Has cargo run a script again, by removing what it printed. `OUT_DIR` stays.
+pub fn forget_run(copy: &OwnFolder, out_dir: &Path) -> io::Result<()> {
+    let unit = out_dir.parent().unwrap_or(out_dir);
+    for entry in fs::read_dir(unit).into_iter().flatten().flatten() {
+        if entry.path() != out_dir {
+            copy.remove(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the script has just run again, and left a file of its earlier run in `OUT_DIR`. In a
@@ -54,7 +77,7 @@ pub fn kept_old_output(record: &Record, out_dir: &Path) -> bool {
 }
 
 /// The stamp of the newest of the files in which cargo keeps what a build script printed.
-pub fn last_run(out_dir: &Path) -> Option<Stamp> {
+fn last_run(out_dir: &Path) -> Option<Stamp> {
     let walk = WalkDir::new(out_dir.parent()?).into_iter();
     let beside = walk.filter_entry(|entry| entry.path() != out_dir).flatten();
     let files = beside.filter(|entry| entry.file_type().is_file());

@@ -30,6 +30,11 @@ const MEASURE_EVERY: Duration = Duration::from_secs(10 * 60);
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
+/// The folder in which this program keeps what belongs in no repository.
+pub fn cache_folder(repository: &Path) -> Result<PathBuf> {
+    locate(Some(repository))
+}
+
 /// A folder outside the repository, where a copy cannot inherit the working tree's configuration.
 pub fn locate(repository: Option<&Path>) -> Result<PathBuf> {
     let usable = |dir: PathBuf| {

@@ -11,7 +11,7 @@ use super::gather::Finder;
 use super::ignored::IgnoredFiles;
 use super::mirror::{Mirror, relative};
 use super::prying::prying_scripts;
-use super::record::{Record, ScriptRun};
+use super::record::Record;
 use super::surroundings::{Search, Surroundings};
 use super::switch::{is_of_git, switch_to};
 use super::walk::{Contents, walk};
@@ -19,7 +19,7 @@ use super::wanted::{self, Wanted};
 use super::{builds, cache, lay_out, private};
 use crate::cargo::{BuildParts, Project, Relocation, Workspace};
 use crate::git::{Entries, Repo, Tree};
-use crate::process::{OpenWatch, OwnFolder, Stamp, resolved};
+use crate::process::{OpenWatch, OwnFolder, Period, Stamp, resolved};
 
 /// What a copy is asked to hold.
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ pub struct Checkout {
     surroundings: Surroundings,
     /// The ignored files as this copy has them, once a version has been laid out.
     ignored: Option<Entries>,
-    /// The `OUT_DIR`s that were empty at some time since this version was laid out.
+    /// The `OUT_DIR`s that hold nothing which only another version would have made.
     clean_out_dirs: BTreeSet<PathBuf>,
     /// The user's paths that this version has tried to reach, and that the copy lacks.
     missed: BTreeSet<PathBuf>,
@@ -54,7 +54,7 @@ pub struct Checkout {
 }
 
 /// A build that is under way in a copy.
-pub struct Building(Option<OpenWatch>);
+pub struct Building(Option<(Period, OpenWatch)>);
 
 impl Checkout {
     /// Opens the workspace's copy of this name, waiting while another run uses it.
@@ -142,20 +142,21 @@ impl Checkout {
             has_todays_code: self.has_todays_code,
         };
         self.wanted = wanted::of_version(version, ignored, relocated, search)?;
-        self.clean_out_dirs.clear();
         self.missed.clear();
 
         let mut contents = self.contents();
-        let spoilt = switch_to(&self.wanted, &mut self.record, &contents, &self.mirror);
-        if !spoilt.is_empty() {
-            // If a removal fails, the next run must not trust what is left.
-            self.record.is_building = true;
-            for folder in spoilt {
-                (self.folder.remove(&folder)).context("cannot update the copy")?;
-            }
-            self.record.is_building = false;
+        let plan = switch_to(&self.wanted, &mut self.record, &contents, &self.mirror);
+        // If a removal fails, the next run must not trust what is left.
+        self.record.is_untrusted = true;
+        for out_dir in &plan.scripts_to_run {
+            builds::forget_run(&self.folder, out_dir).context("cannot update the copy")?;
+        }
+        if plan.clears_target_dir {
+            (self.folder.remove(self.mirror.target_dir())).context("cannot update the copy")?;
             contents = self.contents();
         }
+        self.record.is_untrusted = false;
+        self.clean_out_dirs = plan.trusted_out_dirs;
         self.lay_out(&contents).context("cannot update the copy")
     }
 
@@ -200,7 +201,7 @@ impl Checkout {
     }
 
     pub fn begin_build(&mut self) -> Result<Building> {
-        self.record.is_building = true;
+        self.record.is_untrusted = true;
         self.save()?;
         let root = self.root();
         let mut folders = BTreeSet::new();
@@ -210,7 +211,10 @@ impl Checkout {
                 folders.extend(above.take_while(|folder| *folder != self.folder.path()));
             }
         }
-        Ok(Building(OpenWatch::start(folders)))
+        let watch = OpenWatch::start(folders);
+        Ok(Building(
+            watch.map(|watch| (watch.begin(BTreeSet::new()), watch)),
+        ))
     }
 
     /// From now on, what the build wrote belongs to this version. False if it used something that a
@@ -221,7 +225,7 @@ impl Checkout {
         parts: &BuildParts,
         project: &Project,
     ) -> Result<bool> {
-        let opened = build.0.and_then(OpenWatch::finish);
+        let opened = build.0.and_then(|(period, watch)| watch.end(period));
         builds::note_inputs(&mut self.record, parts, opened, &project.workspace.root);
         let prying = prying_scripts(parts, &project.variables_leading_into(&self.root()));
         (self.record.prying).extend(prying.into_iter().map(Into::into));
@@ -234,11 +238,7 @@ impl Checkout {
                 self.clean_out_dirs.insert(out_dir.to_owned());
                 is_sound = false;
             }
-            let run = ScriptRun {
-                stamp: builds::last_run(out_dir),
-                source: script.source.as_path().into(),
-                builds_a_library: script.builds_a_library,
-            };
+            let run = builds::script_run(script, out_dir, &project.workspace.root);
             if self.record.scripts.insert(out_dir.into(), run).is_none() {
                 self.clean_out_dirs.insert(out_dir.to_owned());
             }
@@ -246,7 +246,7 @@ impl Checkout {
         let contents = self.contents();
         self.record.products =
             builds::products(&self.record, &contents, &self.wanted, parts, &self.mirror);
-        self.record.is_building = false;
+        self.record.is_untrusted = false;
         self.save()?;
         Ok(is_sound)
     }
@@ -258,6 +258,13 @@ impl Checkout {
         let names: Vec<String> = lacking
             .map(|path| relative(path, self.repo.root()).display().to_string())
             .collect();
+        if let Some(link) = self.wanted.links_to_other_versions.first() {
+            let link = relative(link, self.repo.root());
+            return Some(format!(
+                "{} is a link to the working tree, whose files differ from this version's",
+                link.display()
+            ));
+        }
         if names.is_empty() {
             return None;
         }

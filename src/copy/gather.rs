@@ -8,7 +8,7 @@ use globset::GlobSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::mirror::relative;
-use crate::cargo::tool_homes;
+use crate::cargo::{has_cargos_tag, tool_homes};
 use crate::git::{Entries, Entry, Repo};
 
 const MAX_BYTES: u64 = 200 << 20;
@@ -118,9 +118,4 @@ impl Gathered {
         self.shared.extend(found.shared.iter().cloned());
         true
     }
-}
-
-/// Other tools tag their folders too, and tests may need those.
-fn has_cargos_tag(folder: &Path) -> bool {
-    fs::read_to_string(folder.join("CACHEDIR.TAG")).is_ok_and(|tag| tag.contains("cargo"))
 }

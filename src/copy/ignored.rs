@@ -1,33 +1,20 @@
 //! What is in the repository and in no version: ignored files, and empty folders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
 use globset::GlobSet;
-use walkdir::WalkDir;
 
 use super::gather::{Finder, Gathered};
-use crate::cargo::{TOOLCHAIN_FILES, is_profile};
+use crate::cargo::{TOOLCHAIN_FILES, is_beside_builds};
 use crate::git::{Entries, Entry, LOCK_FILE, Repo, Tree};
-use crate::process::{Stamp, resolved};
+use crate::process::Stamp;
 
 pub const CARGO_CONFIGS: [&str; 2] = [".cargo/config.toml", ".cargo/config"];
 pub const MANIFEST: &str = "Cargo.toml";
-
-/// What cargo and its usual subcommands keep in the target folder, beside the builds. A name may go
-/// on: `flycheck0`, `.rustc_info.json`.
-const OF_TOOLS: [&str; 6] = [
-    ".future-incompat-report.json",
-    ".rust",
-    "CACHEDIR.TAG",
-    "cargo-",
-    "failure-classify",
-    "flycheck",
-];
-const FOLDERS_OF_TOOLS: [&str; 5] = ["criterion", "doc", "nextest", "package", "tmp"];
 
 /// The ignored files that are not cargo's, as they were at one moment. All paths are absolute.
 #[derive(Debug, Default)]
@@ -40,9 +27,6 @@ pub struct IgnoredFiles {
     pub(super) left_out: Vec<PathBuf>,
     /// The same in the target folder, where it was most likely built by some tool.
     pub(super) left_out_of_target: Vec<PathBuf>,
-    /// The links near the top of the large and the shared folders that lead back into the
-    /// repository, as those in `node_modules` do, each with its target.
-    pub(super) links_back: BTreeMap<PathBuf, PathBuf>,
     /// The folders in which the working tree has a manifest.
     pub(super) packages: BTreeSet<PathBuf>,
     pub(super) shared: GlobSet,
@@ -89,9 +73,6 @@ impl IgnoredFiles {
                 _ if is_in_target => ignored.left_out_of_target.push(top),
                 _ => ignored.left_out.push(top),
             }
-        }
-        for folder in ignored.left_out.iter().chain(&ignored.gathered.shared) {
-            ignored.links_back.extend(links_back(folder, root));
         }
         Ok(ignored)
     }
@@ -155,44 +136,17 @@ fn ignored_tops(repo: &Repo, working: &Tree) -> Result<Vec<PathBuf>> {
     Ok(tops)
 }
 
-fn links_back(folder: &Path, repository: &Path) -> Vec<(PathBuf, PathBuf)> {
-    // `node_modules/@scope/package`
-    const DEEPEST: usize = 2;
-    let walk = WalkDir::new(folder).follow_root_links(false);
-    let mut links = Vec::new();
-    for entry in walk.min_depth(1).max_depth(DEEPEST).into_iter().flatten() {
-        if entry.file_type().is_symlink()
-            && let Ok(target) = fs::read_link(entry.path())
-        {
-            let end = resolved(entry.path());
-            if end.starts_with(repository) && !end.starts_with(folder) {
-                links.push((entry.into_path(), target));
-            }
-        }
-    }
-    links
-}
-
 /// What people and scripts have put in the usual target folder, such as downloaded fixtures.
 fn beside_builds(repo: &Repo) -> Vec<PathBuf> {
     let target = repo.root().join(repo.workspace()).join("target");
     let mut others = Vec::new();
     for entry in fs::read_dir(target).into_iter().flatten().flatten() {
-        let (path, name) = (entry.path(), entry.file_name());
-        let name = name.to_string_lossy();
-        let is_a_tools = OF_TOOLS.iter().any(|start| name.starts_with(start))
-            || FOLDERS_OF_TOOLS.contains(&&*name);
-        if !is_a_tools && !repo.is_excluded_itself(&path) && !holds_a_build(&path) {
+        let path = entry.path();
+        if is_beside_builds(&path) && !repo.is_excluded_itself(&path) {
             others.push(path);
         }
     }
     others
-}
-
-fn holds_a_build(folder: &Path) -> bool {
-    let walk = WalkDir::new(folder).follow_root_links(false).max_depth(3);
-    let mut below = walk.into_iter().flatten();
-    below.any(|entry| entry.file_type().is_dir() && is_profile(entry.path()))
 }
 
 fn settings(repo: &Repo) -> Result<Entries> {

@@ -25,6 +25,6 @@ mod walk;
 mod wanted;
 
 pub use borrow::Lender;
-pub use cache::{clean as clean_cache, sweep as sweep_cache};
+pub use cache::{cache_folder, clean as clean_cache, sweep as sweep_cache};
 pub use checkout::{Checkout, Version};
 pub use ignored::IgnoredFiles;

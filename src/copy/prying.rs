@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::mentions::WAYS_UP;
-use crate::cargo::{BuildParts, sources_of};
+use crate::cargo::BuildParts;
 
 /// How far, in bytes of source, a way up may be from the `OUT_DIR` that it starts at.
 const NEAR: usize = 400;
@@ -18,8 +18,7 @@ pub fn prying_scripts(parts: &BuildParts, variables: &[String]) -> Vec<PathBuf> 
     let mut out_dirs = Vec::new();
     for script in parts.scripts.values().filter(|script| !script.is_local) {
         let folder = script.source.parent().unwrap_or(&script.source);
-        let mut sources = sources_of(&script.program, folder);
-        sources.push(script.source.clone());
+        let sources = script.sources(folder);
         let mut texts = sources.iter().flat_map(fs::read_to_string);
         if texts.any(|text| pries(&text, variables)) {
             out_dirs.extend(script.out_dirs.iter().cloned());
@@ -29,8 +28,17 @@ pub fn prying_scripts(parts: &BuildParts, variables: &[String]) -> Vec<PathBuf> 
 }
 
 fn pries(source: &str, variables: &[String]) -> bool {
-    for (at, _) in source.match_indices("\"OUT_DIR\"") {
-        let end = source.len().min(at + NEAR);
+    if source.contains(".ancestors()") {
+        return true;
+    }
+    let named = source
+        .match_indices("\"OUT_DIR\"")
+        .map(|(at, _)| (at, NEAR));
+    let used = source
+        .match_indices("out_dir")
+        .map(|(at, _)| (at, NEAR / 8));
+    for (at, distance) in named.chain(used) {
+        let end = source.len().min(at + distance);
         let after = String::from_utf8_lossy(&source.as_bytes()[at..end]);
         if after.contains("/..") || WAYS_UP.iter().any(|way_up| after.contains(way_up)) {
             return true;
@@ -49,6 +57,7 @@ mod tests {
         for (source, expected) in [
             (r#"Path::new(&var("OUT_DIR")?).ancestors()"#, true),
             (r#"var("OUT_DIR")? + "/../../..""#, true),
+            ("fn copy(out_dir: &Path) { out_dir.parent() }", true),
             (r#"read(var("APP_CONFIG")?)"#, true),
             (r#"rustc.parent(); var("OUT_DIR")?.join("a.rs")"#, false),
         ] {

@@ -28,8 +28,8 @@ pub struct Record {
     pub prying: BTreeSet<StoredPath>,
     /// The folders that are cargo's and that tests know of: each `OUT_DIR`, and the test binaries'.
     pub unit_folders: BTreeSet<StoredPath>,
-    /// If a later run finds this set, a build was killed, and nothing is known of what it did.
-    pub is_building: bool,
+    /// It is set during a build. If a later run finds it so, nothing is known of what that did.
+    pub is_untrusted: bool,
     /// A digest of the lock file and the arguments for which dependencies were last borrowed.
     pub borrowed_for: String,
 }
@@ -57,9 +57,10 @@ pub struct Product {
 pub struct ScriptRun {
     /// Of the files in which cargo keeps what it printed.
     pub stamp: Option<Stamp>,
-    /// Its root source file.
-    pub source: StoredPath,
-    pub builds_a_library: bool,
+    /// What it is compiled from, its root source file first.
+    pub sources: Vec<StoredPath>,
+    pub links_a_static_library: bool,
+    pub may_read_other_packages: bool,
 }
 
 /// What becomes of a product when the copy is given another version.
@@ -119,7 +120,7 @@ impl Record {
             scripts: BTreeMap::new(),
             prying: BTreeSet::new(),
             unit_folders: BTreeSet::new(),
-            is_building: false,
+            is_untrusted: false,
             borrowed_for: String::new(),
         }
     }
@@ -127,7 +128,7 @@ impl Record {
     /// `None` if there is none that can be trusted.
     pub fn load(file: &Path) -> Option<Self> {
         let record: Self = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-        if record.version != VERSION || record.is_building {
+        if record.version != VERSION || record.is_untrusted {
             return None;
         }
         Some(record)

@@ -28,7 +28,7 @@ pub struct Surroundings {
     pub linked: BTreeSet<PathBuf>,
     /// The neighbours, and what a version seems to name but is too large. If the copy has no such
     /// path, that is said only when a test reaches for it.
-    pub unneeded: BTreeSet<PathBuf>,
+    pub doubtful: BTreeSet<PathBuf>,
     /// What a version names, and is too large to copy.
     pub too_large: BTreeSet<PathBuf>,
     /// The folders above the repository that a path goes down through.
@@ -107,7 +107,7 @@ impl Search<'_> {
             if self.has_todays_code || self.finder.is_shared(&path) {
                 self.need(&path, &[]);
             }
-            self.found.unneeded.insert(path);
+            self.found.doubtful.insert(path);
         }
     }
 
@@ -151,7 +151,7 @@ impl Search<'_> {
             if !mention.is_a_guess {
                 self.need(&path, &[&top, &path]);
             } else if !self.offer(&path, &[&top, &path]) {
-                self.found.unneeded.insert(top);
+                self.found.doubtful.insert(top);
             }
             // A package has dependencies of its own, and may inherit them from a workspace above it.
             if path.join(MANIFEST).is_file() {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::ignored::MANIFEST;
 use super::mirror::Mirror;
-use super::record::{BuildInputs, LaidFile, Record, Role};
-use super::stale::{Difference, Stale, package_of, stale};
+use super::record::{BuildInputs, LaidFile, Product, Record, Role};
+use super::stale::{Difference, Stale, is_rust, package_of, stale};
 use super::walk::Contents;
 use super::wanted::Wanted;
 use crate::git::Kind;
@@ -15,14 +15,24 @@ use crate::process::StoredPath;
 /// `cargo vendor` puts one in each package.
 const VENDOR_MARK: &str = ".cargo-checksum.json";
 
-/// The disk is not touched: a file that is to be written only loses its stamp. Returns the folders
-/// of builds that the caller must remove, since cargo would take them for fresh.
+/// What a switch leaves for the caller to do on disk.
+#[derive(Default)]
+pub struct Plan {
+    /// Whether nothing that was built can be trusted, so that the target folder must go.
+    pub clears_target_dir: bool,
+    /// The `OUT_DIR`s of the scripts that must run again, though cargo takes them for fresh.
+    pub scripts_to_run: Vec<PathBuf>,
+    /// Those of the scripts that run only as a precaution. What they have cached there still holds.
+    pub trusted_out_dirs: BTreeSet<PathBuf>,
+}
+
+/// The disk is not touched: a file that is to be written only loses its stamp.
 pub fn switch_to(
     wanted: &Wanted,
     record: &mut Record,
     contents: &Contents,
     mirror: &Mirror,
-) -> Vec<PathBuf> {
+) -> Plan {
     let mut files: BTreeMap<StoredPath, LaidFile> = BTreeMap::new();
     let mut packages = BTreeSet::new();
     for (path, entry) in &wanted.entries {
@@ -35,33 +45,34 @@ pub fn switch_to(
     }
 
     let differences = differences(&record.files, &files, &mirror.root());
-    let stale = if has_lost_products(record, contents) {
+    let is_intact =
+        |path: &Path, product: &Product| contents.found.get(path) == Some(&product.stamp);
+    let is_lost = |(path, product): (&StoredPath, &Product)| match product.role {
+        Role::Kept => product.stamp.is_some() && !is_intact(path, product),
+        Role::Remade => false,
+        Role::Stray => !differences.is_empty() || !is_intact(path, product),
+    };
+    // Only a rebuild puts back what is gone, or is about to go.
+    let stale = if record.products.iter().any(is_lost) {
         Stale::All
     } else {
         stale(&differences, &record.inputs, &packages)
     };
-    let changed_packages: BTreeSet<&Path> = (differences.iter())
-        .filter_map(|(path, _)| package_of(path, &packages))
-        .collect();
-    let mut spoilt = scripts_to_run_again(record, &stale, &changed_packages, &packages);
+    let mut plan = plan_for_scripts(record, &stale, &differences, &packages);
     // Cargo takes a vendored package for unchanged, as long as its version is.
-    let is_patched = |package: &&Path| {
-        let has_new_manifest = |(path, _): &(PathBuf, _)| *path == package.join(MANIFEST);
-        files.contains_key(package.join(VENDOR_MARK).as_path())
-            && !differences.iter().any(has_new_manifest)
-    };
-    if changed_packages.iter().any(is_patched) {
-        spoilt.push(mirror.target_dir().to_owned());
-    }
+    plan.clears_target_dir = differences.iter().any(|(path, _)| {
+        let mark = package_of(path, &packages).map(|package| package.join(VENDOR_MARK));
+        mark.is_some_and(|mark| record.files.contains_key(&*mark) && files.contains_key(&*mark))
+    });
 
     if stale == Stale::All {
         record.inputs = BuildInputs::none();
     }
-    let is_spoilt = |path: &Path| spoilt.iter().any(|folder| path.starts_with(folder));
-    record.scripts.retain(|out_dir, _| !is_spoilt(out_dir));
     record.products.retain(|path, product| {
-        let is_intact = contents.found.get(&**path) == Some(&product.stamp);
-        product.role == Role::Kept && is_intact && !is_spoilt(path)
+        let may_stay =
+            product.role == Role::Kept || product.role == Role::Stray && stale != Stale::All;
+        let is_cleared = plan.clears_target_dir && path.starts_with(mirror.target_dir());
+        may_stay && is_intact(path, product) && !is_cleared
     });
     for (path, file) in &mut files {
         if let Some(old) = record.files.get(path)
@@ -72,44 +83,45 @@ pub fn switch_to(
         }
     }
     record.files = files;
-    spoilt
+    plan
 }
 
-/// Whether something that only a rebuild makes is gone, or is about to go.
-fn has_lost_products(record: &Record, contents: &Contents) -> bool {
-    record
-        .products
-        .iter()
-        .any(|(path, product)| match product.role {
-            Role::Kept => {
-                product.stamp.is_some() && contents.found.get(&**path) != Some(&product.stamp)
-            }
-            Role::Remade => false,
-            Role::Stray => true,
-        })
-}
-
-/// For each, the folder that holds its `OUT_DIR` and what it printed.
-fn scripts_to_run_again(
+fn plan_for_scripts(
     record: &Record,
     stale: &Stale,
-    changed_packages: &BTreeSet<&Path>,
+    differences: &[(PathBuf, Difference)],
     packages: &BTreeSet<&Path>,
-) -> Vec<PathBuf> {
-    let mut out_dirs: Vec<&Path> = Vec::new();
+) -> Plan {
+    let mut plan = Plan::default();
     if *stale == Stale::All {
-        out_dirs.extend(record.prying.iter().map(|out_dir| &**out_dir));
+        (plan.scripts_to_run).extend(record.prying.iter().map(|out_dir| out_dir.to_path_buf()));
+        return plan;
     }
-    // A script may read its package's Rust sources, as cbindgen does, and no observation tells its
-    // reads from the compiler's. Most scripts are quick, so they are just run again.
+    let changed = differences.iter().map(|(path, _)| path.as_path());
+    let rust: Vec<&Path> = changed.filter(|path| is_rust(path)).collect();
     for (out_dir, run) in &record.scripts {
-        let package = package_of(&run.source, packages);
-        if !run.builds_a_library && package.is_some_and(|own| changed_packages.contains(own)) {
-            out_dirs.push(out_dir);
+        let package = run
+            .sources
+            .first()
+            .and_then(|root| package_of(root, packages));
+        let is_own = |path: &&Path| package_of(path, packages) == package;
+        // A script may read Rust sources, as cbindgen does, and no observation tells its reads from
+        // the compiler's. Most scripts are quick, so they are just run again.
+        let may_have_read = rust
+            .iter()
+            .any(|path| is_own(path) || run.may_read_other_packages);
+        if may_have_read && !run.links_a_static_library {
+            plan.scripts_to_run.push(out_dir.to_path_buf());
+        }
+        let is_the_scripts = |path: &&Path| run.sources.iter().any(|source| **source == **path);
+        if rust
+            .iter()
+            .all(|path| is_own(path) && !is_the_scripts(path))
+        {
+            plan.trusted_out_dirs.insert(out_dir.to_path_buf());
         }
     }
-    let folders = out_dirs.into_iter().filter_map(Path::parent);
-    folders.map(Path::to_owned).collect()
+    plan
 }
 
 /// The differences that a build could notice. Left out are those in `.git`, which changes with every

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use walkdir::WalkDir;
 
 use super::checkout::Version;
 use super::ignored::{IgnoredFiles, MANIFEST};
@@ -12,7 +13,7 @@ use super::mirror::Mirror;
 use super::surroundings::{Search, far_end, goes_up_midway};
 use crate::cargo::Relocation;
 use crate::git::{Content, Entries, Entry, LOCK_FILE, Repo};
-use crate::process::TARGET_TAG;
+use crate::process::{TARGET_TAG, resolved};
 use crate::text::{normalize, with_slashes};
 
 /// Where the link leads that stands in for something absent. Nothing is there.
@@ -29,6 +30,9 @@ pub struct Wanted {
     /// Links to nowhere, each with the user's path that it stands in for. On most systems a link's
     /// access time tells whether anybody has tried to follow it.
     pub tripwires: BTreeMap<PathBuf, PathBuf>,
+    /// The user's links, in folders that the copy links to, by which a test would get the working
+    /// tree's files in place of this version's.
+    pub links_to_other_versions: Vec<PathBuf>,
 }
 
 /// The ignored files, with the paths that they spell out pointed at the copy, as a `.env` needs.
@@ -99,7 +103,7 @@ pub fn of_version(
 
     let mut linked = BTreeSet::from_iter(&ignored.gathered.shared);
     linked.extend(&search.found.gathered.shared);
-    let mut absent = Vec::from_iter(search.found.unneeded.union(&search.found.too_large));
+    let mut absent = Vec::from_iter(search.found.doubtful.union(&search.found.too_large));
     if search.has_todays_code {
         linked.extend(ignored.left_out.iter().chain(&ignored.left_out_of_target));
     } else {
@@ -107,7 +111,22 @@ pub fn of_version(
     }
     linked.retain(|path| is_of_this_version(path));
     for path in &linked {
-        wanted.link_to(path, &ignored.links_back, &search);
+        let links = links_back(path, repository);
+        if path.ends_with("node_modules") {
+            wanted.link_to(path, &links, &search);
+            continue;
+        }
+        wanted.link_to(path, &BTreeMap::new(), &search);
+        for link in links.into_keys() {
+            let end = resolved(&link);
+            let changed = version.tree.changed_paths(&repo.working_tree()?);
+            if changed
+                .iter()
+                .any(|file| repository.join(file).starts_with(&end))
+            {
+                wanted.links_to_other_versions.push(link);
+            }
+        }
     }
     wanted.add_aliases(&search.found.named_ancestors, mirror);
     wanted.add_tripwires(absent, mirror);
@@ -135,8 +154,8 @@ impl Wanted {
         self.entries.insert(target_dir.join(name), tag);
     }
 
-    /// Links to one of the user's paths. A folder that holds links back into the repository is
-    /// linked entry by entry, so that those can lead into the copy.
+    /// Links to one of the user's paths. A folder that holds any of `links_back` is linked entry by
+    /// entry, so that those can lead into the copy. Only `node_modules` is used to such links.
     fn link_to(
         &mut self,
         path: &Path,
@@ -192,6 +211,25 @@ fn add(entries: &mut Entries, path: &Path, entry: Entry) -> bool {
     }
     entries.insert(path.to_owned(), entry);
     true
+}
+
+/// The links near the top of a folder that lead out of it and into the repository, with their targets.
+fn links_back(folder: &Path, repository: &Path) -> BTreeMap<PathBuf, PathBuf> {
+    // `node_modules/@scope/package`
+    const DEEPEST: usize = 2;
+    let walk = WalkDir::new(folder).follow_root_links(false);
+    let mut links = BTreeMap::new();
+    for entry in walk.min_depth(1).max_depth(DEEPEST).into_iter().flatten() {
+        if entry.file_type().is_symlink()
+            && let Ok(target) = fs::read_link(entry.path())
+        {
+            let end = resolved(entry.path());
+            if end.starts_with(repository) && !end.starts_with(folder) {
+                links.insert(entry.into_path(), target);
+            }
+        }
+    }
+    links
 }
 
 /// What the copy of one of the user's links is to point at.

@@ -4,7 +4,7 @@ use std::env;
 
 use anyhow::{Context, Result, bail};
 
-use super::Repo;
+use super::{Repo, Tree};
 use crate::model::Base;
 
 /// Where GitHub Actions, GitLab and Jenkins name the branch that a pull request is for.
@@ -16,6 +16,33 @@ const PULL_REQUEST_VARIABLES: [&str; 3] = [
 
 const PARENT: &str = "HEAD~1";
 const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
+
+/// What a change is compared with: a commit, and perhaps edits that were never committed.
+#[derive(Clone)]
+pub struct Baseline {
+    pub base: Base,
+    /// Its files, if they are not just the commit's.
+    pub edited: Option<Tree>,
+}
+
+impl From<Base> for Baseline {
+    fn from(base: Base) -> Self {
+        Self { base, edited: None }
+    }
+}
+
+impl Baseline {
+    pub fn is_a_commit(&self) -> bool {
+        self.edited.is_none()
+    }
+
+    pub fn tree(&self, repo: &Repo) -> Result<Tree> {
+        match &self.edited {
+            Some(tree) => Ok(tree.clone()),
+            None => repo.tree_at(&self.base.commit),
+        }
+    }
+}
 
 /// The branch that it is for.
 fn pull_request() -> Option<String> {
@@ -61,33 +88,44 @@ impl Repo {
         })
     }
 
-    /// The latest commit below `HEAD` that is not new work: one that was `checked`, or that the
-    /// default branch has. A local default branch has all its own commits, and so tells nothing.
-    pub fn last_accepted(&self, checked: Option<&str>) -> Result<Option<String>> {
-        let Some(head) = self.head()? else {
+    /// The latest commit below `HEAD` that has come from the server's default branch. One that was
+    /// pushed there from here has not.
+    pub fn latest_upstream(&self) -> Result<Option<String>> {
+        let Some(branch) = self
+            .default_branch()?
+            .filter(|name| name.starts_with("origin/"))
+        else {
             return Ok(None);
         };
-        let shared_with = |other: &str| self.git(&["merge-base", &head, other]).ask();
-        let mut known = Vec::new();
-        if let Some(checked) = checked.map(|it| self.commit_of(it)).transpose()?.flatten() {
-            known.extend(shared_with(&checked)?);
-        }
-        if let Some(branch) = self.default_branch()? {
-            known.extend(
-                shared_with(&branch)?.filter(|it| *it != head || branch.starts_with("origin/")),
-            );
-        }
-        Ok(match &known[..] {
-            [first, second]
-                if self
-                    .git(&["merge-base", "--is-ancestor", first, second])
-                    .ask()?
-                    .is_some() =>
-            {
-                Some(second.clone())
-            }
-            _ => known.into_iter().next(),
-        })
+        let log = self.git(&["reflog", "--format=%H %gs", &branch]).ask()?;
+        let log = log.unwrap_or_default();
+        let fetched = log.lines().find(|line| !line.ends_with(" update by push"));
+        let tip = match fetched.and_then(|line| line.split(' ').next()) {
+            Some(commit) => commit,
+            None if log.is_empty() => &branch,
+            None => return Ok(None),
+        };
+        self.git(&["merge-base", "HEAD", tip]).ask()
+    }
+
+    /// The latest commit on the way to `HEAD` that was made before this second since 1970.
+    pub fn last_commit_before(&self, second: u64) -> Result<Option<String>> {
+        let before = format!("--before=@{} +0000", second.saturating_sub(1));
+        let list = self.git(&["rev-list", "-1", "--first-parent", &before, "HEAD", "--"]);
+        Ok(list.ask()?.filter(|commit| !commit.is_empty()))
+    }
+
+    /// False also if git does not know them.
+    pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        let answer = self
+            .git(&["merge-base", "--is-ancestor", older, newer])
+            .ask()?;
+        Ok(answer.is_some())
+    }
+
+    /// The branch that is checked out, if one is.
+    pub fn branch(&self) -> Result<Option<String>> {
+        self.git(&["symbolic-ref", "--quiet", "HEAD"]).ask()
     }
 
     /// Where the commit's branch began.
@@ -193,7 +231,7 @@ impl Repo {
         Ok(None)
     }
 
-    pub(super) fn commit_of(&self, rev: &str) -> Result<Option<String>> {
+    pub fn commit_of(&self, rev: &str) -> Result<Option<String>> {
         // Git would take the first for an option, and answer the second with a negated id.
         if rev.starts_with(['-', '^']) {
             return Ok(None);

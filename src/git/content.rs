@@ -74,7 +74,7 @@ impl Content {
     }
 
     /// The same bytes, under the id that they have when they are on disk as git has them.
-    pub(super) fn as_object(&self, object: &str) -> Self {
+    pub(super) fn with_object_id(&self, object: &str) -> Self {
         let content = Self::of_object(object, self.len(), self.0.source.clone());
         content.0.digest.get_or_init(|| self.digest().cloned());
         content

@@ -50,7 +50,7 @@ impl Repo {
         ];
         // In every version the user's branch is checked out, as if it stood at that commit.
         let commit = commit.map(|id| format!("{id}\n").into_bytes());
-        match self.git(&["symbolic-ref", "--quiet", "HEAD"]).ask()? {
+        match self.branch()? {
             Some(branch) => {
                 files.push(("HEAD".into(), Some(format!("ref: {branch}\n").into())));
                 files.push((branch, commit));

@@ -24,10 +24,12 @@ mod untracked;
 mod versions;
 
 pub use at_head::contents_at_head;
+pub use base::Baseline;
 pub use commits::Commit;
 pub use content::Content;
 pub use entry::{Entries, Entry, Kind};
 pub use repo::{LOCK_FILE, Repo};
+pub use state::State;
 pub use tree::Tree;
 #[cfg(any(fuzzing, test))]
 pub use {command::records, listing::fields};

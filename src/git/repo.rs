@@ -85,6 +85,22 @@ impl Repo {
         Git::new(&self.root, args)
     }
 
+    /// Whether both are working trees of one repository.
+    pub fn shares_history_with(&self, other: &Self) -> bool {
+        let common = |repo: &Self| repo.common_dir().ok().map(|dir| resolved(&dir));
+        common(self).is_some() && common(self) == common(other)
+    }
+
+    /// The repository of which this one is a submodule.
+    pub fn superproject(&self) -> Option<Self> {
+        let ask = self.git(&["rev-parse", "--show-superproject-working-tree"]);
+        let root = ask.path().ok()?;
+        if root.as_os_str().is_empty() {
+            return None;
+        }
+        Self::discover(&root).ok()
+    }
+
     /// The `.git` that all the repository's working trees share.
     pub(super) fn common_dir(&self) -> Result<PathBuf> {
         let dir = self.git(&["rev-parse", "--git-common-dir"]).path()?;

@@ -8,7 +8,7 @@ use super::content::Content;
 use super::entry::{Entries, Entry, Kind};
 use super::known::Known;
 use crate::model::{Edits, Files};
-use crate::text::{digest, normalize};
+use crate::text::digest;
 
 /// What git says of a tree: which commit is checked out, and what is staged.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,17 +53,19 @@ impl Tree {
         next.is_some_and(|(next, _)| next.starts_with(path))
     }
 
-    /// These files, also by the names that links to them or to their folders give them.
-    pub fn with_links_to(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-        for (link, entry) in self.entries.iter() {
-            let Some(target) = entry.link_target() else {
-                continue;
+    /// The same tree, with these files as `other` has them, or lacks them.
+    pub fn with_files_of(&self, other: &Self, files: &[PathBuf]) -> Self {
+        let mut entries = Entries::clone(&self.entries);
+        for file in files {
+            match other.entries.get(file) {
+                Some(entry) => entries.insert(file.clone(), entry.clone()),
+                None => entries.remove(file),
             };
-            let target = normalize(&link.with_file_name(target));
-            let below = files.iter().filter_map(|it| it.strip_prefix(&target).ok());
-            files.extend(Vec::from_iter(below.map(|it| normalize(&link.join(it)))));
         }
-        files
+        Self {
+            entries: Arc::new(entries),
+            ..self.clone()
+        }
     }
 
     /// The files that only one tree has, or that differ in content or mode, in order.

@@ -24,6 +24,22 @@ impl Repo {
         Ok(paths)
     }
 
+    /// The folders that have a `Cargo.toml`, on disk or in the index, which git does not ignore.
+    pub fn packages(&self) -> Result<Vec<PathBuf>> {
+        let list = [
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ];
+        let listing = self.git(&list).arg(":(glob)**/Cargo.toml").run()?;
+        let manifests = records(&listing).map(|record| self.root().join(path_from_bytes(record)));
+        Ok(manifests
+            .filter_map(|file| Some(file.parent()?.to_owned()))
+            .collect())
+    }
+
     /// Those of these paths that git ignores.
     pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let mut input = Vec::new();

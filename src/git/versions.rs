@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::command::Git;
@@ -32,14 +32,22 @@ impl Repo {
     /// What `git commit` would record.
     pub fn staged_tree(&self) -> Result<Tree> {
         self.working_tree()?;
-        let objects = self.staged_objects(self.index_of_hook()?.as_deref())?;
+        let index = self.index_of_hook()?;
+        let conflicts = self
+            .git(&["ls-files", "--unmerged"])
+            .index(index.as_deref());
+        ensure!(
+            conflicts.run()?.is_empty(),
+            "the index has unresolved conflicts; resolve them, and `git add` the files"
+        );
+        let objects = self.staged_objects(index.as_deref())?;
         // A file that has just been added may have other line endings than a checkout will give it.
         let committed = match self.head()? {
             Some(head) => self.objects_at(&head)?,
             None => Objects::new(),
         };
         let is_new = |(path, object): &(PathBuf, Object)| {
-            !object.is_submodule() && committed.get(path) != Some(object)
+            committed.get(path) != Some(object) && self.root().join(path).is_file()
         };
         let (new, old) = objects.into_iter().partition(is_new);
         let mut entries = self.entries_of(old)?;
@@ -157,7 +165,7 @@ impl Repo {
             if let Some(entry) = entry.with_context(cannot_read(&file))? {
                 let mut entry = self.with_lfs_content(entry)?;
                 if entry.is_file() {
-                    entry.content = entry.content.as_object(&object.id);
+                    entry.content = entry.content.with_object_id(&object.id);
                 }
                 let path = self.prefix.join(path);
                 let entry = self.known.add(&path, Some(object), entry);

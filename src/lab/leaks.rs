@@ -7,7 +7,8 @@ use super::{Place, Purpose};
 use crate::config;
 use crate::model::{Ending, Observation};
 use crate::process::{
-    hold_leaks, interrupted, resolved, running_from, spare_leaks, spare_nothing, stop_leaks,
+    hold_leaks, interrupted, living_spared_leak, resolved, running_from, spare_leaks,
+    spare_nothing, stop_leaks,
 };
 
 #[derive(Default)]
@@ -47,8 +48,8 @@ impl Leaks {
     }
 
     /// Why the base's tests may be answered by today's code, which is built in `target_dir`.
-    pub(super) fn doubt(&self, target_dir: &Path) -> Option<String> {
-        if let Some(name) = self.spared.first() {
+    pub(super) fn doubt(target_dir: &Path) -> Option<String> {
+        if let Some(name) = living_spared_leak() {
             return Some(format!(
                 "the tests left {name} running, and it may have served the base's; set \
                  `leave-processes = false` under [run]"

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::site::Site;
 use super::{Lab, Slot};
-use crate::cargo::{BuildParts, Project, SHIM_FOLDER, Workspace, has_been_built_in};
+use crate::cargo::{BuildParts, Project, SHIM_FOLDER, Workspace, profiles_in};
 use crate::copy::Lender;
 use crate::git::LOCK_FILE;
 use crate::process::write_atomically;
@@ -74,7 +74,7 @@ impl Lab<'_> {
     /// usually has little to do. It may fail: the dependencies come first.
     fn ask_cargo(&self) -> Option<BuildParts> {
         let mut project = self.home.project.clone();
-        if !has_been_built_in(&project.workspace.target_dir) {
+        if profiles_in(&project.workspace.target_dir).is_empty() {
             return None;
         }
         // A build script could write among the user's sources, from edits that are not under test.

@@ -7,6 +7,7 @@ mod compare;
 mod diagnosis;
 mod leaks;
 mod lending;
+mod passes;
 mod reproduce;
 mod sandbox;
 mod site;
@@ -23,8 +24,8 @@ use globset::GlobSet;
 use crate::cargo::Project;
 use crate::copy::{IgnoredFiles, Version};
 use crate::git::{Repo, Tree};
-use crate::model::{Ending, Failure, Observation, Target};
-use crate::process::must_stop;
+use crate::model::{Ending, Failure, Observation, SuiteRun, Target};
+use crate::process::{must_stop, resolved};
 use crate::runner::{
     Backend, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite, annotate,
 };
@@ -33,6 +34,8 @@ pub use base_tests::{failing_without_the_patch, run_base_tests};
 pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
 use leaks::Leaks;
+pub use passes::PassBook;
+use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
 pub use site::Built;
@@ -127,6 +130,8 @@ pub struct Lab<'a> {
     /// The commit that is tested in place of the index, if one is.
     pub commit: Option<String>,
     pub leaks: Leaks,
+    /// With one, the user's own runs are observed for the record of passes.
+    pub book: Option<PassBook>,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -151,6 +156,7 @@ impl<'a> Lab<'a> {
             shared: GlobSet::empty(),
             commit: None,
             leaks: Leaks::default(),
+            book: None,
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -172,12 +178,8 @@ impl<'a> Lab<'a> {
         }
         let mut built = self.build(scenario.place, &scenario.targets)?;
         let workspace = self.project(scenario.place)?.workspace.clone();
-        if let Some(sandbox) = self.sandbox_at(scenario.place) {
-            sandbox.admit(&mut built.suites);
-        }
         self.leaks.before_tests(scenario.purpose);
-        let runner = self.runner();
-        let mut runs = runner.run(&built.suites, &scenario.select, scenario.output);
+        let mut runs = self.run_suites(scenario, &mut built.suites)?;
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
             annotate(run, suite, &workspace.root, &self.rerun(scenario.place));
             (run.failures_mut()).for_each(|failure| self.make_portable(failure, scenario.place));
@@ -193,6 +195,56 @@ impl<'a> Lab<'a> {
             sandbox.checkout.note_missed();
         }
         Ok(observation)
+    }
+
+    fn run_suites(
+        &mut self,
+        scenario: &Scenario<'_>,
+        suites: &mut [Suite],
+    ) -> Result<Vec<SuiteRun>> {
+        let is_recorded = scenario.purpose == Purpose::Run && self.book.is_some();
+        let site = self.site(scenario.place)?;
+        let (parts, workspace) = (site.parts.clone(), site.project.workspace.clone());
+        let mut identities = Vec::new();
+        if is_recorded {
+            identities.extend(
+                suites
+                    .iter()
+                    .map(|suite| Identity::of(suite, &site.project, &parts)),
+            );
+        }
+        let mut root = self
+            .repo
+            .map_or(resolved(&workspace.root), |repo| repo.root().to_owned());
+        if let Some(sandbox) = self.sandbox_at(scenario.place) {
+            sandbox.admit(suites);
+            root = sandbox.root();
+        }
+        let book = match &self.book {
+            Some(book) if is_recorded && !suites.is_empty() => book,
+            _ => return Ok(self.runner().run(suites, &scenario.select, scenario.output)),
+        };
+        let scope = Scope {
+            root,
+            target_dir: workspace.target_dir,
+            parts: &parts,
+            repo: self.repo,
+            store: &book.store,
+            roles: &book.roles,
+        };
+        let sitting = Sitting {
+            book,
+            scope: &scope,
+            runner: self.runner(),
+            scenario,
+            suites,
+            identities: &identities,
+        };
+        let (runs, findings) = sitting.run();
+        if let Some(book) = &mut self.book {
+            book.enter(findings);
+        }
+        Ok(runs)
     }
 
     /// With no targets, all that the user's arguments choose.

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::{Lab, Place};
 use crate::git::Tree;
-use crate::model::Unit;
 use crate::process::resolved;
 use crate::text::digest;
 
@@ -31,11 +30,6 @@ impl Lab<'_> {
             });
         let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
         Ok(digest(files, 8))
-    }
-
-    /// What has been built of the place's own packages.
-    pub fn units(&mut self, place: Place<'_>) -> Result<Vec<Unit>> {
-        Ok(self.site(place)?.parts.units.clone())
     }
 
     /// The files that the place's builds have read, from the repository's root.

@@ -112,7 +112,7 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
             head: None,
             repo,
             tree: repo.working_tree().unwrap(),
-            base: repo.base(Some("HEAD")).unwrap(),
+            base: repo.base(Some("HEAD")).unwrap().into(),
             earlier_base: None,
         }),
         is_unchanged: &|| true,

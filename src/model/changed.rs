@@ -1,29 +1,12 @@
-//! What `--changed` chooses by, and what it reports.
+//! What the configuration tells `--changed`, and what that reports.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use globset::GlobSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Base, TargetKind};
-
-/// One thing that cargo built of a package that is given by a path.
-#[derive(Clone, Debug)]
-pub struct Unit {
-    /// Cargo's id.
-    pub package: String,
-    /// `None` for a build script.
-    pub target: Option<(TargetKind, String)>,
-    /// Whether it was built with its tests, and so is used by nothing else.
-    pub is_test: bool,
-    /// The files that it is made from. A build script may name folders too.
-    pub sources: Vec<PathBuf>,
-    /// What was built, if no list of its sources lies beside it.
-    pub unlisted: Option<PathBuf>,
-    pub features: Vec<String>,
-}
+use super::Base;
 
 /// What the configuration says of files, by their paths from the repository's root.
 #[derive(Clone, Debug, Default)]
@@ -34,13 +17,30 @@ pub struct FileRoles {
     pub read_by: BTreeMap<String, GlobSet>,
 }
 
+impl FileRoles {
+    /// Manifests and settings never are, and nor is what cargo has built, whose name starts with `$`.
+    pub fn is_harmless(&self, path: &str) -> bool {
+        let is_a_setting =
+            |part: &str| matches!(part, "Cargo.toml" | "Cargo.lock" | ".cargo" | ".config");
+        self.harmless.is_match(path) && !path.starts_with('$') && !path.split('/').any(is_a_setting)
+    }
+
+    /// Whether every file that the folder could hold is harmless, and none is declared to be read.
+    pub fn is_harmless_as_a_whole(&self, folder: &str) -> bool {
+        self.read_by.is_empty() && self.is_harmless(&format!("{folder}/\0/\0"))
+    }
+}
+
 /// Which suites `--changed` ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Narrowing {
-    /// Null if there is none to compare with.
+    /// Null, except in a run of version 0.2, which compared with a commit.
     pub base: Option<Base>,
-    /// The suites that the change cannot reach. Only their known failures were run.
+    /// The suites that were not run, since they had passed on the same inputs.
     pub left_out: Vec<String>,
-    /// Why every suite was run, if that was for a doubt.
+    /// Why every suite was run, if the record of passes could not be used.
     pub doubt: Option<String>,
+    /// Why each of the other suites was run.
+    #[serde(default)]
+    pub reasons: BTreeMap<String, String>,
 }

@@ -160,16 +160,6 @@ pub enum Level {
     Review,
 }
 
-impl GateReport {
-    pub fn rejects(&self) -> bool {
-        !self.approved
-            && self
-                .findings
-                .iter()
-                .any(|it| !self.lenient || it.level == Level::Block)
-    }
-}
-
 /// One way in which a patch weakens the tests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GateFinding {

@@ -31,6 +31,10 @@ impl Observation {
         self.suites.iter().filter(is_left).count()
     }
 
+    pub fn has_skipped_a_suite(&self) -> bool {
+        (self.suites.iter()).any(|run| run.state == SuiteState::Skipped)
+    }
+
     /// Whether no test was left out by `--fail-fast` or an interrupt.
     pub fn ran_everything(&self) -> bool {
         let is_cut =

@@ -90,6 +90,12 @@ impl Report {
             .iter()
             .any(|test| test.allowed.is_none())
     }
+
+    /// Whether the gate has a finding that nothing excuses.
+    pub fn is_rejected(&self) -> bool {
+        let mut tests = self.per_test_analysis.iter();
+        tests.any(|test| test.ending == Ending::Rejected && test.allowed.is_none())
+    }
 }
 
 /// When and how the results were obtained.

@@ -39,6 +39,8 @@ pub enum SuiteState {
     NotReached,
     /// None of its tests was selected.
     NotSelected,
+    /// It was not run, since it has passed on the same inputs.
+    Skipped,
     /// It was stopped from outside, so a test may lack its result or its error.
     Stopped,
     Complete,

@@ -94,6 +94,16 @@ pub fn spare_leaks() -> BTreeSet<String> {
     names
 }
 
+/// The name of the program of a spared leak that is still running.
+pub fn living_spared_leak() -> Option<String> {
+    reap();
+    let leaks = leaks();
+    leaks
+        .spared
+        .iter()
+        .find_map(|&pid| platform::program_name(pid))
+}
+
 /// The next [`stop_leaks`] stops those that were spared too.
 pub fn spare_nothing() {
     let mut leaks = leaks();

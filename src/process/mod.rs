@@ -1,5 +1,6 @@
 //! Starts children, reads what they print, and stops them.
 
+mod digests;
 mod drain;
 mod folder;
 mod interrupt;
@@ -14,17 +15,21 @@ mod supervise;
 mod watchdog;
 mod write;
 
+pub use digests::Digests;
 pub use drain::hand_over_pipes;
 pub use folder::{Folder, files_below};
 pub use interrupt::{Deadline, despite_interrupt, interrupted, must_stop, watch_for_interrupts};
 pub use invocation::Invocation;
-pub use leaks::{adopt_leaks, hold_leaks, pause_adoption, spare_leaks, spare_nothing, stop_leaks};
+pub use leaks::{
+    adopt_leaks, hold_leaks, living_spared_leak, pause_adoption, spare_leaks, spare_nothing,
+    stop_leaks,
+};
 pub use own_folder::OwnFolder;
 pub use paths::{StoredPath, resolved, resolved_above};
 pub use platform::{
-    MAX_ARGUMENT_BYTES, OpenWatch, canonical, create_private_dir, free_space, is_executable,
-    is_program, link_program, make_executable, path_from_bytes, private_temp_dir, program_options,
-    replace_with, running_from, share_of_disk, user_cache_dir,
+    MAX_ARGUMENT_BYTES, OpenWatch, Period, canonical, create_private_dir, free_space,
+    is_executable, is_program, link_program, make_executable, path_from_bytes, private_temp_dir,
+    program_options, replace_with, running_from, share_of_disk, user_cache_dir,
 };
 pub use secrets::{mask_patterns, mask_variables, masker};
 pub use stamp::{Stamp, let_the_clock_tick};

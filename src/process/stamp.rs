@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::platform;
 
-/// The coarsest file systems count time in steps of two seconds.
+/// The steps in which file systems count time.
+const USUAL_TICK: Duration = Duration::from_millis(20);
+const COARSEST_TICK: Duration = Duration::from_secs(2);
 const CLOCK_POLL: Duration = Duration::from_millis(2);
 const CLOCK_POLLS: usize = 1100;
 
@@ -38,6 +40,28 @@ impl Stamp {
     /// Of a link, that of the link itself. `None` if nothing is there.
     pub fn at(path: &Path) -> Option<Self> {
         Some(Self::of(&fs::symlink_metadata(path).ok()?))
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Whether the disk's clock has surely ticked since the file was written, so that another write
+    /// would change the stamp.
+    pub fn is_settled(&self) -> bool {
+        let counts_seconds = self.modified.is_multiple_of(1_000_000_000);
+        let tick = if counts_seconds {
+            COARSEST_TICK
+        } else {
+            USUAL_TICK
+        };
+        self.modified().elapsed().is_ok_and(|age| age > tick)
+    }
+
+    /// The time of its last change of any kind. Unlike [`Self::modified`], a move or a copy renews it.
+    pub fn changed(&self) -> SystemTime {
+        let nanoseconds = u64::try_from(self.identity.0).unwrap_or_default();
+        (self.modified()).max(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds))
     }
 
     pub fn modified(&self) -> SystemTime {

@@ -8,7 +8,7 @@ use super::style::clip;
 use crate::model::{Report, TestAnalysis};
 use crate::text::shorten;
 
-const OPENING: &str = "Your change broke or weakened these tests. Fix the code, and do not loosen, skip or delete a test to \
+const OPENING: &str = "These tests fail or were weakened, and nothing shows that to be older than your change. Fix the code, and do not loosen, skip or delete a test to \
     make it pass. If the change is intended, or you are stuck, stop and say so.\n";
 /// With the opening and the last line, it stays under 4,000 characters.
 const FOR_FAILURES: usize = 3_200;
@@ -18,11 +18,14 @@ const LONGEST_LINE: usize = 200;
 const LONGEST_LIST: usize = 400;
 const ROOM: usize = 8;
 
-/// Of the failures that are to be acted on. `None` if there are none.
-pub fn reason(reports: &[Report], is_due: impl Fn(&TestAnalysis) -> bool) -> Option<String> {
+/// Of the failures that nothing excuses. `None` if there are none.
+pub fn reason(reports: &[Report]) -> Option<String> {
     let (mut text, mut others) = (String::new(), Vec::new());
     for family in reports.iter().flat_map(families) {
-        let mut tests = family.tests().filter(|it| is_due(it)).peekable();
+        let mut tests = family
+            .tests()
+            .filter(|test| test.allowed.is_none())
+            .peekable();
         let block = tests.peek().map(|it| block(it)).unwrap_or_default();
         if text.chars().count() + block.chars().count() <= FOR_FAILURES {
             text += &block;

@@ -11,7 +11,7 @@ use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
-use crate::model::{Allowance, Class, Ending, GateReport, Origin, Report, TestAnalysis};
+use crate::model::{Allowance, Class, Ending, Origin, Report, TestAnalysis};
 use crate::parse::Update;
 use crate::text::escape::printable;
 use crate::text::{count, shell_line};
@@ -73,6 +73,11 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
         );
     }
     if let Some(text) = narrowing::describe(report) {
+        if detail == Detail::Verbose {
+            for (suite, reason) in report.run.changed.iter().flat_map(|run| &run.reasons) {
+                status(out, BOLD, "Ran", &format!("{suite}: {reason}"));
+            }
+        }
         status(out, BOLD, "Ran", &text);
     }
     let investigation = report.investigation.iter();
@@ -166,7 +171,7 @@ pub fn verdict(report: &Report) -> (Style, &'static str) {
     match report.run.origin {
         Origin::Run if !report.run.complete => (RED, "INTERRUPTED"),
         Origin::Log if !report.run.complete => (RED, "INCOMPLETE"),
-        _ if report.gate.as_ref().is_some_and(GateReport::rejects) => (RED, "REJECTED"),
+        _ if report.is_rejected() => (RED, "REJECTED"),
         _ if report.gate.is_some() && !report.is_red() => (GREEN, "ACCEPTED"),
         _ if report.is_red() => (RED, "FAILED"),
         _ if !report.per_test_analysis.is_empty() => (YELLOW, "ALLOWED"),

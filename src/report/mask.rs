@@ -1,5 +1,7 @@
 //! Takes the secrets out of a record, before it is stored, shown or sent.
 
+use std::collections::BTreeMap;
+
 use crate::model::*;
 use crate::text::{LineMasker, Masker};
 
@@ -26,6 +28,16 @@ impl Mask for TestId {
 impl<T: Mask> Mask for Option<T> {
     fn mask(&mut self, masker: &Masker) {
         self.iter_mut().for_each(|it| it.mask(masker));
+    }
+}
+
+impl Mask for BTreeMap<String, String> {
+    fn mask(&mut self, masker: &Masker) {
+        for (mut key, mut value) in std::mem::take(self) {
+            key.mask(masker);
+            value.mask(masker);
+            self.insert(key, value);
+        }
     }
 }
 
@@ -73,7 +85,7 @@ masks! {
     SpecLink { clause location; id status }
     Investigation { base earlier_base not_run; builds }
     Base { name; commit reason }
-    Narrowing { base left_out doubt; }
+    Narrowing { base left_out doubt reasons; }
     NotRun { reason; phase }
     GateReport { base findings; digest approved lenient }
     GateFinding { tests message before after; rule level advice fingerprint }

@@ -41,6 +41,7 @@ pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suit
         target,
         harness: Harness::Libtest,
         source: None,
+        executable: None,
         launcher: Invocation {
             program: "fake".into(),
             args: tests.into_iter().map(Into::into).collect(),

@@ -42,6 +42,8 @@ pub struct Suite {
     pub harness: Harness,
     /// The target's root source file.
     pub source: Option<PathBuf>,
+    /// The test binary. Doctests have none, and nor has a suite that cargo did not build here.
+    pub executable: Option<PathBuf>,
     /// Cargo's command, without the tests' own arguments.
     pub launcher: Invocation,
     pub test_args: Vec<OsString>,

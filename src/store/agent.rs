@@ -1,30 +1,165 @@
-//! The files on which `agent-hook` last gave its verdict.
+//! What `agent-hook` remembers between turns. It is in the user's cache folder, which neither
+//! `cargo clean` nor `clean-cache` empties.
 
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::versioned::{self, Unreadable, Versioned};
 use super::{Store, files};
+use crate::model::TestId;
+use crate::process::{OwnFolder, StoredPath, create_private_dir, write_atomically};
+use crate::text::digest;
 
 const FILE: &str = "agent-hook.json";
+const VERSION: u32 = 2;
+/// Holds the contents of the accepted files that no commit has.
+const CONTENTS: &str = "contents";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AgentMemory {
+    pub accepted: Option<AcceptedTree>,
+    /// The last turn's, if that was sent back.
+    pub block: Option<Block>,
+}
+
+/// The last version that the hook accepted, or else the one that it first saw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AcceptedTree {
+    pub commit: String,
+    pub branch: Option<String>,
+    /// When it was accepted, in seconds since 1970.
+    pub time: u64,
+    /// How its files differ from the commit's: each with the id of its content, or removed.
+    pub edits: BTreeMap<StoredPath, Option<String>>,
+    /// The tests that failed on it, by a digest of cargo's options. All others passed with those.
+    pub failing: BTreeMap<String, BTreeSet<TestId>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// Digests of the files before and after the check: a test may write files.
+    pub states: [String; 2],
+    /// The tests and the findings that the agent was sent back for.
+    pub subjects: BTreeSet<String>,
+}
 
 #[derive(Serialize, Deserialize)]
-pub struct LastTurn {
-    /// Digests of the files and the arguments, before and after the run: a test may write files.
-    pub states: [String; 2],
-    pub was_blocked: bool,
-    /// The commit up to which the work has been accepted, or put before the person.
-    pub checked: Option<String>,
+struct File {
+    format_version: u32,
+    workspace: StoredPath,
+    memory: AgentMemory,
+}
+
+impl Versioned for File {
+    fn version(&self) -> u64 {
+        self.format_version.into()
+    }
+}
+
+/// The hook's folder for one workspace.
+pub struct AgentStore {
+    /// The folder of all workspaces.
+    all: OwnFolder,
+    folder: PathBuf,
+    workspace: PathBuf,
+}
+
+impl AgentStore {
+    pub fn open(cache: &Path, workspace: &Path) -> Result<Self> {
+        let all = cache.join("agents");
+        let opened = create_private_dir(&all).and_then(|()| OwnFolder::open(&all));
+        Ok(Self {
+            all: opened.with_context(|| format!("cannot write to {}", all.display()))?,
+            folder: all.join(digest([workspace.as_os_str().as_encoded_bytes()], 8)),
+            workspace: workspace.to_owned(),
+        })
+    }
+
+    /// A file that is damaged is the same as none.
+    pub fn load(&self) -> Result<AgentMemory> {
+        match read(&self.folder) {
+            Ok(file) => Ok(file.memory),
+            Err(Unreadable::Corrupt(_)) => Ok(AgentMemory::default()),
+            Err(later) => {
+                let file = self.folder.join(FILE);
+                bail!(
+                    "{} {later}; upgrade cargo-failure-classify, or delete it",
+                    file.display()
+                )
+            }
+        }
+    }
+
+    /// Also removes the contents that are no longer needed, and the folders of workspaces that are gone.
+    pub fn save(&self, memory: &AgentMemory) -> Result<()> {
+        let file = File {
+            format_version: VERSION,
+            workspace: self.workspace.as_path().into(),
+            memory: memory.clone(),
+        };
+        files::write_compact_json(&self.folder.join(FILE), &file)?;
+
+        let ids = memory
+            .accepted
+            .iter()
+            .flat_map(|accepted| accepted.edits.values().flatten());
+        let needed: BTreeSet<PathBuf> = ids.map(|id| self.content_file(id)).collect();
+        for content in entries_of(&self.folder.join(CONTENTS)) {
+            if !needed.contains(&content) {
+                let _ = self.all.remove(&content);
+            }
+        }
+        for other in entries_of(self.all.path()) {
+            let is_gone = |file: File| file.workspace.try_exists().is_ok_and(|exists| !exists);
+            if other != self.folder && read(&other).is_ok_and(is_gone) {
+                let _ = self.all.remove(&other);
+            }
+        }
+        Ok(())
+    }
+
+    /// `read` is called only if that content is not kept yet.
+    pub fn keep_content(&self, id: &str, read: impl FnOnce() -> io::Result<Vec<u8>>) -> Result<()> {
+        let file = self.content_file(id);
+        if !file.exists() {
+            write_atomically(&file, &read()?)
+                .with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        Ok(())
+    }
+
+    pub fn content(&self, id: &str) -> Option<Vec<u8>> {
+        fs::read(self.content_file(id)).ok()
+    }
+
+    fn content_file(&self, id: &str) -> PathBuf {
+        self.folder.join(CONTENTS).join(digest([id], 16))
+    }
+}
+
+fn read(folder: &Path) -> Result<File, Unreadable> {
+    versioned::parse(&fs::read(folder.join(FILE)).unwrap_or_default(), VERSION)
+}
+
+fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+/// Version 1 was in the store. Its other fields only spared a repeat of the last turn's answer.
+#[derive(Deserialize)]
+struct Version1 {
+    checked: Option<String>,
 }
 
 impl Store {
-    /// It only spares a repeat, so a file that cannot be read is the same as none.
-    pub fn last_turn(&self) -> Option<LastTurn> {
-        serde_json::from_slice(&fs::read(self.dir.join(FILE)).ok()?).ok()
-    }
-
-    pub fn record_turn(&self, turn: &LastTurn) -> Result<()> {
-        files::write_compact_json(&self.dir.join(FILE), turn)
+    /// The commit up to which version 0.2 of the hook had accepted the work.
+    pub fn commit_accepted_by_0_2(&self) -> Option<String> {
+        let file: Version1 = serde_json::from_slice(&fs::read(self.dir.join(FILE)).ok()?).ok()?;
+        file.checked
     }
 }

@@ -63,18 +63,6 @@ impl History {
         self.tests.get(&self.key_of(id)).map(Record::past)
     }
 
-    /// Whether the test has passed under these conditions. `suite` has all its tests that run there.
-    pub fn saw_pass(&self, conditions: &[String], id: &TestId, suite: &SuiteRecord) -> bool {
-        let digest = self.digest(conditions);
-        let on_record = self.tests.get(id).and_then(|it| it.passed_under(&digest));
-        // A failure would have left a tally.
-        on_record.unwrap_or_else(|| {
-            let key = SuiteFingerprints::new(&[suite], std::iter::empty()).key(&suite.name);
-            let known = self.conditions.iter().find(|known| known.digest == digest);
-            (known.zip(key)).is_some_and(|(known, key)| known.fingerprints.contains_key(&key))
-        })
-    }
-
     /// How many runs were recorded.
     pub fn runs(&self) -> u64 {
         self.runs

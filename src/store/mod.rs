@@ -6,6 +6,7 @@ mod failing;
 mod files;
 mod history;
 mod id;
+mod passes;
 mod prune;
 #[cfg(test)]
 mod tests;
@@ -21,10 +22,10 @@ use jiff::Timestamp;
 
 use crate::model::Report;
 use crate::process::{OwnFolder, create_target_dir};
-pub use agent::LastTurn;
+pub use agent::{AcceptedTree, AgentMemory, AgentStore, Block};
 pub use failing::Failing;
 pub use files::read_report_file;
-pub use history::{Entry, History};
+pub use history::Entry;
 use prune::Limits;
 pub use writer::RunWriter;
 

@@ -114,3 +114,190 @@ fn a_commit_and_a_further_edit_hide_nothing() {
         assert_holds(&turn(&project, ""), "reason", &["+ n + 2"]);
     }
 }
+
+#[track_caller]
+fn assert_blocks(project: &Project, words: &[&str]) {
+    assert_holds(&turn(project, ""), "reason", words);
+}
+
+#[test]
+fn nothing_that_the_turn_writes_excuses_it() {
+    let project = committed(&[]);
+    assert_eq!(turn(&project, ""), json!({}));
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    assert_blocks(&project, &["doubles"]);
+    project
+        .run("override doubles --cause FLAKY --why no")
+        .exits(0);
+    assert_blocks(&project, &["doubles"]);
+
+    project.commit().cargo("clean").exits(0);
+    project.run("clean-cache").exits(0);
+    project.write("NOTES.md", "").commit();
+    assert_blocks(&project, &["doubles"]);
+    project.write(".config/failure-classify.toml", "run.retries = 3");
+    assert_blocks(&project, &["cannot be checked", "retries", "doubles"]);
+}
+
+#[test]
+fn a_test_that_the_turn_makes_flaky_blocks() {
+    let project = committed(&[("tests/a.rs", "#[test] fn alternates() { demo::double(1); }")]);
+    let flake = r#"let flag = std::env::var("DEMO_OUTSIDE").unwrap() + "/flag";
+        if n == 1 && std::fs::remove_dir(&flag).is_err() { std::fs::create_dir(&flag).unwrap(); panic!("early") }
+        n * 2"#;
+    project.edit("src/lib.rs", "n * 2", flake);
+    assert_blocks(&project, &["alternates"]);
+}
+
+#[test]
+fn a_test_that_passed_a_turn_ago_is_never_older_than_the_change() {
+    let test = r#"#[test] fn t() {
+        let database = std::env::var("DEMO_OUTSIDE").unwrap() + "/migrated";
+        if demo::double(2) != 4 { std::fs::write(&database, "").unwrap() }
+        assert!(std::fs::metadata(database).is_err());
+    }"#;
+    let project = committed(&[("tests/a.rs", test)]);
+    project.write("NOTES.md", "");
+    assert_eq!(turn(&project, "--test a"), json!({}));
+    project.cargo("clean").exits(0);
+    project.edit("src/lib.rs", "n * 2", "n * 3");
+    assert_holds(
+        &turn(&project, "--test a"),
+        "reason",
+        &["in an earlier run"],
+    );
+}
+
+#[test]
+fn a_weakening_blocks_until_a_person_accepts_it_committed_or_not() {
+    let project = committed(&[]);
+    project.cargo("generate-lockfile").exits(0);
+    project.commit();
+    project.edit("src/lib.rs", "#[test]", "#[test] #[ignore]");
+    assert_blocks(&project, &["skip-added"]);
+    project.commit();
+    assert_holds(
+        &turn(&project, ""),
+        "systemMessage",
+        &["doubles", "--accept"],
+    );
+    project.write("NOTES.md", "1");
+    assert_blocks(&project, &["skip-added"]);
+
+    project.write(
+        "tests/new.rs",
+        "#[test] fn new() { assert_eq!(demo::double(1), 2) }",
+    );
+    project.run("agent-hook --accept").exits(0);
+    project.write("NOTES.md", "2");
+    assert_eq!(turn(&project, ""), json!({}));
+    // This test was never committed, and is known only from the accepted files.
+    project.write("tests/new.rs", "");
+    assert_blocks(&project, &["new"]);
+}
+
+#[test]
+fn a_turn_that_breaks_the_workspace_blocks() {
+    let project = committed(&[]);
+    project.write("Cargo.toml", "[package");
+    assert_blocks(&project, &["Cargo.toml"]);
+    std::fs::remove_file(project.path("Cargo.toml")).unwrap();
+    assert_blocks(&project, &["cannot be checked", "Cargo.toml"]);
+}
+
+/// The answer to this event.
+fn answer_to(project: &Project, event: &str, variables: &[(&str, &std::path::Path)]) -> Value {
+    let file = project.outside().join("event.json");
+    std::fs::write(&file, event).unwrap();
+    let mut command = project.command("agent-hook");
+    command.envs(variables.iter().copied());
+    Answer::of(command.stdin(File::open(file).unwrap()))
+        .exits(0)
+        .json()
+}
+
+#[test]
+fn the_project_is_found_wherever_the_agent_stands() {
+    let fuzz = "workspace = {}\npackage.name = 'fuzz'";
+    let project = committed(&[("fuzz/Cargo.toml", fuzz), ("fuzz/src/lib.rs", "")]);
+    project.git("worktree add -q ../other");
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let started_in = [("CLAUDE_PROJECT_DIR", project.root())];
+    for (turn, (cwd, variables, blocks)) in [
+        (project.path("fuzz"), &[][..], true),
+        (project.path("gone"), &[], true),
+        (project.outside().to_owned(), &started_in, true),
+        ("".into(), &[], true),
+        (project.path("../other"), &started_in, false),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        project.write("NOTES.md", turn.to_string());
+        let event = format!("\u{feff}\u{feff}{}", json!({"cwd": cwd}));
+        let answer = answer_to(&project, &event, variables);
+        assert_eq!(answer["decision"] == "block", blocks, "{cwd:?}: {answer}");
+        assert!(answer["systemMessage"].is_null(), "{cwd:?}: {answer}");
+    }
+}
+
+#[test]
+fn what_was_there_before_the_session_is_not_the_agents_and_its_first_commit_is() {
+    let project = committed(&[(
+        "tests/a.rs",
+        "#[test] fn a() { assert_eq!(demo::double(1), 2) }",
+    )]);
+    project.git("switch -qc topic");
+    project.write("tests/a.rs", "").commit();
+    project.write("tests/b.rs", "#[test] #[ignore] fn b() {}");
+    // Git counts in seconds.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    let transcript = project.outside().join("transcript");
+    std::fs::write(&transcript, "").unwrap();
+    if transcript.metadata().unwrap().created().is_err() {
+        return eprintln!("this file system keeps no time of creation");
+    }
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    let event = json!({"transcript_path": transcript}).to_string();
+    let answer = answer_to(&project, &event, &[]);
+    assert_holds(&answer, "reason", &["doubles"]);
+    assert!(!answer["reason"].as_str().unwrap().contains("tests/"));
+}
+
+#[test]
+fn commits_that_were_pulled_are_not_the_agents_and_those_that_it_pushed_are() {
+    let project = committed(&[(
+        "tests/a.rs",
+        "#[test] fn a() { assert_eq!(demo::double(1), 2) }",
+    )]);
+    project.git("clone -q --bare . ../server");
+    project.git("clone -q ../server ../colleague");
+    project.git("remote add origin ../server");
+    project.git("fetch -q");
+    assert_eq!(turn(&project, ""), json!({}));
+    for line in ["rm -q tests/a.rs", "commit -qm gone", "push -q"] {
+        project.git(&format!("-C ../colleague {line}"));
+    }
+    project.git("pull -q origin main");
+    assert_eq!(turn(&project, ""), json!({}));
+
+    project
+        .edit("src/lib.rs", "#[test]", "#[test] #[ignore]")
+        .commit();
+    project.git("push -q origin main");
+    assert_blocks(&project, &["skip-added"]);
+}
+
+#[test]
+fn the_commit_that_version_0_2_accepted_is_still_the_base() {
+    let project = committed(&[]);
+    let sample = include_str!("../../testdata/stores/v1/agent-hook.json");
+    let mut memory: Value = serde_json::from_str(sample).unwrap();
+    memory["checked"] = project.git("rev-parse HEAD").trim().into();
+    project.write(
+        "target/failure-classify/agent-hook.json",
+        memory.to_string(),
+    );
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    assert_blocks(&project, &["+ n + 2"]);
+}

@@ -63,204 +63,241 @@ fn passed(answer: &Answer) -> Vec<String> {
     names
 }
 
+/// Changes the file, and the code that is made of it.
 fn touch(project: &Project, file: &str) {
-    project.write(file, project.read(file) + "// A note.\n");
+    let text = project.read(file);
+    project.write(file, format!("{text}pub fn added_{}() {{}}\n", text.len()));
+}
+
+/// One package, with a suite for each of these tests, all of which have passed.
+fn green(tests: &[(&str, &str)], files: &[(&str, &str)]) -> Project {
+    let project = Project::with_lib("");
+    for (name, body) in tests {
+        let test = format!("#[test] fn {name}() {{ {body} }}");
+        project.write(&format!("tests/{name}.rs"), test);
+    }
+    for (path, text) in files {
+        project.write(path, text);
+    }
+    project.run("").exits(0);
+    project
 }
 
 #[test]
-fn it_runs_what_is_reached_says_what_is_not_and_rebuilds_nothing() {
+fn it_skips_only_what_has_passed_says_so_and_rebuilds_nothing() {
     let project = workspace();
-    touch(&project, "high/tests/api.rs");
     project.cargo("test --workspace").exits(0);
     let answer = changed(&project, "")
         .exits(0)
-        .says("4 of 5 suites left out");
-    assert_eq!(passed(&answer), ["in_api"]);
+        .says("every suite, since none");
     assert!(!answer.stderr.contains("Compiling"), "{}", answer.stderr);
+
+    touch(&project, "high/tests/api.rs");
+    let answer = changed(&project, "-v")
+        .exits(0)
+        .says("4 of 5 suites left out");
+    let answer = answer.says("high::api: its code has changed");
+    assert_eq!(passed(&answer), ["in_api"]);
     assert_eq!(
         answer.json()["run"]["changed"]["left_out"],
         json!(["extra", "high", "low", "other"])
     );
     for format in ["markdown", "html", "junit"] {
-        assert!(
-            project
-                .run(&format!("report --format {format}"))
-                .stdout
-                .contains("left out")
-        );
+        let report = project.run(&format!("report --format {format}"));
+        assert!(report.stdout.contains("left out"));
     }
+    let plain = project.run("--workspace --format full");
+    assert_eq!(passed(&plain).len(), 5);
 
     project.edit("low/src/lib.rs", "= 1", "= 2");
     let answer = changed(&project, "--diagnose").exits(101);
-    assert_eq!(
-        answer.test("in_api")["culprit"]["hunks"][0]["file"],
-        "low/src/lib.rs"
-    );
-    assert_eq!(passed(&answer), ["in_extra", "in_high", "in_low"]);
+    let culprit = &answer.test("in_api")["culprit"];
+    assert_eq!(culprit["hunks"][0]["file"], "low/src/lib.rs");
+    project.edit("low/src/lib.rs", "= 2", "= 1");
+    assert_eq!(passed(&changed(&project, "").exits(0)), [""; 0]);
 }
 
 #[test]
-fn a_known_failure_is_run_until_it_passes() {
-    let project = workspace();
-    project
-        .edit("other/src/lib.rs", "() {}", "() { panic!() }")
-        .commit();
-    project.run("--workspace").exits(101);
-    touch(&project, "high/tests/api.rs");
-    assert_eq!(changed(&project, "").exits(101).failures(), ["in_other"]);
+fn a_suite_that_has_failed_runs_again_though_it_once_passed_on_the_same_inputs() {
+    let outside = r#"assert!(std::fs::metadata("../down").is_err())"#;
+    let project = green(&[("t", outside)], &[]);
+    project.write("../down", "");
+    changed(&project, "").exits(0);
+    project.run("t").exits(101);
+    changed(&project, "").exits(101);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn each_way_to_look_at_a_file_is_an_input_and_nothing_else_is() {
+    let child = r#"std::process::Command::new("sh").args(["-c", "cat $(echo chi)ld"]).env_clear().status().unwrap();"#;
+    let tests = [
+        ("opens", r#"std::fs::read(format!("{}e", "rat")).unwrap();"#),
+        ("lists", r#"std::fs::read_dir("data").unwrap();"#),
+        ("measures", r#"std::fs::metadata("size").unwrap();"#),
+        ("spawns", child),
+    ];
+    let files = ["rate", "data/one", "size", "child", "README.md"].map(|file| (file, ""));
+    let project = green(&tests, &files);
+    for ((file, _), suites) in files
+        .iter()
+        .zip(["opens", "lists", "measures", "spawns", ""])
+    {
+        project.write(file, "edited");
+        assert_eq!(passed(&changed(&project, "").exits(0)).concat(), suites);
+    }
+    project.write("new", "");
+    assert_eq!(passed(&changed(&project, "")).len(), 4);
 }
 
 #[test]
-fn it_follows_included_files_build_scripts_and_declared_readers() {
-    let project = workspace();
-    let config = "[changed]\nharmless = ['*.md']\nread-by.extra = ['assets/*']\n";
-    project.write(".config/failure-classify.toml", config);
-    for file in [
-        "README.md",
-        "guide.md",
-        "assets/logo.txt",
-        "schemas/a.txt",
-        "notes.txt",
-        "low/shared.rs",
-    ] {
-        project.write(file, "\n");
-    }
-    project.write(
-        "high/tests/api.rs",
-        "const _: &str = include_str!(\"../../guide.md\");\n#[test] fn in_api() {}",
-    );
-    let script = "#[path = \"../low/shared.rs\"] mod shared;\nfn main() { println!(\"cargo:rerun-if-changed=../schemas\") }";
-    project.write("other/build.rs", script).commit();
-    for (file, suites) in [
-        ("README.md", &[][..]),
-        ("guide.md", &["in_api"]),
-        ("assets/logo.txt", &["in_extra"]),
-        (
-            "low/shared.rs",
-            &["in_api", "in_extra", "in_high", "in_low", "in_other"],
-        ),
-    ] {
-        touch(&project, file);
-        assert_eq!(passed(&changed(&project, "").exits(0)), suites, "{file}");
-        project.commit();
-    }
-    touch(&project, "notes.txt");
-    assert_eq!(
-        passed(&changed(&project, "").says("since notes.txt belongs to no package")).len(),
-        5
-    );
+fn a_pass_with_a_filter_or_another_variable_says_nothing() {
+    let project = green(&[("t", r#"assert!(std::env::var("MODE").is_err())"#)], &[]);
+    let strict = |args: &str| Answer::of(project.command(args).env("MODE", "strict"));
+    strict("none").exits(0);
+    strict("--changed -v")
+        .exits(101)
+        .says("other variables: MODE");
+}
 
-    project
-        .write(
-            ".config/failure-classify.toml",
-            "[changed]\nharmless = ['*.txt']",
-        )
-        .commit();
-    touch(&project, "schemas/a.txt");
-    assert_eq!(passed(&changed(&project, "")), ["in_other"]);
+#[test]
+fn a_program_that_a_test_runs_is_an_input_and_so_are_the_sources_of_one_that_it_builds() {
+    let run =
+        r#"assert!(std::process::Command::new("target/debug/demo").status().unwrap().success())"#;
+    let build = r#"assert!(std::process::Command::new(env!("CARGO")).args(["run", "-q"]).current_dir("tool").status().unwrap().success())"#;
+    let files = [
+        ("src/main.rs", "fn main() {}"),
+        ("tool/Cargo.toml", "workspace = {}\npackage.name = 'tool'"),
+        ("tool/src/main.rs", "fn main() {}"),
+    ];
+    let project = green(&[("runs", run), ("builds", build)], &files);
+    project.run("").exits(0);
+    assert_eq!(passed(&changed(&project, "")), [""; 0]);
+    for (source, test) in [("src/main.rs", "runs"), ("tool/src/main.rs", "builds")] {
+        project.write(source, "fn main() { panic!() }");
+        assert_eq!(changed(&project, "").exits(101).failures(), [test]);
+        project.write(source, "fn main() {}");
+    }
+}
+
+#[test]
+fn a_doctest_follows_its_text_and_the_libraries_that_it_uses() {
+    let project = workspace();
+    project.edit("high/Cargo.toml", "lib.doctest = false", "");
+    let doctest =
+        "/// ```\n/// assert_eq!(high::one(), 1);\n/// ```\npub fn one() -> u8 { low::ONE }";
+    project.write("high/src/lib.rs", doctest);
+    changed(&project, "--doc").exits(0);
+    assert_eq!(passed(&changed(&project, "--doc")), [""; 0]);
+    for (file, from, to) in [
+        ("low/src/lib.rs", "= 1", "= 2"),
+        ("high/src/lib.rs", ", 1", ", 2"),
+    ] {
+        project.edit(file, from, to);
+        changed(&project, "--doc").exits(101);
+        project.edit(file, to, from);
+    }
+}
+
+#[test]
+fn a_suite_that_reads_what_another_writes_runs_with_it() {
+    let scratch = r#"concat!(env!("CARGO_TARGET_TMPDIR"), "/made")"#;
+    for file in [scratch, r#""made""#] {
+        let writes = format!(
+            r#"if std::fs::read({file}).ok() != Some(vec![1]) {{ std::fs::write({file}, [1]).unwrap() }}"#
+        );
+        let reads = format!("assert_eq!(std::fs::read({file}).unwrap(), [1])");
+        let project = green(&[("a", &writes), ("b", &reads)], &[]);
+        project.run("").exits(0);
+        project.write("tests/a.rs", project.read("tests/a.rs").replace('1', "2"));
+        assert_eq!(changed(&project, "").exits(101).failures(), ["b"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_suite_that_writes_or_asks_git_is_not_recorded_unless_the_file_is_harmless() {
+    let git = r#"std::process::Command::new("git").arg("status").output().unwrap();"#;
+    let tests = [
+        ("asks", git),
+        ("logs", r#"std::fs::write("log", "").unwrap()"#),
+    ];
+    let project = green(&tests, &[("log", "")]);
+    project.commit().run("").exits(0);
+    let answer = changed(&project, "-v").says("log changed during the run");
+    assert_eq!(passed(&answer.says("it read .git")), ["asks", "logs"]);
     project.write(
         ".config/failure-classify.toml",
-        "[changed]\nread-by.absent = ['x']",
+        "changed.harmless = ['log']",
     );
+    changed(&project, "").exits(0);
+    assert_eq!(passed(&changed(&project, "")), ["asks"]);
+}
+
+#[test]
+fn read_by_adds_inputs_and_harmless_takes_no_file_that_is_seen_to_be_read() {
+    let config = "[changed]\nharmless = ['*.md']\nread-by.demo = ['assets/*']";
+    let files = [
+        (".config/failure-classify.toml", config),
+        ("assets/logo", ""),
+        ("guide.md", ""),
+    ];
+    let project = green(&[("t", r#"std::fs::read("guide.md").unwrap();"#)], &files);
+    project.write("new.md", "");
+    assert_eq!(passed(&changed(&project, "")), [""; 0]);
+    project.write("assets/logo", "edited");
+    assert_eq!(passed(&changed(&project, "")), ["t"]);
+    project.write("guide.md", "edited");
+    assert!(!cfg!(target_os = "linux") || passed(&changed(&project, "")) == ["t"]);
+
+    project.edit(".config/failure-classify.toml", "demo", "absent");
     changed(&project, "")
         .exits(1)
         .says("`absent`, under [changed.read-by]");
 }
 
 #[test]
-fn what_is_staged_is_compared_with_head_and_a_commit_with_its_base() {
+fn a_copy_has_passes_of_its_own_and_no_commit_is_trusted() {
     let project = workspace();
+    project.write("scratch", "");
+    assert_eq!(passed(&changed(&project, "--staged").exits(0)).len(), 5);
     touch(&project, "other/src/lib.rs");
-    project.git("add -A");
+    project.git("add other");
     project.edit("low/src/lib.rs", "= 1", "= 2");
     assert_eq!(
         passed(&changed(&project, "--staged").exits(0)),
         ["in_other"]
     );
 
-    project.git("switch -qc topic");
     project.commit().edit("low/src/lib.rs", "= 2", "= 1");
-    let answer = changed(&project, "--commit topic")
-        .exits(101)
-        .says(", not the working tree");
+    changed(&project, "--staged").exits(101);
+    let answer = changed(&project, "--commit HEAD").exits(101);
     let rerun = answer.test("in_api")["rerun"].as_str().unwrap().to_owned();
-    project
-        .run(rerun.strip_prefix("cargo failure-classify").unwrap())
-        .exits(101);
+    let rerun = rerun.strip_prefix("cargo failure-classify").unwrap();
+    project.run(rerun).exits(101);
 }
 
 #[test]
-fn without_a_base_it_runs_everything() {
-    let project = Project::with_lib("#[test] fn fails() { panic!() }");
-    project
-        .run("--changed")
-        .exits(101)
-        .says("every suite, since");
+fn a_record_that_is_damaged_costs_only_time_and_a_later_one_is_left_alone() {
+    let project = green(&[("t", "")], &[]);
+    let file = "target/failure-classify/passes.json";
+    for (text, is_replaced) in [("{", true), (r#"{"format_version": 99}"#, false)] {
+        project.write(file, text);
+        assert_eq!(passed(&changed(&project, "").exits(0)), ["t"]);
+        assert_eq!(project.read(file) != text, is_replaced);
+    }
 }
 
 #[test]
 #[ignore = "needs nextest"]
-fn it_works_through_nextest() {
+fn it_works_through_nextest_whose_settings_are_an_input() {
     let project = workspace();
-    touch(&project, "high/src/lib.rs");
-    assert_eq!(
-        passed(&changed(&project, "--runner nextest").exits(0)),
-        ["in_api", "in_high"]
-    );
-}
-
-#[test]
-fn a_module_of_a_program_reaches_the_tests_that_run_it() {
-    let project = Project::with_lib("");
-    project.write(
-        "src/bin/my-tool/main.rs",
-        "mod code; fn main() { std::process::exit(code::CODE) }",
-    );
-    project.write("src/bin/my-tool/code.rs", "pub const CODE: i32 = 0;");
-    let test = "#[test] fn runs() { assert!(std::process::Command::new(env!(\"CARGO_BIN_EXE_my-tool\")).status().unwrap().success()) }";
-    project
-        .write("tests/cli.rs", test)
-        .commit()
-        .edit("src/bin/my-tool/code.rs", "0", "1");
-    let answer = changed(&project, "").exits(101);
-    assert_eq!(
-        (answer.failures(), &answer.json()["run"]["changed"]["doubt"]),
-        (vec!["runs".to_owned()], &json!(null))
-    );
-}
-
-#[test]
-fn an_optional_dependency_is_followed_only_when_it_is_on() {
-    let project = workspace();
-    let optional =
-        "\ndependencies.high = { path = '../high', optional = true }\nfeatures.more = ['dep:high']";
-    project.write(
-        "other/Cargo.toml",
-        project.read("other/Cargo.toml") + optional,
-    );
-    project.cargo("generate-lockfile").exits(0);
-    touch(project.commit(), "high/src/lib.rs");
-    assert_eq!(passed(&changed(&project, "")), ["in_api", "in_high"]);
-    assert_eq!(
-        passed(&changed(&project, "--all-features")),
-        ["in_api", "in_high", "in_other"]
-    );
-}
-
-#[cfg(unix)]
-#[test]
-fn neither_a_link_nor_a_change_that_calls_itself_harmless_hides_a_file() {
-    let project = workspace();
-    project.write("other/data/rates.txt", "1\n");
-    std::os::unix::fs::symlink("../../other/data", project.path("high/tests/data")).unwrap();
-    touch(project.commit(), "other/data/rates.txt");
-    assert_eq!(
-        passed(&changed(&project, "")),
-        ["in_api", "in_high", "in_other"]
-    );
-    project.write(
-        ".config/failure-classify.toml",
-        "[changed]\nharmless = ['*']",
-    );
-    changed(&project, "").says("failure-classify.toml holds settings");
+    project.write(".config/nextest.toml", "");
+    project.run("--workspace --runner nextest").exits(0);
+    let again = || passed(&changed(&project, "--runner nextest").exits(0));
+    touch(&project, "other/src/lib.rs");
+    assert_eq!(again(), ["in_other"]);
+    assert_eq!(again(), [""; 0]);
+    project.write(".config/nextest.toml", "profile.default.retries = 1");
+    assert_eq!(again().len(), 5);
 }

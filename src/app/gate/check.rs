@@ -6,13 +6,14 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::app::failed::remember;
 use crate::app::history::Provenance;
+use crate::app::passes;
 use crate::app::pipeline::{Pipeline, keep};
 use crate::app::session::{Session, SessionOptions, today};
-use crate::app::staged::Staged;
+use crate::app::under_test::{Subject, UnderTest};
 use crate::config::planes;
-use crate::git::Repo;
+use crate::git::{Baseline, Repo};
 use crate::lab::{Place, Purpose, Scenario, failing_without_the_patch, run_base_tests};
-use crate::model::{Base, GateReport, Level, Observation, Report};
+use crate::model::{Base, GateReport, Observation, Report};
 use crate::policy::Policy;
 use crate::process::{masker, must_stop};
 use crate::runner::{Reporter, Selection};
@@ -32,9 +33,9 @@ pub struct Request {
 
 impl Request {
     /// Builds and runs nothing.
-    pub fn reading(base: Option<String>, is_lenient: bool) -> Self {
+    pub fn reading(is_lenient: bool) -> Self {
         Self {
-            base,
+            base: None,
             staged: false,
             is_static: true,
             is_strict: false,
@@ -48,15 +49,24 @@ impl Request {
 pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = super::open_workspace(options)?;
     session.repo().context("the gate needs git")?;
-    let staged = request
-        .staged
-        .then(|| Staged::read(&mut session))
-        .transpose()?;
+    let subject = match request.staged {
+        true => Subject::Staged,
+        false => Subject::WorkingTree,
+    };
+    let under_test = UnderTest::resolve(&mut session, &subject)?;
+    let base = base(request, &session, session.repo()?)?;
+    compare(request, &session, &under_test, &base.into())
+}
+
+/// The check itself, against this baseline whatever the request names.
+pub(in crate::app) fn compare(
+    request: &Request,
+    session: &Session<'_>,
+    under_test: &UnderTest,
+    baseline: &Baseline,
+) -> Result<Report> {
     let repo = session.repo()?;
-    let base = base(request, &session, repo)?;
-    let at_base = repo.tree_at(&base.commit)?;
-    let patched = staged.as_ref().map(|staged| Ok(staged.tree.clone()));
-    let patched = patched.unwrap_or_else(|| repo.working_tree())?;
+    let (at_base, patched) = (baseline.tree(repo)?, under_test.tree(repo)?);
     let changed = at_base.changed_paths(&patched);
     let change = Change::between(&at_base, &patched, &changed);
 
@@ -74,9 +84,11 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let (mut findings, mut warnings) = (review.findings.clone(), Vec::new());
 
     let mut lab = session.lab();
-    let staged = staged.as_ref().filter(|_| !request.is_static);
-    let place = staged.map_or(Place::WorkingTree, Staged::place);
-    let pipeline = Pipeline::of_place(&mut lab, place, request.names_only)?;
+    let place = match request.is_static {
+        true => Place::WorkingTree,
+        false => under_test.place(),
+    };
+    let pipeline = Pipeline::of_place(session, &mut lab, place, request.names_only)?;
     session.recorder.begin(session.store.as_ref());
     let mut own = Observation::default();
     if !request.is_static {
@@ -84,15 +96,21 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         if graft != patched {
             lab.ignored_files()?;
         }
+        lab.book = passes::open(session, &pipeline.config.changed, false);
         own = lab.run(&Scenario {
             purpose: Purpose::Run,
             place,
             ..Scenario::default()
         })?;
-        remember(&session, &own, &Selection::All, place, None);
-        if let Some(staged) = staged {
-            warnings = staged.check(&mut lab, repo, &own)?;
-        }
+        remember(session, &own, &Selection::All, place, None);
+        passes::save(
+            session,
+            &mut lab,
+            &own,
+            &Selection::All,
+            under_test.digest(),
+        );
+        warnings = under_test.check(&mut lab, session, &own)?;
         findings.extend(gate::early_exits(&own));
         if graft != patched && !own.suites.is_empty() && !own.was_stopped {
             let old = run_base_tests(&mut lab, &own, &patched, &graft)?;
@@ -113,25 +131,15 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         .as_deref()
         .map(str::trim)
         .unwrap_or_default();
-    let is_rejected = findings
-        .iter()
-        .any(|it| !request.is_lenient || it.level == Level::Block);
     let approved = digest.as_deref() == Some(given);
-    if let Some(digest) = digest.as_ref().filter(|_| !approved && is_rejected) {
-        let mismatch = "the digest given with --approve is not that of these findings";
-        warnings.extend((!given.is_empty()).then(|| mismatch.to_owned()));
-        warnings.push(format!(
-            "if all of this is meant, a maintainer can pass it with --approve {digest}"
-        ));
-    }
-    let mut analysis = pipeline.analyse_run(&session, &own, own.results());
+    let mut analysis = pipeline.analyse_run(session, &own, own.results());
     analysis.run.warnings.extend(warnings);
     analysis.run.warnings.extend(lab.leaks.conclude());
     (analysis.run.commit, analysis.run.staged) = (repo.head()?, request.staged);
     let gate = GateReport {
-        base,
+        base: baseline.base.clone(),
         findings,
-        digest,
+        digest: digest.clone(),
         approved,
         lenient: request.is_lenient,
     };
@@ -145,7 +153,19 @@ pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
         is_lenient: request.is_lenient,
         ran_everything: own.ran_everything(),
     };
-    let report = pipeline.conclude(analysis, Some(&policy));
+    let mut report = pipeline.conclude(analysis, Some(&policy));
+    if let Some(digest) = digest
+        && report.is_rejected()
+    {
+        let warnings = &mut report.run.warnings;
+        if !given.is_empty() {
+            warnings
+                .push("the digest given with --approve is not that of these findings".to_owned());
+        }
+        warnings.push(format!(
+            "if all of this is meant, a maintainer can pass it with --approve {digest}"
+        ));
+    }
     let store = session.store.as_ref();
     Ok(keep(report, provenance.as_ref(), store, &session.recorder))
 }

@@ -6,14 +6,19 @@ mod init;
 use anyhow::Result;
 
 use super::session::{Session, SessionOptions};
+pub(super) use check::compare;
 pub use check::{Request, check};
 pub use init::init;
 
+fn open_workspace(options: SessionOptions<'_>) -> Result<Session<'_>> {
+    Session::open(of_every_member(options))
+}
+
 /// A patch can weaken the tests of any member.
-pub(super) fn open_workspace(mut options: SessionOptions<'_>) -> Result<Session<'_>> {
+pub(super) fn of_every_member(mut options: SessionOptions<'_>) -> SessionOptions<'_> {
     let choosing = ["--workspace", "--all", "--package"];
     if !choosing.iter().any(|name| options.cargo.has(name)) {
         options.cargo.push("--workspace", None);
     }
-    Session::open(options)
+    options
 }

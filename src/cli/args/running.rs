@@ -35,7 +35,7 @@ pub struct TestArgs {
     /// Run only the tests that failed earlier and have not passed since
     #[arg(long, conflicts_with = "shard")]
     pub failed: bool,
-    /// Run only the tests that your change can reach, and those that are known to fail
+    /// Skip the suites that have already passed on the same inputs
     #[arg(long, conflicts_with_all = ["failed", "shard"])]
     pub changed: bool,
     /// Test what is staged in git instead of the working tree
@@ -162,9 +162,12 @@ pub struct DrillArgs {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct AgentHookArgs {
-    /// The commit to compare with [default: the latest that it has accepted, or the merge base]
+    /// The commit to compare with [default: the last version that it accepted]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Check nothing, and accept the files as they are. This is for a person to run
+    #[arg(long, conflicts_with = "base")]
+    pub accept: bool,
     /// Stop after this long; keep it below the agent's own limit for a hook
     #[arg(long, value_name = "T", value_parser = parse_duration, default_value = "5m")]
     pub budget: Duration,

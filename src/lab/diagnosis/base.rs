@@ -10,7 +10,7 @@ use super::versions::Versions;
 use crate::diagnose::FailedIn;
 use crate::git::Tree;
 use crate::lab::compare::seen;
-use crate::lab::{Lab, Place, Scenario, Slot};
+use crate::lab::{Lab, Leaks, Place, Scenario, Slot};
 use crate::model::{Edits, ErrorKind, Failure, Files, Location, Match, Observation, Seen};
 use crate::runner::{Output, Selection};
 use crate::source::{Statements, last_statement};
@@ -58,7 +58,7 @@ pub fn note_sources(
 ) -> Result<()> {
     let place = Place::sandbox(Slot::Base, base);
     let shortfall = lab.shortfall(place);
-    let server = lab.leaks.doubt(&lab.home.project.workspace.target_dir);
+    let server = Leaks::doubt(&lab.home.project.workspace.target_dir);
     let found = lab.unversioned(place, base)?;
     let is_rust = |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs");
     let reached = (found.of_the_working_tree.first()).map(|path| {

@@ -15,7 +15,7 @@ use anyhow::Result;
 use super::{Lab, Place};
 use crate::classify::Classifier;
 use crate::diagnose::{self, Experiment, Facts, Hint, Plan};
-use crate::git::{Repo, Tree};
+use crate::git::{Baseline, Repo, Tree};
 use crate::model::{
     Analysis, Base, Case, Failure, Investigation, Observation, Probe, SuiteRun, TestId,
 };
@@ -40,7 +40,7 @@ pub struct DiagnoseOptions<'a> {
     pub budget: Option<Duration>,
     pub spec: &'a SpecFiles,
     pub classifier: &'a Classifier,
-    /// Whether the history saw the test pass on that commit's files. The run is of its suite there.
+    /// Whether the test is on record as passing on the base's files. The run is of its suite there.
     pub passed_before: &'a dyn Fn(&Base, &SuiteRun, &TestId) -> bool,
 }
 
@@ -60,9 +60,9 @@ pub struct Origin<'a> {
     pub tree: Tree,
     /// The commit that it is, or is on top of.
     pub head: Option<String>,
-    pub base: Base,
+    pub base: Baseline,
     /// Where to look for a failure that the base shows too.
-    pub earlier_base: Option<Base>,
+    pub earlier_base: Option<Baseline>,
 }
 
 /// A failure under investigation.
@@ -101,7 +101,7 @@ pub fn diagnose(
     let mut account = Account::default();
 
     // Returns the versions, if the failures could be compared with the base.
-    let mut investigate = |base: Result<&Base, String>, subjects: &mut [Subject<'_>]| {
+    let mut investigate = |base: Result<&Baseline, String>, subjects: &mut [Subject<'_>]| {
         let versions = origin.clone().and_then(|Origin { repo, tree, .. }| {
             let (tree, base) = (tree.clone(), base?.clone());
             let versions = (lab.ignored_files()).and_then(|ignored| {

@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffOp, DiffTag};
 use super::Subject;
 use crate::copy::IgnoredFiles;
 use crate::diagnose::{ChangeFacts, Experiment, FailedIn};
-use crate::git::{Repo, Tree};
+use crate::git::{Baseline, Repo, Tree};
 use crate::model::{Base, Files, SpecLink, SpecStatus};
 use crate::source::{Change, SpecFiles, Specification, Statements, TestEdit};
 use crate::text::compare;
@@ -31,11 +31,11 @@ impl Versions {
         repo: &Repo,
         working: Tree,
         ignored: &IgnoredFiles,
-        base: Base,
+        baseline: Baseline,
         spec: &SpecFiles,
         subjects: &mut [Subject<'_>],
     ) -> Result<Self> {
-        let at_base = repo.tree_at(&base.commit)?;
+        let (at_base, base) = (baseline.tree(repo)?, baseline.base);
         let changed = at_base.changed_paths(&working);
         let change = Change::between(&at_base, &working, &changed);
         let newer_ignored_file = ignored.written_after(&changed);

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -10,65 +11,146 @@ use nix::errno::Errno;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
 /// The kernel holds 16,384 events, which is far more than come in this time.
-const POLL: Duration = Duration::from_millis(5);
+const POLL: Duration = Duration::from_millis(10);
 
-/// Notes the files that are opened in some folders, and which of those folders are listed.
+/// Notes the files that are opened in some folders, and which of those folders are listed. It cannot
+/// tell who opened them, and does not see a question about a file's size or age.
 pub struct OpenWatch {
-    stop: Sender<()>,
-    answer: Receiver<Option<BTreeSet<PathBuf>>>,
+    state: Arc<Mutex<State>>,
+    /// Dropping it ends the thread that reads the events.
+    _running: Sender<()>,
+}
+
+/// A stretch of time that is being observed. Several may overlap.
+pub struct Period(usize);
+
+struct State {
+    inotify: Inotify,
+    watched: HashMap<WatchDescriptor, PathBuf>,
+    /// The folders that have been removed, and may be made again.
+    removed: Vec<PathBuf>,
+    periods: HashMap<usize, Opened>,
+    next_period: usize,
+}
+
+struct Opened {
+    /// Until one of these is opened, nothing counts.
+    waits_for: BTreeSet<PathBuf>,
+    /// `None` once something has been missed.
+    paths: Option<BTreeSet<PathBuf>>,
 }
 
 impl OpenWatch {
     /// `None` if the system will not watch them all.
     pub fn start<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Option<Self> {
-        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?;
-        let flags = AddWatchFlags::IN_OPEN | AddWatchFlags::IN_DONT_FOLLOW;
-        let mut watched = HashMap::new();
+        let mut state = State {
+            inotify: Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?,
+            watched: HashMap::new(),
+            removed: Vec::new(),
+            periods: HashMap::new(),
+            next_period: 0,
+        };
         for folder in folders {
-            watched.insert(inotify.add_watch(folder, flags).ok()?, folder.to_owned());
+            state.watch(folder.to_owned())?;
         }
-        let (stop, stopped) = mpsc::channel();
-        let (sender, answer) = mpsc::channel();
-        // Closing inotify takes some milliseconds, so the thread answers first and is not joined.
-        let listener = move || sender.send(listen(&inotify, &watched, &stopped));
-        thread::Builder::new().spawn(listener).ok()?;
-        Some(Self { stop, answer })
+        let state = Arc::new(Mutex::new(state));
+        let (running, stopped) = mpsc::channel();
+        let shared = Arc::clone(&state);
+        // Closing inotify takes some milliseconds, so this thread does it, and is not joined.
+        let reader = move || {
+            while stopped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                lock(&shared).read_events();
+            }
+        };
+        thread::Builder::new().spawn(reader).ok()?;
+        Some(Self {
+            state,
+            _running: running,
+        })
     }
 
-    /// All that was opened since the start. `None` if some of it was missed.
-    pub fn finish(self) -> Option<BTreeSet<PathBuf>> {
-        drop(self.stop);
-        self.answer.recv().ok()?
+    /// The period starts now; or, if any files are given, when the first of them is opened.
+    pub fn begin(&self, waits_for: BTreeSet<PathBuf>) -> Period {
+        let mut state = lock(&self.state);
+        state.read_events();
+        let mut paths = Some(BTreeSet::new());
+        for folder in std::mem::take(&mut state.removed) {
+            if state.watch(folder).is_none() {
+                paths = None;
+            }
+        }
+        let id = state.next_period;
+        state.next_period += 1;
+        state.periods.insert(id, Opened { waits_for, paths });
+        Period(id)
+    }
+
+    /// All that was opened in the period. `None` if some of it was missed, or it never started.
+    pub fn end(&self, period: Period) -> Option<BTreeSet<PathBuf>> {
+        let mut state = lock(&self.state);
+        state.read_events();
+        let opened = state.periods.remove(&period.0)?;
+        if !opened.waits_for.is_empty() {
+            return None;
+        }
+        opened.paths
     }
 }
 
-fn listen(
-    inotify: &Inotify,
-    watched: &HashMap<WatchDescriptor, PathBuf>,
-    stopped: &Receiver<()>,
-) -> Option<BTreeSet<PathBuf>> {
-    let mut opened = BTreeSet::new();
-    loop {
-        let is_last = stopped.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout);
-        loop {
-            let events = match inotify.read_events() {
-                Ok(events) => events,
-                Err(Errno::EAGAIN) => break,
-                Err(Errno::EINTR) => continue,
-                Err(_) => return None,
-            };
-            for event in events {
-                // Any other event says that some were lost, or that a folder is gone.
-                if !event.mask.contains(AddWatchFlags::IN_OPEN) {
-                    return None;
-                }
-                let mut path = watched.get(&event.wd)?.clone();
-                path.extend(event.name);
-                opened.insert(path);
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl State {
+    /// `None` if the folder is there and cannot be watched.
+    fn watch(&mut self, folder: PathBuf) -> Option<()> {
+        let flags = AddWatchFlags::IN_OPEN | AddWatchFlags::IN_DONT_FOLLOW;
+        match self.inotify.add_watch(&folder, flags) {
+            Ok(watch) => drop(self.watched.insert(watch, folder)),
+            Err(Errno::ENOENT) => self.removed.push(folder),
+            Err(_) => {
+                self.removed.push(folder);
+                return None;
             }
         }
-        if is_last {
-            return Some(opened);
+        Some(())
+    }
+
+    fn read_events(&mut self) {
+        loop {
+            let events = match self.inotify.read_events() {
+                Ok(events) => events,
+                Err(Errno::EAGAIN) => return,
+                Err(Errno::EINTR) => continue,
+                Err(_) => return self.note(None),
+            };
+            for event in events {
+                let mut path = self.watched.get(&event.wd).cloned();
+                if event.mask.contains(AddWatchFlags::IN_IGNORED) {
+                    // What is opened in a folder that is made again goes unseen, so it counts as listed.
+                    self.removed.extend(self.watched.remove(&event.wd));
+                } else if let Some(folder) = &mut path {
+                    folder.extend(event.name);
+                }
+                // The event that says that others were lost has no folder.
+                self.note(path.as_deref());
+            }
+        }
+    }
+
+    /// With `None`, something was missed.
+    fn note(&mut self, path: Option<&Path>) {
+        for opened in self.periods.values_mut() {
+            let (Some(path), Some(paths)) = (path, &mut opened.paths) else {
+                opened.paths = None;
+                continue;
+            };
+            if opened.waits_for.contains(path) {
+                opened.waits_for.clear();
+            }
+            if opened.waits_for.is_empty() && !paths.contains(path) {
+                paths.insert(path.to_owned());
+            }
         }
     }
 }
@@ -81,18 +163,30 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_a_child_opens_or_lists_is_seen_and_nothing_else() {
+    fn each_period_has_what_a_child_opened_or_listed_in_it() {
         let scratch = tempfile::tempdir().unwrap();
         let (root, inner) = (scratch.path(), &scratch.path().join("inner"));
         fs::create_dir(inner).unwrap();
-        for name in ["read", "unread", "inner/unread"] {
+        for name in ["early", "mark", "unread", "inner/unread"] {
             fs::write(root.join(name), "").unwrap();
         }
         let watch = OpenWatch::start([root, inner]).unwrap();
-        let mut child = Command::new("sh");
-        child.args(["-c", "cat read; ls inner"]).current_dir(root);
-        assert!(child.output().unwrap().status.success());
-        let expected = BTreeSet::from([root.join("read"), inner.clone()]);
-        assert_eq!(watch.finish(), Some(expected));
+        let opened = |script: &str, waits_for: &[&str]| {
+            let period = watch.begin(waits_for.iter().map(|name| root.join(name)).collect());
+            let mut child = Command::new("sh");
+            child.args(["-c", script]).current_dir(root);
+            assert!(child.output().unwrap().status.success());
+            let paths = watch.end(period)?.into_iter();
+            let names = paths.map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
+            Some(names.collect::<Vec<_>>().join(" "))
+        };
+        assert_eq!(opened("cat early; ls inner", &[]).unwrap(), "early inner");
+        assert_eq!(
+            opened("cat early mark; ls inner", &["mark"]).unwrap(),
+            "inner mark"
+        );
+        assert_eq!(opened("cat early", &["mark"]), None);
+        opened("rm -r inner; mkdir inner; : > inner/new", &[]).unwrap();
+        assert_eq!(opened("cat inner/new", &[]).unwrap(), "new");
     }
 }

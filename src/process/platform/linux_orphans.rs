@@ -43,18 +43,30 @@ pub fn program_name(pid: u32) -> Option<String> {
     Some(String::from_utf8_lossy(&name).trim_end().to_owned())
 }
 
-/// The name of a program in this folder, other than ours, that some process is running.
+/// The name of a program in this folder that some process is running, other than ours and those
+/// that started us, as `cargo xtask` does.
 pub fn running_from(folder: &Path) -> Option<String> {
-    let own = std::env::current_exe().ok();
+    let mut ours = Vec::new();
+    let mut next = Some(std::process::id());
+    while let Some(pid) = next {
+        ours.extend(fs::read_link(format!("/proc/{pid}/exe")));
+        next = parent_of(pid);
+    }
     for process in fs::read_dir("/proc").ok()?.flatten() {
         if let Ok(program) = fs::read_link(process.path().join("exe"))
             && program.starts_with(folder)
-            && Some(&program) != own.as_ref()
+            && !ours.contains(&program)
         {
             return program_name(process.file_name().to_str()?.parse().ok()?);
         }
     }
     None
+}
+
+fn parent_of(pid: u32) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    parent.trim().parse().ok()
 }
 
 /// An id stays the child's own until it is reaped, so this cannot hit another process.

@@ -5,12 +5,18 @@ use std::path::{Path, PathBuf};
 
 pub struct OpenWatch;
 
+pub struct Period;
+
 impl OpenWatch {
     pub fn start<'a>(_folders: impl IntoIterator<Item = &'a Path>) -> Option<Self> {
         None
     }
 
-    pub fn finish(self) -> Option<BTreeSet<PathBuf>> {
+    pub fn begin(&self, _waits_for: BTreeSet<PathBuf>) -> Period {
+        Period
+    }
+
+    pub fn end(&self, _period: Period) -> Option<BTreeSet<PathBuf>> {
         None
     }
 }

@@ -152,6 +152,7 @@ fn suite(
         target,
         harness,
         source: built.map(|built| built.src_path.into_owned()),
+        executable: found.executable,
         launcher: found.launcher,
         test_args: found.test_args,
         listing: Default::default(),

@@ -96,6 +96,7 @@ impl Listing {
                 target: Target::of_suite(name)?,
                 harness: Harness::Nextest,
                 source: None,
+                executable: None,
                 launcher: Invocation {
                     program: binary.binary_path.clone().into(),
                     args: Vec::new(),

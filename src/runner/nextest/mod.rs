@@ -23,7 +23,7 @@ use super::{
 use crate::cargo::{CargoArgs, Project, RUNNER};
 use crate::model::{SuiteRun, Target, TargetKind};
 use list::Listing;
-pub use settings::CONFIG_FILE;
+pub use settings::{CONFIG_FILE, settings_files};
 
 /// The first with default filters and `-- --exact`.
 const OLDEST: Version = [0, 9, 81];

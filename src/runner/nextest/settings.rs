@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use toml::{Table, Value};
 
 use super::{Batch, Version};
+use crate::cargo::Project;
 use crate::config::parse_duration;
 
 pub const CONFIG_FILE: &str = ".config/nextest.toml";
@@ -24,6 +25,19 @@ pub struct Settings {
     pub original: PathBuf,
     /// Where the project wants its own JUnit report.
     pub projects_report: Option<PathBuf>,
+}
+
+/// The files from which nextest takes the settings that can change a test's result.
+pub fn settings_files(project: &Project) -> Vec<PathBuf> {
+    let mut files = vec![project.workspace.root.join(CONFIG_FILE)];
+    for file in project.args.values("--config-file") {
+        files.push(project.directory.join(file));
+    }
+    for tool_and_file in project.args.values("--tool-config-file") {
+        let text = tool_and_file.to_string_lossy();
+        files.extend(text.split_once(':').map(|(_, file)| file.into()));
+    }
+    files
 }
 
 impl Settings {

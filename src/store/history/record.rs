@@ -115,10 +115,6 @@ impl Record {
         self.recent.iter().all(|&mark| mark == Mark::Passed)
     }
 
-    pub fn passed_under(&self, conditions: &str) -> Option<bool> {
-        Some(self.under.get(conditions)?.passed > 0)
-    }
-
     pub fn failed_under(&self, conditions: &str) -> bool {
         (self.under.get(conditions)).is_some_and(|tally| tally.failed > 0)
     }

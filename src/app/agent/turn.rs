@@ -1,0 +1,379 @@
+//! Judges an agent's turn in one workspace, and remembers the verdict.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::answer::Verdict;
+use super::{Request, baseline};
+use crate::app::locate::{load_config, masking_by};
+use crate::app::session::{Session, SessionOptions};
+use crate::app::test::{self, Accepted, Subject, Tests};
+use crate::app::under_test::UnderTest;
+use crate::app::{gate, passes};
+use crate::cargo::TOOLCHAIN_FILES;
+use crate::config::{self, Config};
+use crate::copy;
+use crate::git::{Baseline, LOCK_FILE, Repo};
+use crate::model::{Allowance, Ending, Report, TestAnalysis, TestId};
+use crate::render::agent::{names, reason};
+use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block};
+
+/// Among the things that a block is for, it stands for the check itself.
+const THE_CHECK: &str = "the check";
+const HOW_TO_ACCEPT: &str = "if it is meant, run `cargo failure-classify agent-hook --accept`";
+
+pub struct Turn<'a> {
+    request: &'a Request,
+    /// The whole checkout, with the target folder and all. It serves where no session can be opened.
+    checkout: &'a Repo,
+    store: AgentStore,
+    memory: AgentMemory,
+}
+
+/// What the gate and the tests have shown.
+#[derive(Default)]
+struct Checked {
+    reports: Vec<Report>,
+    /// What the turn has done to the check itself.
+    damage: Vec<String>,
+    notes: Vec<String>,
+    /// Whether every test and the gate gave an answer.
+    is_whole: bool,
+}
+
+impl<'a> Turn<'a> {
+    pub fn open(request: &'a Request, checkout: &'a Repo, folder: &Path) -> Result<Self> {
+        let store = AgentStore::open(&copy::cache_folder(checkout.root())?, folder)?;
+        Ok(Self {
+            request,
+            checkout,
+            memory: store.load()?,
+            store,
+        })
+    }
+
+    pub fn judge(mut self, options: SessionOptions<'_>) -> Verdict {
+        let state_before = self.state();
+        let checked = self
+            .check(options)
+            .unwrap_or_else(|error| self.after_trouble(&error));
+        let mut verdict = Verdict {
+            reasons: checked.damage.clone(),
+            notes: checked.notes,
+        };
+        verdict.reasons.extend(reason(&checked.reports));
+        let due = due_in(&checked.reports);
+        let mut block = Block {
+            states: [state_before, self.state()],
+            subjects: due.iter().map(|test| test.id.to_string()).collect(),
+        };
+        if !checked.damage.is_empty() {
+            block.subjects.insert(THE_CHECK.to_owned());
+        }
+
+        // The agent has been told of all this, and has stopped without a change. It may be stuck.
+        let earlier = self.memory.block.take();
+        let earlier = earlier.filter(|earlier| earlier.states.contains(&block.states[0]));
+        let mut is_a_repeat = false;
+        if !verdict.reasons.is_empty() {
+            if let Some(earlier) = earlier {
+                is_a_repeat = earlier.subjects.is_superset(&block.subjects);
+                block.subjects.extend(earlier.subjects);
+            }
+            self.memory.block = Some(block);
+        }
+        // With no memory of this turn, only the agent's own word keeps it from being sent back for ever.
+        if let Err(error) = self.store.save(&self.memory) {
+            verdict
+                .notes
+                .push(format!("this turn is not remembered: {error:#}"));
+            is_a_repeat |= self.request.was_sent_back && !verdict.reasons.is_empty();
+        }
+        if is_a_repeat {
+            let mut open = checked.damage;
+            if !due.is_empty() {
+                open.push(format!("{}; {HOW_TO_ACCEPT}", names(&due)));
+            }
+            verdict.reasons.clear();
+            verdict.notes.insert(
+                0,
+                format!(
+                    "the agent has stopped, and this is still not fixed: {}",
+                    open.join("; ")
+                ),
+            );
+        }
+        verdict
+    }
+
+    /// Tests may write files, so this is taken before and after them.
+    fn state(&self) -> String {
+        let state = self.checkout.state();
+        state.map(|state| state.digest).unwrap_or_default()
+    }
+
+    fn check(&mut self, options: SessionOptions<'_>) -> Result<Checked> {
+        let mut checked = Checked::default();
+        let mut session = Session::unconfigured(options)?;
+        let repo = session.repo()?.clone();
+        if self.request.accepts {
+            self.accept(&repo)?;
+            checked
+                .notes
+                .push("accepted the files as they are".to_owned());
+            return Ok(checked);
+        }
+        if self.memory.accepted.is_none()
+            && let Some(commit) = session
+                .store
+                .as_ref()
+                .and_then(|store| store.commit_accepted_by_0_2())
+            && let Ok(tree) = repo.tree_at(&commit)
+        {
+            self.memory.accepted = Some(baseline::keep(&repo, &self.store, &commit, &tree)?);
+        }
+        let baseline = self.baseline(&repo)?;
+        let config = rules(&session, baseline.as_ref(), &mut checked)?;
+        session.configure(config);
+        // Without a limit, one test that hangs would use up the budget and go unnamed.
+        session.timeout.get_or_insert(self.request.budget / 4);
+
+        // The tests go last, so that theirs is the run that `explain` reads.
+        let review = self.review(&mut session, baseline.as_ref(), &mut checked);
+        let configuration = passes::configuration(&session.project.args);
+        let failing = self
+            .accepted()
+            .and_then(|known| known.failing.get(&configuration))
+            .cloned();
+        let mut is_as_found = false;
+        if let (Some(baseline), None) = (&baseline, &failing) {
+            is_as_found = changed_files(&repo, baseline)?.is_empty();
+        }
+        let tree = repo.state()?.digest;
+        let request = test::Request {
+            tests: Tests::Changed,
+            diagnose: Some(true),
+            allow: vec![Allowance::Flaky, Allowance::Preexisting],
+            accepted: baseline.map(|baseline| Accepted { baseline, failing }),
+            ..test::Request::default()
+        };
+        let tests = test::run_in(&mut session, &request).context("the tests could not be run")?;
+        checked.is_whole = tests.run.complete && review.is_some();
+        checked.notes.extend(notes_on(&tests));
+        let failing = failing_in(&tests);
+        let due = due_in(std::slice::from_ref(&tests));
+        if is_as_found && !due.is_empty() && !has_any_passed(&due, &session, &tree) {
+            // A crash or a build error is never excused, but the agent has not touched a file.
+            checked.notes.push(format!(
+                "failing before the agent changed anything: {}",
+                names(&due)
+            ));
+        } else {
+            checked.reports.push(tests);
+        }
+        checked.reports.extend(review);
+
+        let is_fine = checked.damage.is_empty() && due_in(&checked.reports).is_empty();
+        if checked.is_whole
+            && is_fine
+            && let Some(accepted) = self.accept(&repo)?
+        {
+            accepted
+                .failing
+                .extend(failing.map(|tests| (configuration, tests)));
+        }
+        Ok(checked)
+    }
+
+    /// `None` if `--base` names another version.
+    fn accepted(&self) -> Option<&AcceptedTree> {
+        match self.request.base {
+            Some(_) => None,
+            None => self.memory.accepted.as_ref(),
+        }
+    }
+
+    /// From now on, turns are compared with the files as they were before this check's tests.
+    fn accept(&mut self, repo: &Repo) -> Result<Option<&mut AcceptedTree>> {
+        let Some(head) = repo.head()? else {
+            return Ok(None);
+        };
+        let accepted = baseline::keep(repo, &self.store, &head, &repo.working_tree()?)?;
+        Ok(Some(self.memory.accepted.insert(accepted)))
+    }
+
+    /// `None` before the first commit.
+    fn baseline(&mut self, repo: &Repo) -> Result<Option<Baseline>> {
+        if let Some(rev) = &self.request.base {
+            return Ok(Some(repo.base(Some(rev))?.into()));
+        }
+        let known = self.memory.accepted.as_ref();
+        self.memory.accepted = baseline::current(repo, &self.store, known, self.request.began)?;
+        // The agent may kill this check, and commit before the next.
+        let _ = self.store.save(&self.memory);
+        let accepted = self.memory.accepted.as_ref();
+        accepted
+            .map(|accepted| baseline::restore(repo, &self.store, accepted))
+            .transpose()
+    }
+
+    /// Reads the change for weakened tests. `None` if that cannot be done.
+    fn review(
+        &mut self,
+        session: &mut Session<'_>,
+        baseline: Option<&Baseline>,
+        checked: &mut Checked,
+    ) -> Option<Report> {
+        let mut compare = || {
+            let baseline = baseline.context("the repository has no commit yet")?;
+            let under_test = UnderTest::resolve(session, &Subject::WorkingTree)?;
+            let request = gate::Request::reading(self.request.is_lenient);
+            gate::compare(&request, session, &under_test, baseline)
+        };
+        match compare() {
+            Ok(report) => {
+                let mut for_review: Vec<&TestAnalysis> = report.per_test_analysis.iter().collect();
+                for_review.retain(|finding| finding.allowed.is_some());
+                if !for_review.is_empty() {
+                    checked
+                        .notes
+                        .push(format!("to review: {}", names(&for_review)));
+                }
+                Some(report)
+            }
+            Err(error) => {
+                let trouble =
+                    self.after_trouble(&error.context("weakened tests cannot be looked for"));
+                checked.damage.extend(trouble.damage);
+                checked.notes.extend(trouble.notes);
+                None
+            }
+        }
+    }
+
+    /// An error is the turn's doing if that has changed a file on which the check depends.
+    fn after_trouble(&mut self, error: &anyhow::Error) -> Checked {
+        let repo = self.checkout;
+        let mut changed = Vec::new();
+        if !crate::process::must_stop()
+            && let Ok(Some(baseline)) = self.baseline(repo)
+        {
+            changed = changed_files(repo, &baseline).unwrap_or_default();
+        }
+        changed.retain(|file| is_read_by_the_check(file));
+        let mut checked = Checked::default();
+        match changed.first() {
+            Some(file) => checked.damage.push(damage(file, error)),
+            None => checked.notes = Verdict::unchecked(error).notes,
+        }
+        checked
+    }
+}
+
+/// The baseline's configuration. A turn that spoils the file is sent back, and one that edits it is
+/// reported, since its rules hold from the next turn on.
+fn rules(
+    session: &Session<'_>,
+    baseline: Option<&Baseline>,
+    checked: &mut Checked,
+) -> Result<Config> {
+    let (repo, root) = (session.repo()?, &session.project.workspace.root);
+    let todays = load_config(root);
+    let Some(baseline) = baseline else {
+        return todays;
+    };
+    let file = repo.workspace().join(config::FILE);
+    let is_edited = changed_files(repo, baseline)?.contains(&file);
+    match todays {
+        Err(error) if is_edited => checked.damage.push(damage(&file, &error)),
+        Err(error) => checked
+            .notes
+            .push(format!("the configuration is not used: {error:#}")),
+        Ok(_) if is_edited => checked
+            .notes
+            .push(format!("this change edits {}", file.display())),
+        Ok(_) => {}
+    }
+    let accepted = Config::in_version(&baseline.tree(repo)?, repo.workspace());
+    masking_by(accepted.unwrap_or_default(), root)
+}
+
+fn changed_files(repo: &Repo, baseline: &Baseline) -> Result<Vec<std::path::PathBuf>> {
+    Ok(baseline.tree(repo)?.changed_paths(&repo.working_tree()?))
+}
+
+/// Cargo's, rustup's, nextest's and our own settings. A source that cannot be read fails the build.
+fn is_read_by_the_check(file: &Path) -> bool {
+    let names = ["Cargo.toml", LOCK_FILE, ".cargo", ".config"];
+    let is_one = |part| {
+        names
+            .iter()
+            .chain(&TOOLCHAIN_FILES)
+            .any(|name| part == *name)
+    };
+    file.iter().any(is_one)
+}
+
+fn damage(file: &Path, error: &anyhow::Error) -> String {
+    let problem = anyhow!("{error:#}").context(format!(
+        "The tests cannot be checked since your change, which edits {}",
+        file.display()
+    ));
+    format!("{problem:#}")
+}
+
+/// The failures and the findings that nothing excuses.
+fn due_in(reports: &[Report]) -> Vec<&TestAnalysis> {
+    let all = reports.iter().flat_map(|report| &report.per_test_analysis);
+    all.filter(|test| test.allowed.is_none()).collect()
+}
+
+/// Whether one of these tests is on record as passing on the files that have this digest.
+fn has_any_passed(tests: &[&TestAnalysis], session: &Session<'_>, tree: &str) -> bool {
+    let Some(store) = &session.store else {
+        return false;
+    };
+    let (record, configuration) = (
+        store.passes().0,
+        passes::configuration(&session.project.args),
+    );
+    (tests.iter()).any(|test| record.saw_pass(tree, &configuration, &test.id))
+}
+
+/// The tests that did not pass. `None` if some may have had no result.
+fn failing_in(report: &Report) -> Option<BTreeSet<TestId>> {
+    let tests = &report.per_test_analysis;
+    if tests
+        .iter()
+        .any(|test| test.test.is_none() || test.ending == Ending::BuildError)
+    {
+        return None;
+    }
+    Some(tests.iter().map(|test| test.id.clone()).collect())
+}
+
+fn notes_on(report: &Report) -> Vec<String> {
+    let (mut flaky, mut older) = (Vec::new(), Vec::new());
+    for test in &report.per_test_analysis {
+        match test.allowed {
+            Some(Allowance::Flaky) => flaky.push(test),
+            Some(_) => older.push(test),
+            None => {}
+        }
+    }
+    flaky.extend(&report.passed_on_retry);
+    let mut notes = Vec::new();
+    for (what, tests) in [("failing before this change too", older), ("flaky", flaky)] {
+        if !tests.is_empty() {
+            notes.push(format!("{what}: {}", names(&tests)));
+        }
+    }
+    if !report.run.complete {
+        let note =
+            "the tests did NOT finish within the budget; raise --budget, or run them yourself";
+        notes.push(note.to_owned());
+    }
+    notes
+}

@@ -1,0 +1,101 @@
+//! Opens the record of passes for a run, and adds the run to it.
+
+use anyhow::{Result, ensure};
+
+use super::session::Session;
+use crate::cargo::{CargoArgs, Workspace};
+use crate::changed::{Outcome, TreeOutcomes};
+use crate::config;
+use crate::lab::{Lab, PassBook, Place};
+use crate::model::{Failure, FileRoles, Observation, SuiteState};
+use crate::runner::{Reporter, Selection};
+use crate::text::digest;
+
+/// Of a part of a suite, more passed tests than this are not worth listing.
+const MAX_LISTED: usize = 1_000;
+
+/// With `skips`, suites that have passed are not run again. Without a store there is no record.
+pub fn open(session: &Session<'_>, roles: &FileRoles, skips: bool) -> Option<PassBook> {
+    let store = session.store.as_ref()?;
+    let folder = session.project.directory.join(store.dir());
+    Some(PassBook::new(store.passes(), roles.clone(), folder, skips))
+}
+
+/// A mistyped name would leave a file unwatched without a word.
+pub fn check_readers(lab: &mut Lab<'_>, place: Place<'_>, roles: &FileRoles) -> Result<()> {
+    if roles.read_by.is_empty() {
+        return Ok(());
+    }
+    // The build will say what is wrong with the workspace.
+    let Ok(metadata) = Workspace::metadata_of(lab.project(place)?) else {
+        return Ok(());
+    };
+    for name in roles.read_by.keys() {
+        ensure!(
+            metadata
+                .packages
+                .iter()
+                .any(|package| *package.name == *name),
+            "`{name}`, under [changed.read-by] in {}, is not a package of the workspace; correct its name",
+            config::FILE
+        );
+    }
+    Ok(())
+}
+
+/// `tree` is git's digest of the files that were tested, if that is known.
+pub fn save(
+    session: &Session<'_>,
+    lab: &mut Lab<'_>,
+    observation: &Observation,
+    select: &Selection,
+    tree: Option<&str>,
+) {
+    let (Some(store), Some(book)) = (&session.store, &mut lab.book) else {
+        return;
+    };
+    if !session.recorder.is_storing() {
+        return;
+    }
+    let args = &session.project.args;
+    let saved = store.update_passes(book.digests.take(), |passes| {
+        book.add_news_to(passes);
+        if let Some(tree) = tree {
+            passes.add_outcomes(outcomes(tree, args, observation, select));
+        }
+    });
+    if let Err(error) = saved {
+        let problem = error.context("--changed will not know of this run");
+        session.recorder.warn(problem);
+    }
+}
+
+/// A digest of the options that decide how a test is built and run.
+pub fn configuration(args: &CargoArgs) -> String {
+    digest([args.configuration().command_line()], 8)
+}
+
+fn outcomes(
+    tree: &str,
+    args: &CargoArgs,
+    observation: &Observation,
+    select: &Selection,
+) -> TreeOutcomes {
+    let has_no_filter =
+        *select == Selection::All && args.reaches_the_tests_of(&CargoArgs::default());
+    let mut outcomes = TreeOutcomes::new(tree.to_owned(), configuration(args));
+    for run in &observation.suites {
+        let has_ended = matches!(run.state, SuiteState::Complete | SuiteState::Skipped);
+        // After a failure that belongs to no test, any test may be without a result.
+        let has_every_result = has_ended && run.failures().all(|failure| failure.test.is_some());
+        if has_no_filter && has_every_result {
+            outcomes.set(
+                &run.suite,
+                Outcome::all_but(run.failures().map(Failure::id)),
+            );
+        } else if (1..=MAX_LISTED).contains(&run.passed().count()) {
+            outcomes.set(&run.suite, Outcome::only(run.passed().map(|(id, _)| id)));
+        }
+    }
+    outcomes
+}

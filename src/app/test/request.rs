@@ -1,0 +1,95 @@
+//! What the command line asks of a run, and how the configuration completes it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::anyhow;
+
+use crate::app::session::Session;
+use crate::app::under_test::Subject;
+use crate::config::{NoTests, RunSettings};
+use crate::git::Baseline;
+use crate::model::{Allowance, Shard, TestId};
+use crate::runner::{Reporter, nextest};
+
+/// Which tests to run, of those that cargo's arguments choose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tests {
+    #[default]
+    All,
+    Shard(Shard),
+    /// Those that are known to fail.
+    Failed,
+    /// The suites that have not passed on these inputs.
+    Changed,
+}
+
+/// What is `None`, false or empty is left to the configuration.
+#[derive(Default)]
+pub struct Request {
+    pub subject: Subject,
+    pub tests: Tests,
+    pub fail_fast: bool,
+    pub no_tests: Option<NoTests>,
+    pub parallel: Option<bool>,
+    pub names_only: bool,
+    pub diagnose: Option<bool>,
+    pub base: Option<String>,
+    /// Stands in for `base`, where that need not be a commit.
+    pub accepted: Option<Accepted>,
+    pub reruns: Option<u32>,
+    pub budget: Option<Duration>,
+    pub allow: Vec<Allowance>,
+}
+
+/// A version that an earlier check has accepted.
+pub struct Accepted {
+    pub baseline: Baseline,
+    /// The tests that failed then, if the check knows. All the others passed.
+    pub failing: Option<BTreeSet<TestId>>,
+}
+
+impl Request {
+    pub(super) fn settings(&self, configured: &RunSettings) -> RunSettings {
+        // The change under test may have written the file, so it cannot choose the base that excuses it.
+        let allow = if self.allow.is_empty() && self.base.is_some() && self.diagnose != Some(false)
+        {
+            configured.allow.clone()
+        } else {
+            self.allow.clone()
+        };
+        RunSettings {
+            fail_fast: self.fail_fast || configured.fail_fast,
+            no_tests: self.no_tests.or(configured.no_tests),
+            names_only: self.names_only || configured.names_only,
+            diagnose: self.diagnose.unwrap_or(configured.diagnose) || !allow.is_empty(),
+            base: self.base.clone().or(configured.base.clone()),
+            reruns: self.reruns.or(configured.reruns),
+            budget: self.budget.or(configured.budget),
+            allow,
+            parallel: self.parallel.unwrap_or(configured.parallel),
+            ..configured.clone()
+        }
+    }
+
+    /// Warns of the options and the settings that will have no effect.
+    pub(super) fn warn_of_the_unused(&self, settings: &RunSettings, session: &Session<'_>) {
+        let warn = |warning: &str| session.recorder.warn(anyhow!("{warning}"));
+        if !settings.diagnose && (self.budget.is_some() || self.reruns.is_some()) {
+            warn("--reruns and --budget do nothing without --diagnose");
+        }
+        if settings.diagnose && settings.allow.is_empty() && !session.config.run.allow.is_empty() {
+            warn("`allow` under [run] applies only with --base on the command line");
+        }
+        let (args, root) = (&session.project.args, &session.project.workspace.root);
+        if session.runner.is_none()
+            && !args.uses_nextest()
+            && root.join(nextest::CONFIG_FILE).exists()
+        {
+            let file = nextest::CONFIG_FILE;
+            warn(&format!(
+                "{file} is not used; give --runner nextest, or set `runner` under [run]"
+            ));
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! What is remembered of the suites that have passed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Variables;
+use crate::model::TestId;
+use crate::text::digest;
+
+/// Enough for the working tree and its copy, an edit that is undone, and another branch.
+const PASSES_OF_A_SUITE: usize = 8;
+const MAX_SUITES: usize = 5_000;
+const MAX_TREES: usize = 30;
+
+/// Names of suites and tests may hold a secret, so only their digests are here.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Passes {
+    /// For each suite, the latest first.
+    suites: BTreeMap<String, Vec<Pass>>,
+    /// Many passes have the same, so each is kept once, under its digest.
+    reads: BTreeMap<String, Reads>,
+    variables: BTreeMap<String, Variables>,
+    /// The latest first.
+    trees: Vec<TreeOutcomes>,
+}
+
+/// One suite has passed, whole, on these inputs. Each string is a digest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pass {
+    pub code: String,
+    pub command: String,
+    /// Of the names and modes of the tree's files.
+    pub names: String,
+    /// It went no longer than this without a result.
+    pub longest_wait: Duration,
+    reads: String,
+    variables: String,
+}
+
+/// What a suite read while it ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reads {
+    /// The digest of each file.
+    pub files: BTreeMap<String, String>,
+    /// The digest of all files that are not harmless, if it may have read any.
+    pub everything: Option<String>,
+}
+
+/// Which tests passed on one version of the files. That a test has passed there shows that its
+/// failure there today is not that version's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TreeOutcomes {
+    /// Git's digest of the files.
+    pub tree: String,
+    /// A digest of the options that decide how a test is built and run.
+    pub configuration: String,
+    suites: BTreeMap<String, Outcome>,
+}
+
+/// Which tests of one suite passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    AllBut(BTreeSet<String>),
+    Only(BTreeSet<String>),
+}
+
+/// What stands for a suite's name or a test's id.
+fn key(name: &str) -> String {
+    digest([name], 8)
+}
+
+impl Pass {
+    pub fn new(code: String, command: String, names: String, longest_wait: Duration) -> Self {
+        Self {
+            code,
+            command,
+            names,
+            longest_wait,
+            ..Self::default()
+        }
+    }
+
+    fn has_the_inputs_of(&self, other: &Self) -> bool {
+        let inputs = |pass: &'_ Self| {
+            [&pass.code, &pass.command, &pass.names, &pass.reads].map(String::clone)
+        };
+        inputs(self) == inputs(other)
+    }
+}
+
+impl Passes {
+    pub(super) fn of_suite(&self, suite: &str) -> &[Pass] {
+        self.suites.get(&key(suite)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn reads_of(&self, pass: &Pass) -> Option<&Reads> {
+        self.reads.get(&pass.reads)
+    }
+
+    pub(super) fn variables_of(&self, pass: &Pass) -> Option<&Variables> {
+        self.variables.get(&pass.variables)
+    }
+
+    pub fn has_any_of(&self, suite: &str) -> bool {
+        !self.of_suite(suite).is_empty()
+    }
+
+    pub fn add(&mut self, suite: &str, mut pass: Pass, reads: Reads, variables: &Variables) {
+        let files = reads
+            .files
+            .iter()
+            .flat_map(|(file, content)| [file, content]);
+        pass.reads = digest(files.chain(&reads.everything), 16);
+        pass.variables = variables.digest();
+        self.reads.insert(pass.reads.clone(), reads);
+        (self.variables).insert(pass.variables.clone(), variables.clone());
+
+        if self.suites.len() >= MAX_SUITES {
+            self.suites.clear();
+        }
+        let passes = self.suites.entry(key(suite)).or_default();
+        passes.retain(|earlier| !earlier.has_the_inputs_of(&pass));
+        passes.insert(0, pass);
+        passes.truncate(PASSES_OF_A_SUITE);
+    }
+
+    /// Call it when a test of this binary has failed. It may be flaky, so no pass of it counts.
+    pub fn forget(&mut self, suite: &str, code: &str) {
+        if let Some(passes) = self.suites.get_mut(&key(suite)) {
+            passes.retain(|pass| pass.code != code);
+        }
+    }
+
+    /// Drops what no pass refers to any more.
+    pub fn tidy(&mut self) {
+        self.suites.retain(|_, passes| !passes.is_empty());
+        let passes = || self.suites.values().flatten();
+        let reads: BTreeSet<&String> = passes().map(|pass| &pass.reads).collect();
+        let variables: BTreeSet<&String> = passes().map(|pass| &pass.variables).collect();
+        self.reads.retain(|id, _| reads.contains(id));
+        self.variables.retain(|id, _| variables.contains(id));
+    }
+
+    /// A test that has ever passed on a tree stays on record as having passed there.
+    pub fn add_outcomes(&mut self, mut now: TreeOutcomes) {
+        let is_the_same = |then: &mut TreeOutcomes| {
+            then.tree == now.tree && then.configuration == now.configuration
+        };
+        let earlier = self.trees.extract_if(.., is_the_same).next();
+        for (suite, then) in earlier.into_iter().flat_map(|earlier| earlier.suites) {
+            let both = match now.suites.remove(&suite) {
+                Some(outcome) => outcome.or(then),
+                None => then,
+            };
+            now.suites.insert(suite, both);
+        }
+        self.trees.insert(0, now);
+        self.trees.truncate(MAX_TREES);
+    }
+
+    /// Whether the test, which that tree has, has passed on it.
+    pub fn saw_pass(&self, tree: &str, configuration: &str, test: &TestId) -> bool {
+        let mut trees = self.trees.iter();
+        let outcomes = trees.find(|then| then.tree == tree && then.configuration == configuration);
+        match outcomes.and_then(|outcomes| outcomes.suites.get(&key(test.suite()))) {
+            Some(Outcome::AllBut(others)) => !others.contains(&key(test)),
+            Some(Outcome::Only(passed)) => passed.contains(&key(test)),
+            None => false,
+        }
+    }
+}
+
+impl TreeOutcomes {
+    pub fn new(tree: String, configuration: String) -> Self {
+        Self {
+            tree,
+            configuration,
+            suites: BTreeMap::new(),
+        }
+    }
+
+    pub fn set(&mut self, suite: &str, outcome: Outcome) {
+        self.suites.insert(key(suite), outcome);
+    }
+}
+
+impl Outcome {
+    pub fn all_but(tests: impl Iterator<Item = TestId>) -> Self {
+        Self::AllBut(tests.map(|test| key(&test)).collect())
+    }
+
+    pub fn only<'a>(tests: impl Iterator<Item = &'a TestId>) -> Self {
+        Self::Only(tests.map(|test| key(test)).collect())
+    }
+
+    /// The tests that passed in either.
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::AllBut(one), Self::AllBut(other)) => Self::AllBut(&one & &other),
+            (Self::Only(one), Self::Only(other)) => Self::Only(&one | &other),
+            (Self::AllBut(failed), Self::Only(passed))
+            | (Self::Only(passed), Self::AllBut(failed)) => Self::AllBut(&failed - &passed),
+        }
+    }
+}

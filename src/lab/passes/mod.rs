@@ -1,0 +1,287 @@
+//! Runs the user's own tests under observation, for the record of passes; and with `--changed`,
+//! skips the suites that the record vouches for. No experiment comes here.
+
+mod identity;
+mod observed;
+mod survey;
+mod tree;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::Scenario;
+use crate::cargo::uses_variable;
+use crate::changed::{Inputs, Pass, Passes, Reads, Variables};
+use crate::model::{FileRoles, Narrowing, SuiteRun, SuiteState};
+use crate::process::{Digests, masker, must_stop};
+use crate::runner::{Runner, Suite};
+pub(super) use identity::Identity;
+use observed::{Observed, Sighting};
+pub(super) use survey::Scope;
+use survey::{MAX_FILES, Survey};
+use tree::{Named, Surveyed, Unsteady};
+
+/// Suites may hand each other files in the folder that this names.
+const SCRATCH_VARIABLE: &str = "CARGO_TARGET_TMPDIR";
+
+/// The record as it was before this run, and what the run has to add to it.
+pub struct PassBook {
+    pub passes: Passes,
+    pub digests: RefCell<Digests>,
+    pub roles: FileRoles,
+    pub store: PathBuf,
+    /// With `--changed`, what was skipped and why the rest ran.
+    pub narrowing: Option<Narrowing>,
+    variables: Variables,
+    news: Vec<News>,
+}
+
+enum News {
+    Passed(String, Pass, Reads),
+    /// A suite, and the digest of its code.
+    Failed(String, String),
+}
+
+impl PassBook {
+    /// With `skips`, suites that have passed are not run again.
+    pub fn new(record: (Passes, Digests), roles: FileRoles, store: PathBuf, skips: bool) -> Self {
+        Self {
+            passes: record.0,
+            digests: RefCell::new(record.1),
+            roles,
+            store,
+            narrowing: skips.then(Narrowing::default),
+            variables: Variables::new(&std::env::vars_os().collect(), masker()),
+            news: Vec::new(),
+        }
+    }
+
+    /// Adds what this run has shown to the record as it is now.
+    pub fn add_news_to(&mut self, passes: &mut Passes) {
+        for news in self.news.drain(..) {
+            match news {
+                News::Passed(suite, pass, reads) => {
+                    passes.add(&suite, pass, reads, &self.variables)
+                }
+                News::Failed(suite, code) => passes.forget(&suite, &code),
+            }
+        }
+    }
+}
+
+/// One run of the user's own tests.
+pub(super) struct Sitting<'a> {
+    pub book: &'a PassBook,
+    pub scope: &'a Scope<'a>,
+    pub runner: Runner<'a>,
+    pub scenario: &'a Scenario<'a>,
+    pub suites: &'a [Suite],
+    /// For each of the suites.
+    pub identities: &'a [Identity],
+}
+
+/// What a [`Sitting`] has found, for [`PassBook::enter`].
+#[derive(Default)]
+pub(super) struct Findings {
+    narrowing: Narrowing,
+    news: Vec<News>,
+}
+
+impl PassBook {
+    pub(super) fn enter(&mut self, findings: Findings) {
+        self.news.extend(findings.news);
+        if let Some(narrowing) = &mut self.narrowing {
+            *narrowing = findings.narrowing;
+        }
+    }
+}
+
+impl Sitting<'_> {
+    /// Returns one run for each suite, in their order.
+    pub fn run(&self) -> (Vec<SuiteRun>, Findings) {
+        let mut findings = Findings::default();
+        let skipped = |suite: &Suite| SuiteRun::new(&suite.name, SuiteState::Skipped);
+        let mut runs: Vec<SuiteRun> = self.suites.iter().map(skipped).collect();
+        let all: Vec<usize> = (0..self.suites.len()).collect();
+        let Some(before) = Surveyed::now(self.scope, &self.book.digests) else {
+            findings.narrowing.doubt = Some(format!(
+                "there are over {MAX_FILES} files; list large folders under `harmless` in [changed]"
+            ));
+            self.run_some(&all, self.runner, &mut runs);
+            return (runs, findings);
+        };
+
+        let reasons = &mut findings.narrowing.reasons;
+        let due = match self.book.narrowing {
+            Some(_) => self.due(&all, &before, reasons),
+            None => all,
+        };
+        if !due.is_empty() {
+            let observed = Observed::new(self.runner.backend, &before.survey, &self.scope.root);
+            let backend = &observed;
+            self.run_some(
+                &due,
+                Runner {
+                    backend,
+                    ..self.runner
+                },
+                &mut runs,
+            );
+            let sightings = observed.finish();
+            let after = Surveyed::now(self.scope, &self.book.digests);
+            if let Some(after) = &after {
+                self.record(&runs, &sightings, &before, &after.survey, &mut findings);
+            }
+            self.run_what_the_tests_reached(after.as_ref(), &mut runs, &mut findings.narrowing);
+        }
+        self.forget_failures(&runs, &mut findings.news);
+        let left_out = runs.iter().filter(|run| run.state == SuiteState::Skipped);
+        findings.narrowing.left_out = left_out.map(|run| run.suite.clone()).collect();
+        (runs, findings)
+    }
+
+    fn run_some(&self, chosen: &[usize], runner: Runner<'_>, runs: &mut [SuiteRun]) {
+        let suites: Vec<Suite> = chosen.iter().map(|&at| self.suites[at].clone()).collect();
+        let results = runner.run(&suites, &self.scenario.select, self.scenario.output);
+        for (&at, run) in chosen.iter().zip(results) {
+            runs[at] = run;
+        }
+    }
+
+    /// Those of the `candidates` that must run. Why they must is added to `reasons`.
+    fn due(
+        &self,
+        candidates: &[usize],
+        tree: &Surveyed<'_>,
+        reasons: &mut BTreeMap<String, String>,
+    ) -> Vec<usize> {
+        for &at in candidates {
+            if let Some(reason) = self.reason_to_run(at, tree) {
+                reasons.insert(self.suites[at].name.clone(), reason);
+            }
+        }
+        let sharing: Vec<&Suite> = (self.suites.iter())
+            .filter(|suite| {
+                suite
+                    .executable
+                    .as_ref()
+                    .is_some_and(|binary| uses_variable(binary, SCRATCH_VARIABLE))
+            })
+            .collect();
+        if let Some(first) = sharing
+            .iter()
+            .find(|suite| reasons.contains_key(&suite.name))
+        {
+            let reason = format!("it shares {SCRATCH_VARIABLE} with {}", first.name);
+            for suite in &sharing {
+                reasons.entry(suite.name.clone()).or_insert(reason.clone());
+            }
+        }
+        let mut due = candidates.to_vec();
+        due.retain(|&at| reasons.contains_key(&self.suites[at].name));
+        due
+    }
+
+    fn reason_to_run(&self, at: usize, tree: &Surveyed<'_>) -> Option<String> {
+        let (suite, identity) = (&self.suites[at], &self.identities[at]);
+        // Without a pass to compare it with, the binary need not be read yet.
+        let mut code = None;
+        if self.book.passes.has_any_of(&suite.name) {
+            code = identity.code(&self.book.digests);
+        }
+        let inputs = Inputs {
+            suite: &suite.name,
+            code: code.as_deref().unwrap_or_default(),
+            command: &identity.command,
+            variables: &self.book.variables,
+            timeout: self.runner.options.timeout,
+            declared: &tree.declared_for(suite),
+        };
+        self.book.passes.reason_to_run(&inputs, tree)
+    }
+
+    /// The suites that have run may have written what a skipped one reads.
+    fn run_what_the_tests_reached(
+        &self,
+        now: Option<&Surveyed<'_>>,
+        runs: &mut [SuiteRun],
+        narrowing: &mut Narrowing,
+    ) {
+        let mut skipped: Vec<usize> = (0..runs.len()).collect();
+        skipped.retain(|&at| runs[at].state == SuiteState::Skipped);
+        let due = match now {
+            _ if skipped.is_empty() || must_stop() => return,
+            Some(tree) => self.due(&skipped, tree, &mut narrowing.reasons),
+            None => skipped,
+        };
+        self.run_some(&due, self.runner, runs);
+    }
+
+    fn record(
+        &self,
+        runs: &[SuiteRun],
+        sightings: &BTreeMap<String, Sighting>,
+        before: &Surveyed<'_>,
+        after: &Survey,
+        findings: &mut Findings,
+    ) {
+        let mut named = None;
+        for ((suite, identity), run) in self.suites.iter().zip(self.identities).zip(runs) {
+            let Some(sighting) = sightings.get(&suite.name) else {
+                continue;
+            };
+            if !sighting.is_whole || !has_passed(run) {
+                continue;
+            }
+            let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
+            let reads = match before.survey.first_difference(after) {
+                Some(file) => Err(Unsteady::File(file)),
+                None => before.reads_of(suite, sighting.opened.as_ref(), named, after),
+            };
+            let reads = match reads {
+                Ok(reads) => reads,
+                Err(unsteady) => {
+                    if let Some(reason) = findings.narrowing.reasons.get_mut(&suite.name) {
+                        *reason += &describe(&unsteady);
+                    }
+                    continue;
+                }
+            };
+            if let Some(code) = identity.code(&self.book.digests) {
+                let limit = self.runner.options.timeout.unwrap_or(run.duration);
+                let (command, names) = (identity.command.clone(), after.names.clone());
+                let pass = Pass::new(code, command, names, run.duration.min(limit));
+                findings
+                    .news
+                    .push(News::Passed(suite.name.clone(), pass, reads));
+            }
+        }
+    }
+
+    fn forget_failures(&self, runs: &[SuiteRun], news: &mut Vec<News>) {
+        for (identity, run) in self.identities.iter().zip(runs) {
+            let has_failed = run.failures().chain(run.retried()).next().is_some();
+            if has_failed
+                && self.book.passes.has_any_of(&run.suite)
+                && let Some(code) = identity.code(&self.book.digests)
+            {
+                news.push(News::Failed(run.suite.clone(), code));
+            }
+        }
+    }
+}
+
+/// A test that needed a retry has not simply passed.
+fn has_passed(run: &SuiteRun) -> bool {
+    run.state == SuiteState::Complete && run.failures().chain(run.retried()).next().is_none()
+}
+
+fn describe(unsteady: &Unsteady) -> String {
+    match unsteady {
+        Unsteady::File(file) => {
+            format!("; this pass is not recorded, since {file} changed during the run")
+        }
+        Unsteady::Git => "; this pass is not recorded, since it read .git".to_owned(),
+    }
+}

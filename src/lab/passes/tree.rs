@@ -1,0 +1,206 @@
+//! A surveyed place, as the record of passes asks about it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::survey::{Scope, Survey, TARGET};
+use crate::changed::{self, FileNames, Reads};
+use crate::process::{Digests, resolved};
+use crate::runner::Suite;
+use crate::text::digest;
+
+/// A larger file that cargo has not built goes by its stamp. It may be a data set of many gigabytes.
+const LARGEST_READ: u64 = 64 << 20;
+
+pub struct Surveyed<'a> {
+    scope: &'a Scope<'a>,
+    pub survey: Survey,
+    digests: &'a RefCell<Digests>,
+    contents: RefCell<HashMap<String, Option<String>>>,
+    everything: OnceCell<Option<String>>,
+}
+
+impl changed::Tree for Surveyed<'_> {
+    fn names(&self) -> &str {
+        &self.survey.names
+    }
+
+    /// As the file was at the survey. `None` also if it has changed since.
+    fn content(&self, name: &str) -> Option<String> {
+        let file = self.survey.files.get(name)?;
+        let read = || {
+            if file.stamp.len() > LARGEST_READ && !name.starts_with(TARGET) {
+                return Some(digest([format!("{:?}", file.stamp)], 16));
+            }
+            self.digests.borrow_mut().of(&file.path, file.stamp)
+        };
+        let mut contents = self.contents.borrow_mut();
+        contents.entry(name.to_owned()).or_insert_with(read).clone()
+    }
+
+    fn everything(&self) -> Option<String> {
+        let read = || {
+            let mut parts = Vec::new();
+            for name in self.survey.files.keys() {
+                if !self.scope.roles.is_harmless(name) {
+                    // What we cannot read, a test cannot either.
+                    parts.extend([name.clone(), self.content(name).unwrap_or_default()]);
+                }
+            }
+            Some(digest(parts, 16))
+        };
+        self.everything.get_or_init(read).clone()
+    }
+}
+
+/// Why a suite that has passed gets no record.
+pub enum Unsteady {
+    /// This file changed while the tests ran.
+    File(String),
+    /// What git says changes with every commit.
+    Git,
+}
+
+impl<'a> Surveyed<'a> {
+    /// `None` if there are too many files.
+    pub fn now(scope: &'a Scope<'a>, digests: &'a RefCell<Digests>) -> Option<Self> {
+        Some(Self {
+            scope,
+            survey: Survey::take(scope)?,
+            digests,
+            contents: RefCell::default(),
+            everything: OnceCell::new(),
+        })
+    }
+
+    /// The files that `read-by` gives to the suite's package.
+    pub fn declared_for(&self, suite: &Suite) -> Vec<&str> {
+        let Some(globs) = self.scope.roles.read_by.get(&suite.target.package) else {
+            return Vec::new();
+        };
+        let names = self.survey.files.keys().map(String::as_str);
+        names.filter(|name| globs.is_match(name)).collect()
+    }
+
+    /// What a suite has read, if that was the same before the tests and `after` them. `opened` is
+    /// `None` if it was not observed, and `named` has the files that its code names.
+    pub fn reads_of(
+        &self,
+        suite: &Suite,
+        opened: Option<&BTreeSet<PathBuf>>,
+        named: Vec<&str>,
+        after: &Survey,
+    ) -> Result<Reads, Unsteady> {
+        let mut names: BTreeSet<String> = BTreeSet::new();
+        let mut may_read_any = opened.is_none();
+        for path in opened.into_iter().flatten() {
+            if path.starts_with(self.scope.root.join(".git")) || path.ends_with(".git") {
+                return Err(Unsteady::Git);
+            }
+            // A cargo that a test starts opens no source that it finds fresh, only asks for its age.
+            may_read_any |= path.ends_with("Cargo.toml");
+            match self.survey.folders.get(path) {
+                Some(_) if self.is_searched_by_rustc(path) => {}
+                Some(listed) => names.extend(self.survey.files_in(listed).map(str::to_owned)),
+                None => names.extend(self.survey.name_of(path)),
+            }
+        }
+        names.extend(named.into_iter().map(str::to_owned));
+        names.extend(self.declared_for(suite).into_iter().map(str::to_owned));
+        // The rest are test binaries, dependencies, and files that came and went.
+        names.retain(|name| self.survey.files.contains_key(name));
+
+        let has_changed = |name: &String| {
+            let stamp = |survey: &Survey| Some(survey.files.get(name)?.stamp);
+            stamp(&self.survey) != stamp(after)
+        };
+        let mut reads = Reads::default();
+        if may_read_any {
+            let mut all = self.survey.files.keys();
+            if let Some(name) =
+                all.find(|name| has_changed(name) && !self.scope.roles.is_harmless(name))
+            {
+                return Err(Unsteady::File(name.clone()));
+            }
+            reads.everything = changed::Tree::everything(self);
+        }
+        for name in names {
+            match changed::Tree::content(self, &name) {
+                Some(content) if !has_changed(&name) => reads.files.insert(name, content),
+                // A log that a person has declared harmless is output, and no input.
+                _ if self.scope.roles.is_harmless(&name) => continue,
+                _ => return Err(Unsteady::File(name)),
+            };
+        }
+        Ok(reads)
+    }
+
+    /// The compiler lists the folder of libraries, and then opens those that it needs.
+    fn is_searched_by_rustc(&self, folder: &Path) -> bool {
+        let is_a_units = |name: &String| {
+            name.starts_with(TARGET) && (name.ends_with("/deps") || name.ends_with("/out"))
+        };
+        let is_an_out_dir = || {
+            let mut scripts = self.scope.parts.local_scripts().into_iter();
+            scripts.any(|(out_dir, _)| resolved(out_dir) == folder)
+        };
+        self.survey.folders.get(folder).is_some_and(is_a_units) && !is_an_out_dir()
+    }
+}
+
+/// Finds the files that each suite's code names, and reads no source twice.
+pub struct Named<'a> {
+    names: FileNames<'a>,
+    by_source: HashMap<&'a Path, Vec<&'a str>>,
+    /// By the libraries and programs that ask for a file's size or age. Any suite may call them.
+    by_the_product: Vec<&'a str>,
+    scope: &'a Scope<'a>,
+}
+
+impl<'a> Named<'a> {
+    pub fn new(tree: &'a Surveyed<'a>) -> Self {
+        // A program is run, and so opened. Its name alone is in too many strings.
+        let all = tree.survey.files.keys().map(String::as_str);
+        let names = FileNames::new(
+            all.filter(|name| !name.starts_with(TARGET) && !tree.scope.roles.is_harmless(name)),
+        );
+        let mut by_the_product = Vec::new();
+        for source in &tree.scope.parts.product_sources {
+            if let Some(text) = rust_in(source)
+                && text.contains("metadata(")
+            {
+                by_the_product.extend(names.named_in(&text));
+            }
+        }
+        Self {
+            names,
+            by_source: HashMap::new(),
+            by_the_product,
+            scope: tree.scope,
+        }
+    }
+
+    pub fn by(&mut self, suite: &Suite) -> Vec<&'a str> {
+        let mut named = self.by_the_product.clone();
+        let binaries = &self.scope.parts.test_binaries;
+        let sources = suite
+            .executable
+            .as_ref()
+            .and_then(|binary| binaries.get(binary));
+        for source in sources.into_iter().flatten() {
+            let scan = || self.names.named_in(&rust_in(source).unwrap_or_default());
+            named.extend(self.by_source.entry(source).or_insert_with(scan).iter());
+        }
+        named
+    }
+}
+
+/// The text of a source file, unless it is data that the code includes.
+pub fn rust_in(source: &Path) -> Option<String> {
+    if source.extension()? != "rs" {
+        return None;
+    }
+    fs::read_to_string(source).ok()
+}
