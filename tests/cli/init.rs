@@ -178,14 +178,16 @@ fn pre_commit_offers_the_same_run_and_the_gate() {
     );
     let project = Project::with_lib(GREEN);
     project.write(".pre-commit-config.yaml", config).commit();
-    let pre_commit = || {
+    let run_with = |args: &str| {
         let mut command = with_ours_installed(&project, "pre-commit");
         Answer::of(
             command
                 .arg("run")
+                .args(args.split_whitespace())
                 .env("PRE_COMMIT_HOME", source.path("home")),
         )
     };
+    let pre_commit = || run_with("");
 
     project.write("src/lib.rs", RED).git("add -A");
     project.write("src/lib.rs", GREEN);
@@ -197,6 +199,16 @@ fn pre_commit_offers_the_same_run_and_the_gate() {
         .write("src/lib.rs", format!("#[ignore] {GREEN}"))
         .git("add src");
     assert!(pre_commit().exits(1).stdout.contains("skip-added"));
+
+    // In CI, nothing is staged.
+    let trunk = project.git("branch --show-current");
+    project.git("switch -qc topic");
+    project.git("commit -qm weakened");
+    project.git("clean -fq");
+    let range = format!("--from-ref {} --to-ref HEAD", trunk.trim());
+    for args in ["--all-files", &range] {
+        assert!(run_with(args).exits(1).stdout.contains("skip-added"));
+    }
 }
 
 /// A clone of it is the remote `origin`.
@@ -275,6 +287,11 @@ fn pre_commit_offers_both_hooks_for_what_has_changed() {
     };
     project.write("src/lib.rs", RED).git("add -A");
     assert_refused_with_a_summary(pre_commit(&["run"]));
+    // In CI, nothing is staged.
+    project.git("commit -qm red");
+    assert_refused_with_a_summary(pre_commit(&["run", "--all-files"]));
+    assert_refused_with_a_summary(pre_commit(&["run", "--from-ref=HEAD~", "--to-ref=HEAD"]));
+    project.git("reset -q --hard HEAD~");
     pre_commit(&["install", "--hook-type", "pre-push"]).exits(0);
     assert_pushes_are_judged(&project);
 }
