@@ -166,7 +166,7 @@ fn survives(old: &serde_json::Value, new: &serde_json::Value) -> bool {
 
 #[test]
 fn a_store_of_version_1_opens_whole() {
-    let store = Store::at(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/stores/v1"));
+    let store = Store::at(sample("v1"));
     assert!(store.durations().contains_key("kiln"));
     let failing = store.failing().unwrap().unwrap();
     assert_eq!(failing[0].arguments, ["--workspace"]);
@@ -185,4 +185,48 @@ fn a_store_of_version_1_opens_whole() {
         assert!(survives(&stored, &serde_json::to_value(commands).unwrap()));
         assert!(run.join(files::OUTPUT).is_file());
     }
+}
+
+fn sample(name: &str) -> std::path::PathBuf {
+    let stores = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/stores");
+    stores.join(name)
+}
+
+#[test]
+fn a_record_of_passes_of_version_1_opens_whole() {
+    let (passes, digests) = Store::at(sample("v1")).passes();
+    assert!(passes.has_any_of("kiln::doc/lib"));
+    let loaded = serde_json::json!({"format_version": 1, "passes": passes, "digests": digests});
+    assert!(survives(&read_json(&sample("v1/passes.json")), &loaded));
+}
+
+#[test]
+fn the_agent_hooks_memory_of_version_2_opens_whole() {
+    let (cache, workspace) = (tempfile::tempdir().unwrap(), Path::new("/kiln"));
+    let store = AgentStore::open(cache.path(), workspace).unwrap();
+    let folder = cache
+        .path()
+        .join("agents")
+        .join(crate::text::digest(["/kiln"], 8));
+    std::fs::create_dir_all(folder.join("contents")).unwrap();
+    for file in [
+        "agent-hook.json",
+        "contents/1e7fb2a2d3f671e7a23408ba1b5f6cd1",
+    ] {
+        std::fs::copy(sample("agents-v2").join(file), folder.join(file)).unwrap();
+    }
+
+    let memory = store.load().unwrap();
+    let stored = read_json(&sample("agents-v2/agent-hook.json"));
+    assert!(survives(
+        &stored["memory"],
+        &serde_json::to_value(&memory).unwrap()
+    ));
+    let (_, id) = memory.accepted.unwrap().edits.pop_first().unwrap();
+    assert!(
+        store
+            .content(&id.unwrap())
+            .unwrap()
+            .ends_with(b"// Glazes.\n")
+    );
 }
