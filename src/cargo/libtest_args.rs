@@ -77,8 +77,12 @@ impl LibtestArgs {
             .any(|word| word.to_string_lossy().ends_with("junit"))
     }
 
-    pub fn shows_output(&self) -> bool {
+    pub fn turns_capture_off(&self) -> bool {
         self.has_any(NO_CAPTURE)
+    }
+
+    pub fn shows_output(&self) -> bool {
+        self.turns_capture_off()
             || self.has_any(&["--show-output"])
             || std::env::var_os("RUST_TEST_NOCAPTURE").is_some_and(|value| value != "0")
     }

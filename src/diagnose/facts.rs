@@ -1,6 +1,6 @@
 //! What is known about one failure.
 
-use super::{Hint, Series};
+use super::{Hint, Printed, Series};
 use crate::model::{Ending, ErrorKind, Match, Seen, SpecLink};
 
 /// The most that a flake of any rate may risk of passing for the effect of one experiment.
@@ -89,6 +89,8 @@ pub struct Facts {
     /// The fewest other tests that were seen to make it fail.
     pub interferers: Vec<String>,
     pub with_interferers: Series,
+    /// It is gathered only where the failure could be excused.
+    pub printed: Option<Printed>,
     pub change: ChangeFacts,
 }
 

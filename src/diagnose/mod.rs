@@ -5,8 +5,10 @@
 mod evidence;
 mod facts;
 mod hint;
+mod marks;
 mod plan;
 mod precedent;
+mod printed;
 mod series;
 mod table;
 #[cfg(test)]
@@ -17,6 +19,7 @@ use crate::model::{Match, Seen};
 pub use facts::{ChangeFacts, Experiment, Facts, FailedIn, Guilty};
 pub use hint::Hint;
 pub use plan::{Plan, Step};
+pub use printed::Printed;
 pub use series::{Scope, Series};
 pub use table::{is_product_cleared, is_worth_a_search};
 pub use wording::diagnose;

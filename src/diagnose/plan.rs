@@ -1,6 +1,8 @@
 //! Which experiment to make next, and how often.
 
-use super::precedent::{RUNS_TO_EXCUSE, fails_alike_at_base, is_flaky_at_base};
+use super::precedent::{
+    RUNS_TO_EXCUSE, fails_alike_at_base, is_flaky_at_base, precedent_of_its_error,
+};
 use super::table::{self, Row};
 use super::{Experiment, Facts, Hint, Match, Scope, Seen, Series};
 use crate::model::Ending;
@@ -72,6 +74,9 @@ impl Plan {
     pub(super) fn scope(self, experiment: Experiment, facts: &Facts) -> Option<Scope> {
         use Experiment::*;
         let series = facts.series(experiment);
+        if self.to_compare_output(facts) == Some(experiment) {
+            return Some(Scope::Suite);
+        }
         let is_wanted = self.wants(experiment, facts);
         let wanted = is_wanted.then(|| self.runs(experiment, series, facts))?;
         let whole = match experiment {
@@ -84,6 +89,30 @@ impl Plan {
             _ => u32::MAX,
         };
         series.next(wanted, whole)
+    }
+
+    /// The experiment to repeat, where only what the test printed stands in the way of an excuse,
+    /// and that may yet turn out to be noise.
+    fn to_compare_output(self, facts: &Facts) -> Option<Experiment> {
+        let printed = facts.printed.as_ref()?;
+        let can_repeat = |experiment| {
+            let most = self.reruns.saturating_add(RUNS_OF_A_SUSPECT);
+            facts.series(experiment).next(most, u32::MAX).is_some()
+        };
+        let now = if facts.tree_has_changed {
+            Experiment::Copy
+        } else {
+            Experiment::Again
+        };
+        let experiment = if printed.needs_a_run_at_base() && can_repeat(Experiment::Base) {
+            Experiment::Base
+        } else if printed.needs_a_run_now() && can_repeat(now) {
+            now
+        } else {
+            return None;
+        };
+        precedent_of_its_error(facts)?;
+        Some(experiment)
     }
 
     /// Whether the experiment could change the answer.

@@ -2,6 +2,7 @@
 //!
 //! That it fails there is a negative result, and worth nothing unless it could have passed.
 
+use super::printed::Comparison;
 use super::{Facts, Seen};
 use crate::model::{Ending, ErrorKind, Precedent};
 
@@ -9,6 +10,14 @@ use crate::model::{Ending, ErrorKind, Precedent};
 pub const RUNS_TO_EXCUSE: u32 = 10;
 
 pub fn precedent(facts: &Facts) -> Option<Precedent> {
+    if facts.printed.as_ref()?.comparison() != Comparison::NothingNew {
+        return None;
+    }
+    precedent_of_its_error(facts)
+}
+
+/// What the base shows, leaving aside what the test printed.
+pub fn precedent_of_its_error(facts: &Facts) -> Option<Precedent> {
     let change = &facts.change;
     // Without an error there is nothing to tell one failure from another.
     let has_a_signature = facts.ending == Ending::Failed && facts.error != ErrorKind::Absent;

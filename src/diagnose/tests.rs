@@ -2,12 +2,14 @@
 
 mod hint;
 mod plan;
+mod printed;
 mod simulation;
 mod table;
 mod wording;
 
 use Experiment::*;
 
+use super::printed::Comparison;
 use super::*;
 use crate::model::{Cause, Diagnosis, Ending, ErrorKind, Layer, Precedent};
 
@@ -28,6 +30,17 @@ fn investigate(
     may_allow: bool,
     mut run: impl FnMut(Experiment, Scope) -> Seen,
 ) -> Vec<(Experiment, Scope)> {
+    investigate_printing(facts, may_allow, |experiment, scope| {
+        (run(experiment, scope), String::new())
+    })
+}
+
+/// The same, with what the test prints in each run.
+fn investigate_printing(
+    facts: &mut Facts,
+    may_allow: bool,
+    mut run: impl FnMut(Experiment, Scope) -> (Seen, String),
+) -> Vec<(Experiment, Scope)> {
     let (plan, mut made) = (
         Plan {
             reruns: 2,
@@ -42,13 +55,23 @@ fn investigate(
         if experiment == Interference {
             facts.interferers = vec!["a".to_owned()];
         }
-        facts
-            .series_mut(experiment)
-            .add(scope, run(experiment, scope));
+        let (seen, output) = run(experiment, scope);
+        if let Some(printed) = &mut facts.printed
+            && seen == ALIKE
+        {
+            printed.add(experiment, scope, &output);
+        }
+        facts.series_mut(experiment).add(scope, seen);
         made.push((experiment, scope));
         assert!(made.len() < 200, "the plan does not end: {made:?}");
     }
     made
+}
+
+fn printed_once(output: &str) -> Printed {
+    let mut printed = Printed::new(output);
+    printed.add(Again, Scope::Suite, output);
+    printed
 }
 
 /// A failure, and what each experiment on it gives, in turn and then round again. Any other fails alike.
@@ -63,6 +86,7 @@ impl Project {
     fn red() -> Self {
         let mut facts = Facts::new();
         (facts.error, facts.can_run_alone, facts.has_a_name) = (ErrorKind::Raised, true, true);
+        facts.printed = Some(printed_once(""));
         facts.change = ChangeFacts {
             base_name: "main".to_owned(),
             tests_changed: true,

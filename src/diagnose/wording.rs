@@ -1,10 +1,12 @@
 //! Puts a row of the table, and the facts behind it, into words.
 
 use super::evidence::{from_experiments, from_reading, ruled_out};
-use super::precedent::{doubt, precedent};
+use super::precedent::{doubt, precedent, precedent_of_its_error};
+use super::printed::{Comparison, Gap};
 use super::table::{self, Row};
 use super::{Facts, FailedIn, Guilty, Hint, Match, Seen};
-use crate::model::{Cause, Diagnosis, Flakiness, Layer, Tally};
+use crate::model::{Cause, Diagnosis, Evidence, Flakiness, Layer, Strength, Tally};
+use crate::text::count;
 
 const FIND_WHAT_VARIES: &str =
     "Find what varies between runs: time, order, threads, leftover files.";
@@ -27,7 +29,7 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         at_base: (base.runs() > 1).then(|| base.is_mixed()),
     });
     let (finding, next_action) = conclusion(row, facts, &list(&caused_by));
-    Diagnosis {
+    let mut diagnosis = Diagnosis {
         cause: row.cause(),
         finding,
         evidence: [from_experiments(facts), from_reading(row, facts)].concat(),
@@ -44,7 +46,55 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
             failed: facts.again.failures().saturating_sub(1),
         },
         precedent: precedent(facts),
+        new_line: None,
+    };
+    if precedent_of_its_error(facts).is_some() {
+        object_to_output(facts, &mut diagnosis);
     }
+    diagnosis
+}
+
+/// Says so, if what the test printed keeps the base from excusing it.
+fn object_to_output(facts: &Facts, diagnosis: &mut Diagnosis) {
+    let Some(printed) = &facts.printed else {
+        return;
+    };
+    let (objection, action) = match printed.comparison() {
+        Comparison::NothingNew => return,
+        Comparison::New {
+            runs_now,
+            runs_at_base,
+        } => {
+            let (runs, base) = (count(runs_now, "failing run"), &facts.change.base_name);
+            diagnosis.evidence.push(Evidence {
+                strength: Strength::Experiment,
+                source: "output".to_owned(),
+                detail: format!(
+                    "it printed something more often in each of {runs} than in any of \
+                     {runs_at_base} at {base}"
+                ),
+            });
+            diagnosis.new_line = printed.new_line();
+            (
+                "prints something new",
+                "Read its output: your change may have broken another of its cases.",
+            )
+        }
+        Comparison::Incomplete(Gap::Uncaptured) => (
+            "its output is not captured, and cannot be compared",
+            "For --allow, leave out --nocapture and RUST_TEST_NOCAPTURE. A custom harness needs --runner nextest.",
+        ),
+        Comparison::Incomplete(Gap::Cut) => (
+            "its output is too long to compare",
+            "For --allow, have the test print less.",
+        ),
+        Comparison::NotMade => (
+            "did not fail often enough for its output to be compared",
+            "Diagnose again, with --reruns 50.",
+        ),
+    };
+    diagnosis.finding = format!("{}, but {objection}", diagnosis.finding);
+    diagnosis.next_action = action.to_owned();
 }
 
 pub fn list(names: &[String]) -> String {

@@ -86,6 +86,9 @@ pub struct Diagnosis {
     /// Without the run that is being explained.
     pub reruns: Tally,
     pub precedent: Option<Precedent>,
+    /// The index of a line of the failure's output that the base does not print. It is not quoted
+    /// here, since a secret may be known only by the lines around it.
+    pub new_line: Option<usize>,
 }
 
 /// Proof that the base had a failure already.

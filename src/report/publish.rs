@@ -7,7 +7,7 @@ use crate::model::{
     Analysis, Case, Cause, Diagnosis, Evidence, IgnoredTest, Override, Report, Reproduction,
     SCHEMA_VERSION, Strength, Summary, TestAnalysis,
 };
-use crate::text::Masker;
+use crate::text::{Masker, shorten};
 
 const EXCERPT_LINES: usize = 40;
 const MAX_LINE: usize = 400;
@@ -20,6 +20,7 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
     let passed_on_retry = Vec::from_iter(analysis.retried.iter().map(describe));
     let describe = |case| {
         let mut test = describe(case);
+        test.evidence.extend(quote_new_line(case, masker));
         groups.add(&mut test, case, masker);
         test
     };
@@ -123,6 +124,18 @@ fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
     test.flakiness = diagnosis.flakiness;
     test.culprit = diagnosis.culprit;
     test.changed_lines = diagnosis.changed_lines;
+}
+
+/// The line that the base does not print. It is taken from the masked output, and only then cut.
+fn quote_new_line(case: &Case, masker: &Masker) -> Option<Evidence> {
+    let index = case.diagnosis.as_ref()?.new_line?;
+    let output = masker.mask(&case.failure.output);
+    let line = shorten(output.lines().nth(index)?.trim(), MAX_LINE);
+    Some(Evidence {
+        strength: Strength::Output,
+        source: "output".to_owned(),
+        detail: format!("this line of its output is new: {line}"),
+    })
 }
 
 fn add_correction(test: &mut TestAnalysis, correction: &Override) {

@@ -4,6 +4,8 @@ use super::{LineSplitter, head};
 
 /// How much is kept at each end.
 const END: usize = 128 * 1024;
+/// How the line ends that stands for the middle of a long text.
+const CUT: &str = " bytes cut ...]\n";
 
 /// Collects lines, and keeps only the start and the end of a long text. A test's error is usually
 /// its last words, and what it was doing its first.
@@ -47,10 +49,14 @@ impl BoundedText {
     pub fn into_string(mut self) -> String {
         self.trim_tail();
         if self.dropped > 0 {
-            self.head
-                .push_str(&format!("\n[... {} bytes cut ...]\n", self.dropped));
+            self.head.push_str(&format!("\n[... {}{CUT}", self.dropped));
         }
         self.head + &self.tail
+    }
+
+    /// Whether the text is one of ours that lost its middle.
+    pub fn was_cut(text: &str) -> bool {
+        text.contains(CUT)
     }
 
     fn trim_tail(&mut self) {

@@ -1,7 +1,7 @@
 //! `--allow` and freezes: an excuse covers one failure, at one statement, and nothing else.
 
 use crate::causes::{ALTERNATES, LIB, committed};
-use crate::support::Project;
+use crate::support::{Answer, Project};
 
 pub const ALLOW: &str = "--base HEAD --allow preexisting";
 
@@ -178,4 +178,94 @@ fn a_freeze_is_bound_to_its_statement_however_the_lines_move() {
         .run("gate check --base HEAD --static")
         .exits(3)
         .says("plane-changed");
+}
+
+/// Prints each bad row, among much that varies from run to run, and fails with a fixed message.
+const TABLE: &str = r#"
+pub fn double(n: u32) -> u32 { if [3, 4].contains(&n) { 0 } else { n * 2 } }
+pub fn all_rows_hold() -> bool {
+    let (start, mut ok) = (std::time::Instant::now(), true);
+    let clock = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    println!("{clock} in {:?}, at {:p}", std::env::current_dir().unwrap(), &ok);
+    for n in std::collections::HashSet::<u32>::from_iter(dbg!(1..9)) {
+        if double(n) != n * 2 {
+            println!("case {n} failed after {:?} in process {}", start.elapsed(), std::process::id());
+            ok = false;
+        }
+    }
+    ok
+}
+/// ```
+/// assert!(demo::all_rows_hold());
+/// ```
+pub struct Documented;
+#[test] fn table() { assert!(all_rows_hold()) }
+"#;
+
+/// Returns a project whose table has a bad row that the base lacks.
+pub fn tells_bad_rows_apart(args: &str) -> Project {
+    let project = committed(&[("src/lib.rs", TABLE)]);
+    let run = || {
+        let mut command = project.command(&format!("{ALLOW} {args}"));
+        Answer::of(command.env("RUST_BACKTRACE", "1"))
+    };
+    project.edit("src/lib.rs", "pub fn", "// Moved.\npub fn");
+    run().exits(0);
+    project.edit("src/lib.rs", "[3, 4]", "[3]");
+    run().exits(0);
+    project.edit("src/lib.rs", "[3]", "[3, 5]");
+    run().exits(101).says("is new: case 5 failed");
+    project.edit("src/lib.rs", "[3, 5]", "[3, 4, 6]");
+    run().exits(101).says("is new: case 6 failed");
+    project
+}
+
+#[test]
+fn allow_tells_the_bad_rows_of_a_table_apart() {
+    tells_bad_rows_apart("--lib");
+}
+
+#[test]
+fn allow_tells_the_bad_rows_of_a_doctest_apart() {
+    tells_bad_rows_apart("--doc");
+}
+
+#[test]
+fn allow_excuses_nothing_whose_output_is_not_captured() {
+    let project = committed(&[("src/lib.rs", TABLE)]);
+    project.edit("src/lib.rs", "[3, 4]", "[3, 4, 5]");
+    let uncaptured = format!("{ALLOW} --lib -- --nocapture");
+    project.run(&uncaptured).exits(101).says("not captured");
+
+    let settings = "[env]\nRUST_TEST_NOCAPTURE = '1'";
+    project.write(".cargo/config.toml", settings).commit();
+    project.edit("src/lib.rs", "[3, 4, 5]", "[3, 4, 5, 6]");
+    let allow = format!("{ALLOW} --lib");
+    project.run(&allow).exits(101).says("not captured");
+}
+
+#[test]
+fn a_flake_with_another_bad_row_is_not_the_old_one() {
+    let test = ALTERNATES.replace("panic!", "demo::all_rows_hold(); panic!");
+    let project = committed(&[("src/lib.rs", TABLE), ("tests/a.rs", &test)]);
+    let allow = "--base HEAD --allow flaky --test a";
+    project.edit("src/lib.rs", "pub fn", "// Moved.\npub fn");
+    project.run(allow).exits(0).says("allowed as flaky");
+    let _ = std::fs::remove_dir(project.outside().join("flag"));
+    project.edit("src/lib.rs", "[3, 4]", "[3, 4, 5]");
+    project.run(allow).exits(101).says("is new: case 5 failed");
+}
+
+#[test]
+fn a_new_line_is_quoted_as_it_is_masked_among_its_neighbours() {
+    let test = r#"#[test] fn red() {
+        let key = format!("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC{}", demo::double(3));
+        println!("-----BEGIN PRIVATE KEY-----\n{key}\n-----END PRIVATE KEY-----");
+        panic!("refused");
+    }"#;
+    let project = committed(&[("tests/a.rs", test)]);
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let answer = project.run(&format!("{ALLOW} --test a --format full"));
+    let evidence = answer.exits(101).test("red")["evidence"].to_string();
+    assert!(evidence.contains("is new: [REDACTED]"), "{evidence}");
 }

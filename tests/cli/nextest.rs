@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::causes::assert_cause;
+use crate::excuses::{ALLOW, tells_bad_rows_apart};
 use crate::support::{Answer, Project};
 
 const CONFIG: &str = ".config/nextest.toml";
@@ -266,4 +267,16 @@ fn a_missing_or_old_nextest_is_refused_with_the_way_to_get_it() {
             .says(complaint)
             .says("cargo install");
     }
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn allow_tells_the_bad_rows_of_a_table_apart() {
+    let project = tells_bad_rows_apart("--runner nextest --lib");
+    // The run itself then shows only the error.
+    let settings = "[profile.default.junit]\npath = 'own.xml'\nstore-failure-output = false";
+    project.write(CONFIG, settings);
+    let allow = format!("{ALLOW} --runner nextest --lib");
+    project.run(&allow).exits(101).says("prints something new");
+    project.run(&format!("{allow} --no-capture")).exits(101);
 }

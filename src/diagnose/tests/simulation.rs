@@ -15,7 +15,7 @@ enum Company {
     Needed,
 }
 
-fn rng() -> TestRng {
+pub fn rng() -> TestRng {
     TestRng::deterministic_rng(RngAlgorithm::ChaCha)
 }
 

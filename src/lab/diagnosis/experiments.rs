@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 
 use super::base::{compare_statements, failure_in, note_sources, seen_at_base};
 use super::interference::narrow;
+use super::output::note_output;
 use super::versions::Versions;
 use super::{DiagnoseOptions, Subject};
 use crate::diagnose::{Experiment, Hint, Scope, Step};
@@ -113,10 +114,15 @@ impl<'a> Experiments<'a, '_> {
                     let failure = failure_in(&subject.case.failure, &observation);
                     subject.failure_at_base = subject.failure_at_base.take().or(failure.cloned());
                 }
-                Ok(members
-                    .iter()
-                    .map(|it| self.judge(experiment, it, &observation))
-                    .collect())
+                let mut results = Vec::new();
+                for subject in &mut members {
+                    let seen = self.judge(experiment, subject, &observation);
+                    if self.options.plan.may_allow {
+                        note_output(subject, step, &observation, &seen);
+                    }
+                    results.push(seen);
+                }
+                Ok(results)
             });
             self.record(step, members, results);
         }

@@ -4,6 +4,7 @@ mod base;
 mod culprit;
 mod experiments;
 mod interference;
+mod output;
 mod probe;
 mod versions;
 

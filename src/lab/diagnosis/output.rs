@@ -1,0 +1,54 @@
+//! Gathers what a failing test printed in each run, for `--allow` to compare.
+
+use super::Subject;
+use super::base::failure_in;
+use crate::cargo::LibtestArgs;
+use crate::diagnose::{Experiment, Printed, Scope, Step};
+use crate::model::{Ending, Match, Observation, Seen};
+use crate::runner::{Harness, Suite};
+
+/// To be called before the result is added to its series.
+pub fn note_output(subject: &mut Subject<'_>, step: &Step, observation: &Observation, seen: &Seen) {
+    let (known, facts) = (&subject.case.failure, &mut subject.facts);
+    let Some(suite) = subject.suite else {
+        return;
+    };
+    if known.ending != Ending::Failed {
+        return;
+    }
+    let printed = (facts.printed).get_or_insert_with(|| before_any_rerun(suite, &known.output));
+    if step.experiment == Experiment::Base && !facts.change.base.was_tried() {
+        printed.forget_base();
+    }
+    if *seen == Seen::Failed(Match::Same)
+        && let Some(failure) = failure_in(known, observation)
+    {
+        printed.add(step.experiment, step.scope, &failure.output);
+    }
+}
+
+fn before_any_rerun(suite: &Suite, output: &str) -> Printed {
+    if !captures_output(suite) {
+        return Printed::uncaptured();
+    }
+    let mut printed = Printed::new(output);
+    // A nextest profile may keep all but the error out of the run's report, though not an experiment's.
+    if suite.harness != Harness::Nextest {
+        printed.add(Experiment::Again, Scope::Suite, output);
+    }
+    printed
+}
+
+/// Whether experiments get what each test printed with that test's result.
+fn captures_output(suite: &Suite) -> bool {
+    match suite.harness {
+        Harness::Nextest => true,
+        // Only libtest can capture within a process.
+        Harness::Custom => false,
+        Harness::Libtest | Harness::Rustdoc => {
+            let args = LibtestArgs::parse(suite.test_args.iter().cloned());
+            let variable = suite.launcher.variable("RUST_TEST_NOCAPTURE");
+            !args.turns_capture_off() && variable.is_none_or(|value| value == "0")
+        }
+    }
+}
