@@ -6,12 +6,22 @@ use std::ptr;
 use super::code::{is_assertion, is_skip, variables};
 use super::inline::{flattened, with_constants};
 use super::matcher::{Bindings, MUST_FAIL, Match, Matcher, Mismatch};
+use super::wider::Growth;
 use super::{Rule, Versions, conditions};
 use crate::source::catalog::{Catalog, Role, Unit, Usage, helpers_of};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Attributes that say only that a function is a test, or whether it runs.
 const NOT_COMPARED: &[&str] = &["test", "ignore", "cfg", "cfg_attr", "should_panic"];
+
+/// The attributes that give a test its inputs, or say how many it gets.
+const OF_INPUTS: &[&str] = &[
+    "property_test",
+    "proptest",
+    "proptest_config",
+    "quickcheck",
+    "test_matrix",
+];
 
 /// Proptest's default number of cases.
 const PROPTEST_CASES: u32 = 256;
@@ -109,7 +119,10 @@ impl<'a> Versions<'a> {
             detail: String::new(),
             is_a_loss: false,
         };
-        let mut bindings = self.units(part, new).map_err(weakening)?;
+        let must_fail = MUST_FAIL.iter().any(|name| old.attribute(name).is_some());
+        let mut bindings = self.units(part, new, must_fail).map_err(weakening)?;
+        let helpers_may_fail =
+            must_fail || !bindings.helpers.is_empty() && self.catches_a_panic(old);
         let mut compared = HashSet::new();
         while let Some((olds, news)) = bindings.helpers.pop() {
             if let ([], [new, ..]) = (&olds[..], &news[..]) {
@@ -118,11 +131,20 @@ impl<'a> Versions<'a> {
             let addresses =
                 |units: &[&Unit]| Vec::from_iter(units.iter().copied().map(ptr::from_ref));
             if compared.insert((addresses(&olds), addresses(&news))) {
-                olds.iter()
-                    .try_for_each(|old| self.helper(old, &olds, &news, &mut bindings))?;
+                for old in &olds {
+                    self.helper(old, &olds, &news, helpers_may_fail, &mut bindings)?;
+                }
             }
         }
         Ok(bindings.relies_on_a_rename)
+    }
+
+    fn catches_a_panic(&self, test: &Unit) -> bool {
+        let catches = |unit: &Unit| mentions(&unit.body, &["catch_unwind"]);
+        catches(test)
+            || helpers_of(self.old, test, &test.body)
+                .into_iter()
+                .any(catches)
     }
 
     fn helper(
@@ -130,6 +152,7 @@ impl<'a> Versions<'a> {
         old: &'a Unit,
         olds: &[&'a Unit],
         news: &[&'a Unit],
+        is_meant_to_fail: bool,
         bindings: &mut Bindings<'a>,
     ) -> Result<(), Weakening<'a>> {
         // Among namesakes, such as a trait's methods, the one that is unchanged is its own.
@@ -153,7 +176,7 @@ impl<'a> Versions<'a> {
             .chain(news.iter().copied())
             .filter(is_counterpart)
         {
-            match self.units(old, new) {
+            match self.units(old, new, is_meant_to_fail) {
                 Ok(more) => {
                     bindings.helpers.extend(more.helpers);
                     bindings.relies_on_a_rename |= more.relies_on_a_rename;
@@ -182,14 +205,19 @@ impl<'a> Versions<'a> {
     }
 
     /// Compares directly; if that fails, inlines the helpers that only one version has, and retries.
-    fn units(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
-        self.bodies(old, new).or_else(|mismatch| {
+    fn units(
+        &'a self,
+        old: &Unit,
+        new: &Unit,
+        is_meant_to_fail: bool,
+    ) -> Result<Bindings<'a>, Mismatch> {
+        self.bodies(old, new, is_meant_to_fail).or_else(|mismatch| {
             let olds = helpers_of(self.old, old, &old.body);
             let news = helpers_of(self.new, new, &new.body);
             let inlining = |kept: &HashSet<String>| {
                 let before = flattened(self.old, old, &news, kept, &[]);
                 let after = flattened(self.new, new, &olds, kept, &old.body);
-                self.bodies(&before, &after)
+                self.bodies(&before, &after, is_meant_to_fail)
             };
             inlining(&(&variables(old) & &variables(new)))
                 .or_else(|_| inlining(&HashSet::new()))
@@ -197,17 +225,22 @@ impl<'a> Versions<'a> {
         })
     }
 
-    fn bodies(&'a self, old: &Unit, new: &Unit) -> Result<Bindings<'a>, Mismatch> {
+    fn bodies(
+        &'a self,
+        old: &Unit,
+        new: &Unit,
+        is_meant_to_fail: bool,
+    ) -> Result<Bindings<'a>, Mismatch> {
         let old = &with_constants(self.old, old);
         let new = &with_constants(self.new, new);
-        let mut matcher = Matcher::new(self, old, new);
+        let mut matcher = Matcher::new(self, old, new, is_meant_to_fail);
         let or_whole = |found: Match, rule, before, after| {
             found.map_err(|inner| inner.unwrap_or_else(|| Mismatch::new(rule, before, after)))
         };
         matcher.attributes()?;
         let (before, after) = (&old.parameters, &new.parameters);
         let (found, rule) = match old.role {
-            Role::Test => (matcher.wider(before, after), Rule::PropertyShrunk),
+            Role::Test => (matcher.more_strategies(before, after), Rule::PropertyShrunk),
             _ => (matcher.same(before, after), Rule::SetUpChanged),
         };
         or_whole(found, rule, before, after)?;
@@ -225,6 +258,16 @@ impl<'a> Versions<'a> {
 }
 
 impl Matcher<'_, '_> {
+    /// For a test's parameters or attributes. Its library runs it once for each input.
+    fn more_strategies(&mut self, old: &[Tok], new: &[Tok]) -> Match {
+        let growth = if self.is_meant_to_fail {
+            Growth::Nothing
+        } else {
+            Growth::Strategies
+        };
+        self.attempt(|matcher| matcher.wider(old, new, growth))
+    }
+
     fn attributes(&mut self) -> Result<(), Mismatch> {
         let (old, new) = (self.old, self.new);
         let expected =
@@ -255,8 +298,12 @@ impl Matcher<'_, '_> {
                     Rule::AssertionErased,
                 )
             } else {
+                let gives_inputs = OF_INPUTS.contains(&before[0].last_name());
                 (
-                    afters.any(|after| self.is_wider(before, after)),
+                    afters.any(|after| {
+                        self.is_same(before, after)
+                            || gives_inputs && self.more_strategies(before, after).is_ok()
+                    }),
                     Rule::PropertyShrunk,
                 )
             };

@@ -44,11 +44,7 @@ impl Matcher<'_, '_> {
         };
         match operands(stricter, "matches") {
             Some([subject, pattern]) => self.follows_from_value(condition, subject, pattern),
-            _ => {
-                self.tighter_bound(condition, stricter)
-                    || self.longer_text(condition, stricter)
-                    || self.all_of_more(condition, stricter)
-            }
+            _ => self.tighter_bound(condition, stricter) || self.longer_text(condition, stricter),
         }
     }
 
@@ -149,14 +145,6 @@ impl Matcher<'_, '_> {
         let is_plain = subject.last().is_some_and(|method| method.is("contains"))
             && !subject.iter().any(|tok| tok.is_any(&["!", "||"]));
         is_longer && is_plain && self.is_same(subject, new_subject)
-    }
-
-    /// `(0..9).all(…)` or `(0..9).for_each(…)`, over a wider range.
-    pub fn all_of_more(&mut self, old: &[Tok], new: &[Tok]) -> bool {
-        matches!((old, new), ([inputs, _, method, _], [_, _, _, _])
-            if inputs.is("(") && method.is_any(&["all", "for_each"]))
-            && self.is_wider(&old[..1], &new[..1])
-            && self.is_same(&old[1..], &new[1..])
     }
 }
 

@@ -62,17 +62,25 @@ pub struct Matcher<'a, 'u> {
     pub versions: &'a Versions<'a>,
     pub old: &'u Unit,
     pub new: &'u Unit,
+    /// Whether a panic here may be what the test wants, so that a stricter check is a weaker test.
+    pub is_meant_to_fail: bool,
     pub old_variables: HashSet<String>,
     pub new_variables: HashSet<String>,
     pub bindings: Bindings<'a>,
 }
 
 impl<'a, 'u> Matcher<'a, 'u> {
-    pub fn new(versions: &'a Versions<'a>, old: &'u Unit, new: &'u Unit) -> Self {
+    pub fn new(
+        versions: &'a Versions<'a>,
+        old: &'u Unit,
+        new: &'u Unit,
+        is_meant_to_fail: bool,
+    ) -> Self {
         Self {
             versions,
             old,
             new,
+            is_meant_to_fail,
             old_variables: code::variables(old),
             new_variables: code::variables(new),
             bindings: Bindings::default(),

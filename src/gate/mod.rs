@@ -6,6 +6,7 @@ mod code;
 mod compare;
 mod conditions;
 mod data;
+mod draws;
 mod implied;
 mod inline;
 mod likeness;
@@ -13,12 +14,14 @@ mod matcher;
 mod pairing;
 pub mod place;
 mod planes;
+mod rounds;
 mod rule;
 mod runs;
 mod settings;
 mod stronger;
 #[cfg(test)]
 mod tests;
+mod wider;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -8,6 +8,7 @@ mod levels;
 mod planes;
 mod projects;
 mod rewrites;
+mod rounds;
 mod safe_edits;
 
 use std::path::Path;

@@ -47,7 +47,7 @@ fn properties_and_tables_may_only_grow() {
 }
 
 #[test]
-fn inputs_may_grow_however_they_are_made() {
+fn inputs_may_grow_where_the_test_shows_that_they_are_inputs() {
     let text = "fn for_all(cases: i32, check: fn(i32)) { for n in 0..cases { check(n); } }
         #[test] fn a() { for_all(20, |n| assert!(heat(n) >= n)); }
         #[test] fn b() { let mut n = 0; while n < 30 { assert!(heat(n) >= n); n += 1; } }
@@ -58,7 +58,7 @@ fn inputs_may_grow_however_they_are_made() {
         "tests/a.rs",
         text,
         &[
-            ("20", "200", ""),
+            ("20", "200", CHANGED),
             ("20", "2", CHANGED),
             ("30", "300", ""),
             ("30", "3", CHANGED),
@@ -66,9 +66,9 @@ fn inputs_may_grow_however_they_are_made() {
             ("40", "4", CHANGED),
             ("50", "50 * 2", ""),
             ("50", "50 * 0", "property-shrunk"),
-            ("60", "600", ""),
+            ("60", "600", CHANGED),
             ("60", "6", CHANGED),
-            ("70", "700", ""),
+            ("70", "700", CHANGED),
             ("70", "7", CHANGED),
             ("for _", "for round", ""),
             ("0..80", "any::<i32>()", ""),
@@ -94,12 +94,7 @@ fn a_range_must_keep_both_its_ends() {
         ("0..9usize", "0..=8usize", true),
         ("-5..9", "-6..9", true),
         ("-5..9", "-4..9", false),
-        ("steps(0.0..1.0)", "steps(0.0..=1.0)", true),
-        ("steps(0.0..=1.0)", "steps(0.0..1.5)", true),
-        ("steps(0.0..=1.0)", "steps(0.0..1.0)", false),
-        ("steps(0.0..1.0)", "steps(0.0..=0.5)", false),
-        ("steps(0f32..1f32)", "steps(0f32..=0.5)", false),
-        ("between(2, 8)", "between(1, 9)", true),
+        ("between(2, 8)", "between(1, 9)", false),
         ("between(2, 8)", "between(3, 9)", false),
         ("skipping(2, 8)", "skipping(1, 9)", false),
         ("all().take(5)", "all().take(50)", true),
@@ -111,6 +106,20 @@ fn a_range_must_keep_both_its_ends() {
         ("all()", "all().step_by(2)", false),
         ("first(cases - 5)", "first(cases - 50)", false),
     ]);
+}
+
+#[test]
+fn a_range_of_floats_has_no_last_value_below_its_end() {
+    for (old, new, rule) in [
+        ("0.0..1.0", "0.0..=1.0", ACCEPTED),
+        ("0.0..=1.0", "0.0..1.5", ACCEPTED),
+        ("0.0..=1.0", "0.0..1.0", SHRUNK),
+        ("0.0..1.0", "0.0..=0.5", SHRUNK),
+        ("0f32..1f32", "0f32..=0.5", SHRUNK),
+    ] {
+        let text = format!("proptest! {{ #[test] fn t(n in {old}) {{ prop_assert!(heat(n)); }} }}");
+        assert_each(&text, old, rule, &[new]);
+    }
 }
 
 #[test]
@@ -174,12 +183,12 @@ fn only_what_yields_inputs_may_grow() {
         "tests/a.rs",
         text,
         &[
-            ("10", "100", ACCEPTED),
+            ("10", "100", CHANGED),
             ("20", "200", CHANGED),
             ("30", "300", CHANGED),
             ("40", "40, 41", SET_UP),
             ("50", "500", CHANGED),
-            ("60", "600", ACCEPTED),
+            ("60", "600", CHANGED),
             ("70, warms", "700", SET_UP),
         ],
     );
