@@ -1,10 +1,12 @@
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DoctestName, TestId};
-use crate::text::{contains_any, with_slashes};
+use crate::text::{pattern, with_slashes};
 
 /// One failing test, or a failure of a whole suite, before it is classified.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -150,23 +152,28 @@ pub enum ErrorKind {
     Raised,
 }
 
-/// Parts of paths that lead to a standard library, a dependency or a doctest's temporary file.
-const FOREIGN_PATHS: &[&str] = &[
-    "/rustc/",
-    "/rustlib/",
-    "/library/core/",
-    "/library/std/",
-    "/library/alloc/",
-    "/library/test/",
-    "/registry/src/",
-    "/git/checkouts/",
-    "/vendor/",
-    "/rustdoctest",
-    "/doctest_bundle",
-    "/site-packages/",
-    "/lib/python",
-    "/pkg/mod/",
-];
+/// Paths that lead to a standard library, a dependency or a doctest's temporary file. Each is the
+/// layout that a tool gives its folder, since a project may have a `vendor` or a `registry` too.
+static FOREIGN_PATHS: LazyLock<Regex> = LazyLock::new(|| {
+    let layouts = [
+        r"^/?rustc/[0-9a-f]+/",
+        r"(^|/)lib/rustlib/",
+        r"^((.:)?/.*/)?library/(core|std|alloc|test)/src/",
+        r"(^|/)\.cargo/(registry|git)/",
+        // The same two, where `CARGO_HOME` is another folder.
+        r"(^|/)registry/src/[^/]+/[^/]+-[0-9][^/]*/",
+        r"(^|/)git/checkouts/[^/]+-[0-9a-f]+/",
+        // As `cargo vendor` and `go mod vendor` write it.
+        r"(^|/)vendor/[^/]+/src/",
+        r"(^|/)vendor/[^/]+\.[a-z]+/",
+        r"(^|/)rustdoctest[0-9A-Za-z]{6}/",
+        r"(^|/)doctest_bundle_[0-9]+\.rs$",
+        r"(^|/)site-packages/",
+        r"(^|/)lib/python[0-9][0-9.]*t?/",
+        r"(^|/)pkg/mod/[^@]+@",
+    ];
+    pattern(&layouts.join("|"))
+});
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -182,7 +189,7 @@ pub struct Location {
 impl Location {
     /// Whether it is in code that the project's authors did not write.
     pub fn is_foreign(&self) -> bool {
-        contains_any(&format!("/{}", with_slashes(&self.file)), FOREIGN_PATHS)
+        FOREIGN_PATHS.is_match(&with_slashes(&self.file))
     }
 
     /// `FILE:LINE:COLUMN`, as far as it is known.
@@ -194,5 +201,59 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_foreign(file: &str) -> bool {
+        let (file, line, column) = (file.to_owned(), 1, None);
+        Location { file, line, column }.is_foreign()
+    }
+
+    #[test]
+    fn a_tools_folder_is_known_by_its_layout() {
+        for file in [
+            "/rustc/59807616e1fa/library/core/src/option.rs",
+            r"/rustc/59807616e1fa\library\core\src\option.rs",
+            "library/std/src/panicking.rs",
+            "/opt/rust/lib/rustlib/src/rust/library/alloc/src/vec/mod.rs",
+            "/cargo/registry/src/index.crates.io-1949cf8c6b5b557f/fnv-1.0.7/lib.rs",
+            "/cargo/git/checkouts/kiln-0123456789abcdef/1a2b3c4/src/lib.rs",
+            "vendor/serde/src/de/mod.rs",
+            "/usr/src/app/vendor/log/src/lib.rs",
+            "vendor/github.com/kiln/oven/heat.go",
+            "/tmp/rustdoctestAb12Cd/doctest_bundle_2024.rs",
+            ".venv/lib/python3.12/site-packages/requests/api.py",
+            "/usr/lib/python3.12/json/decoder.py",
+            "/go/pkg/mod/github.com/kiln/oven@v1.2.0/heat.go",
+        ] {
+            assert!(is_foreign(file), "{file}");
+        }
+    }
+
+    #[test]
+    fn a_project_may_use_the_same_names() {
+        for file in [
+            "src/vendor/mod.rs",
+            "/app/src/vendor/acme/orders.rs",
+            "crates/vendor/src/lib.rs",
+            "shop/vendor/test_orders.py",
+            "crates/registry/src/lib.rs",
+            "/app/crates/registry/src/index/mod.rs",
+            "src/git/checkouts/mod.rs",
+            "src/rustc/add/mod.rs",
+            "src/rustlib/mod.rs",
+            "src/library/core/mod.rs",
+            "crates/library/core/src/lib.rs",
+            "src/rustdoctest.rs",
+            "src/doctest_bundle.rs",
+            "lib/python_names.py",
+            "pkg/mod/parse.go",
+        ] {
+            assert!(!is_foreign(file), "{file}");
+        }
     }
 }

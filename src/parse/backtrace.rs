@@ -45,7 +45,9 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
         }
     }
     frames.retain(|frame| match &frame.location {
-        Some(place) => !contains_any(&place.file, &["/rustc/", "/rustlib/"]),
+        Some(place) => {
+            !(place.is_foreign() && contains_any(&place.file, &["/rustc/", "/rustlib/"]))
+        }
         None => !starts_with_any(frame.function.trim_start_matches('<'), &RUNTIME),
     });
     frames
@@ -63,6 +65,12 @@ pub fn without_backtraces(output: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_projects_folder_may_be_named_after_the_compiler() {
+        let output = "stack backtrace:\n   0: kiln::fire\n      at ./src/rustc/mod.rs:7:5";
+        assert_eq!(super::frames(output, None).len(), 1);
+    }
+
     #[test]
     fn the_runtimes_frames_are_left_out() {
         let output = "stack backtrace:\n   0: core::panicking::panic\n   1: <usize as Index>::index\n      at /rustc/1a/library/core/src/index.rs:2:1\n   2: kiln::fire\n      at ./src/lib.rs:7:5\nnote: more\n   3: printed later";

@@ -17,7 +17,7 @@ fn values(text: &FailureText) -> Vec<[&str; 2]> {
 fn what_was_printed_is_apart_from_the_error_and_its_frames() {
     let text = read(
         "step 1\nno line endthread 't' (7) panicked at src/a.rs:3:5:\nassertion `left == right` failed: sum\n  left: 1\n right: 2\n\
-         stack backtrace:\n   0: core::panicking::panic\n   1: dep::check\n             at /h/registry/src/dep/lib.rs:1:1\n   \
+         stack backtrace:\n   0: core::panicking::panic\n   1: dep::check\n             at /h/registry/src/i/dep-1/lib.rs:1:1\n   \
          2: kiln::fire\n             at ./src/a.rs:3:5\nnote: Some details are omitted, run with `RUST_BACKTRACE=full`\ndropped",
     );
     assert_eq!(text.message, "assertion `left == right` failed: sum");
@@ -54,7 +54,7 @@ fn a_returned_error_and_a_doctests_wrapping_are_not_output() {
 #[test]
 fn a_panic_in_a_dependency_is_placed_at_the_projects_frame() {
     let text = read(
-        "thread 't' panicked at /h/registry/src/dep/lib.rs:1:1:\nno\nstack backtrace:\n   0: kiln::fire\n             at ./src/a.rs:3:5\n",
+        "thread 't' panicked at /h/registry/src/i/dep-1/lib.rs:1:1:\nno\nstack backtrace:\n   0: kiln::fire\n             at ./src/a.rs:3:5\n",
     );
     assert_eq!(text.place.unwrap().with_column(), "src/a.rs:3:5");
 }
