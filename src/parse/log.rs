@@ -61,12 +61,15 @@ pub fn read_log(input: impl Read, language: Option<Language>) -> io::Result<Opti
 
     let paste = Paste::new(text);
     let block = paste.first_block();
-    if let Some(document) = Document::sniff(block.as_bytes()) {
-        return document
-            .read(block.trim_start().as_bytes(), language)
-            .map(Some);
-    }
     let plain = read_lines(text, io::empty(), language, Origin::Saved)?;
+    if let Some(document) = Document::sniff(block.as_bytes()) {
+        let read = document.read(block.trim_start().as_bytes(), language);
+        // A message may show some other JSON before its log.
+        let is_red = plain.as_ref().is_some_and(paste::is_red);
+        if read.is_ok() || !is_red || matches!(document, Document::Junit) {
+            return read.map(Some);
+        }
+    }
     paste::reread(&paste, plain, language)
 }
 
@@ -128,7 +131,9 @@ impl Document {
             .nth(1)?;
         let is_event =
             [&b"type"[..], b"reason", b"Time", b"Action", b"ImportPath"].contains(&first_key);
-        let is_report = first_key == b"_class" || holds("\"suites\"") || holds("\"childReports\"");
+        let has_its_keys = holds("\"suites\"") || holds("\"childReports\"");
+        let is_report =
+            first_key == b"_class" || has_its_keys && !jenkins::only_starts_a_log(start);
         (is_report && !is_event).then_some(Self::Jenkins)
     }
 

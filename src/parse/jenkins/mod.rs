@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::marker::PhantomData;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 
 use super::case::{Case, CleanInput, Collector, Problem, clean};
 use super::ignored::MAX_NAMED;
@@ -45,6 +45,22 @@ pub fn read(input: impl BufRead, language: Option<Language>) -> io::Result<Resul
         counts,
         ..collector.finish()
     })
+}
+
+/// Whether the text starts with something in braces that is no report, and goes on after it, as a
+/// log does whose first line is JSON. A report that is cut short or stands alone is to be refused.
+pub fn only_starts_a_log(text: &[u8]) -> bool {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    let length = match values.next() {
+        Some(Ok(_)) => values.byte_offset(),
+        Some(Err(error)) if error.is_syntax() && error.line() == 1 => {
+            memchr::memchr(b'\n', text).unwrap_or(text.len())
+        }
+        _ => return false,
+    };
+    let (first, rest) = text.split_at(length);
+    let names_cases = memchr::memmem::find(first, b"\"cases\"").is_some();
+    !rest.trim_ascii().is_empty() && !names_cases && read(first, None).is_err()
 }
 
 fn invalid(what: impl fmt::Display) -> io::Error {

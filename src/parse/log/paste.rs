@@ -93,7 +93,7 @@ fn is_named(failure: &Failure) -> bool {
     failure.test.is_some() || failure.ending == Ending::BuildError
 }
 
-fn is_red(results: &Results) -> bool {
+pub fn is_red(results: &Results) -> bool {
     !results.failures.is_empty()
 }
 

@@ -289,3 +289,28 @@ fn a_line_of_nothing_but_prefixes_is_read_in_one_pass() {
         );
     }
 }
+
+#[test]
+fn a_line_of_json_before_a_log_is_no_jenkins_report() {
+    for start in [
+        r#"{"level":"info","suites":3}"#,
+        r#"{"level":"info","suites":["unit"]}"#,
+        "{\n  \"childReports\": true\n}",
+        "{\"level\":\"info\"}\n{\"suites\":3}",
+        r#"{worker 1} runs "suites""#,
+        "```json\n{\"suites\":3}\n```",
+    ] {
+        for log in [LOGS[0], LOGS[4]] {
+            assert_eq!(names(&format!("{start}\n{log}")), names(log), "{start}");
+        }
+    }
+}
+
+#[test]
+fn a_broken_jenkins_report_is_not_read_for_the_output_that_it_quotes() {
+    let green = r"running 1 test\ntest a ... ok\n\ntest result: ok. 1 passed; 0 failed\n";
+    let start = format!(r#"{{"suites":[{{"stdout":"{green}","cases":[{{"status":"#);
+    for end in ["", r#""NEW"}]}]}"#, "\"FAILED\"}]}]}\n200 OK"] {
+        assert!(read_log(format!("{start}{end}").as_bytes(), None).is_err());
+    }
+}
