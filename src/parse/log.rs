@@ -1,5 +1,6 @@
 //! Reads a saved log, whatever its format and however it was saved.
 
+mod indented;
 mod join;
 mod paste;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use indented::Indented;
 pub use join::Joined;
 use memchr::memmem;
 use streams::Streams;
@@ -56,12 +58,12 @@ pub fn read_log(input: impl Read, language: Option<Language>) -> io::Result<Opti
         return document.read(whole, language).map(Some);
     }
     if start.len() == START {
-        return read_lines(text, input, language, Origin::Saved);
+        return read_long_log(text, input, language);
     }
 
     let paste = Paste::new(text);
     let block = paste.first_block();
-    let plain = read_lines(text, io::empty(), language, Origin::Saved)?;
+    let plain = read_lines(text, language, Origin::Saved)?;
     if let Some(document) = Document::sniff(block.as_bytes()) {
         let read = document.read(block.trim_start().as_bytes(), language);
         // A message may show some other JSON before its log.
@@ -86,13 +88,32 @@ pub fn build_errors(stderr: &str) -> Vec<Failure> {
 }
 
 fn read_lines(
-    start: &[u8],
-    rest: impl Read,
+    text: &[u8],
     language: Option<Language>,
     origin: Origin,
 ) -> io::Result<Option<Results>> {
     let mut streams = Streams::new(language);
-    let mut on_line = |line: &str| streams.line(line);
+    for_each_line(text, io::empty(), |line| streams.line(line))?;
+    if origin == Origin::Paste {
+        streams.end_excerpt();
+    }
+    Ok(streams.finish())
+}
+
+fn read_long_log(
+    start: &[u8],
+    rest: impl Read,
+    language: Option<Language>,
+) -> io::Result<Option<Results>> {
+    let (mut plain, mut indented) = (Streams::new(language), Indented::new(language));
+    for_each_line(start, rest, |line| {
+        plain.line(line);
+        indented.line(line, &plain);
+    })?;
+    Ok(paste::of_a_long_log(plain.finish(), indented.finish()))
+}
+
+fn for_each_line(start: &[u8], rest: impl Read, mut on_line: impl FnMut(&str)) -> io::Result<()> {
     let mut lines = SavedLines::new(start);
     let mut input = BufReader::with_capacity(BLOCK, start.chain(rest));
     loop {
@@ -106,10 +127,7 @@ fn read_lines(
         input.consume(length);
     }
     lines.finish(&mut on_line);
-    if origin == Origin::Paste {
-        streams.end_excerpt();
-    }
-    Ok(streams.finish())
+    Ok(())
 }
 
 impl Document {

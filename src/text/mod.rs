@@ -27,7 +27,7 @@ pub use digest::{digest, hex};
 pub use lines::{LINE_CUT, LineSplitter};
 pub use margin::without_margin;
 pub use mask::{LineMasker, MaskPatterns, Masker, VariableSource};
-pub use paste::{Aligned, Landmark, Paste, is_fence};
+pub use paste::{Aligned, Landmark, Margin, Paste, is_fence};
 pub use paths::{belongs_to_a_tool, normalize, with_slashes};
 pub use phrase::{count, shorten};
 pub use prefix::{MAX_PREFIXES, Prefix, next_prefix};

@@ -38,6 +38,26 @@ pub struct Paste {
     pub is_mixed: bool,
     /// Whether the first line lacks a prefix that most have.
     starts_bare: bool,
+    /// How many prefixes were taken off a line, at most.
+    depth: usize,
+}
+
+/// What stands in front of each line of a log: known prefixes, and then a margin like the example.
+pub struct Margin {
+    depth: usize,
+    example: String,
+}
+
+impl Margin {
+    pub fn take_off<'a>(&self, line: &'a str) -> &'a str {
+        let last = prefixes(line).take(self.depth).last();
+        let line = last.map_or(line, |prefix| prefix.rest);
+        without_margin(line, &self.example).unwrap_or(line)
+    }
+}
+
+fn prefixes(line: &str) -> impl Iterator<Item = super::Prefix<'_>> {
+    std::iter::successors(next_prefix(line), |prefix| next_prefix(prefix.rest)).take(MAX_PREFIXES)
 }
 
 /// A paste with its margins taken off.
@@ -58,9 +78,6 @@ impl Paste {
         saved.push(pasted, &mut keep);
         saved.finish(&mut keep);
 
-        fn prefixes(line: &str) -> impl Iterator<Item = super::Prefix<'_>> {
-            std::iter::successors(next_prefix(line), |it| next_prefix(it.rest)).take(MAX_PREFIXES)
-        }
         let filled = lines.iter().filter(|line| !line.is_empty());
         let mut depths = Vec::from_iter(filled.map(|line| prefixes(line).count()));
         let first = depths.first().copied();
@@ -77,6 +94,7 @@ impl Paste {
             lines: bare.collect(),
             is_mixed: streams.len() > 1,
             starts_bare: first < depth,
+            depth: depth.unwrap_or(0),
         }
     }
 
@@ -105,14 +123,27 @@ impl Paste {
             .collect()
     }
 
+    /// The narrowest margin that its landmarks show, if that is not empty. Lines of several jobs
+    /// have none, since their prefixes must stay.
+    pub fn margin(&self, landmark: fn(&str) -> Option<Landmark>) -> Option<Margin> {
+        let lines: Vec<&str> = self.lines.iter().map(String::as_str).collect();
+        let example = margin(&lines, &landmarks(&lines, landmark))?;
+        if example.is_empty() || self.is_mixed {
+            return None;
+        }
+        Some(Margin {
+            depth: self.depth,
+            example: example.to_owned(),
+        })
+    }
+
     /// The text with each stretch moved to the left, as far as its landmarks show. `None` if it
     /// has none.
     pub fn aligned(&self, landmark: fn(&str) -> Option<Landmark>) -> Option<Aligned> {
         let first = self.lines.iter().find(|line| !line.is_empty())?;
         let printed = as_printed(self.lines.join("\n"));
         let lines = Vec::from_iter(printed.lines());
-        let marks = lines.iter().map(|line| landmark(line));
-        let marks = Vec::from_iter(marks.map(|it| it.filter(|it| it.start <= MAX_MARGIN)));
+        let marks = landmarks(&lines, landmark);
         marks.iter().flatten().next()?;
 
         let mut aligned = Aligned {
@@ -138,6 +169,15 @@ impl Paste {
         }
         Some(aligned)
     }
+}
+
+/// One for each line that has one near its start.
+fn landmarks(lines: &[&str], landmark: fn(&str) -> Option<Landmark>) -> Vec<Option<Landmark>> {
+    let is_near = |mark: &Landmark| mark.start <= MAX_MARGIN;
+    lines
+        .iter()
+        .map(|line| landmark(line).filter(is_near))
+        .collect()
 }
 
 /// The margin may change at a fence, and after the end of a suite that is not being quoted.

@@ -1,4 +1,4 @@
-//! Reads a short log a second time, as a paste, and chooses between the two readings.
+//! Reads a short log a second time, as a paste, and chooses between two readings of a log.
 
 #[cfg(test)]
 mod tests;
@@ -17,7 +17,7 @@ pub fn reread(
     plain: Option<Results>,
     language: Option<Language>,
 ) -> io::Result<Option<Results>> {
-    let read = |text: String| read_lines(text.as_bytes(), io::empty(), language, Origin::Paste);
+    let read = |text: String| read_lines(text.as_bytes(), language, Origin::Paste);
     let mut best = plain;
     if best.as_ref().is_none_or(|it| is_rusts(paste, it))
         && let Some(Aligned {
@@ -41,7 +41,27 @@ pub fn reread(
     Ok(best)
 }
 
-fn landmark(line: &str) -> Option<Landmark> {
+/// Chooses between a long log's lines as they stand, and without their margin. That margin may not
+/// be every suite's, so the second reading can find failures, but cannot show that there are none.
+pub fn of_a_long_log(plain: Option<Results>, aligned: Option<Results>) -> Option<Results> {
+    let Some(aligned) = aligned.filter(is_red) else {
+        return plain;
+    };
+    let Some(plain) = plain else {
+        return Some(aligned);
+    };
+    // A green run, or another language's failure, may print anything.
+    let is_green = !is_red(&plain) && plain.counts.passed > 0;
+    let is_rusts = |failure: &Failure| failure.language == Some(Language::Rust);
+    let may_hold_more = !is_green && plain.failures.iter().all(is_rusts);
+    if may_hold_more && (tells_more(&aligned, &plain) || may_replace(&aligned, &plain)) {
+        Some(aligned)
+    } else {
+        Some(plain)
+    }
+}
+
+pub fn landmark(line: &str) -> Option<Landmark> {
     nextest::line::landmark(line)
         .or_else(|| libtest::landmark(line))
         .or_else(|| cargo::landmark(line))

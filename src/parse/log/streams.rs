@@ -106,6 +106,10 @@ impl Streams {
         self.recent
     }
 
+    pub fn is_in_suite(&self) -> bool {
+        self.streams.iter().any(Stream::is_in_suite)
+    }
+
     pub fn end_excerpt(&mut self) {
         for stream in &mut self.streams {
             stream.readers.end_excerpt();

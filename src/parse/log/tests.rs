@@ -314,3 +314,41 @@ fn a_broken_jenkins_report_is_not_read_for_the_output_that_it_quotes() {
         assert!(read_log(format!("{start}{end}").as_bytes(), None).is_err());
     }
 }
+
+#[test]
+fn a_long_log_is_read_behind_a_margin_as_a_short_one_is() {
+    let nextest = include_str!("../../../testdata/logs/nextest-retries-then-doctests.log");
+    let padding = format!("{}\n", "note ".repeat(200)).repeat(super::START / 1000);
+    let errors = |log: &str| -> Vec<_> {
+        let all = failures(log).into_iter();
+        all.map(|one| (one.suite, one.test, one.error.location))
+            .collect()
+    };
+    for log in [LOGS[0], nextest] {
+        for margin in ["    ", "remote: ", "2026-03-04T10:15:32.1234567Z     "] {
+            for long in [format!("{log}{padding}"), format!("{padding}{log}")] {
+                let lines = long.lines().map(|line| format!("{margin}{line}\n"));
+                assert_eq!(errors(&lines.collect::<String>()), errors(log), "{margin}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_long_green_log_may_quote_a_red_one() {
+    let quoted =
+        "    running 1 test\n    test b ... FAILED\n    test result: FAILED. 0 passed; 1 failed\n";
+    let padding = "note\n".repeat(super::START / 5);
+    for (start, end) in [
+        (
+            "running 1 test",
+            "test a ... ok\n\ntest result: ok. 1 passed; 0 failed",
+        ),
+        (
+            "=== RUN   TestA",
+            "--- PASS: TestA (0.00s)\nPASS\nok  \tkiln\t0.1s",
+        ),
+    ] {
+        assert_eq!(failures(&format!("{start}\n{quoted}{padding}{end}\n")), []);
+    }
+}
