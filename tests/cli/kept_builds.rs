@@ -172,21 +172,29 @@ fn a_script_that_reads_compiled_sources_runs_again() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_in_a_shared_folder_leads_into_the_copy() {
-    let test = r#"#[test] fn t() {
-        assert!(std::fs::metadata("modules/other").is_ok());
-        assert_eq!(std::fs::read("modules/own/rate").unwrap(), b"1");
-    }"#;
-    let project = committed(&[
-        (".gitignore", "modules"),
-        (".config/failure-classify.toml", "run.shared = ['modules']"),
-        ("own/rate", "1"),
-        ("modules/other", ""),
-        ("tests/a.rs", test),
-    ]);
-    std::os::unix::fs::symlink("../own", project.path("modules/own")).unwrap();
-    project.write("own/rate", "2");
-    project.run("--staged --test a").exits(0);
+fn a_link_in_a_shared_folder_leads_into_the_copy_or_is_named() {
+    let run_with = |folder: &str| {
+        let test = format!(
+            r#"#[test] fn t() {{
+                assert!(std::fs::metadata("{folder}/other").is_ok());
+                assert_eq!(std::fs::read("{folder}/own/rate").unwrap(), b"1");
+            }}"#
+        );
+        let config = format!("run.shared = ['{folder}']");
+        let project = committed(&[
+            (".gitignore", folder),
+            (".config/failure-classify.toml", &config),
+            ("own/rate", "1"),
+            (&format!("{folder}/other"), ""),
+            ("tests/a.rs", &test),
+        ]);
+        std::os::unix::fs::symlink("../own", project.path(&format!("{folder}/own"))).unwrap();
+        project.write("own/rate", "2");
+        project.run("--staged --test a")
+    };
+    run_with("node_modules").exits(0);
+    // Tests may write in any other folder, so it stays one link.
+    run_with("data").says("data/own is a link to the working tree");
 }
 
 #[cfg(unix)]
