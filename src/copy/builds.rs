@@ -40,6 +40,15 @@ pub fn note_inputs(
     record.unit_folders.extend(unit_folders);
 }
 
+/// Whether a script's source has a path to another package's Rust files, above it or below it.
+fn names_other_packages(source: &str) -> bool {
+    let is_rust_in_src = |string: &str| {
+        string.trim_end_matches('/').ends_with("/src")
+            || string.contains("/src/") && string.ends_with(".rs")
+    };
+    source.contains("\"../") || source.contains("cbindgen") || source.split('"').any(is_rust_in_src)
+}
+
 /// What is to be remembered of a script that has run. `root` is the workspace's.
 pub fn script_run(script: &Script, out_dir: &Path, root: &Path) -> ScriptRun {
     let sources = script.sources(root);
@@ -47,8 +56,7 @@ pub fn script_run(script: &Script, out_dir: &Path, root: &Path) -> ScriptRun {
     ScriptRun {
         stamp: last_run(out_dir),
         links_a_static_library: script.links_a_static_library,
-        may_read_other_packages: texts
-            .any(|text| text.contains("\"../") || text.contains("cbindgen")),
+        may_read_other_packages: texts.any(|text| names_other_packages(&text)),
         sources: sources.iter().map(|path| path.as_path().into()).collect(),
     }
 }

@@ -170,6 +170,51 @@ fn a_script_that_reads_compiled_sources_runs_again() {
     staged(&project, "--test a").exits(0);
 }
 
+#[test]
+fn a_script_that_reads_a_members_source_runs_again() {
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=build.rs");
+        println!("cargo:rustc-env=SIZE={}", std::fs::read("part/src/lib.rs").unwrap().len());
+    }"#;
+    let project = committed(&[
+        ("build.rs", script),
+        (
+            "part/Cargo.toml",
+            "package = { name = 'part', edition = '2021' }",
+        ),
+        ("part/src/lib.rs", ""),
+        (
+            "tests/a.rs",
+            r#"#[test] fn t() { assert_eq!(env!("SIZE"), "0") }"#,
+        ),
+    ]);
+    let manifest = project.read("Cargo.toml") + "\n[dependencies.part]\npath = 'part'\n";
+    project.write("Cargo.toml", manifest);
+    staged(&project, "--test a").exits(0);
+    project.write("part/src/lib.rs", "pub fn new() {}");
+    staged(&project, "--test a").exits(101);
+}
+
+#[test]
+fn what_a_failed_script_left_is_gone() {
+    let script = r#"fn main() {
+        if std::fs::exists("input").unwrap() {
+            std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made", "").unwrap();
+            panic!();
+        }
+    }"#;
+    let project = committed(&[("build.rs", script)]);
+    staged(&project, "").exits(0);
+    project.write("input", "");
+    staged(&project, "").exits(101);
+    fs::remove_file(project.path("input")).unwrap();
+    project.write(
+        "tests/a.rs",
+        r#"const _: &str = include_str!(concat!(env!("OUT_DIR"), "/made"));"#,
+    );
+    staged(&project, "").exits(101);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_in_a_shared_folder_leads_into_the_copy_or_is_named() {
