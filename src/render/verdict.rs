@@ -175,9 +175,14 @@ pub fn verdict(report: &Report) -> (Style, &'static str) {
         _ if report.gate.is_some() && !report.is_red() => (GREEN, "ACCEPTED"),
         _ if report.is_red() => (RED, "FAILED"),
         _ if !report.per_test_analysis.is_empty() => (YELLOW, "ALLOWED"),
-        _ if report.summary.passed == 0 => (YELLOW, "NO TESTS"),
+        _ if report.summary.passed == 0 && !has_skipped_a_suite(report) => (YELLOW, "NO TESTS"),
         _ => (GREEN, "PASSED"),
     }
+}
+
+fn has_skipped_a_suite(report: &Report) -> bool {
+    let narrowing = report.run.changed.as_ref();
+    narrowing.is_some_and(|narrowing| !narrowing.left_out.is_empty())
 }
 
 fn counts(report: &Report) -> String {
@@ -208,6 +213,9 @@ fn counts(report: &Report) -> String {
     .map(|(number, what)| format!("{number} {what}"))
     .collect();
     let mut text = parts.join(", ");
+    if summary.total == 0 && has_skipped_a_suite(report) {
+        text = "no test needed to run; checked".to_owned();
+    }
     if report.gate.is_some() && findings == 0 {
         text = format!(
             "no test is weakened{}{text}",
