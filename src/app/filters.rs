@@ -1,5 +1,8 @@
 //! Notices when no test runs, or a filter matches none. Cargo passes such a run without a word.
 
+use anyhow::{Result, ensure};
+
+use super::test::Lookalike;
 use crate::cargo::CargoArgs;
 use crate::model::{Observation, SuiteRun};
 
@@ -10,10 +13,7 @@ pub fn complaints(args: &CargoArgs, observation: &Observation, is_a_part: bool) 
     let suites = &observation.suites;
     let unmatched: Vec<_> = filters
         .filter(|filter| !suites.iter().any(|run| may_match(run, filter)))
-        .map(|filter| match &*filter {
-            "run" => "the filter `run` matches no test; for `cargo nextest run`, give --runner nextest without `run`".to_owned(),
-            _ => format!("the filter `{filter}` matches no test"),
-        })
+        .map(|filter| format!("the filter `{filter}` matches no test"))
         .collect();
     let has_a_result =
         suites.iter().any(|run| run.counts.passed > 0) || observation.failures().next().is_some();
@@ -21,6 +21,22 @@ pub fn complaints(args: &CargoArgs, observation: &Observation, is_a_part: bool) 
         return vec!["no test ran".to_owned()];
     }
     unmatched
+}
+
+/// In a script, a mistyped command would otherwise run nothing, and pass.
+pub fn refuse_a_typo(lookalike: Option<&Lookalike>, observation: &Observation) -> Result<()> {
+    let Some(Lookalike { filter, meant }) = lookalike else {
+        return Ok(());
+    };
+    let suites = &observation.suites;
+    ensure!(
+        !observation.build_errors.is_empty()
+            || observation.was_stopped
+            || suites.iter().any(|run| may_match(run, filter)),
+        "`{filter}` is no command, and as a filter it matches no test; did you mean {meant}? \
+         If it is a filter, put it after `--`"
+    );
+    Ok(())
 }
 
 /// A suite that was neither run nor listed may hold anything, and so may terse output.

@@ -4,6 +4,7 @@
 //! are compared with what is there now. `lab::passes` does the observing.
 
 mod named;
+mod precedent;
 mod record;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ mod variables;
 use std::time::Duration;
 
 pub use named::FileNames;
+pub use precedent::{Occasion, Precedent};
 pub use record::{Outcome, Pass, Passes, Reads, TreeOutcomes};
 pub use variables::Variables;
 
@@ -39,6 +41,9 @@ pub trait Tree {
 
     /// A digest of all the files that are not declared harmless.
     fn everything(&self) -> Option<String>;
+
+    /// Whether the file is a source or a manifest, or is built from those.
+    fn is_code(&self, file: &str) -> bool;
 }
 
 /// Why one pass says nothing of this run. Each is found only if those before it do not apply.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Variables;
+use super::{Precedent, Variables};
 use crate::model::TestId;
 use crate::text::digest;
 
@@ -20,10 +20,13 @@ pub struct Passes {
     /// For each suite, the latest first.
     suites: BTreeMap<String, Vec<Pass>>,
     /// Many passes have the same, so each is kept once, under its digest.
-    reads: BTreeMap<String, Reads>,
+    pub(super) reads: BTreeMap<String, Reads>,
     variables: BTreeMap<String, Variables>,
     /// The latest first.
     trees: Vec<TreeOutcomes>,
+    /// For each suite, the latest first.
+    #[serde(default)]
+    pub(super) precedents: BTreeMap<String, Vec<Precedent>>,
 }
 
 /// One suite has passed, whole, on these inputs. Each string is a digest.
@@ -68,7 +71,7 @@ pub enum Outcome {
 }
 
 /// What stands for a suite's name or a test's id.
-fn key(name: &str) -> String {
+pub(super) fn key(name: &str) -> String {
     digest([name], 8)
 }
 
@@ -108,19 +111,20 @@ impl Passes {
         !self.of_suite(suite).is_empty()
     }
 
+    /// Returns its id.
+    pub(super) fn keep_reads(&mut self, reads: Reads) -> String {
+        let files = reads.files.iter();
+        let parts = files.flat_map(|(file, content)| [file, content]);
+        let id = digest(parts.chain(&reads.everything), 16);
+        self.reads.insert(id.clone(), reads);
+        id
+    }
+
     pub fn add(&mut self, suite: &str, mut pass: Pass, reads: Reads, variables: &Variables) {
-        let files = reads
-            .files
-            .iter()
-            .flat_map(|(file, content)| [file, content]);
-        pass.reads = digest(files.chain(&reads.everything), 16);
+        pass.reads = self.keep_reads(reads);
         pass.variables = variables.digest();
-        self.reads.insert(pass.reads.clone(), reads);
         (self.variables).insert(pass.variables.clone(), variables.clone());
 
-        if self.suites.len() >= MAX_SUITES {
-            self.suites.clear();
-        }
         let passes = self.suites.entry(key(suite)).or_default();
         passes.retain(|earlier| !earlier.has_the_inputs_of(&pass));
         passes.insert(0, pass);
@@ -136,9 +140,15 @@ impl Passes {
 
     /// Drops what no pass refers to any more.
     pub fn tidy(&mut self) {
+        if self.suites.len().max(self.precedents.len()) > MAX_SUITES {
+            self.suites.clear();
+            self.precedents.clear();
+        }
         self.suites.retain(|_, passes| !passes.is_empty());
         let passes = || self.suites.values().flatten();
-        let reads: BTreeSet<&String> = passes().map(|pass| &pass.reads).collect();
+        let mut reads: BTreeSet<&String> = passes().map(|pass| &pass.reads).collect();
+        let precedents = self.precedents.values().flatten();
+        reads.extend(precedents.map(|precedent| &precedent.reads));
         let variables: BTreeSet<&String> = passes().map(|pass| &pass.variables).collect();
         self.reads.retain(|id, _| reads.contains(id));
         self.variables.retain(|id, _| variables.contains(id));

@@ -19,6 +19,10 @@ impl Tree for Files {
     fn everything(&self) -> Option<String> {
         Some(self.0.values().copied().collect())
     }
+
+    fn is_code(&self, file: &str) -> bool {
+        file == "notes"
+    }
 }
 
 fn files(rate: &'static str, notes: &'static str) -> Files {

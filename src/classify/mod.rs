@@ -2,6 +2,7 @@
 
 mod built_in;
 mod examples;
+mod live;
 mod need;
 mod signature;
 mod subject;
@@ -10,6 +11,7 @@ mod tests;
 
 pub use built_in::built_in_rules;
 pub use examples::{check_built_in, check_rule};
+pub use live::Circumstances;
 pub use need::need_in;
 pub use signature::{signature_text, text_with_snapshot};
 
@@ -69,7 +71,7 @@ impl Classifier {
         user_rules
             .filter(|rule| applies(rule, subject.failure))
             .find_map(|rule| apply(rule, subject))
-            .or_else(|| self.by_built_in_rules(subject))
+            .or_else(|| self.by_built_in_rules(subject, true))
     }
 
     fn as_suspect(&self, subject: &Subject) -> Option<Classification> {
@@ -82,7 +84,7 @@ impl Classifier {
             .find_map(|rule| apply(rule, subject))
     }
 
-    fn by_built_in_rules(&self, subject: &Subject) -> Option<Classification> {
+    fn by_built_in_rules(&self, subject: &Subject, allows_noise: bool) -> Option<Classification> {
         let failure = subject.failure;
         let is_swift = failure.language == Some(Language::Swift);
         let steps: &[Step] = match (self.names_only, is_swift) {
@@ -98,8 +100,9 @@ impl Classifier {
         for &step in steps {
             let trusts_name = step == Step::Name && (self.names_only || is_swift);
             for rule in deciding_rules().iter().filter(|r| Step::of(r) == step) {
-                let may_be_noise =
-                    sign_of_a_bug.is_none() && (trusts_name || may_be_noise(rule, failure));
+                let may_be_noise = allows_noise
+                    && sign_of_a_bug.is_none()
+                    && (trusts_name || may_be_noise(rule, failure));
                 if !applies(rule, failure) || rule.class.is_noise() && !may_be_noise {
                     continue;
                 }
@@ -154,6 +157,8 @@ fn apply(rule: &Rule, subject: &Subject) -> Option<Classification> {
         class: rule.class,
         layer: rule.layer,
         is_cascade: rule.cascade,
+        is_up_to_a_service: rule.service,
+        passed_before_change: false,
         evidence: Evidence {
             strength,
             source: rule.id.clone(),
@@ -190,6 +195,8 @@ fn by_default(failure: &Failure) -> Classification {
         class,
         layer: None,
         is_cascade: false,
+        is_up_to_a_service: false,
+        passed_before_change: false,
         evidence: Evidence {
             strength: Strength::Output,
             source: "default".to_owned(),

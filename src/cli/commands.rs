@@ -156,6 +156,7 @@ fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
         reruns: causes.reruns,
         budget: causes.budget,
         allow: causes.allow,
+        mistyped: super::typo::lookalike(&Cli::command(), &cargo),
     };
     let store = args.output.store.location();
     let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {

@@ -1,8 +1,11 @@
 //! Spots our own options and commands, mistyped, among the words that were left for cargo.
 
+use std::collections::BTreeMap;
+
 use clap::Command;
 use similar::{Algorithm, diff_ratio};
 
+use crate::app::test::Lookalike;
 use crate::cargo::CargoArgs;
 use crate::text::compare;
 
@@ -31,6 +34,43 @@ pub fn tip(command: &Command, cargo: &CargoArgs) -> Option<String> {
     Some(format!(
         "for `{typed}`, did you mean the command `{meant}`?"
     ))
+}
+
+/// The filter, if it may be a mistyped command, or an option without its dashes.
+pub fn lookalike(root: &Command, cargo: &CargoArgs) -> Option<Lookalike> {
+    let filter = cargo.names().first()?.to_str()?;
+    // Each word that somebody may have aimed at, and what they would have to type.
+    let mut meanings = BTreeMap::new();
+    let as_in_nextest = "`cargo failure-classify` alone, or `--runner nextest`";
+    for word in ["run", "nextest"] {
+        meanings.insert(word.to_owned(), as_in_nextest.to_owned());
+    }
+    for option in root.get_arguments().filter_map(clap::Arg::get_long) {
+        meanings.insert(option.to_owned(), format!("`--{option}`"));
+    }
+    for command in root.get_subcommands() {
+        let name = command.get_name();
+        let first_word = name.split('-').next().unwrap_or(name);
+        for word in [name, first_word] {
+            meanings.insert(word.to_owned(), format!("`{name}`"));
+        }
+        let inner = command.get_subcommands().map(Command::get_name);
+        for inner in inner.filter(|inner| *inner != "help" && name != "help") {
+            let meant = format!("`{name} {inner}`");
+            meanings.insert(format!("{name}-{inner}"), meant.clone());
+            meanings.entry(inner.to_owned()).or_insert(meant);
+        }
+    }
+    // A word processor turns two hyphens into a dash.
+    let typed = filter.trim_start_matches(['–', '—']).to_lowercase();
+    let word = nearest(
+        &typed.replace(['_', ' '], "-"),
+        meanings.keys().map(String::as_str),
+    )?;
+    Some(Lookalike {
+        filter: filter.to_owned(),
+        meant: meanings[word].clone(),
+    })
 }
 
 fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
@@ -67,6 +107,26 @@ mod tests {
             ("gaet check", "`gate`"),
         ] {
             assert!(tip_for(line).unwrap().contains(meant), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_filter_may_resemble_a_command_or_an_option() {
+        for (filter, meant) in [
+            ("gate-check", Some("`gate check`")),
+            ("gate check", Some("`gate check`")),
+            ("check", Some("`gate check`")),
+            ("Agent_Hook", Some("`agent-hook`")),
+            ("agent", Some("`agent-hook`")),
+            ("histroy", Some("`history`")),
+            ("—staged", Some("`--staged`")),
+            ("diagnose", Some("`--diagnose`")),
+            ("zebra", None),
+            ("parse::tests", None),
+        ] {
+            let cargo = CargoArgs::parse([filter.into()]);
+            let found = lookalike(&crate::cli::Cli::command(), &cargo);
+            assert_eq!(found.map(|found| found.meant).as_deref(), meant, "{filter}");
         }
     }
 

@@ -59,6 +59,7 @@ pub(super) fn check(tables: Vec<RuleTable>, document: &Document) -> Result<Vec<R
             class: table.class,
             layer: table.layer,
             cascade: table.cascade,
+            service: false,
             languages: table.languages,
             endings: table.endings,
             field: table.field,

@@ -8,6 +8,7 @@ mod diagnosis;
 mod leaks;
 mod lending;
 mod passes;
+mod renamed;
 mod reproduce;
 mod sandbox;
 mod site;
@@ -132,6 +133,8 @@ pub struct Lab<'a> {
     pub leaks: Leaks,
     /// With one, the user's own runs are observed for the record of passes.
     pub book: Option<PassBook>,
+    /// The doctests that experiments follow, whatever they are called in each version.
+    examples: renamed::Examples,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -157,6 +160,7 @@ impl<'a> Lab<'a> {
             commit: None,
             leaks: Leaks::default(),
             book: None,
+            examples: Default::default(),
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -222,7 +226,15 @@ impl<'a> Lab<'a> {
         }
         let book = match &self.book {
             Some(book) if is_recorded && !suites.is_empty() => book,
-            _ => return Ok(self.runner().run(suites, &scenario.select, scenario.output)),
+            _ => {
+                let renamings = self
+                    .examples
+                    .renamed_in(suites, self.runner(), &workspace.root);
+                let select = renamings.widen(&scenario.select);
+                let mut runs = self.runner().run(suites, &select, scenario.output);
+                renamings.undo(&mut runs);
+                return Ok(runs);
+            }
         };
         let scope = Scope {
             root,

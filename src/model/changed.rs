@@ -44,3 +44,11 @@ pub struct Narrowing {
     #[serde(default)]
     pub reasons: BTreeMap<String, String>,
 }
+
+/// What has changed since a failing test last passed with the same variables and options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SincePass {
+    OnlyCode,
+    /// So has a file that it read, or a folder in which it may have found a program.
+    CodeAndMore,
+}

@@ -79,6 +79,10 @@ pub struct Classification {
     /// As the rule that gave the class says.
     pub layer: Option<Layer>,
     pub is_cascade: bool,
+    /// Whether the error is a service's answer, which may change while nothing here does.
+    pub is_up_to_a_service: bool,
+    /// Whether it looks like noise, though the test passed before the code was changed.
+    pub passed_before_change: bool,
     pub evidence: Evidence,
     pub advice: String,
 }

@@ -30,7 +30,7 @@ mod ticket;
 
 pub use case::{Analysis, Case, Diagnosis, Precedent, Ruling};
 pub use cause::Cause;
-pub use changed::{FileRoles, Narrowing};
+pub use changed::{FileRoles, Narrowing, SincePass};
 pub use checks::{ClauseLink, Drift, Drill, DrillCheck, DuplicateClause, UntestedClause};
 pub use class::{Class, Classification};
 pub use command::CommandRecord;

@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Cause, Class, Culprit, Ending, Evidence, Excerpt, Flakiness, GateReport,
-    Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength, TestId, Ticket,
-    TrackerCorrelation,
+    Allowance, Cause, Class, Culprit, DoctestName, Ending, Evidence, Excerpt, Flakiness,
+    GateReport, Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength, TestId,
+    Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -309,6 +309,9 @@ pub struct TestAnalysis {
     pub next_action: String,
     /// A shell command that runs the test again, where one is known.
     pub rerun: Option<String>,
+    /// Whether its error looks like noise, though it passed before the code was changed.
+    #[serde(default)]
+    pub passed_before_change: bool,
     /// Whether a person's correction decided the class or the cause.
     #[serde(default)]
     pub overridden: bool,
@@ -327,7 +330,14 @@ impl TestAnalysis {
 
     /// Test code that does not compile is as likely to have been broken by the code that it calls.
     pub fn is_uncompiled_test(&self) -> bool {
-        self.ending == Ending::BuildError && self.class == Class::TestScaffold
+        let is_a_doctest = self.test.as_deref().and_then(DoctestName::parse).is_some();
+        let has_not_compiled = self.ending == Ending::BuildError
+            || is_a_doctest
+                && self
+                    .evidence
+                    .iter()
+                    .any(|it| it.source == "rust-doctest-does-not-compile");
+        has_not_compiled && self.class == Class::TestScaffold
     }
 
     /// Whether its class has no better evidence than the test's name.

@@ -17,6 +17,9 @@ pub struct Rule {
     /// Whether such a failure follows from another test's, as a poisoned lock does.
     #[serde(default)]
     pub cascade: bool,
+    /// Whether such an error is a service's answer, which may change while nothing here does.
+    #[serde(default)]
+    pub service: bool,
     /// Empty means every language.
     #[serde(default)]
     pub languages: Vec<Language>,

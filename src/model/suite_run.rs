@@ -119,6 +119,19 @@ impl SuiteRun {
         }
     }
 
+    /// Files a test's results under another id.
+    pub fn rename(&mut self, old: &TestId, new: &TestId) {
+        let Some(mut test) = self.tests.shift_remove(old) else {
+            return;
+        };
+        for attempt in &mut test.attempts {
+            if let Attempt::Failed(failure) = attempt {
+                failure.stable_name = new.test().map(str::to_owned);
+            }
+        }
+        self.tests.insert(new.clone(), test);
+    }
+
     pub fn has_run(&self) -> bool {
         matches!(self.state, SuiteState::Stopped | SuiteState::Complete)
     }

@@ -72,6 +72,7 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     let is_plain = match test.class {
         _ if test.overridden || test.ending == Ending::Rejected => false,
         Class::ExpectedFailure => !test.rests_on_name() && !is_thorough,
+        _ if test.passed_before_change => false,
         class => class == Class::AssertionFailure || test.is_uncompiled_test() && !is_thorough,
     };
     let reasons = test.evidence.iter().skip(usize::from(is_plain));
@@ -89,6 +90,12 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             String::new()
         };
         out.note("why", &format!("{}{by_name}{source}", reason.detail));
+    }
+    if test.passed_before_change && test.is_noise() && test.cause.is_none() {
+        out.note(
+            "note",
+            "it passed before the change; --diagnose tells whether that or the machine broke it",
+        );
     }
     if !experiments.is_empty() {
         out.note(

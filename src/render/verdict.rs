@@ -162,6 +162,9 @@ fn remark(test: &TestAnalysis) -> String {
             let place = hunk.map(|it| format!(" at {}", culprit::place(it)));
             causes::in_words(cause).to_owned() + &place.unwrap_or_default()
         }
+        None if test.is_noise() && test.passed_before_change => {
+            format!("{}, but it passed before the change", test.class)
+        }
         None if test.is_noise() || test.class == Class::Unknown => test.class.to_string(),
         None => Diagnostic::new(test).headline(),
     }
@@ -287,7 +290,7 @@ fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
         _ if test.ending == Ending::BuildError => return None,
         _ => {}
     }
-    let can_diagnose = report.investigation.is_none() && run.commit.is_some() && !test.is_noise();
+    let can_diagnose = report.investigation.is_none() && run.commit.is_some();
     let options = [
         ("--failed", true),
         ("--staged", run.staged),

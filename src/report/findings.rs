@@ -48,6 +48,8 @@ pub fn add_findings(
                 class: Class::default(),
                 layer: None,
                 is_cascade: false,
+                is_up_to_a_service: false,
+                passed_before_change: false,
                 evidence,
                 advice: finding.advice.clone(),
             },

@@ -71,7 +71,7 @@ masks! {
         suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
         next_action rerun output;
         name id class cause group ending signature snapshot_signature flakiness history failing_since plane
-        allowed root_cause_layer root_cause_layer_name owner overridden
+        allowed root_cause_layer root_cause_layer_name owner overridden passed_before_change
     }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }

@@ -83,6 +83,7 @@ fn describe(case: &Case) -> TestAnalysis {
         snapshot_signature: case.snapshot_signature.clone(),
         spec: case.spec.clone(),
         evidence: vec![classification.evidence.clone()],
+        passed_before_change: classification.passed_before_change,
         plane: case.plane,
         allowed: case.ruling.allowed,
         next_action: match case.class() == classification.class {

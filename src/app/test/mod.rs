@@ -1,6 +1,7 @@
 //! The default command: run the tests, and classify the failures.
 
 mod comparison;
+mod noise;
 mod request;
 
 use anyhow::Result;
@@ -20,7 +21,7 @@ use crate::policy::Policy;
 use crate::process::interrupted;
 use crate::runner::{Parallel, Selection};
 use comparison::EarlierPasses;
-pub use request::{Accepted, Request, Tests};
+pub use request::{Accepted, Lookalike, Request, Tests};
 
 const DEFAULT_RERUNS: u32 = 2;
 
@@ -167,6 +168,7 @@ impl<'a> TestRun<'a> {
                 (asked_for, lab.run(&scenario)?)
             }
         };
+        filters::refuse_a_typo(request.mistyped.as_ref(), &observation)?;
         remember(session, &observation, &select, place, tree);
         passes::save(session, lab, &observation, &select, tree);
         Ok(Self {
@@ -191,6 +193,12 @@ impl<'a> TestRun<'a> {
         warnings.extend(self.caveat.clone());
         warnings.extend(under_test.check(lab, session, observation)?);
         let mut analysis = pipeline.analyse_run(session, observation, results);
+        noise::reconsider(
+            &mut analysis.cases,
+            &pipeline.classifier,
+            lab,
+            under_test.place(),
+        );
         let run = &mut analysis.run;
         run.complete &= !observation.was_stopped;
         run.warnings.extend(warnings);

@@ -94,6 +94,9 @@ pub fn diagnose(
     (lab.options.parallel, lab.options.fail_fast) = (None, false);
 
     let suites = lab.build(tested.place, &[])?.suites;
+    let root = &lab.project(tested.place)?.workspace.root;
+    lab.examples =
+        super::renamed::Examples::of(analysis.cases.iter().map(|case| &case.failure), root);
     let probes = &mut analysis.machine.probes;
     let mut subjects = subjects(&mut analysis.cases, &suites, options.classifier, probes);
     let named = subjects.iter().filter(|it| it.facts.has_a_name);

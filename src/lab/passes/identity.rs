@@ -19,6 +19,9 @@ const SHOWING_WITH_A_VALUE: &str = "--color";
 /// A suite before it runs.
 pub struct Identity {
     pub command: String,
+    /// Of the user's own choices, which no edit to the code changes: the folder, the variables and
+    /// cargo's options, but not which tests run.
+    pub setting: String,
     code: Code,
 }
 
@@ -76,8 +79,12 @@ impl Identity {
                 inputs.push(fs::read(file).unwrap_or_default());
             }
         }
+        let mut setting = Variables::that_count(&std::env::vars_os().collect());
+        setting.push(launcher.directory.as_os_str().as_encoded_bytes().to_vec());
+        setting.push(project.args.configuration().command_line().into_bytes());
         Self {
             command: digest(inputs, 16),
+            setting: digest(setting, 16),
             code,
         }
     }

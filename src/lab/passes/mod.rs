@@ -2,18 +2,21 @@
 //! skips the suites that the record vouches for. No experiment comes here.
 
 mod identity;
+mod machine;
 mod observed;
+mod precedents;
 mod survey;
 mod tree;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use super::Scenario;
 use crate::cargo::uses_variable;
-use crate::changed::{Inputs, Pass, Passes, Reads, Variables};
-use crate::model::{FileRoles, Narrowing, SuiteRun, SuiteState};
+use crate::changed::{Inputs, Pass, Passes, Precedent, Reads, Variables};
+use crate::model::{FileRoles, Narrowing, SincePass, SuiteRun, SuiteState, TestId};
 use crate::process::{Digests, masker, must_stop};
 use crate::runner::{Runner, Suite};
 pub(super) use identity::Identity;
@@ -33,12 +36,16 @@ pub struct PassBook {
     pub store: PathBuf,
     /// With `--changed`, what was skipped and why the rest ran.
     pub narrowing: Option<Narrowing>,
+    /// The tests that have failed in this run, and had passed before the code was changed.
+    pub since_passes: HashMap<TestId, SincePass>,
+    began: SystemTime,
     variables: Variables,
     news: Vec<News>,
 }
 
 enum News {
     Passed(String, Pass, Reads),
+    Precedent(String, Precedent, Reads),
     /// A suite, and the digest of its code.
     Failed(String, String),
 }
@@ -52,6 +59,8 @@ impl PassBook {
             roles,
             store,
             narrowing: skips.then(Narrowing::default),
+            since_passes: HashMap::new(),
+            began: SystemTime::now(),
             variables: Variables::new(&std::env::vars_os().collect(), masker()),
             news: Vec::new(),
         }
@@ -63,6 +72,9 @@ impl PassBook {
             match news {
                 News::Passed(suite, pass, reads) => {
                     passes.add(&suite, pass, reads, &self.variables)
+                }
+                News::Precedent(suite, precedent, reads) => {
+                    passes.add_precedent(&suite, precedent, reads)
                 }
                 News::Failed(suite, code) => passes.forget(&suite, &code),
             }
@@ -85,12 +97,14 @@ pub(super) struct Sitting<'a> {
 #[derive(Default)]
 pub(super) struct Findings {
     narrowing: Narrowing,
+    since_passes: HashMap<TestId, SincePass>,
     news: Vec<News>,
 }
 
 impl PassBook {
     pub(super) fn enter(&mut self, findings: Findings) {
         self.news.extend(findings.news);
+        self.since_passes.extend(findings.since_passes);
         if let Some(narrowing) = &mut self.narrowing {
             *narrowing = findings.narrowing;
         }
@@ -136,6 +150,7 @@ impl Sitting<'_> {
             self.run_what_the_tests_reached(after.as_ref(), &mut runs, &mut findings.narrowing);
         }
         self.forget_failures(&runs, &mut findings.news);
+        findings.since_passes = self.since_passes(&runs, &before);
         let left_out = runs.iter().filter(|run| run.state == SuiteState::Skipped);
         findings.narrowing.left_out = left_out.map(|run| run.suite.clone()).collect();
         (runs, findings)
@@ -231,23 +246,20 @@ impl Sitting<'_> {
             let Some(sighting) = sightings.get(&suite.name) else {
                 continue;
             };
+            let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
+            let (reads, unsteady) = before.reads_of(suite, sighting.opened.as_ref(), named, after);
+            findings
+                .news
+                .extend(self.precedent(identity, run, before, &reads));
             if !sighting.is_whole || !has_passed(run) {
                 continue;
             }
-            let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
-            let reads = match before.survey.first_difference(after) {
-                Some(file) => Err(Unsteady::File(file)),
-                None => before.reads_of(suite, sighting.opened.as_ref(), named, after),
-            };
-            let reads = match reads {
-                Ok(reads) => reads,
-                Err(unsteady) => {
-                    if let Some(reason) = findings.narrowing.reasons.get_mut(&suite.name) {
-                        *reason += &describe(&unsteady);
-                    }
-                    continue;
+            if let Some(unsteady) = unsteady {
+                if let Some(reason) = findings.narrowing.reasons.get_mut(&suite.name) {
+                    *reason += &describe(&unsteady);
                 }
-            };
+                continue;
+            }
             if let Some(code) = identity.code(&self.book.digests) {
                 let limit = self.runner.options.timeout.unwrap_or(run.duration);
                 let (command, names) = (identity.command.clone(), after.names.clone());

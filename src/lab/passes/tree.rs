@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::survey::{Scope, Survey, TARGET};
 use crate::changed::{self, FileNames, Reads};
+use crate::git::LOCK_FILE;
 use crate::process::{Digests, resolved};
 use crate::runner::Suite;
 use crate::text::digest;
@@ -53,6 +54,11 @@ impl changed::Tree for Surveyed<'_> {
         };
         self.everything.get_or_init(read).clone()
     }
+
+    fn is_code(&self, name: &str) -> bool {
+        let endings = [".rs", "Cargo.toml", LOCK_FILE];
+        name.starts_with(TARGET) || endings.iter().any(|ending| name.ends_with(ending))
+    }
 }
 
 /// Why a suite that has passed gets no record.
@@ -84,20 +90,21 @@ impl<'a> Surveyed<'a> {
         names.filter(|name| globs.is_match(name)).collect()
     }
 
-    /// What a suite has read, if that was the same before the tests and `after` them. `opened` is
-    /// `None` if it was not observed, and `named` has the files that its code names.
+    /// What a suite has read that was the same before the tests and `after` them, and the first thing
+    /// that was not. `opened` is `None` if it was not observed. `named` has the files that its code names.
     pub fn reads_of(
         &self,
         suite: &Suite,
         opened: Option<&BTreeSet<PathBuf>>,
         named: Vec<&str>,
         after: &Survey,
-    ) -> Result<Reads, Unsteady> {
+    ) -> (Reads, Option<Unsteady>) {
+        let mut unsteady = self.survey.first_difference(after).map(Unsteady::File);
         let mut names: BTreeSet<String> = BTreeSet::new();
         let mut may_read_any = opened.is_none();
         for path in opened.into_iter().flatten() {
             if path.starts_with(self.scope.root.join(".git")) || path.ends_with(".git") {
-                return Err(Unsteady::Git);
+                unsteady.get_or_insert(Unsteady::Git);
             }
             // A cargo that a test starts opens no source that it finds fresh, only asks for its age.
             may_read_any |= path.ends_with("Cargo.toml");
@@ -122,19 +129,20 @@ impl<'a> Surveyed<'a> {
             if let Some(name) =
                 all.find(|name| has_changed(name) && !self.scope.roles.is_harmless(name))
             {
-                return Err(Unsteady::File(name.clone()));
+                unsteady.get_or_insert(Unsteady::File(name.clone()));
             }
             reads.everything = changed::Tree::everything(self);
         }
         for name in names {
-            match changed::Tree::content(self, &name) {
-                Some(content) if !has_changed(&name) => reads.files.insert(name, content),
+            let content = changed::Tree::content(self, &name).filter(|_| !has_changed(&name));
+            if let Some(content) = content {
+                reads.files.insert(name, content);
+            } else if !self.scope.roles.is_harmless(&name) {
                 // A log that a person has declared harmless is output, and no input.
-                _ if self.scope.roles.is_harmless(&name) => continue,
-                _ => return Err(Unsteady::File(name)),
-            };
+                unsteady.get_or_insert(Unsteady::File(name));
+            }
         }
-        Ok(reads)
+        (reads, unsteady)
     }
 
     /// The compiler lists the folder of libraries, and then opens those that it needs.

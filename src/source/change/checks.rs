@@ -56,7 +56,13 @@ impl History {
         };
         let documents_line = |node: &&Node| node.doctests().any(|one| one.lines.contains(&line));
         if let Some(owner) = new.nodes.iter().find(documents_line) {
-            let old = twin(owner).into_iter().flat_map(Node::doctests);
+            // A renamed item is known by its examples.
+            let has_its_examples = |old: &&Node| {
+                let is_gone = !new.nodes.iter().any(|new| new.key.path == old.key.path);
+                is_gone && examples(old).eq(examples(owner))
+            };
+            let former = twin(owner).or_else(|| old.nodes.iter().find(has_its_examples));
+            let old = former.into_iter().flat_map(Node::doctests);
             return Self::of_doctest(old.collect(), owner.doctests().collect(), line);
         }
         let mut nodes = new.nodes.iter();
@@ -110,6 +116,12 @@ impl History {
         let innermost = self.lines.iter().rposition(|lines| lines.contains(&line));
         innermost.is_some_and(|index| origins[index].is_none())
     }
+}
+
+/// The lines of code in its doctests.
+fn examples(node: &Node) -> impl Iterator<Item = &String> {
+    let lines = node.doctests().flat_map(|doctest| &doctest.code);
+    lines.map(|(_, text)| text)
 }
 
 fn prose(node: &Node) -> impl Iterator<Item = &str> {
