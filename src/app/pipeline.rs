@@ -25,6 +25,8 @@ use crate::source::{Specification, Statements, add_excerpts};
 use crate::store::Store;
 use crate::tracker;
 
+const MAX_UNCAPTURED_LINES: usize = 200;
+
 pub struct Pipeline {
     pub config: Config,
     pub classifier: Classifier,
@@ -98,7 +100,7 @@ impl Pipeline {
                         duration_seconds: *seconds,
                     }
                 })),
-                uncaptured: run.uncaptured.clone(),
+                uncaptured: last_lines(&run.uncaptured),
             });
         }
         add_excerpts(&mut analysis.cases, &Folder(&self.root));
@@ -138,6 +140,14 @@ impl Pipeline {
         let site = failure.site().filter(|_| !failure.is_doctest())?;
         Statements::read(&Folder(&self.root).text(site.file.as_ref())?)?.name_at(site)
     }
+}
+
+fn last_lines(output: &str) -> String {
+    let lines: Vec<&str> = output
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    lines[lines.len().saturating_sub(MAX_UNCAPTURED_LINES)..].join("\n")
 }
 
 /// Adds the report to the history, if its provenance is given, and stores it.

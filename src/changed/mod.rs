@@ -117,7 +117,7 @@ impl Passes {
             .iter()
             .all(|file| reads.files.contains_key(*file))
         {
-            return Some(Mismatch::Command(Vec::new()));
+            return Some(Mismatch::Unobserved);
         }
         None
     }

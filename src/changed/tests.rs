@@ -124,7 +124,7 @@ fn a_suite_is_skipped_only_if_every_input_is_as_it_was() {
                 declared: &["notes"],
                 ..inputs(&same)
             },
-            "settings",
+            "may read any",
         ),
     ] {
         let found = passes.reason_to_run(&now, &tree).unwrap_or_default();
@@ -207,5 +207,82 @@ fn a_string_names_the_files_whose_paths_end_in_it() {
         (r#"let rate = "other/rate"; // README.md"#, &[]),
     ] {
         assert_eq!(names.named_in(source), named, "{source}");
+    }
+}
+
+#[test]
+fn what_git_and_pre_commit_add_for_a_hook_does_not_count() {
+    let separator = if cfg!(windows) { ";" } else { ":" };
+    let path = ["/usr/lib/git-core", "/cache/rustenv-system/bin", "/bin"].join(separator);
+    let in_a_hook = variables(&[("PATH", &path), ("PRE_COMMIT", "1")]);
+    assert_eq!(in_a_hook, variables(&[("PATH", "/bin")]));
+}
+
+#[test]
+fn a_precedent_tells_what_has_changed_since_a_test_last_passed() {
+    use crate::model::{Failure, SincePass};
+    let failure = |name: &str| Failure {
+        suite: "api".into(),
+        test: Some(name.into()),
+        ..Failure::default()
+    };
+    let occasion = |setting, code, tree| Occasion {
+        suite: "api",
+        setting,
+        code,
+        tree,
+    };
+    let (same, other_source, other_data) = (files("1", "a"), files("1", "b"), files("2", "a"));
+    let mut passes = Passes::default();
+    for (code, names) in [("old", &["both", "first"][..]), ("new", &["both"])] {
+        let passed: Vec<_> = names
+            .iter()
+            .map(|&name| (failure(name).id(), name.to_owned()))
+            .collect();
+        let passed = passed.iter().map(|(id, name)| (id, name));
+        let precedent = Precedent::new(
+            &occasion("here", code, &same),
+            std::time::UNIX_EPOCH,
+            passed,
+        );
+        let files = [("rate".into(), "1".into()), ("notes".into(), "a".into())].into();
+        passes.add_precedent(
+            "api",
+            precedent,
+            Reads {
+                files,
+                everything: None,
+            },
+        );
+    }
+    passes.tidy();
+    for (test, now, expected) in [
+        (
+            "first",
+            occasion("here", "new", &same),
+            Some(SincePass::OnlyCode),
+        ),
+        ("both", occasion("here", "new", &same), None),
+        (
+            "both",
+            occasion("here", "new", &other_source),
+            Some(SincePass::OnlyCode),
+        ),
+        ("both", occasion("here", "new", &other_data), None),
+        (
+            "first",
+            occasion("here", "new", &other_data),
+            Some(SincePass::CodeAndMore),
+        ),
+        ("first", occasion("elsewhere", "new", &same), None),
+        ("never", occasion("here", "newer", &same), None),
+    ] {
+        let found = passes.precedents_of(&now).since_pass(&failure(test));
+        assert_eq!(
+            found.map(|(_, since)| since),
+            expected,
+            "{test} {}",
+            now.code
+        );
     }
 }

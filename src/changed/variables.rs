@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::{Masker, digest};
 
-/// What shells, rustup, git and the `pre-commit` program change by themselves, between two commands
+/// What shells, rustup and git change by themselves, between two commands
 /// that are otherwise the same.
-const INCIDENTAL: [&str; 22] = [
+const INCIDENTAL: [&str; 16] = [
     "_",
     "OLDPWD",
     "PWD",
@@ -26,13 +26,10 @@ const INCIDENTAL: [&str; 22] = [
     "GIT_INDEX_FILE",
     "GIT_PREFIX",
     "GIT_REFLOG_ACTION",
-    "PRE_COMMIT_FROM_REF",
-    "PRE_COMMIT_LOCAL_BRANCH",
-    "PRE_COMMIT_ORIGIN",
-    "PRE_COMMIT_REMOTE_BRANCH",
-    "PRE_COMMIT_SOURCE",
-    "PRE_COMMIT_TO_REF",
 ];
+/// How the `pre-commit` program's variables start, and the folder in which it builds this program.
+const PRE_COMMIT: &str = "PRE_COMMIT";
+const PRE_COMMITS_FOLDER: &str = "rustenv-";
 const LIST_SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
 
 /// For each variable, one byte of its value's digest. That is enough to say which one differs, nearly
@@ -46,15 +43,18 @@ impl Variables {
         let mut lines = Vec::new();
         for (name, value) in all {
             let (name, mut value) = (name.to_string_lossy(), value.as_encoded_bytes().to_vec());
-            if INCIDENTAL.contains(&&*name) {
+            if INCIDENTAL.contains(&&*name) || name.starts_with(PRE_COMMIT) {
                 continue;
             }
-            // Each level of rustup and cargo adds its folders again, to no effect.
             if name.ends_with("PATH") {
-                let mut seen = BTreeSet::new();
-                let folders = value.split(|&byte| byte == LIST_SEPARATOR);
-                let first: Vec<&[u8]> = folders.filter(|folder| seen.insert(*folder)).collect();
-                value = first.join(&LIST_SEPARATOR);
+                let mut folders: Vec<&[u8]> = Vec::new();
+                for folder in value.split(|&byte| byte == LIST_SEPARATOR) {
+                    // Each level of rustup and cargo adds its folders again, to no effect.
+                    if !folders.contains(&folder) && !is_added_for_a_hook(folder) {
+                        folders.push(folder);
+                    }
+                }
+                value = folders.join(&LIST_SEPARATOR);
             }
             lines.push([name.as_bytes(), b"=", &value].concat());
         }
@@ -81,4 +81,10 @@ impl Variables {
         names.retain(|name| self.0.get(*name) != other.0.get(*name));
         names.into_iter().cloned().collect()
     }
+}
+
+/// Git adds the folder of its own helpers, and `pre-commit` the one that holds only this program.
+fn is_added_for_a_hook(folder: &[u8]) -> bool {
+    let folder = String::from_utf8_lossy(folder);
+    folder.ends_with("git-core") || folder.contains(PRE_COMMITS_FOLDER)
 }

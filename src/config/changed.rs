@@ -31,6 +31,11 @@ pub fn check(table: ChangedTable, document: &Document) -> Result<FileRoles, Conf
         .map(|(package, patterns)| Ok((package, paths(&patterns)?)));
     Ok(FileRoles {
         harmless: paths(&table.harmless)?,
+        harmless_patterns: table
+            .harmless
+            .into_iter()
+            .map(Spanned::into_inner)
+            .collect(),
         read_by: read_by.collect::<Result<_, _>>()?,
     })
 }

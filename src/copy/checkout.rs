@@ -226,6 +226,7 @@ impl Checkout {
         project: &Project,
     ) -> Result<bool> {
         let opened = build.0.and_then(|(period, watch)| watch.end(period));
+        let opened = opened.map(|opened| opened.all);
         builds::note_inputs(&mut self.record, parts, opened, &project.workspace.root);
         let prying = prying_scripts(parts, &project.variables_leading_into(&self.root()));
         (self.record.prying).extend(prying.into_iter().map(Into::into));

@@ -105,7 +105,7 @@ impl Repo {
             None if log.is_empty() => &branch,
             None => return Ok(None),
         };
-        self.git(&["merge-base", "HEAD", tip]).ask()
+        self.fork_of("HEAD", tip)
     }
 
     /// The latest commit on the way to `HEAD` that was made before this second since 1970.
@@ -121,6 +121,11 @@ impl Repo {
             .git(&["merge-base", "--is-ancestor", older, newer])
             .ask()?;
         Ok(answer.is_some())
+    }
+
+    /// The latest commit that both have, if they have any in common.
+    pub fn fork_of(&self, one: &str, other: &str) -> Result<Option<String>> {
+        self.git(&["merge-base", one, other]).ask()
     }
 
     /// The branch that is checked out, if one is.
@@ -194,7 +199,7 @@ impl Repo {
         let Some(branch) = branch else {
             return Ok(None);
         };
-        match self.git(&["merge-base", head, &branch]).ask()? {
+        match self.fork_of(head, &branch)? {
             None if self.is_shallow()? => bail!(
                 "this shallow clone does not reach the merge base with {branch}; run `{}`",
                 self.fetch_command(None)?

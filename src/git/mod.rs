@@ -13,6 +13,7 @@ mod git_dir;
 mod hooks;
 mod known;
 mod listing;
+mod merge;
 mod patch;
 mod repo;
 mod spool;

@@ -13,6 +13,8 @@ use super::Base;
 pub struct FileRoles {
     /// No test reads them.
     pub harmless: GlobSet,
+    /// The same, as they are written.
+    pub harmless_patterns: Vec<String>,
     /// By package, those that it reads while it runs.
     pub read_by: BTreeMap<String, GlobSet>,
 }

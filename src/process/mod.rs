@@ -27,7 +27,7 @@ pub use leaks::{
 pub use own_folder::OwnFolder;
 pub use paths::{StoredPath, resolved, resolved_above};
 pub use platform::{
-    MAX_ARGUMENT_BYTES, OpenWatch, Period, canonical, create_private_dir, free_space,
+    MAX_ARGUMENT_BYTES, OpenWatch, Opened, Period, canonical, create_private_dir, free_space,
     is_executable, is_program, link_program, make_executable, path_from_bytes, private_temp_dir,
     program_options, replace_with, running_from, share_of_disk, user_cache_dir,
 };

@@ -9,8 +9,6 @@ use super::{Event, Execution, Harness, Launch, Output, Runner, Suite, arguments}
 use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, must_stop};
 
-const MAX_UNCAPTURED_LINES: usize = 200;
-
 /// Results by the runner's names. `None` stands for the suite itself.
 type Attempts = Vec<(Option<String>, Attempt)>;
 
@@ -127,10 +125,10 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
             run.counts.passed = 1;
         }
     }
-    let is_captured = suite.harness == Harness::Libtest && !suite.libtest_args().shows_output();
+    let is_captured =
+        suite.harness == Harness::Libtest && !suite.libtest_args().turns_capture_off();
     if has_failures && !died && is_captured {
-        let lines = Vec::from_iter(read.tail.lines().filter(|it| !it.trim().is_empty()));
-        run.uncaptured = lines[lines.len().saturating_sub(MAX_UNCAPTURED_LINES)..].join("\n");
+        run.uncaptured.clone_from(&read.tail);
     }
     run.transcript = execution.transcript;
     let passed = (read.passed.into_iter()).map(|test| (Some(test), Attempt::Passed));

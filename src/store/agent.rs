@@ -14,16 +14,30 @@ use crate::model::TestId;
 use crate::process::{OwnFolder, StoredPath, create_private_dir, write_atomically};
 use crate::text::digest;
 
+const ALL: &str = "agents";
 const FILE: &str = "agent-hook.json";
 const VERSION: u32 = 2;
+const MAX_BRANCHES: usize = 50;
 /// Holds the contents of the accepted files that no commit has.
 const CONTENTS: &str = "contents";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AgentMemory {
-    pub accepted: Option<AcceptedTree>,
+    /// One for each branch, the latest first.
+    pub accepted: Vec<AcceptedTree>,
     /// The last turn's, if that was sent back.
     pub block: Option<Block>,
+}
+
+impl AgentMemory {
+    /// It takes the place of its branch's.
+    pub fn put_first(&mut self, accepted: AcceptedTree) -> &mut AcceptedTree {
+        self.accepted
+            .retain(|other| other.branch != accepted.branch);
+        self.accepted.insert(0, accepted);
+        self.accepted.truncate(MAX_BRANCHES);
+        &mut self.accepted[0]
+    }
 }
 
 /// The last version that the hook accepted, or else the one that it first saw.
@@ -37,6 +51,8 @@ pub struct AcceptedTree {
     pub edits: BTreeMap<StoredPath, Option<String>>,
     /// The tests that failed on it, by a digest of cargo's options. All others passed with those.
     pub failing: BTreeMap<String, BTreeSet<TestId>>,
+    /// What the agent had been sent back for, if it was accepted with `--accept`.
+    pub waived: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +61,8 @@ pub struct Block {
     pub states: [String; 2],
     /// The tests and the findings that the agent was sent back for.
     pub subjects: BTreeSet<String>,
+    /// How often in a row it has been sent back for just these.
+    pub times: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,13 +88,18 @@ pub struct AgentStore {
 
 impl AgentStore {
     pub fn open(cache: &Path, workspace: &Path) -> Result<Self> {
-        let all = cache.join("agents");
+        let all = cache.join(ALL);
         let opened = create_private_dir(&all).and_then(|()| OwnFolder::open(&all));
         Ok(Self {
             all: opened.with_context(|| format!("cannot write to {}", all.display()))?,
-            folder: all.join(digest([workspace.as_os_str().as_encoded_bytes()], 8)),
+            folder: folder_of(cache, workspace),
             workspace: workspace.to_owned(),
         })
+    }
+
+    /// Whether the hook has looked at this workspace before.
+    pub fn knows(cache: &Path, workspace: &Path) -> bool {
+        folder_of(cache, workspace).join(FILE).exists()
     }
 
     /// A file that is damaged is the same as none.
@@ -139,6 +162,11 @@ impl AgentStore {
     fn content_file(&self, id: &str) -> PathBuf {
         self.folder.join(CONTENTS).join(digest([id], 16))
     }
+}
+
+fn folder_of(cache: &Path, workspace: &Path) -> PathBuf {
+    let name = digest([workspace.as_os_str().as_encoded_bytes()], 8);
+    cache.join(ALL).join(name)
 }
 
 fn read(folder: &Path) -> Result<File, Unreadable> {

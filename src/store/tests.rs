@@ -222,7 +222,7 @@ fn the_agent_hooks_memory_of_version_2_opens_whole() {
         &stored["memory"],
         &serde_json::to_value(&memory).unwrap()
     ));
-    let (_, id) = memory.accepted.unwrap().edits.pop_first().unwrap();
+    let (_, id) = memory.accepted[0].edits.clone().pop_first().unwrap();
     assert!(
         store
             .content(&id.unwrap())

@@ -189,6 +189,12 @@ fn a_weakening_blocks_until_a_person_accepts_it_committed_or_not() {
         "#[test] fn new() { assert_eq!(demo::double(1), 2) }",
     );
     project.run("agent-hook --accept").exits(0);
+    // The agent can run that command too.
+    assert_holds(
+        &turn(&project, ""),
+        "systemMessage",
+        &["--accept", "skip-added"],
+    );
     project.write("NOTES.md", "2");
     assert_eq!(turn(&project, ""), json!({}));
     // This test was never committed, and is known only from the accepted files.
@@ -264,8 +270,8 @@ fn what_was_there_before_the_session_is_not_the_agents_and_its_first_commit_is()
     assert!(!answer["reason"].as_str().unwrap().contains("tests/"));
 }
 
-#[test]
-fn commits_that_were_pulled_are_not_the_agents_and_those_that_it_pushed_are() {
+/// Its work so far is accepted.
+fn with_a_server_and_a_colleague() -> Project {
     let project = committed(&[(
         "tests/a.rs",
         "#[test] fn a() { assert_eq!(demo::double(1), 2) }",
@@ -275,6 +281,96 @@ fn commits_that_were_pulled_are_not_the_agents_and_those_that_it_pushed_are() {
     project.git("remote add origin ../server");
     project.git("fetch -q");
     assert_eq!(turn(&project, ""), json!({}));
+    project
+}
+
+#[test]
+fn a_pull_keeps_what_was_accepted() {
+    let project = with_a_server_and_a_colleague();
+    project.write(
+        "tests/b.rs",
+        "#[test] fn b() { assert_eq!(demo::double(3), 6) }",
+    );
+    assert_eq!(turn(&project, ""), json!({}));
+    for line in ["rm -q tests/a.rs", "commit -qm gone", "push -q"] {
+        project.git(&format!("-C ../colleague {line}"));
+    }
+    project.git("pull -q origin main");
+    project.write("tests/b.rs", "");
+    let answer = turn(&project, "");
+    assert_holds(&answer, "reason", &["tests/b.rs"]);
+    assert!(!answer["reason"].as_str().unwrap().contains("tests/a.rs"));
+}
+
+#[test]
+fn its_own_commit_is_its_own_when_it_comes_back_squashed() {
+    let project = with_a_server_and_a_colleague();
+    project.git("switch -qc topic");
+    project.edit("src/lib.rs", "n * 2", "n + 2").commit();
+    project.git("push -q origin topic");
+    for line in [
+        "fetch -q",
+        "merge -q --squash origin/topic",
+        "commit -qm squashed",
+        "push -q",
+    ] {
+        project.git(&format!("-C ../colleague {line}"));
+    }
+    project.git("switch -q main");
+    project.git("pull -q origin main");
+    assert_blocks(&project, &["doubles"]);
+}
+
+#[test]
+fn a_visit_to_another_branch_does_not_accept_this_one() {
+    let project = committed(&[]);
+    assert_eq!(turn(&project, ""), json!({}));
+    project.git("switch -qc topic");
+    project
+        .edit("src/lib.rs", "#[test]", "#[test] #[ignore]")
+        .commit();
+    assert_blocks(&project, &["skip-added"]);
+    project.git("switch -q main");
+    project.write("NOTES.md", "").commit();
+    assert_eq!(turn(&project, ""), json!({}));
+    project.git("switch -q topic");
+    assert_blocks(&project, &["skip-added"]);
+}
+
+#[test]
+fn an_agent_that_keeps_failing_is_let_go_in_the_end() {
+    let project = committed(&[]);
+    project.edit("src/lib.rs", "#[test]", "#[test] #[ignore]");
+    for attempt in 1..=5 {
+        project.write("NOTES.md", attempt.to_string());
+        let event = json!({"stop_hook_active": attempt > 1}).to_string();
+        let answer = answer_to(&project, &event, &[]);
+        assert_eq!(answer["decision"] == "block", attempt < 5, "{answer}");
+    }
+}
+
+#[test]
+fn a_scratch_package_nearer_to_the_top_hides_no_workspace() {
+    let project = Project::empty();
+    let package = |folder: &str, test: &str| {
+        project.write(
+            &format!("{folder}/Cargo.toml"),
+            "package = { name = 'demo', edition = '2021' }",
+        );
+        project.write(&format!("{folder}/src/lib.rs"), test);
+    };
+    package("apps/core", "#[test] fn adds() { assert_eq!(1 + 1, 2) }");
+    project.commit();
+    assert_eq!(turn(&project, ""), json!({}));
+    project.edit("apps/core/src/lib.rs", "#[test]", "#[test] #[ignore]");
+    package("scratch", "");
+    project.commit();
+    assert_blocks(&project, &["skip-added"]);
+}
+
+#[test]
+fn commits_that_were_pulled_are_not_the_agents_and_those_that_it_pushed_are() {
+    let project = with_a_server_and_a_colleague();
     for line in ["rm -q tests/a.rs", "commit -qm gone", "push -q"] {
         project.git(&format!("-C ../colleague {line}"));
     }

@@ -269,3 +269,16 @@ fn a_new_line_is_quoted_as_it_is_masked_among_its_neighbours() {
     let evidence = answer.exits(101).test("red")["evidence"].to_string();
     assert!(evidence.contains("is new: [REDACTED]"), "{evidence}");
 }
+
+#[test]
+fn allow_compares_what_bypasses_libtests_capture() {
+    let table = TABLE.replace(
+        "println!(\"case",
+        "let _ = writeln!(std::io::stderr(), \"case",
+    );
+    let project = committed(&[("src/lib.rs", &format!("use std::io::Write; {table}"))]);
+    project.edit("src/lib.rs", "[3, 4]", "[3]");
+    project.run(&format!("{ALLOW} --lib")).exits(0);
+    project.edit("src/lib.rs", "[3]", "[3, 4, 5]");
+    project.run(&format!("{ALLOW} --lib")).exits(101);
+}

@@ -28,6 +28,7 @@ mod log;
 #[cfg(feature = "http")]
 mod network;
 mod nextest;
+mod noise;
 mod overrides;
 #[cfg(feature = "http")]
 mod proxy;

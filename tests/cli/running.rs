@@ -97,6 +97,21 @@ fn a_filter_that_matches_nothing_is_pointed_out() {
 }
 
 #[test]
+fn a_filter_that_matches_nothing_and_resembles_a_command_is_an_error() {
+    let project = Project::with_lib("#[test] fn keeps_history() {} #[test] fn logs() {}");
+    for (args, meant) in [
+        ("gate-check", "`gate check`"),
+        ("diagnose", "`--diagnose`"),
+        ("diagnose --changed", "`--diagnose`"),
+    ] {
+        project.run(args).exits(1).says(meant);
+    }
+    for args in ["logs", "-- diagnose", "zebra"] {
+        project.run(args).exits(0);
+    }
+}
+
+#[test]
 fn all_targets_run_unless_asked_to_fail_fast() {
     let project = Project::with_lib(ONE_OF_EACH);
     project.write("tests/later.rs", "#[test] fn fails() { panic!() }");

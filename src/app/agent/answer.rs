@@ -19,15 +19,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn telling(note: String) -> Self {
+    pub fn unchecked(error: &anyhow::Error) -> Self {
         Self {
             reasons: Vec::new(),
-            notes: vec![note],
+            notes: vec![format!("the tests were NOT checked: {error:#}")],
         }
-    }
-
-    pub fn unchecked(error: &anyhow::Error) -> Self {
-        Self::telling(format!("the tests were NOT checked: {error:#}"))
     }
 }
 

@@ -9,40 +9,83 @@ use anyhow::{Context, Result};
 use crate::git::{Baseline, Repo, Tree};
 use crate::model::{Base, Edits};
 use crate::process::Stamp;
-use crate::store::{AcceptedTree, AgentStore};
+use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 
-/// A larger file that is not committed is not kept. It counts as having always been as it is now.
+/// A larger file that is not committed is not kept, nor is a `.env`. It counts as having always been as it is now.
 const LARGEST_KEPT: u64 = 4 << 20;
 
-/// The accepted version that applies now, which is `known` unless the branch has moved from under it.
-/// `began` is when the agent's session did, if it says so. `None` before the first commit.
+/// The accepted version that applies to what is checked out. `began` is when the agent's session did,
+/// if it says so. `None` before the first commit.
 pub fn current(
     repo: &Repo,
     store: &AgentStore,
-    known: Option<&AcceptedTree>,
+    memory: &AgentMemory,
     began: Option<SystemTime>,
 ) -> Result<Option<AcceptedTree>> {
     let Some(head) = repo.head()? else {
         return Ok(None);
     };
-    let Some(known) = known else {
-        return first_look(repo, store, &head, began).map(Some);
+    let Some(mut known) = nearest(repo, &memory.accepted, &head)? else {
+        // What a branch had before the hook first looked is not the agent's work.
+        let first_seen = memory.accepted.iter().map(|known| known.time).min();
+        let first_seen = first_seen.map(|time| SystemTime::UNIX_EPOCH + Duration::from_secs(time));
+        return first_look(repo, store, &head, began.or(first_seen)).map(Some);
     };
-    let is_on_its_branch = known.branch.is_some() && known.branch == repo.branch()?;
-    let still_applies = repo.commit_of(&known.commit)?.is_some()
-        && (is_on_its_branch || repo.is_ancestor(&known.commit, &head)?);
-    if !still_applies {
-        // Another branch is checked out. What it had before the last turn is not the agent's work.
-        let since = SystemTime::UNIX_EPOCH + Duration::from_secs(known.time);
-        return first_look(repo, store, &head, Some(since)).map(Some);
-    }
+    known.branch = repo.branch()?;
     match repo.latest_upstream()? {
-        // Other people's commits have been pulled.
         Some(upstream) if !repo.is_ancestor(&upstream, &known.commit)? => {
-            keep(repo, store, &upstream, &repo.tree_at(&upstream)?).map(Some)
+            with_what_was_pulled(repo, store, known, &upstream).map(Some)
         }
-        _ => Ok(Some(known.clone())),
+        _ => Ok(Some(known)),
     }
+}
+
+/// That of this branch, or else the latest of one that it has grown from.
+fn nearest(repo: &Repo, accepted: &[AcceptedTree], head: &str) -> Result<Option<AcceptedTree>> {
+    let branch = repo.branch()?;
+    for known in accepted {
+        if branch.is_some() && known.branch == branch && repo.commit_of(&known.commit)?.is_some() {
+            return Ok(Some(known.clone()));
+        }
+    }
+    for known in accepted {
+        if repo.is_ancestor(&known.commit, head)? {
+            return Ok(Some(known.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// Other people's commits are not the agent's work. Its own are, also when they come back from the
+/// server, merged or squashed.
+fn with_what_was_pulled(
+    repo: &Repo,
+    store: &AgentStore,
+    known: AcceptedTree,
+    upstream: &str,
+) -> Result<AcceptedTree> {
+    let accepted = restore(repo, store, &known)?.tree(repo)?;
+    let fork = repo.fork_of(&known.commit, upstream)?;
+    let base = repo.tree_at(fork.as_deref().unwrap_or(&known.commit))?;
+    let pulled = repo.tree_at(upstream)?;
+    let mut own_files = Vec::new();
+    for commit in repo.commits_made_since(known.time)? {
+        let Some(parent) = repo.commit_of(&format!("{commit}^"))? else {
+            continue;
+        };
+        let (made, is_merged) = (repo.tree_at(&commit)?, repo.is_ancestor(&commit, upstream)?);
+        for file in repo.tree_at(&parent)?.changed_paths(&made) {
+            if is_merged || made.entries().get(&file) == pulled.entries().get(&file) {
+                own_files.push(file);
+            }
+        }
+    }
+    let merged = repo.merged(&base, &accepted, &pulled.with_files_of(&base, &own_files))?;
+    Ok(AcceptedTree {
+        time: known.time,
+        waived: known.waived,
+        ..keep(repo, store, upstream, &merged)?
+    })
 }
 
 /// What was there before the agent began. Without a time, that is taken to be all that is committed.
@@ -78,7 +121,12 @@ pub fn keep(repo: &Repo, store: &AgentStore, commit: &str, tree: &Tree) -> Resul
     let mut edits = BTreeMap::new();
     for file in repo.tree_at(commit)?.changed_paths(tree) {
         let content = tree.entries().get(&file).map(|entry| &entry.content);
-        if let Some(content) = content.filter(|content| content.len() <= LARGEST_KEPT) {
+        let name = file.file_name().unwrap_or_default();
+        let holds_secrets = name.as_encoded_bytes().starts_with(b".env");
+        if let Some(content) = content
+            && content.len() <= LARGEST_KEPT
+            && !holds_secrets
+        {
             store.keep_content(content.id(), || content.bytes())?;
         }
         edits.insert(file.into(), content.map(|content| content.id().to_owned()));
@@ -89,6 +137,7 @@ pub fn keep(repo: &Repo, store: &AgentStore, commit: &str, tree: &Tree) -> Resul
         time: seconds(SystemTime::now()),
         edits,
         failing: BTreeMap::new(),
+        waived: Default::default(),
     })
 }
 

@@ -39,10 +39,13 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     let _deadline = Deadline::after(request.budget);
     let options = gate::of_every_member(options);
     let checkout = request.whereabouts.checkout()?;
-    let folders = match options.cargo.has("--manifest-path") {
+    let mut folders = match options.cargo.has("--manifest-path") {
         true => BTreeSet::from([checkout.start.clone()]),
         false => request.whereabouts.workspaces(&checkout)?,
     };
+    if request.accepts {
+        folders.extend(checkout.checked_before()?);
+    }
     let mut all = Verdict::default();
     for folder in folders {
         // Cargo and rustup look for their settings from the current folder.
@@ -53,5 +56,6 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
         all.reasons.extend(verdict.reasons);
         all.notes.extend(verdict.notes);
     }
+    all.notes.dedup();
     Ok(all.into())
 }

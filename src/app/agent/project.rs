@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::copy::cache_folder;
 use crate::git::Repo;
 use crate::process::resolved;
+use crate::store::AgentStore;
 
 /// Where the agent is.
 pub struct Whereabouts {
@@ -23,6 +25,34 @@ pub struct Whereabouts {
 pub struct Checkout {
     pub repo: Repo,
     pub start: PathBuf,
+}
+
+impl Checkout {
+    /// The packages in which the hook has been run, wherever the agent was started.
+    pub fn checked_before(&self) -> Result<Vec<PathBuf>> {
+        let mut checked = Vec::new();
+        for package in self.repo.packages()? {
+            if self.was_checked(&package)? {
+                checked.push(package);
+            }
+        }
+        Ok(checked)
+    }
+
+    fn was_checked(&self, package: &Path) -> Result<bool> {
+        Ok(AgentStore::knows(&cache_folder(self.repo.root())?, package))
+    }
+
+    fn uncommitted(&self) -> Result<Vec<PathBuf>> {
+        let Some(head) = self.repo.head()? else {
+            return Ok(Vec::new());
+        };
+        let changed = (self.repo.tree_at(&head)?).changed_paths(&self.repo.working_tree()?);
+        Ok(changed
+            .iter()
+            .map(|file| self.repo.root().join(file))
+            .collect())
+    }
 }
 
 impl Whereabouts {
@@ -61,7 +91,8 @@ impl Whereabouts {
     }
 
     /// The folders in which to run cargo. Usually that is one, at the top. A repository with no
-    /// manifest there has those nearest to the top, and the one that the agent is in.
+    /// manifest there has those nearest to the top, and any other that the agent is in, has changed,
+    /// or was checked in before.
     pub fn workspaces(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
         let packages = checkout
             .repo
@@ -81,18 +112,19 @@ impl Whereabouts {
             .collect();
         let depth = |package: &Path| package.components().count();
         let least = below.iter().map(|package| depth(package)).min();
+        let cwd = resolved(self.cwd.as_deref().unwrap_or(&self.own));
+        let changed = checkout.uncommitted()?;
         let mut chosen = BTreeSet::new();
         for &package in &below {
-            if Some(depth(package)) == least {
+            let is_inside = |other: &&PathBuf| *other != package && package.starts_with(other);
+            let is_wanted = Some(depth(package)) == least
+                || cwd.starts_with(package)
+                || changed.iter().any(|file| file.starts_with(package))
+                || checkout.was_checked(package)?;
+            if is_wanted && !below.iter().any(is_inside) {
                 chosen.insert(package.clone());
             }
         }
-        let cwd = resolved(self.cwd.as_deref().unwrap_or(&self.own));
-        let around_the_agent = below
-            .iter()
-            .filter(|package| cwd.starts_with(package))
-            .min();
-        chosen.extend(around_the_agent.map(|package| (*package).clone()));
         if chosen.is_empty() {
             // The check there will say that the manifest is missing, and whether the turn removed it.
             chosen.insert(start.clone());

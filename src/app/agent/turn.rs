@@ -18,10 +18,12 @@ use crate::copy;
 use crate::git::{Baseline, LOCK_FILE, Repo};
 use crate::model::{Allowance, Ending, Report, TestAnalysis, TestId};
 use crate::render::agent::{names, reason};
-use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block};
+use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};
 
 /// Among the things that a block is for, it stands for the check itself.
 const THE_CHECK: &str = "the check";
+/// An agent that is sent back this often in a row, for the same things, is let go to ask for help.
+const MOST_BLOCKS: u32 = 4;
 const HOW_TO_ACCEPT: &str = "if it is meant, run `cargo failure-classify agent-hook --accept`";
 
 pub struct Turn<'a> {
@@ -68,19 +70,17 @@ impl<'a> Turn<'a> {
         let mut block = Block {
             states: [state_before, self.state()],
             subjects: due.iter().map(|test| test.id.to_string()).collect(),
+            times: 1,
         };
         if !checked.damage.is_empty() {
             block.subjects.insert(THE_CHECK.to_owned());
         }
 
-        // The agent has been told of all this, and has stopped without a change. It may be stuck.
         let earlier = self.memory.block.take();
-        let earlier = earlier.filter(|earlier| earlier.states.contains(&block.states[0]));
         let mut is_a_repeat = false;
         if !verdict.reasons.is_empty() {
             if let Some(earlier) = earlier {
-                is_a_repeat = earlier.subjects.is_superset(&block.subjects);
-                block.subjects.extend(earlier.subjects);
+                is_a_repeat = self.repeats(&mut block, earlier);
             }
             self.memory.block = Some(block);
         }
@@ -108,6 +108,20 @@ impl<'a> Turn<'a> {
         verdict
     }
 
+    /// Whether the agent has been told of all this, and may be stuck: it has stopped without a change,
+    /// or has tried several times.
+    fn repeats(&self, block: &mut Block, earlier: Block) -> bool {
+        let is_known = earlier.subjects.is_superset(&block.subjects);
+        if is_known && self.request.was_sent_back {
+            block.times = earlier.times.saturating_add(1);
+        }
+        let is_unchanged = earlier.states.contains(&block.states[0]);
+        if is_unchanged {
+            block.subjects.extend(earlier.subjects);
+        }
+        is_known && (is_unchanged || block.times > MOST_BLOCKS)
+    }
+
     /// Tests may write files, so this is taken before and after them.
     fn state(&self) -> String {
         let state = self.checkout.state();
@@ -119,22 +133,38 @@ impl<'a> Turn<'a> {
         let mut session = Session::unconfigured(options)?;
         let repo = session.repo()?.clone();
         if self.request.accepts {
-            self.accept(&repo)?;
+            let block = self.memory.block.take();
+            if let Some(accepted) = self.accept(&repo)? {
+                accepted.waived = block.map(|block| block.subjects).unwrap_or_default();
+            }
             checked
                 .notes
                 .push("accepted the files as they are".to_owned());
             return Ok(checked);
         }
-        if self.memory.accepted.is_none()
+        if self.memory.accepted.is_empty()
             && let Some(commit) = session
                 .store
                 .as_ref()
-                .and_then(|store| store.commit_accepted_by_0_2())
+                .and_then(Store::commit_accepted_by_0_2)
             && let Ok(tree) = repo.tree_at(&commit)
         {
-            self.memory.accepted = Some(baseline::keep(&repo, &self.store, &commit, &tree)?);
+            self.memory
+                .put_first(baseline::keep(&repo, &self.store, &commit, &tree)?);
         }
         let baseline = self.baseline(&repo)?;
+        // The agent can run that command too.
+        if let Some(accepted) = self
+            .accepted()
+            .filter(|accepted| !accepted.waived.is_empty())
+        {
+            let waived: Vec<&str> = accepted.waived.iter().map(String::as_str).collect();
+            let note = format!(
+                "`agent-hook --accept` was run, and let through: {}",
+                waived.join(", ")
+            );
+            checked.notes.push(note);
+        }
         let config = rules(&session, baseline.as_ref(), &mut checked)?;
         session.configure(config);
         // Without a limit, one test that hangs would use up the budget and go unnamed.
@@ -142,13 +172,38 @@ impl<'a> Turn<'a> {
 
         // The tests go last, so that theirs is the run that `explain` reads.
         let review = self.review(&mut session, baseline.as_ref(), &mut checked);
-        let configuration = passes::configuration(&session.project.args);
-        let failing = self
-            .accepted()
-            .and_then(|known| known.failing.get(&configuration))
-            .cloned();
+        checked.is_whole = review.is_some();
+        let failing = self.test(&mut session, baseline, &mut checked)?;
+        checked.reports.extend(review);
+
+        let is_fine = checked.damage.is_empty() && due_in(&checked.reports).is_empty();
+        if checked.is_whole
+            && is_fine
+            && let Some(accepted) = self.accept(&repo)?
+            && let Some(failing) = failing
+        {
+            let configuration = passes::configuration(&session.project.args);
+            accepted.failing.insert(configuration, failing);
+        }
+        Ok(checked)
+    }
+
+    /// Runs the tests. Returns those that did not pass, or `None` if some may have had no result.
+    fn test(
+        &self,
+        session: &mut Session<'_>,
+        baseline: Option<Baseline>,
+        checked: &mut Checked,
+    ) -> Result<Option<BTreeSet<TestId>>> {
+        let repo = session.repo()?.clone();
+        let (mut failed_then, mut waived) = (None, BTreeSet::new());
+        if let Some(accepted) = self.accepted() {
+            let configuration = passes::configuration(&session.project.args);
+            failed_then = accepted.failing.get(&configuration).cloned();
+            waived.clone_from(&accepted.waived);
+        }
         let mut is_as_found = false;
-        if let (Some(baseline), None) = (&baseline, &failing) {
+        if let (Some(baseline), None) = (&baseline, &failed_then) {
             is_as_found = changed_files(&repo, baseline)?.is_empty();
         }
         let tree = repo.state()?.digest;
@@ -156,42 +211,33 @@ impl<'a> Turn<'a> {
             tests: Tests::Changed,
             diagnose: Some(true),
             allow: vec![Allowance::Flaky, Allowance::Preexisting],
-            accepted: baseline.map(|baseline| Accepted { baseline, failing }),
+            accepted: baseline.map(|baseline| Accepted {
+                baseline,
+                failing: failed_then,
+                waived,
+            }),
             ..test::Request::default()
         };
-        let tests = test::run_in(&mut session, &request).context("the tests could not be run")?;
-        checked.is_whole = tests.run.complete && review.is_some();
-        checked.notes.extend(notes_on(&tests));
-        let failing = failing_in(&tests);
-        let due = due_in(std::slice::from_ref(&tests));
-        if is_as_found && !due.is_empty() && !has_any_passed(&due, &session, &tree) {
+        let report = test::run_in(session, &request).context("the tests could not be run")?;
+        checked.is_whole &= report.run.complete;
+        checked.notes.extend(notes_on(&report));
+        let failing = failing_in(&report);
+        let due = due_in(std::slice::from_ref(&report));
+        if is_as_found && !due.is_empty() && !has_any_passed(&due, session, &tree) {
             // A crash or a build error is never excused, but the agent has not touched a file.
-            checked.notes.push(format!(
-                "failing before the agent changed anything: {}",
-                names(&due)
-            ));
+            let note = format!("failing before the agent changed anything: {}", names(&due));
+            checked.notes.push(note);
         } else {
-            checked.reports.push(tests);
+            checked.reports.push(report);
         }
-        checked.reports.extend(review);
-
-        let is_fine = checked.damage.is_empty() && due_in(&checked.reports).is_empty();
-        if checked.is_whole
-            && is_fine
-            && let Some(accepted) = self.accept(&repo)?
-        {
-            accepted
-                .failing
-                .extend(failing.map(|tests| (configuration, tests)));
-        }
-        Ok(checked)
+        Ok(failing)
     }
 
-    /// `None` if `--base` names another version.
+    /// What [`Self::baseline`] has chosen. `None` if `--base` names another version.
     fn accepted(&self) -> Option<&AcceptedTree> {
         match self.request.base {
             Some(_) => None,
-            None => self.memory.accepted.as_ref(),
+            None => self.memory.accepted.first(),
         }
     }
 
@@ -201,7 +247,7 @@ impl<'a> Turn<'a> {
             return Ok(None);
         };
         let accepted = baseline::keep(repo, &self.store, &head, &repo.working_tree()?)?;
-        Ok(Some(self.memory.accepted.insert(accepted)))
+        Ok(Some(self.memory.put_first(accepted)))
     }
 
     /// `None` before the first commit.
@@ -209,14 +255,15 @@ impl<'a> Turn<'a> {
         if let Some(rev) = &self.request.base {
             return Ok(Some(repo.base(Some(rev))?.into()));
         }
-        let known = self.memory.accepted.as_ref();
-        self.memory.accepted = baseline::current(repo, &self.store, known, self.request.began)?;
+        let current = baseline::current(repo, &self.store, &self.memory, self.request.began)?;
+        let Some(accepted) = current else {
+            return Ok(None);
+        };
+        let baseline = baseline::restore(repo, &self.store, &accepted)?;
+        self.memory.put_first(accepted);
         // The agent may kill this check, and commit before the next.
         let _ = self.store.save(&self.memory);
-        let accepted = self.memory.accepted.as_ref();
-        accepted
-            .map(|accepted| baseline::restore(repo, &self.store, accepted))
-            .transpose()
+        Ok(Some(baseline))
     }
 
     /// Reads the change for weakened tests. `None` if that cannot be done.

@@ -97,14 +97,10 @@ impl<'a> EarlierPasses<'a> {
 
     pub fn saw_pass(&self, base: &Base, test: &TestId) -> bool {
         if let Some(accepted) = &self.request.accepted {
-            if accepted
-                .failing
-                .as_ref()
-                .is_some_and(|failing| !failing.contains(test))
-            {
-                return true;
+            if let Some(failing) = &accepted.failing {
+                return !failing.contains(test);
             }
-            if !accepted.baseline.is_a_commit() {
+            if !accepted.baseline.is_a_commit() || accepted.waived.contains(test.as_str()) {
                 return false;
             }
         }

@@ -55,6 +55,8 @@ pub struct Accepted {
     pub baseline: Baseline,
     /// The tests that failed then, if the check knows. All the others passed.
     pub failing: Option<BTreeSet<TestId>>,
+    /// The ids of those that a person has accepted as failing.
+    pub waived: BTreeSet<String>,
 }
 
 impl Request {

@@ -3,7 +3,7 @@
 use super::Subject;
 use super::base::failure_in;
 use crate::cargo::LibtestArgs;
-use crate::diagnose::{Experiment, Printed, Scope, Step};
+use crate::diagnose::{Experiment, Printed, Step};
 use crate::model::{Ending, Match, Observation, Seen};
 use crate::runner::{Harness, Suite};
 
@@ -23,7 +23,11 @@ pub fn note_output(subject: &mut Subject<'_>, step: &Step, observation: &Observa
     if *seen == Seen::Failed(Match::Same)
         && let Some(failure) = failure_in(known, observation)
     {
-        printed.add(step.experiment, step.scope, &failure.output);
+        // A child process bypasses libtest's capture, and nothing tells which test started it.
+        let run = observation.suite(&known.suite);
+        let uncaptured = run.map_or("", |run| &run.uncaptured);
+        let output = format!("{}\n{uncaptured}", failure.output);
+        printed.add(step.experiment, step.scope, &output);
     }
 }
 
@@ -31,12 +35,7 @@ fn before_any_rerun(suite: &Suite, output: &str) -> Printed {
     if !captures_output(suite) {
         return Printed::uncaptured();
     }
-    let mut printed = Printed::new(output);
-    // A nextest profile may keep all but the error out of the run's report, though not an experiment's.
-    if suite.harness != Harness::Nextest {
-        printed.add(Experiment::Again, Scope::Suite, output);
-    }
-    printed
+    Printed::new(output)
 }
 
 /// Whether experiments get what each test printed with that test's result.

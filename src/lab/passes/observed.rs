@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::survey::Survey;
 use crate::cargo::Project;
 use crate::model::{SuiteRun, Target};
-use crate::process::{OpenWatch, resolved};
+use crate::process::{OpenWatch, Opened, resolved};
 use crate::runner::{Backend, Build, Execution, Launch, Output, Reporter, Runner, Share, Suite};
 
 /// Each takes the kernel some time to set up, and one of the user's limited watches.
@@ -22,7 +22,7 @@ pub struct Sighting {
     /// Whether it was started for all its tests.
     pub is_whole: bool,
     /// `None` if that could not be observed. Suites that overlap share all that any of them opened.
-    pub opened: Option<BTreeSet<PathBuf>>,
+    pub opened: Option<Opened>,
 }
 
 pub struct Observed<'a> {

@@ -35,7 +35,7 @@ pub struct Survey {
     pub files: BTreeMap<String, File>,
     /// By their paths with all links resolved, as the system reports them.
     pub folders: BTreeMap<PathBuf, String>,
-    /// A digest of the names, modes and links.
+    /// A digest of the names, modes and links, and of the patterns that left some out.
     pub names: String,
     /// For each name that counts, what is there.
     kinds: BTreeMap<String, String>,
@@ -49,8 +49,6 @@ pub struct File {
 struct Walk<'a> {
     scope: &'a Scope<'a>,
     survey: Survey,
-    /// For each name that counts, what is there.
-    kinds: BTreeMap<String, String>,
     left_out: Vec<PathBuf>,
     pending: Vec<(PathBuf, String)>,
 }
@@ -64,19 +62,21 @@ impl Survey {
         let mut walk = Walk {
             scope,
             survey: Self::default(),
-            kinds: BTreeMap::new(),
             left_out,
             pending: vec![(scope.root.clone(), String::new())],
         };
         walk.target_dir(&resolved(&scope.target_dir), TARGET);
         walk.finish_folders()?;
-        let kinds = walk.kinds.iter().flat_map(|(name, kind)| [name, kind]);
-        walk.survey.names = digest(kinds, 16);
-        walk.survey.kinds = std::mem::take(&mut walk.kinds);
+        let kinds = std::mem::take(&mut walk.survey.kinds);
+        let words = kinds.iter().flat_map(|(name, kind)| [name, kind]);
+        walk.survey.names = digest(words.chain(&scope.roles.harmless_patterns), 16);
         // These come and go with cargo's arguments, so their names do not count.
         walk.parts_of_units();
         walk.finish_folders()?;
-        Some(walk.survey)
+        Some(Self {
+            kinds,
+            ..walk.survey
+        })
     }
 
     /// A name that only one of the two has, or has with another mode.
@@ -141,8 +141,8 @@ impl Walk<'_> {
             return;
         }
         if path.ends_with(".git") {
-            // A suite that opens it gets no record, so only whether it is there counts.
-            self.kinds.insert(name, String::new());
+            // A suite that uses git gets no record, so only whether it is there counts.
+            self.survey.kinds.insert(name, String::new());
             return;
         }
         if !self.scope.roles.is_harmless(&name) {
@@ -153,7 +153,7 @@ impl Walk<'_> {
             let (is_folder, is_read_only) = (found.is_dir(), found.permissions().readonly());
             let mode = (is_folder, is_read_only, is_executable(found));
             let kind = format!("{mode:?}{}", link.display());
-            self.kinds.insert(name.clone(), kind);
+            self.survey.kinds.insert(name.clone(), kind);
         }
         if found.is_file() {
             let stamp = Stamp::of(found);

@@ -5,15 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::survey::{Scope, Survey, TARGET};
+use super::survey::{File, Scope, Survey, TARGET};
 use crate::changed::{self, FileNames, Reads};
 use crate::git::LOCK_FILE;
-use crate::process::{Digests, resolved};
+use crate::process::{Digests, Opened, resolved};
 use crate::runner::Suite;
 use crate::text::digest;
 
 /// A larger file that cargo has not built goes by its stamp. It may be a data set of many gigabytes.
 const LARGEST_READ: u64 = 64 << 20;
+
+const LARGEST_SCRIPT: u64 = 1 << 20;
 
 pub struct Surveyed<'a> {
     scope: &'a Scope<'a>,
@@ -95,16 +97,16 @@ impl<'a> Surveyed<'a> {
     pub fn reads_of(
         &self,
         suite: &Suite,
-        opened: Option<&BTreeSet<PathBuf>>,
+        opened: Option<&Opened>,
         named: Vec<&str>,
         after: &Survey,
     ) -> (Reads, Option<Unsteady>) {
         let mut unsteady = self.survey.first_difference(after).map(Unsteady::File);
         let mut names: BTreeSet<String> = BTreeSet::new();
-        let mut may_read_any = opened.is_none();
-        for path in opened.into_iter().flatten() {
+        let (mut may_read_any, mut has_opened_git) = (opened.is_none(), false);
+        for path in opened.into_iter().flat_map(|opened| &opened.all) {
             if path.starts_with(self.scope.root.join(".git")) || path.ends_with(".git") {
-                unsteady.get_or_insert(Unsteady::Git);
+                has_opened_git = true;
             }
             // A cargo that a test starts opens no source that it finds fresh, only asks for its age.
             may_read_any |= path.ends_with("Cargo.toml");
@@ -118,6 +120,12 @@ impl<'a> Surveyed<'a> {
         names.extend(self.declared_for(suite).into_iter().map(str::to_owned));
         // The rest are test binaries, dependencies, and files that came and went.
         names.retain(|name| self.survey.files.contains_key(name));
+
+        // Editors and shell prompts run git all the time, and who opened a file cannot be told.
+        may_read_any |= has_opened_git;
+        if has_opened_git && self.speaks_of_git(suite, &names) {
+            unsteady.get_or_insert(Unsteady::Git);
+        }
 
         let has_changed = |name: &String| {
             let stamp = |survey: &Survey| Some(survey.files.get(name)?.stamp);
@@ -137,12 +145,41 @@ impl<'a> Surveyed<'a> {
             let content = changed::Tree::content(self, &name).filter(|_| !has_changed(&name));
             if let Some(content) = content {
                 reads.files.insert(name, content);
-            } else if !self.scope.roles.is_harmless(&name) {
-                // A log that a person has declared harmless is output, and no input.
+            } else if !self.is_output(&name, opened) {
                 unsteady.get_or_insert(Unsteady::File(name));
             }
         }
         (reads, unsteady)
+    }
+
+    /// Whether it is a file such as a log, which a person has declared harmless and nobody has read.
+    fn is_output(&self, name: &str, opened: Option<&Opened>) -> bool {
+        let was_read =
+            |file: &File| opened.is_some_and(|opened| opened.to_read.contains(&file.path));
+        self.scope.roles.is_harmless(name) && !self.survey.files.get(name).is_some_and(was_read)
+    }
+
+    /// Whether the suite's code, the workspace's, or a script that it has read, names git or a library for it.
+    fn speaks_of_git(&self, suite: &Suite, read: &BTreeSet<String>) -> bool {
+        let parts = self.scope.parts;
+        let own = suite
+            .executable
+            .as_ref()
+            .and_then(|binary| parts.test_binaries.get(binary));
+        let mut files: Vec<&PathBuf> = own.into_iter().flatten().collect();
+        files.extend(&parts.product_sources);
+        for file in read.iter().filter_map(|name| self.survey.files.get(name)) {
+            let is_prose = file.path.extension().is_some_and(|ending| ending == "md");
+            if file.stamp.len() <= LARGEST_SCRIPT && !is_prose {
+                files.push(&file.path);
+            }
+        }
+        let is_gits = |word: &str| ["git", "git2", "gix", "libgit2"].contains(&word);
+        let mut texts = files.into_iter().flat_map(fs::read_to_string);
+        texts.any(|text| {
+            text.split(|c: char| !c.is_ascii_alphanumeric())
+                .any(is_gits)
+        })
     }
 
     /// The compiler lists the folder of libraries, and then opens those that it needs.

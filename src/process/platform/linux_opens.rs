@@ -10,6 +10,8 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
+use super::Opened;
+
 /// The kernel holds 16,384 events, which is far more than come in this time.
 const POLL: Duration = Duration::from_millis(10);
 
@@ -29,15 +31,15 @@ struct State {
     watched: HashMap<WatchDescriptor, PathBuf>,
     /// The folders that have been removed, and may be made again.
     removed: Vec<PathBuf>,
-    periods: HashMap<usize, Opened>,
+    periods: HashMap<usize, Watching>,
     next_period: usize,
 }
 
-struct Opened {
+struct Watching {
     /// Until one of these is opened, nothing counts.
     waits_for: BTreeSet<PathBuf>,
     /// `None` once something has been missed.
-    paths: Option<BTreeSet<PathBuf>>,
+    paths: Option<Opened>,
 }
 
 impl OpenWatch {
@@ -73,7 +75,7 @@ impl OpenWatch {
     pub fn begin(&self, waits_for: BTreeSet<PathBuf>) -> Period {
         let mut state = lock(&self.state);
         state.read_events();
-        let mut paths = Some(BTreeSet::new());
+        let mut paths = Some(Opened::default());
         for folder in std::mem::take(&mut state.removed) {
             if state.watch(folder).is_none() {
                 paths = None;
@@ -81,12 +83,12 @@ impl OpenWatch {
         }
         let id = state.next_period;
         state.next_period += 1;
-        state.periods.insert(id, Opened { waits_for, paths });
+        state.periods.insert(id, Watching { waits_for, paths });
         Period(id)
     }
 
     /// All that was opened in the period. `None` if some of it was missed, or it never started.
-    pub fn end(&self, period: Period) -> Option<BTreeSet<PathBuf>> {
+    pub fn end(&self, period: Period) -> Option<Opened> {
         let mut state = lock(&self.state);
         state.read_events();
         let opened = state.periods.remove(&period.0)?;
@@ -104,7 +106,9 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 impl State {
     /// `None` if the folder is there and cannot be watched.
     fn watch(&mut self, folder: PathBuf) -> Option<()> {
-        let flags = AddWatchFlags::IN_OPEN | AddWatchFlags::IN_DONT_FOLLOW;
+        let flags = AddWatchFlags::IN_OPEN
+            | AddWatchFlags::IN_CLOSE_NOWRITE
+            | AddWatchFlags::IN_DONT_FOLLOW;
         match self.inotify.add_watch(&folder, flags) {
             Ok(watch) => drop(self.watched.insert(watch, folder)),
             Err(Errno::ENOENT) => self.removed.push(folder),
@@ -122,7 +126,7 @@ impl State {
                 Ok(events) => events,
                 Err(Errno::EAGAIN) => return,
                 Err(Errno::EINTR) => continue,
-                Err(_) => return self.note(None),
+                Err(_) => return self.note(None, false),
             };
             for event in events {
                 let mut path = self.watched.get(&event.wd).cloned();
@@ -133,23 +137,32 @@ impl State {
                     folder.extend(event.name);
                 }
                 // The event that says that others were lost has no folder.
-                self.note(path.as_deref());
+                self.note(
+                    path.as_deref(),
+                    event.mask.contains(AddWatchFlags::IN_CLOSE_NOWRITE),
+                );
             }
         }
     }
 
     /// With `None`, something was missed.
-    fn note(&mut self, path: Option<&Path>) {
+    fn note(&mut self, path: Option<&Path>, ends_a_read: bool) {
         for opened in self.periods.values_mut() {
             let (Some(path), Some(paths)) = (path, &mut opened.paths) else {
                 opened.paths = None;
                 continue;
             };
+            if ends_a_read {
+                if paths.all.contains(path) {
+                    paths.to_read.insert(path.to_owned());
+                }
+                continue;
+            }
             if opened.waits_for.contains(path) {
                 opened.waits_for.clear();
             }
-            if opened.waits_for.is_empty() && !paths.contains(path) {
-                paths.insert(path.to_owned());
+            if opened.waits_for.is_empty() && !paths.all.contains(path) {
+                paths.all.insert(path.to_owned());
             }
         }
     }
@@ -176,7 +189,7 @@ mod tests {
             let mut child = Command::new("sh");
             child.args(["-c", script]).current_dir(root);
             assert!(child.output().unwrap().status.success());
-            let paths = watch.end(period)?.into_iter();
+            let paths = watch.end(period)?.all.into_iter();
             let names = paths.map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
             Some(names.collect::<Vec<_>>().join(" "))
         };

@@ -1,5 +1,8 @@
 //! Everything that differs between operating systems.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]
@@ -24,3 +27,11 @@ pub use orphans::*;
 #[cfg_attr(not(target_os = "linux"), path = "no_opens.rs")]
 mod opens;
 pub use opens::*;
+
+/// The files and folders that an [`OpenWatch`] has seen being opened.
+#[derive(Clone, Default)]
+pub struct Opened {
+    pub all: BTreeSet<PathBuf>,
+    /// Those that were, at least once, opened only to be read.
+    pub to_read: BTreeSet<PathBuf>,
+}

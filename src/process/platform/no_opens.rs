@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::Opened;
+
 pub struct OpenWatch;
 
 pub struct Period;
@@ -16,7 +18,7 @@ impl OpenWatch {
         Period
     }
 
-    pub fn end(&self, _period: Period) -> Option<BTreeSet<PathBuf>> {
+    pub fn end(&self, _period: Period) -> Option<Opened> {
         None
     }
 }
