@@ -38,10 +38,8 @@ impl KnownFailures {
         };
         // A test that is known to hang would otherwise hang this run too.
         session.timeout = (session.timeout).or(runs.iter().filter_map(|run| run.timeout).max());
-        let given = session.project.args.clone();
-        let has_the_same_arguments =
-            given.without(SHOWING).without(&[RUNNER]) == CargoArgs::default();
         let latest = runs.iter().find(|it| !it.tests.is_empty()).map(arguments);
+        let has_the_same_arguments = asks_for_nothing_new(session, latest.as_ref());
         let needs_another_run = |run: &mut Failing| {
             let latest = latest
                 .as_ref()
@@ -78,6 +76,7 @@ impl KnownFailures {
                 .filter(|run| !run.tests.is_empty() || known.is_only_the_build());
             let args = CargoArgs::covering(&Vec::from_iter(runs.map(arguments)), &packages);
             let args = args.without(SHOWING).with_runner(session.runner);
+            let args = args.with_nextests_variables();
             // Cargo would refuse the name of a target that is gone.
             let is_gone = |target| Workspace::lacks(&session.project, target);
             session.project.args =
@@ -204,6 +203,15 @@ impl KnownFailures {
             missed.len()
         ))
     }
+}
+
+/// Whether the session has no arguments of its own. One of nextest's variables counts as one, unless
+/// the `latest` failure was with it: it may be set for good, and must not cost the other arguments.
+fn asks_for_nothing_new(session: &Session<'_>, latest: Option<&CargoArgs>) -> bool {
+    let given = session.project.args.without(SHOWING).without(&[RUNNER]);
+    let untyped = CargoArgs::default().with_runner(session.runner);
+    let of_variables = untyped.with_nextests_variables().without(&[RUNNER]);
+    given == of_variables && latest.is_none_or(|latest| latest.has_the_options_of(&given))
 }
 
 /// For a store that an earlier version wrote.

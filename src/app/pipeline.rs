@@ -87,6 +87,7 @@ impl Pipeline {
     ) -> Analysis {
         let mut analysis = self.analyse(results, session.run());
         analysis.machine = session.machine();
+        analysis.run.complete &= !run.was_abandoned();
         let reached = (run.suites.iter()).filter(|run| run.state != SuiteState::NotReached);
         for run in reached {
             analysis.run.warnings.extend(run.warnings.iter().cloned());

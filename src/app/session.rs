@@ -57,7 +57,8 @@ impl<'a> Session<'a> {
     /// Call it once, before anything else. What the options gave beats what it says.
     pub fn configure(&mut self, config: Config) {
         self.runner = self.runner.or(config.run.runner);
-        self.project.args = self.project.args.clone().with_runner(self.runner);
+        let args = self.project.args.clone().with_runner(self.runner);
+        self.project.args = args.with_nextests_variables();
         self.timeout = self.timeout.or(config.run.timeout);
         self.config = config;
     }

@@ -2,6 +2,7 @@
 //!
 //! The runner is kept among the arguments, since it decides what the others mean.
 
+use std::env;
 use std::ffi::OsString;
 
 use serde::Deserialize;
@@ -31,6 +32,15 @@ pub const CHOOSING: &[&str] = &[
 ];
 /// With any of these, nextest builds nothing.
 const PREBUILT: &[&str] = &["--archive-file", "--binaries-metadata"];
+
+/// Nextest's variables that can change a test's result, each with the spellings of its option.
+/// `NEXTEST_NO_TESTS` stands for an option of ours, and the others change only what nextest shows.
+const VARIABLES: &[(&str, &[&str])] = &[
+    ("NEXTEST_PROFILE", &["-P", "--profile"]),
+    ("NEXTEST_RETRIES", &["--retries"]),
+    ("NEXTEST_FLAKY_RESULT", &["--flaky-result"]),
+    ("NEXTEST_TEST_THREADS", &["--jobs", "--test-threads"]),
+];
 
 /// Those that mean the same to cargo, beside the choice of packages and targets.
 const SHARED: &[&str] = &[
@@ -72,7 +82,6 @@ const LISTING_WITH_VALUE: &[&str] = &[
     "--cargo-metadata",
     "--cargo-profile",
     "--config-file",
-    "--extract-to",
     "--filter-expr",
     "--filterset",
     "--partition",
@@ -84,15 +93,12 @@ const LISTING_WITH_VALUE: &[&str] = &[
     "--workspace-remap",
     "-P",
 ];
-const LISTING_FLAGS: &[&str] = &[
-    "--extract-overwrite",
-    "--ignore-default-filter",
-    "--override-version-check",
-];
+const LISTING_FLAGS: &[&str] = &["--ignore-default-filter", "--override-version-check"];
 /// The others that are followed by a value.
 const RUNNING_WITH_VALUE: &[&str] = &[
     "--cargo-message-format",
     "--debugger",
+    "--extract-to",
     "--failure-output",
     "--final-status-level",
     "--flaky-result",
@@ -138,6 +144,47 @@ impl CargoArgs {
         self
     }
 
+    /// With the option that each of nextest's variables stands for, unless that is given. So all
+    /// that reads, stores or compares arguments need know of no variable.
+    pub fn with_nextests_variables(self) -> Self {
+        self.with_variables(|name| env::var_os(name))
+    }
+
+    fn with_variables(self, value_of: impl Fn(&str) -> Option<OsString>) -> Self {
+        if !self.uses_nextest() {
+            return self;
+        }
+        // Each goes where it would be if it had been typed last.
+        let mut args = self.without(&[RUNNER]);
+        for (variable, spellings) in VARIABLES {
+            if let Some(value) = value_of(variable)
+                && !spellings.iter().any(|option| args.has(option))
+            {
+                args.push(spellings[0], Some(value));
+            }
+        }
+        args.with_runner(Some(TestRunner::Nextest))
+    }
+
+    /// Whether it has every option that `other` has, with the same value.
+    pub fn has_the_options_of(&self, other: &Self) -> bool {
+        (other.options.iter()).all(|option| self.options.contains(option))
+    }
+
+    pub fn nextest_profile(&self) -> Option<String> {
+        let name = self.values("-P").chain(self.values("--profile")).last()?;
+        Some(name.to_string_lossy().into_owned())
+    }
+
+    /// Whether nextest is to run what one of its own recorded runs has left failing.
+    pub fn reruns_a_recording(&self) -> bool {
+        self.has("--rerun") || self.has("-R")
+    }
+
+    pub fn is_a_stress_run(&self) -> bool {
+        self.has("--stress-count") || self.has("--stress-duration")
+    }
+
     /// What makes `cargo test` build the same targets, and run the doctests of the same names.
     pub fn for_cargo(&self) -> Self {
         if !self.uses_nextest() {
@@ -179,7 +226,7 @@ impl CargoArgs {
         }
     }
 
-    /// Without what only `cargo nextest run` takes.
+    /// Without what only `cargo nextest run` takes. An archive can be extracted to a folder only once.
     pub fn for_nextest_list(&self) -> Self {
         let mut args = self.clone();
         let is_kept = |name: &str| {
@@ -237,6 +284,21 @@ mod tests {
         );
         let listing = parse("--lib --retries 2 -P ci --no-capture -j 2").for_nextest_list();
         assert_eq!(shell_line(listing.words()), "--lib -P ci");
+    }
+
+    #[test]
+    fn a_variable_of_nextest_is_its_option_unless_that_is_given() {
+        let variables = |name: &str| match name {
+            "NEXTEST_PROFILE" => Some("ci".into()),
+            "NEXTEST_TEST_THREADS" => Some("3".into()),
+            _ => None,
+        };
+        let with = |line| parse(line).with_variables(variables);
+        assert_eq!(with("--lib"), parse("--lib -P ci -j 3"));
+        let typed = "--profile slow --test-threads 1";
+        assert_eq!(with(typed), parse(typed));
+        let by_cargo = CargoArgs::default();
+        assert_eq!(by_cargo.clone().with_variables(variables), by_cargo);
     }
 
     #[test]

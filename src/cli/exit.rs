@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::console;
 use crate::model::Report;
+use crate::process::interrupted;
 
 /// The program's exit codes. Scripts rely on the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,8 @@ impl Exit {
             _ if report.is_rejected() => Self::Rejected,
             (true, false) => Self::Success,
             (true, true) => Self::TestsFailed,
+            // The runner gave up by itself, which is among the failures.
+            (false, true) if !interrupted() => Self::TestsFailed,
             (false, _) => Self::Interrupted,
         }
     }

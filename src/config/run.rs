@@ -34,6 +34,8 @@ pub struct RunTable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum NoTests {
+    /// Warn, but with nextest fail if no test runs
+    Auto,
     /// Pass, with a warning
     #[value(alias = "pass")]
     Warn,

@@ -35,6 +35,11 @@ impl Observation {
         (self.suites.iter()).any(|run| run.state == SuiteState::Skipped)
     }
 
+    /// Whether the runner gave up by itself, as nextest does at its `global-timeout`.
+    pub fn was_abandoned(&self) -> bool {
+        self.suites.iter().any(|run| run.is_abandoned)
+    }
+
     /// Whether no test was left out by `--fail-fast` or an interrupt.
     pub fn ran_everything(&self) -> bool {
         let is_cut =

@@ -51,6 +51,8 @@ pub enum SuiteState {
 pub struct SuiteRun {
     pub suite: String,
     pub state: SuiteState,
+    /// Whether the runner gave up with tests left, though it was not asked to stop.
+    pub is_abandoned: bool,
     /// In the order of their names. Terse output names only those that fail.
     tests: IndexMap<TestId, TestRun>,
     /// Those that belong to no test, such as a crash that none repeats.

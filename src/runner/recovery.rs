@@ -58,6 +58,10 @@ fn failed(failure: Failure) -> (Option<String>, Attempt) {
 
 /// A name that matches nothing runs nothing, and passes. So each that was listed must be announced.
 fn lost_tests(suite: &Suite, launch: Launch<'_>, execution: &Execution) -> Option<Failure> {
+    // Rustdoc announces the merged doctests first, and the others only if it gets that far.
+    if execution.is_cut_short() || execution.exit.code().is_none() {
+        return None;
+    }
     let listed: HashSet<_> = suite.listed()?.iter().map(String::as_str).collect();
     let asked = launch
         .tests?

@@ -102,6 +102,11 @@ impl Runner<'_> {
         }
         for (indices, shares) in batches.into_values() {
             if self.may_go_on(runs) {
+                // The results are held against the listing. It is made first, since what cargo opens
+                // for it must not be taken for what the tests read.
+                for (suite, _) in &shares {
+                    self.list(suite);
+                }
                 let results = self.backend.execute_together(&shares, self, output);
                 indices
                     .into_iter()

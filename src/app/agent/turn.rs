@@ -17,6 +17,7 @@ use crate::config::{self, Config};
 use crate::copy;
 use crate::git::{Baseline, LOCK_FILE, Repo};
 use crate::model::{Allowance, Ending, Report, TestAnalysis, TestId};
+use crate::process::must_stop;
 use crate::render::agent::{names, reason};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};
 
@@ -418,8 +419,12 @@ fn notes_on(report: &Report) -> Vec<String> {
         }
     }
     if !report.run.complete {
-        let note =
-            "the tests did NOT finish within the budget; raise --budget, or run them yourself";
+        let note = match must_stop() {
+            true => {
+                "the tests did NOT finish within the budget; raise --budget, or run them yourself"
+            }
+            false => "the tests did NOT finish",
+        };
         notes.push(note.to_owned());
     }
     notes

@@ -30,11 +30,12 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
 }
 
 pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Report> {
-    let settings = request.settings(&session.config.run);
+    let mut settings = request.settings(&session.config.run);
     let mut known_failures = None;
     if request.tests == Tests::Failed {
         known_failures = Some(KnownFailures::read(session)?);
     }
+    settings.no_tests = request.no_tests(session)?;
     request.warn_of_the_unused(&settings, session);
     if settings.diagnose {
         session.project.args.refuse_prebuilt("--diagnose")?;
@@ -234,7 +235,10 @@ fn account(
 ) -> (Results, Vec<String>) {
     let (mut results, mut warnings) = (observation.results(), Vec::new());
     let (left, total) = (observation.suites_not_reached(), observation.suites.len());
-    if observation.was_stopped || !observation.build_errors.is_empty() {
+    if observation.was_stopped
+        || observation.was_abandoned()
+        || !observation.build_errors.is_empty()
+    {
         // The report says so itself.
     } else if left > 0 {
         let why = if settings.fail_fast {
@@ -245,12 +249,18 @@ fn account(
         warnings.push(format!("{why} skipped {left} of {total} suites"));
     } else {
         let is_a_part = *select != Selection::All || observation.has_skipped_a_suite();
-        warnings = filters::complaints(&session.project.args, observation, is_a_part);
-        let is_nextests_choice = settings.no_tests.is_none() && session.project.args.uses_nextest();
+        let args = &session.project.args;
+        warnings = filters::complaints(args, observation, is_a_part);
         let has_run_a_test = results.counts.passed > 0 || !results.failures.is_empty();
-        if settings.no_tests == Some(NoTests::Fail)
-            || is_nextests_choice && !has_run_a_test && !is_a_part
-        {
+        let are_failures = match settings.no_tests.unwrap_or(NoTests::Auto) {
+            NoTests::Fail => true,
+            NoTests::Warn => false,
+            // A recorded run may have left nothing to do.
+            NoTests::Auto => {
+                args.uses_nextest() && !has_run_a_test && !is_a_part && !args.reruns_a_recording()
+            }
+        };
+        if are_failures {
             let failures = warnings.drain(..).map(|it| Failure::unnamed("cargo", it));
             results.failures.extend(failures);
         }

@@ -1,9 +1,11 @@
 //! What the command line asks of a run, and how the configuration completes it.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{Result, anyhow};
+use clap::ValueEnum;
 
 use crate::app::session::Session;
 use crate::app::under_test::Subject;
@@ -11,6 +13,8 @@ use crate::config::{NoTests, RunSettings};
 use crate::git::Baseline;
 use crate::model::{Allowance, Shard, TestId};
 use crate::runner::{Reporter, nextest};
+
+const NO_TESTS_VARIABLE: &str = "NEXTEST_NO_TESTS";
 
 /// Which tests to run, of those that cargo's arguments choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +74,6 @@ impl Request {
         };
         RunSettings {
             fail_fast: self.fail_fast || configured.fail_fast,
-            no_tests: self.no_tests.or(configured.no_tests),
             names_only: self.names_only || configured.names_only,
             diagnose: self.diagnose.unwrap_or(configured.diagnose) || !allow.is_empty(),
             base: self.base.clone().or(configured.base.clone()),
@@ -80,6 +83,21 @@ impl Request {
             parallel: self.parallel.unwrap_or(configured.parallel),
             ..configured.clone()
         }
+    }
+
+    /// The option, or else nextest's variable for it, or else the configuration.
+    pub(super) fn no_tests(&self, session: &Session<'_>) -> Result<Option<NoTests>> {
+        if self.no_tests.is_none()
+            && session.project.args.uses_nextest()
+            && let Some(value) = env::var_os(NO_TESTS_VARIABLE)
+        {
+            let value = value.to_string_lossy();
+            let action = NoTests::from_str(&value, false).map_err(|_| {
+                anyhow!("{NO_TESTS_VARIABLE} is `{value}`; set it to auto, pass, warn or fail")
+            })?;
+            return Ok(Some(action));
+        }
+        Ok(self.no_tests.or(session.config.run.no_tests))
     }
 
     /// Warns of the options and the settings that will have no effect.

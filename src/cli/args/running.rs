@@ -23,7 +23,7 @@ pub struct TestArgs {
     /// Stop after the first test binary that fails
     #[arg(long)]
     pub fail_fast: bool,
-    /// What to do when a filter matches no test, or no test runs [default: warn; with nextest, fail if no test runs]
+    /// What to do when a filter matches no test, or no test runs [default: auto]
     #[arg(long, value_name = "ACTION", value_enum)]
     pub no_tests: Option<NoTests>,
     /// Run several test binaries at once, the longest first

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::Batch;
+use super::progress::error_in;
 use crate::model::Target;
 use crate::process::{Invocation, Streams};
 use crate::runner::libtest::supervise;
@@ -64,28 +65,45 @@ impl Batch {
             reporter,
             &mut listen,
         )?;
-        let complaint = String::from_utf8_lossy(&stderr);
-        ensure!(
-            exit.is_success(),
-            "nextest cannot list the tests:\n{}",
-            complaint.trim()
-        );
-        Ok(serde_json::from_slice(&stdout)?)
+        if !exit.is_success() {
+            let printed = String::from_utf8_lossy(&stderr);
+            match error_in(&printed) {
+                Some(error) => bail!("{error}"),
+                None => bail!("nextest cannot list the tests ({exit})\n{}", printed.trim()),
+            }
+        }
+        serde_json::from_slice(&stdout).context("cannot read nextest's list of tests")
     }
 }
 
 impl Listing {
     /// With those that are ignored, as libtest lists them.
     pub fn tests_of(&self, suite: &str) -> Vec<String> {
-        let tests = self
-            .rust_suites
-            .get(suite)
-            .into_iter()
-            .flat_map(|it| &it.testcases);
-        let is_chosen =
-            |it: &FilterMatch| it.status == "matches" || it.reason.as_deref() == Some("ignored");
-        let chosen = tests.filter(|(_, test)| is_chosen(&test.filter_match));
-        chosen.map(|(name, _)| name.clone()).collect()
+        let tests = self.chosen(suite, Some("ignored"));
+        tests.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Those that a run must give a result for. It may leave out the listing's `--partition`.
+    pub fn to_be_run(&self, suite: &str, is_partitioned: bool) -> Vec<&str> {
+        match is_partitioned {
+            true => self.chosen(suite, None),
+            false => self.chosen(suite, Some("partition")),
+        }
+    }
+
+    /// The tests that match, and those that are left out only for this reason.
+    fn chosen(&self, suite: &str, or_left_out_for: Option<&str>) -> Vec<&str> {
+        let Some(binary) = self.rust_suites.get(suite) else {
+            return Vec::new();
+        };
+        let mut names = Vec::new();
+        for (name, test) in &binary.testcases {
+            let FilterMatch { status, reason } = &test.filter_match;
+            if status == "matches" || reason.is_some() && reason.as_deref() == or_left_out_for {
+                names.push(name.as_str());
+            }
+        }
+        names
     }
 
     /// For binaries that were built elsewhere.

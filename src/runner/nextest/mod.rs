@@ -2,11 +2,13 @@
 //!
 //! Cargo builds as for `cargo test`, which gives the suites, their sources and the doctests.
 //! Nextest then finds all built, and runs the binaries in one go. Results come from its JUnit
-//! report, and names from its JSON list.
+//! report, and its JSON list says which tests must have one.
 
 mod execute;
 mod filter;
 mod list;
+mod outcome;
+mod progress;
 mod settings;
 
 use std::process::Command;
@@ -25,6 +27,8 @@ use crate::model::{SuiteRun, Target, TargetKind};
 use list::Listing;
 pub use settings::{CONFIG_FILE, settings_files};
 
+/// Stands for the suite of a failure that is nextest's own.
+const NAME: &str = "nextest";
 /// The first with default filters and `-- --exact`.
 const OLDEST: Version = [0, 9, 81];
 const HOW_TO_GET_IT: &str =

@@ -1,21 +1,23 @@
-//! A copy of the project's nextest configuration, with what we need on top.
+//! A copy of the project's nextest configuration, with a few keys of the profile set.
 //!
-//! A tool's own file would rank below the project's, so the project could move the report, and an
-//! experiment would overwrite the project's own.
+//! The rest stays as it was written, since order counts: setup scripts run in that of the file.
+//! A tool's file would not do in place of the copy. It ranks below the project's, so the project
+//! could move the report, and an experiment would overwrite the project's own.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
-use toml::{Table, Value};
+use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
 use super::{Batch, Version};
 use crate::cargo::Project;
 use crate::config::parse_duration;
 
 pub const CONFIG_FILE: &str = ".config/nextest.toml";
+const DEFAULT_PROFILE: &str = "default";
 const NAMES_IGNORED_TESTS: Version = [0, 9, 143];
 const MAX_INHERITANCE: usize = 16;
 
@@ -33,6 +35,13 @@ pub fn settings_files(project: &Project) -> Vec<PathBuf> {
     for file in project.args.values("--config-file") {
         files.push(project.directory.join(file));
     }
+    files.extend(tools_files(project));
+    files
+}
+
+/// The first ranks highest.
+fn tools_files(project: &Project) -> Vec<PathBuf> {
+    let mut files = Vec::new();
     for tool_and_file in project.args.values("--tool-config-file") {
         let text = tool_and_file.to_string_lossy();
         files.extend(text.split_once(':').map(|(_, file)| file.into()));
@@ -42,70 +51,57 @@ pub fn settings_files(project: &Project) -> Vec<PathBuf> {
 
 impl Settings {
     /// The run itself keeps the project's JUnit settings. An experiment has ours.
+    ///
+    /// Nextest must have accepted the profile's name, since the copy would define any.
     pub fn write(batch: &Batch, timeout: Option<Duration>, is_an_experiment: bool) -> Result<Self> {
-        let (project, args) = (&batch.project, &batch.project.args);
-        let named = args.values("--config-file").last();
-        let original = named.map_or(project.workspace.root.join(CONFIG_FILE), |it| {
-            project.directory.join(it)
-        });
-        let text = match fs::read_to_string(&original) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => {
-                Ok(String::new())
-            }
-            read => read,
+        let (project, root) = (&batch.project, &batch.project.workspace.root);
+        let original = match project.args.values("--config-file").last() {
+            Some(file) => project.directory.join(file),
+            None => root.join(CONFIG_FILE),
         };
-        let cannot = || format!("cannot read {}", original.display());
-        let mut config: Table = text.with_context(cannot)?.parse().with_context(cannot)?;
-
-        let chosen = args.values("-P").chain(args.values("--profile")).last();
-        let name = chosen.map(Into::into).or(env::var_os("NEXTEST_PROFILE"));
-        let name = name.map_or("default".to_owned(), |it| it.to_string_lossy().into_owned());
-        let store = config.get("store").and_then(|it| it.get("dir")?.as_str());
-        let folder = project
-            .workspace
-            .root
-            .join(store.unwrap_or("target/nextest"))
-            .join(&name);
-        let report = setting(&config, &name, &["junit", "path"]).and_then(Value::as_str);
-        let settings = Self {
+        let mut copy = DocumentMut::new();
+        if original.exists() {
+            copy = read(&original)?;
+        }
+        let mut profile = Profile {
+            name: (project.args.nextest_profile()).unwrap_or(DEFAULT_PROFILE.to_owned()),
+            files: vec![copy.clone()],
+        };
+        for file in tools_files(project) {
+            profile.files.push(read(&file)?);
+        }
+        let mut settings = Self {
             folder: TempDir::new().context("cannot create a temporary folder")?,
-            projects_report: report
-                .filter(|_| !is_an_experiment)
-                .map(|it| folder.join(it)),
-            original: original.clone(),
+            original,
+            projects_report: None,
         };
+        if !is_an_experiment {
+            settings.projects_report = profile.report().map(|report| root.join(report));
+        }
 
-        let mut junit = Table::new();
-        junit.insert(
-            "path".into(),
-            settings.report().display().to_string().into(),
-        );
+        let report = settings.report().display().to_string();
+        let mut ours: Vec<(&[&str], Value)> = vec![
+            (&["junit", "path"], report.into()),
+            // For the lines that tell us of progress.
+            (&["status-level"], "pass".into()),
+        ];
         if settings.projects_report.is_none() {
-            junit.insert("store-failure-output".into(), true.into());
-            junit.insert("store-success-output".into(), is_an_experiment.into());
+            ours.push((&["junit", "store-failure-output"], true.into()));
+            ours.push((&["junit", "store-success-output"], is_an_experiment.into()));
             if batch.version >= NAMES_IGNORED_TESTS {
-                junit.insert("report-skipped".into(), "ignored".into());
+                ours.push((&["junit", "report-skipped"], "ignored".into()));
             }
         }
-        let own_limit = setting(&config, &name, &["slow-timeout"]).and_then(limit_of);
-        let limit = timeout.filter(|&ours| own_limit.is_none_or(|own| ours < own));
-        // A profile that does not exist is nextest's to refuse.
-        let exists = config
-            .get("profile")
-            .is_some_and(|it| it.get(&name).is_some());
-        let profiles = table_in(&mut config, "profile");
-        let profile = table_in(profiles, if exists { &name } else { "default" });
-        table_in(profile, "junit").extend(junit);
-        // Its lines tell us of progress, and of nothing else.
-        profile.insert("status-level".into(), "pass".into());
-        if let Some(limit) = limit {
-            let period = format!("{}ms", limit.as_millis());
-            profile.insert(
-                "slow-timeout".into(),
-                toml::toml!(period = period terminate-after = 1).into(),
-            );
+        if let Some(limit) = timeout.and_then(|limit| profile.slow_timeout_for(limit)) {
+            ours.push((&["slow-timeout"], limit.into()));
         }
-        fs::write(settings.config(), config.to_string())?;
+        for (keys, value) in ours {
+            let path = [&["profile", &profile.name], keys].concat();
+            let item = (path.iter()).try_fold(copy.as_item_mut(), |table, key| table.get_mut(key));
+            let cannot = || format!("cannot set {}", path.join("."));
+            *item.with_context(cannot)? = Item::Value(value);
+        }
+        fs::write(settings.config(), copy.to_string())?;
         Ok(settings)
     }
 
@@ -131,34 +127,123 @@ impl Settings {
     }
 }
 
-/// The profile's own, or else the one that it inherits.
-fn setting<'a>(config: &'a Table, profile: &str, keys: &[&str]) -> Option<&'a Value> {
-    let named = |name: &str| config.get("profile")?.get(name);
-    let chain = std::iter::successors(named(profile), |it| named(it.get("inherits")?.as_str()?));
-    let mut chain = chain.take(MAX_INHERITANCE).chain(named("default"));
-    chain.find_map(|profile| keys.iter().try_fold(profile, |table, key| table.get(key)))
+fn read(file: &Path) -> Result<DocumentMut> {
+    let cannot = || format!("cannot read {}", file.display());
+    let text = fs::read_to_string(file).with_context(cannot)?;
+    text.parse().with_context(cannot)
 }
 
-/// After how long a `slow-timeout` ends a test.
-fn limit_of(setting: &Value) -> Option<Duration> {
-    let periods = setting
-        .get("terminate-after")?
-        .as_integer()?
-        .try_into()
-        .ok()?;
-    parse_duration(setting.get("period")?.as_str()?)
-        .ok()?
-        .checked_mul(periods)
+/// The profile of a run, as nextest puts it together.
+struct Profile {
+    name: String,
+    /// The project's, and then those of tools. The first that has a key decides.
+    files: Vec<DocumentMut>,
 }
 
-/// What stands there and is no table is replaced.
-fn table_in<'a>(parent: &'a mut Table, key: &str) -> &'a mut Table {
-    let value = parent.entry(key).or_insert(Table::new().into());
-    if !value.is_table() {
-        *value = Table::new().into();
+impl Profile {
+    fn in_files(&self, path: &[&str]) -> Option<&Item> {
+        (self.files.iter())
+            .find_map(|file| (path.iter()).try_fold(file.as_item(), |table, key| table.get(key)))
     }
-    match value {
-        Value::Table(table) => table,
-        _ => unreachable!("it was just made a table"),
+
+    /// Its own, or else the one that it inherits.
+    fn setting(&self, keys: &[&str]) -> Option<&Item> {
+        let mut name = self.name.as_str();
+        for _ in 0..MAX_INHERITANCE {
+            let found = self.in_files(&[&["profile", name], keys].concat());
+            if found.is_some() || name == DEFAULT_PROFILE {
+                return found;
+            }
+            let parent = self.in_files(&["profile", name, "inherits"]);
+            name = parent.and_then(Item::as_str).unwrap_or(DEFAULT_PROFILE);
+        }
+        None
+    }
+
+    /// Where it has its JUnit report written, from the workspace's root.
+    fn report(&self) -> Option<PathBuf> {
+        let file = self.setting(&["junit", "path"])?.as_str()?;
+        let store = self.in_files(&["store", "dir"]).and_then(Item::as_str);
+        let store = Path::new(store.unwrap_or("target/nextest"));
+        Some(store.join(&self.name).join(file))
+    }
+
+    /// A `slow-timeout` that fails a test after `limit`. `None` if its own may end a test sooner.
+    fn slow_timeout_for(&self, limit: Duration) -> Option<InlineTable> {
+        let own = self.setting(&["slow-timeout"]);
+        let of_its_own = |key: &str| own?.get(key)?.as_value();
+        if let Some(periods) = of_its_own("terminate-after") {
+            let period = parse_duration(of_its_own("period")?.as_str()?).ok()?;
+            if period.saturating_mul(periods.as_integer()?.try_into().ok()?) <= limit {
+                return None;
+            }
+        }
+        let mut ours = InlineTable::new();
+        ours.insert("period", format!("{}ms", limit.as_millis()).into());
+        ours.insert("terminate-after", 1.into());
+        if let Some(grace) = of_its_own("grace-period").and_then(Value::as_str) {
+            ours.insert("grace-period", grace.into());
+        }
+        // Nextest would merge in a tool's `on-timeout = "pass"`. Old versions do not know the key.
+        if self.setting(&["slow-timeout", "on-timeout"]).is_some() {
+            ours.insert("on-timeout", "fail".into());
+        }
+        Some(ours)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn profile(name: &str, files: &[&str]) -> Profile {
+        Profile {
+            name: name.to_owned(),
+            files: files.iter().map(|text| text.parse().unwrap()).collect(),
+        }
+    }
+
+    #[test]
+    fn a_tools_profile_ranks_above_the_projects_default_and_below_its_namesake() {
+        let files = [
+            "profile.default.junit.path = 'default.xml'\nprofile.ci.junit.path = 'ci.xml'\n\
+             profile.child.inherits = 'tool'",
+            "store.dir = 'out'\nprofile.ci.junit.path = 'lost.xml'\n\
+             profile.tool.junit.path = 'tool.xml'\nprofile.bare.retries = 1",
+        ];
+        for (name, file) in [
+            ("ci", "ci.xml"),
+            ("tool", "tool.xml"),
+            ("child", "tool.xml"),
+            ("bare", "default.xml"),
+        ] {
+            let expected = Path::new("out").join(name).join(file);
+            assert_eq!(profile(name, &files).report(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn our_time_limit_never_loosens_the_profiles() {
+        let ours = |own: &str| {
+            let profile = profile(
+                "default",
+                &[&format!("profile.default.slow-timeout = {own}")],
+            );
+            let limit = profile.slow_timeout_for(Duration::from_secs(5));
+            limit.map(|table| table.to_string())
+        };
+        assert_eq!(ours("{ period = '2s', terminate-after = 2 }"), None);
+        assert_eq!(ours("{ period = 'unreadable', terminate-after = 2 }"), None);
+        assert_eq!(
+            ours("'1s'").unwrap(),
+            r#"{ period = "5000ms", terminate-after = 1 }"#
+        );
+        assert_eq!(
+            ours(
+                "{ period = '2s', terminate-after = 3, grace-period = '1s', on-timeout = 'pass' }"
+            )
+            .unwrap(),
+            r#"{ period = "5000ms", terminate-after = 1, grace-period = "1s", on-timeout = "fail" }"#
+        );
     }
 }
