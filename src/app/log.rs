@@ -29,8 +29,8 @@ pub struct Request {
 
 pub struct Response {
     pub report: Report,
-    /// Whether every input held the whole output of some tests.
-    pub all_recognised: bool,
+    /// Whether every input held tests, every run in it ended, and no error was left over.
+    pub is_whole: bool,
 }
 
 pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
@@ -39,6 +39,7 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
 
     let mut joined = Joined::default();
     let mut warnings = Vec::new();
+    let mut loose_ends = Vec::new();
     let mut complete = true;
     for file in files(&request.inputs)? {
         let name = if file == Path::new(STDIN) {
@@ -57,7 +58,12 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
                 .map_err(Into::into)
         };
         match results.with_context(|| format!("cannot read {name}"))? {
-            Some(results) => joined.add(&name, results),
+            Some(results) => {
+                for reason in &results.loose_ends {
+                    loose_ends.push(format!("in {name}, {reason}"));
+                }
+                joined.add(&name, results);
+            }
             None => warnings.push(format!(
                 "no test runner was recognised in {name}; supported are {}",
                 parse::supported_formats(request.language).join(", ")
@@ -65,7 +71,13 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
         }
     }
 
-    let all_recognised = warnings.is_empty() && complete;
+    let results = joined.finish();
+    // A failure says enough, and most logs that show one are cut.
+    if results.failures.is_empty() && !loose_ends.is_empty() {
+        complete = false;
+        warnings.append(&mut loose_ends);
+    }
+    let is_whole = complete && warnings.is_empty();
     let run = Run {
         origin: Origin::Log,
         arguments: request
@@ -79,10 +91,10 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
         warnings,
         ..Run::default()
     };
-    let report = pipeline.conclude(pipeline.analyse(joined.finish(), run), None);
+    let report = pipeline.conclude(pipeline.analyse(results, run), None);
     Ok(Response {
         report: keep_imported(report, &request.store, reporter),
-        all_recognised,
+        is_whole,
     })
 }
 

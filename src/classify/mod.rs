@@ -18,6 +18,7 @@ pub use signature::{signature_text, text_with_snapshot};
 use crate::model::{
     Class, Classification, Ending, ErrorKind, Evidence, Failure, Field, Language, Rule, Strength,
 };
+use crate::text::with_slashes;
 use built_in::{deciding_rules, suspect_rules};
 use subject::Subject;
 
@@ -128,7 +129,21 @@ fn applies(rule: &Rule, failure: &Failure) -> bool {
     } else {
         rule.endings.contains(&failure.ending)
     };
-    fits_ending && failure.language.is_none_or(speaks)
+    let fits_place = !(rule.only_in_tests && is_in_the_product(failure));
+    fits_ending && fits_place && failure.language.is_none_or(speaks)
+}
+
+/// Whether an integration test failed in a package's `src`. A unit test's place tells nothing.
+fn is_in_the_product(failure: &Failure) -> bool {
+    let Some(site) = failure.site() else {
+        return false;
+    };
+    let file = with_slashes(&site.file);
+    let is_in_src = file.split('/').any(|folder| folder == "src");
+    // A dependency's file has a whole path, and a crate of helpers says so in its name.
+    let is_others = file.starts_with('/') || file.contains(':') || file.contains("test");
+    let mut suite = failure.suite.split(' ');
+    is_in_src && !is_others && suite.any(|word| word.starts_with("tests/"))
 }
 
 /// Whether a built-in rule may point away from the code under test.

@@ -364,3 +364,17 @@ fn a_need_is_known_in_each_language_unless_a_check_only_mentions_it() {
         assert_eq!(class_of(&failure), class, "{text}");
     }
 }
+
+#[test]
+fn a_program_that_the_product_cannot_start_may_be_its_own() {
+    let class = |program: &str, file: &str| {
+        let message = format!("cannot spawn {program}: No such file or directory (os error 2)");
+        let mut failure = panicked("fires", &message, &[]);
+        failure.suite = "kiln tests/api.rs".to_owned();
+        failure.error.location.as_mut().unwrap().file = file.to_owned();
+        class_of(&failure)
+    };
+    assert_eq!(class("glaze", "src/run.rs"), Class::AssertionFailure);
+    assert_eq!(class("glaze", "tests/api.rs"), Class::PreconditionMissing);
+    assert_eq!(class("git", "src/run.rs"), Class::PreconditionMissing);
+}

@@ -260,7 +260,7 @@ fn log(args: LogArgs) -> Result<Exit> {
     let read = app::log::run(&request, &Progress::default())?;
     let exit = match args.check {
         true if read.report.is_red() => Exit::TestsFailed,
-        true if !read.all_recognised => Exit::CouldNotRun,
+        true if !read.is_whole => Exit::CouldNotRun,
         _ => Exit::Success,
     };
     exit.after(args.output.views.write_with_summary(&read.report, detail))

@@ -60,6 +60,7 @@ pub(super) fn check(tables: Vec<RuleTable>, document: &Document) -> Result<Vec<R
             layer: table.layer,
             cascade: table.cascade,
             service: false,
+            only_in_tests: false,
             languages: table.languages,
             endings: table.endings,
             field: table.field,

@@ -9,14 +9,29 @@ pub struct Results {
     pub retried: Vec<Failure>,
     pub ignored: Vec<Ignored>,
     pub counts: Counts,
+    /// Why a log does not show that its tests passed, apart from its failures: a run that has no
+    /// end, or an error that belongs to no test. Only the first few are kept.
+    pub loose_ends: Vec<String>,
 }
 
 impl Results {
+    const MOST_LOOSE_ENDS: usize = 5;
+
+    pub fn add_loose_end(&mut self, reason: impl Into<String>) {
+        let reason = reason.into();
+        if self.loose_ends.len() < Self::MOST_LOOSE_ENDS && !self.loose_ends.contains(&reason) {
+            self.loose_ends.push(reason);
+        }
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.failures.extend(other.failures);
         self.retried.extend(other.retried);
         self.ignored.extend(other.ignored);
         self.counts.add(other.counts);
+        for reason in other.loose_ends {
+            self.add_loose_end(reason);
+        }
     }
 }
 

@@ -20,6 +20,9 @@ pub struct Rule {
     /// Whether such an error is a service's answer, which may change while nothing here does.
     #[serde(default)]
     pub service: bool,
+    /// Leaves out an error that an integration test met in the code under test.
+    #[serde(default)]
+    pub only_in_tests: bool,
     /// Empty means every language.
     #[serde(default)]
     pub languages: Vec<Language>,

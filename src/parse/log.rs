@@ -1,7 +1,10 @@
 //! Reads a saved log, whatever its format and however it was saved.
 
+#[cfg(test)]
+mod endings;
 mod indented;
 mod join;
+mod leftovers;
 mod paste;
 #[cfg(test)]
 mod properties;

@@ -11,10 +11,17 @@ pub trait Runner {
     /// Whether a suite is under way, so that the next line may be a test's own output.
     fn in_suite(&self) -> bool;
 
+    /// Whether a test may be running, so that an error in a line that nobody claims may be part of
+    /// its normal output.
+    fn may_be_printing(&self) -> bool {
+        self.in_suite()
+    }
+
     /// The lines so far were an excerpt, such as a code fence. The next need not continue them.
     fn end_excerpt(&mut self) {}
 
-    /// `None` if the log held nothing of this runner's.
+    /// `None` if the log held nothing of this runner's. A run that has no end is a failure or a
+    /// loose end of the results, never a plain pass.
     fn finish(self: Box<Self>) -> Option<Results>;
 }
 

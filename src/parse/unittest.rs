@@ -31,6 +31,8 @@ pub struct Unittest {
     /// The character of the rule on the line before.
     rule: Option<u8>,
     ran: Option<u64>,
+    /// Whether a verbose line has come since the last verdict.
+    is_under_way: bool,
 }
 
 impl Runner for Unittest {
@@ -48,7 +50,9 @@ impl Runner for Unittest {
                 .push((description.to_owned(), BoundedText::default()));
             self.in_report = true;
         } else if let Some(ran) = tests_ran(text) {
-            self.ran = Some(ran);
+            if self.ran.replace(ran).is_some() {
+                self.note_no_verdict();
+            }
             self.in_report = false;
             self.results.get_or_insert_default();
         } else if let Some(counts) = self.verdict(text) {
@@ -69,6 +73,9 @@ impl Runner for Unittest {
     }
 
     fn finish(mut self: Box<Self>) -> Option<Results> {
+        if self.is_under_way || self.ran.is_some() {
+            self.note_no_verdict();
+        }
         if !self.reports.is_empty() || !self.verbose.is_empty() {
             self.close("");
         }
@@ -79,6 +86,11 @@ impl Runner for Unittest {
 }
 
 impl Unittest {
+    fn note_no_verdict(&mut self) {
+        let results = self.results.get_or_insert_default();
+        results.add_loose_end("a run of unittest ends with neither OK nor FAILED");
+    }
+
     /// The counts in `FAILED (failures=1, errors=2)` or `OK (skipped=1)`.
     fn verdict<'a>(&self, text: &'a str) -> Option<&'a str> {
         if let Some(counts) = text.strip_prefix("FAILED (") {
@@ -97,6 +109,7 @@ impl Unittest {
     fn progress(&mut self, text: &str) -> bool {
         let starts_test = text.starts_with("test") && is_test(text);
         if starts_test {
+            self.is_under_way = true;
             self.running.clear();
             self.running
                 .push_str(text.split_inclusive(')').next().unwrap_or(text));
@@ -152,6 +165,7 @@ impl Unittest {
         run.failures = failures;
         append(self.results.get_or_insert_default(), run);
         self.in_report = false;
+        self.is_under_way = false;
         self.running.clear();
     }
 }

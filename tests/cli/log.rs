@@ -79,6 +79,12 @@ fn check_is_green_only_for_a_log_that_shows_it() {
     project.run("log --check red.log green.log").exits(101);
     project.run("log --check green.log").exits(0);
     project.run("log --check prose.log").exits(1);
+    project.write("killed.log", "=== RUN   TestHangs\n");
+    project
+        .run("log --check green.log killed.log")
+        .exits(1)
+        .says("INCOMPLETE")
+        .says("in killed.log, the Go test TestHangs started, and has no result");
     project
         .run("log prose.log")
         .exits(0)

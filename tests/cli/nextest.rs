@@ -245,7 +245,8 @@ fn a_nextest_team_is_told_of_the_runner() {
     );
     project
         .run("--lib --runner cargo run")
-        .says("for `cargo nextest run`, give --runner nextest");
+        .exits(1)
+        .says("or `--runner nextest`");
 }
 
 #[cfg(unix)]

@@ -84,7 +84,7 @@ pub enum Action {
     Gate(GateAction),
     /// Check a coding agent's work at the end of its turn
     ///
-    /// It reads the agent's event from stdin, runs the tests that the change reaches, and reads the
+    /// It reads the agent's event from stdin, runs the tests whose inputs have changed, and reads the
     /// change for weakened tests. It answers in JSON on stdout, and sends the agent back for what
     /// it broke or weakened. The exit code is 0.
     #[command(override_usage = "cargo failure-classify agent-hook [OPTIONS] [CARGO TEST ARGS]")]

@@ -17,7 +17,7 @@ pub struct LogArgs {
     /// Read only the output of this language's test runners [default: detect them]
     #[arg(long, value_parser = language_parser())]
     pub language: Option<Language>,
-    /// Exit with 101 if there is a failure, and with 1 if an input contains no test output
+    /// Exit with 101 if there is a failure, and with 1 unless every run in the input has ended green
     #[arg(long)]
     pub check: bool,
     #[command(flatten)]
@@ -177,7 +177,7 @@ pub enum JsonFormat {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct InitArgs {
-    /// Also install a git hook that runs the tests which your change reaches [default: pre-commit]
+    /// Also install a git hook that runs the tests whose inputs have changed [default: pre-commit]
     #[arg(long, value_enum, num_args = 0..=1, default_missing_value = "pre-commit")]
     pub hook: Option<crate::app::init::Hook>,
     #[command(flatten)]

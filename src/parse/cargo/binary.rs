@@ -4,9 +4,12 @@ use super::line::Heading;
 use super::strays;
 use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
 use crate::parse::fatal::{failed_step, fatal_report, sanitizer};
-use crate::parse::libtest::{BinaryReader, BinaryResults, Stage, has_unread_tests, name_suite};
+use crate::parse::libtest::{
+    BinaryReader, BinaryResults, Stage, has_unread_tests, name_suite, panicking_test,
+    stray_failures,
+};
 use crate::parse::own_error::{error_in, is_last_words};
-use crate::text::starts_with_any;
+use crate::text::{BoundedText, contains_any, starts_with_any};
 
 /// A sanitizer reports at once after the result line, under a rule and some blank lines.
 const SANITIZER_LINES: usize = 5;
@@ -41,6 +44,10 @@ pub struct Binary {
     lines_after_result: usize,
     /// Whether a sanitizer reported as it exited.
     has_finding: bool,
+    /// Whether a `#[should_panic]` test passed. Its panic may reach the log after the result line.
+    pub expects_a_panic: bool,
+    /// What follows the result line, from the first panic of a test's thread on.
+    late_panics: Option<BoundedText>,
 }
 
 impl Binary {
@@ -50,12 +57,24 @@ impl Binary {
             self.lines_after_result += 1;
             self.has_finding |= sanitizer::is_verdict(line);
         }
+        if !self.expects_a_panic && panicking_test(line).is_some() {
+            self.late_panics.get_or_insert_default();
+        }
+        if let Some(text) = &mut self.late_panics {
+            text.push_line(line);
+        }
+    }
+
+    /// Whether cargo has started it, and it has not spoken as libtest does.
+    pub fn is_bare_heading(&self) -> bool {
+        self.heading.is_some() && self.reader.stage() == Stage::Idle
     }
 
     /// `owed` says that an earlier binary failed without a word from cargo: old versions say it
-    /// once, after the last binary.
-    pub fn finish(self, owed: bool, end: End) -> Results {
+    /// once, after the last binary. `is_open` says that nothing of cargo's shows that it ended.
+    pub fn finish(self, owed: bool, end: End, is_open: bool) -> Results {
         let at_end = end != End::NextBinary;
+        let is_unannounced = self.reader.stage() == Stage::Unannounced;
         let has_suite = self.reader.stage() != Stage::Idle;
         let outcome = self.reader.into_outcome();
         let mut own = outcome.own;
@@ -93,6 +112,15 @@ impl Binary {
         } else {
             self.blamed && results.failures.is_empty() && !blame_is_anothers
         };
+        if let Some(heading) = &self.heading
+            && is_open
+            && !self.blamed
+            && !ends_like_a_harness(&own.tail)
+        {
+            results.add_loose_end(no_result(heading));
+        } else if is_unannounced {
+            results.add_loose_end("a suite of `cargo test` has no result line");
+        }
         if died {
             results
                 .failures
@@ -100,6 +128,12 @@ impl Binary {
             results
                 .failures
                 .push(death(own, self.exit.as_deref(), self.blamed));
+        }
+        // The result line was that of another run, as in a report of what used to work.
+        if let Some(text) = self.late_panics
+            && results.failures.is_empty()
+        {
+            results.failures = stray_failures(&text.into_string());
         }
         if self.exit.is_none() || self.heading.is_none() {
             results.extend(outcome.inner);
@@ -114,6 +148,16 @@ impl Binary {
         }
         results
     }
+}
+
+pub fn no_result(heading: &Heading) -> String {
+    format!("the output stops before {} has a result", heading.suite)
+}
+
+/// Whether the output of a target with `harness = false` ends as criterion's or cucumber's does.
+fn ends_like_a_harness(output: &str) -> bool {
+    let last = output.lines().rfind(|line| !line.trim().is_empty());
+    last.is_some_and(|line| line == "Success" || contains_any(line, &[" step (", " steps ("]))
 }
 
 fn is_crash(exit: &str) -> bool {

@@ -10,7 +10,7 @@ mod line;
 mod retold;
 mod strays;
 
-use binary::{Binary, End};
+use binary::{Binary, End, no_result};
 use build::BuildReader;
 pub(super) use line::landmark;
 use line::{CargoLine, Heading};
@@ -36,6 +36,9 @@ pub struct CargoTest {
     is_excerpt: bool,
     /// Whether a binary has failed, and cargo has not said so yet.
     owed: bool,
+    /// How many more headings than suites there have been. A log that holds one stream after the
+    /// other has each heading far from its suite.
+    bare_headings: i64,
     recognised: bool,
     ignored_named: usize,
     failures_listed: usize,
@@ -43,6 +46,7 @@ pub struct CargoTest {
 
 impl Runner for CargoTest {
     fn line(&mut self, text: &str) -> Claim {
+        self.binary.expects_a_panic |= text.ends_with(" - should panic ... ok");
         if !self.binary.blamed && self.binary.reader.takes_as_pass(text) {
             return Claim::Mine;
         }
@@ -67,6 +71,10 @@ impl Runner for CargoTest {
         self.is_mid_suite() && !self.binary.blamed
     }
 
+    fn may_be_printing(&self) -> bool {
+        self.is_mid_suite() || self.binary.is_bare_heading()
+    }
+
     fn end_excerpt(&mut self) {
         // The report of a running suite may follow in the next.
         if self.binary.reader.stage() != Stage::Running || self.binary.blamed {
@@ -81,11 +89,15 @@ impl Runner for CargoTest {
             Some(_) => End::NextBinary,
             None => End::Log,
         };
+        let last_heading = self.next.clone();
         self.end_binary(None, end);
         let mut all = Results {
             failures: self.build.finish(),
             ..Results::default()
         };
+        if let Some(heading) = last_heading {
+            all.add_loose_end(no_result(&heading));
+        }
         let recognised = self.recognised || !all.failures.is_empty();
         all.extend(join(self.finished));
         recognised.then_some(all)
@@ -200,7 +212,14 @@ impl CargoTest {
         let (blamed, hint) = (binary.blamed, binary.hint.clone());
         let is_counted = matches!(binary.reader.stage(), Stage::Closed | Stage::SeemsClosed);
         let is_piece = identity.is_none() && (self.is_excerpt || !binary.is_announced);
-        let mut results = binary.finish(self.owed, end);
+        if binary.is_bare_heading() {
+            self.bare_headings += 1;
+        } else if identity.is_none() && is_counted {
+            self.bare_headings -= 1;
+        }
+        // Cargo says nothing when a binary passes, so only the next heading shows that it did.
+        let is_open = binary.is_bare_heading() && end != End::NextBinary && self.bare_headings > 0;
+        let mut results = binary.finish(self.owed, end, is_open);
         self.recognised |= spoke || !results.failures.is_empty();
         self.owed = !blamed && (self.owed || !results.failures.is_empty());
         results.ignored.truncate(MAX_NAMED - self.ignored_named);

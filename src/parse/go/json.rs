@@ -58,7 +58,7 @@ impl Stream {
         let (package, test) = (&*event.package, &*event.test);
         let status = match &*event.action {
             "build-output" => return builds.output(&event.import_path, &event.output),
-            "build-fail" | "start" => return,
+            "build-fail" => return,
             "pass" => Some(TestStatus::Pass),
             "fail" => Some(TestStatus::Fail),
             "skip" => Some(TestStatus::Skip),

@@ -143,7 +143,9 @@ pub fn is_listed(name: &str) -> bool {
 
 /// Whether the line is enough to show that a log starts in the middle of a suite.
 pub fn is_libtests(line: &str) -> bool {
-    let is_test_line = |(label, rest)| verdict(rest).is_some() || is_test_name(label);
+    // Some harnesses pad their names, and put types in them.
+    let is_name = |label: &str| is_test_name(label) || label.contains("::") && !label.contains(' ');
+    let is_test_line = |(label, rest)| verdict(rest).is_some() || is_name(str::trim_end(label));
     let is_header = |name: &str| name.strip_suffix(" output").is_some_and(is_test_name);
     line.starts_with("test ")
         && (test_line(line).is_some_and(is_test_line) || summary(line).is_some())

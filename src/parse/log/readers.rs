@@ -38,13 +38,25 @@ impl Readers {
         self.runners.iter().any(|(_, runner)| runner.in_suite())
     }
 
+    pub fn may_be_printing(&self) -> bool {
+        let mut runners = self.runners.iter();
+        runners.any(|(_, runner)| runner.may_be_printing())
+    }
+
+    /// Returns whether a runner took the line.
     #[inline]
-    pub fn line(&mut self, line: &str) {
+    pub fn line(&mut self, line: &str) -> bool {
         let first = self.claimant;
-        if first < self.runners.len() && !self.offer(first, line) {
-            let mut others = (0..self.runners.len()).filter(|&other| other != first);
-            self.claimant = others.find(|&it| self.offer(it, line)).unwrap_or(first);
+        if first < self.runners.len() && self.offer(first, line) {
+            return true;
         }
+        for other in 0..self.runners.len() {
+            if other != first && self.offer(other, line) {
+                self.claimant = other;
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the runner took the line.
@@ -54,7 +66,7 @@ impl Readers {
             Claim::Open => return false,
             Claim::Mine if self.doubts.is_empty() => {}
             Claim::Mine => self.doubts.retain(|(quoter, _)| *quoter != index),
-            Claim::Quoted => self.doubt(index).line(line),
+            Claim::Quoted => _ = self.doubt(index).line(line),
         }
         true
     }

@@ -1,6 +1,7 @@
 //! Takes the prefixes off a log's lines, and keeps apart the jobs and services that they name.
 
 use super::Joined;
+use super::leftovers::Leftovers;
 use super::readers::{Readers, drop_echoes};
 use crate::model::{ErrorKind, Language, Results};
 use crate::text::{MAX_PREFIXES, Prefix, is_fence, next_prefix, starts_with_any, starts_with_byte};
@@ -23,6 +24,7 @@ pub struct Streams {
 struct Stream {
     label: String,
     readers: Readers,
+    leftovers: Leftovers,
     /// How many prefixes the current suite's first line had. Any more were printed by a test.
     depth: usize,
     /// Whether its prefixes are followed by two spaces, as on Jenkins's console page.
@@ -117,8 +119,14 @@ impl Streams {
     }
 
     pub fn finish(self) -> Option<Results> {
-        let finish = |stream: Stream| Some((stream.label, stream.readers.finish()?));
-        let mut found: Vec<_> = self.streams.into_iter().filter_map(finish).collect();
+        let mut found = Vec::new();
+        let mut loose_ends = Vec::new();
+        for stream in self.streams {
+            loose_ends.extend(stream.leftovers.into_loose_end());
+            if let Some(results) = stream.readers.finish() {
+                found.push((stream.label, results));
+            }
+        }
         if found.iter().any(|(label, _)| label == FENCED) {
             found.retain(|(label, results)| !(label.is_empty() && is_only_a_mention(results)));
             if let [(label, prose), (_, fenced)] = &mut found[..]
@@ -128,7 +136,14 @@ impl Streams {
                 drop_echoes(prose, fenced);
             }
         }
-        (!found.is_empty()).then(|| Joined { parts: found }.finish())
+        if found.is_empty() {
+            return None;
+        }
+        let mut results = Joined { parts: found }.finish();
+        for reason in loose_ends {
+            results.add_loose_end(reason);
+        }
+        Some(results)
     }
 }
 
@@ -143,6 +158,7 @@ impl Stream {
         Self {
             label: label.to_owned(),
             readers: Readers::new(language),
+            leftovers: Leftovers::default(),
             depth: 0,
             has_wide_gap: None,
         }
@@ -166,7 +182,12 @@ impl Stream {
 
     #[inline]
     fn read(&mut self, line: &str) {
-        self.readers.line(without_annotation(line));
+        let line = without_annotation(line);
+        if self.readers.line(line) || self.readers.may_be_printing() {
+            self.leftovers.line_of_a_run();
+        } else {
+            self.leftovers.other_line(line);
+        }
     }
 }
 

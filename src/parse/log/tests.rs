@@ -352,3 +352,11 @@ fn a_long_green_log_may_quote_a_red_one() {
         assert_eq!(failures(&format!("{start}\n{quoted}{padding}{end}\n")), []);
     }
 }
+
+#[test]
+fn an_open_line_with_a_padded_name_owns_the_panic_after_it() {
+    let log =
+        "test glaze::<Matt>::dries      ... \nthread 'main' panicked at src/glaze.rs:3:9:\nwet\n";
+    let test = failures(log).remove(0).test;
+    assert_eq!(test.as_deref(), Some("glaze::<Matt>::dries"));
+}

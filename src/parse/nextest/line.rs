@@ -163,6 +163,8 @@ pub struct Summary {
     pub skipped: u64,
     /// A stress run counts iterations instead.
     pub counts_tests: bool,
+    /// Whether it says `2/5 tests run`, as it does when the run was cancelled.
+    pub is_partial: bool,
 }
 
 /// Reads `Summary [ 1.0s] 3 tests run: 1 passed (1 slow), 1 failed, 1 timed out, 0 skipped`.
@@ -171,6 +173,7 @@ pub fn summary(line: &str) -> Option<Summary> {
     let (what, counts) = rest.split_once(": ")?;
     let mut summary = Summary {
         counts_tests: what.ends_with(" run"),
+        is_partial: what.contains('/'),
         ..Summary::default()
     };
     let outside_brackets = counts.split(['(', ')']).step_by(2);

@@ -218,6 +218,10 @@ impl Run {
             results
                 .failures
                 .push(stopped("the output stops before the run's summary"));
+        } else if self.summary.is_none() {
+            results.add_loose_end("a run of nextest has no summary");
+        } else if self.summary.is_some_and(|summary| summary.is_partial) {
+            results.add_loose_end("nextest stopped before it had run every test");
         }
         results
     }

@@ -155,6 +155,7 @@ impl Record {
                 self.skipped
             },
             counts: totals.counts(),
+            loose_ends: Vec::new(),
         }
     }
 

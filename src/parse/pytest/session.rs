@@ -4,6 +4,7 @@ use super::line::{self, TestStatus};
 use super::record::{Entry, Record, Section};
 use crate::model::{Ending, Results};
 use crate::parse::runner::Claim;
+use crate::text::contains_any;
 
 const START: &str = "test session starts";
 const SUMMARY: &str = "short test summary info";
@@ -32,6 +33,10 @@ pub struct Session {
     margin: usize,
     in_section: bool,
     is_capturing: bool,
+    /// Whether its progress reached 100%.
+    has_run_all: bool,
+    /// Whether a banner such as `!!! KeyboardInterrupt !!!` says that it stopped early.
+    is_interrupted: bool,
 }
 
 impl Session {
@@ -58,7 +63,21 @@ impl Session {
     }
 
     pub fn finish(self) -> Results {
-        self.record.into_results()
+        let loose_end = self.loose_end();
+        let mut results = self.record.into_results();
+        results.loose_ends.extend(loose_end.map(str::to_owned));
+        results
+    }
+
+    fn loose_end(&self) -> Option<&'static str> {
+        match self.record.totals {
+            _ if self.is_interrupted => Some("pytest stopped before it had run every test"),
+            Some(totals) if totals.total() == 0 && !self.has_run_all => Some("pytest ran no test"),
+            Some(_) => None,
+            // With `-qq` there is neither a header nor a line of totals.
+            None if self.has_run_all && !self.has_header => None,
+            None => Some("a run of pytest has no line of totals"),
+        }
     }
 
     pub fn quote(&mut self, line: &str) {
@@ -71,6 +90,10 @@ impl Session {
         let text = line.trim_ascii();
         if self.part == Part::Outside {
             self.margin = line.len() - line.trim_ascii_start().len();
+        }
+        if !self.is_capturing {
+            self.has_run_all |= text.ends_with("[100%]") || text.contains("] [100%] ");
+            self.is_interrupted |= line::title(text, '!').is_some_and(is_interruption);
         }
         let is_mine = self.banner(text)
             || match self.part {
@@ -266,4 +289,8 @@ impl Session {
         }
         true
     }
+}
+
+fn is_interruption(title: &str) -> bool {
+    contains_any(title, &["Interrupt", "Exit", "stopping after"])
 }

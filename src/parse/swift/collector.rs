@@ -70,6 +70,10 @@ impl Collector {
         add_ignored(&mut self.results, suite, test, reason);
     }
 
+    pub fn add_loose_end(&mut self, reason: &str) {
+        self.results.add_loose_end(reason);
+    }
+
     pub fn has_failure(&self) -> bool {
         self.entries.iter().any(|entry| !entry.is_void)
     }

@@ -19,6 +19,7 @@ use collector::Collector;
 use testing::SwiftTesting;
 use xctest::XcTest;
 
+const NO_END: &str = "a run of Swift's tests has no closing line";
 /// What the runtime prints as it ends the process.
 const TRAPS: [&str; 4] = [
     "Fatal error",
@@ -41,6 +42,20 @@ const VERDICTS: [&str; 3] = [
     "** TEST BUILD FAILED **",
 ];
 
+/// How `xcodebuild` closes a green run. In parallel, it prints no other end.
+const SUCCESSES: [&str; 3] = [
+    "** TEST SUCCEEDED **",
+    "** TEST EXECUTE SUCCEEDED **",
+    "Test Succeeded",
+];
+/// What follows the name of a suite of XCTest that holds all the others, as it ends.
+const OUTERMOST_ENDS: [&str; 4] = [
+    " tests' passed ",
+    " tests' failed ",
+    ".xctest' passed ",
+    ".xctest' failed ",
+];
+
 #[derive(Default)]
 pub struct SwiftTest {
     collector: Collector,
@@ -50,6 +65,10 @@ pub struct SwiftTest {
     closing_list: ClosingList,
     has_tests: bool,
     is_red: bool,
+    /// Whether a run of XCTest has begun, and not ended.
+    is_in_xctest: bool,
+    /// The same of Swift Testing.
+    is_in_testing: bool,
     /// A report of a dead process, in case no test was running.
     death: Option<String>,
 }
@@ -64,9 +83,14 @@ impl Runner for SwiftTest {
             if event == testing_line::Line::RunStarted {
                 self.xctest.interrupt(collector);
             }
+            if event == testing_line::Line::RunStarted && self.is_in_testing {
+                collector.add_loose_end(NO_END);
+            }
+            self.is_in_testing = !matches!(event, testing_line::Line::RunEnded { .. });
             self.testing.event(event, line, collector);
         } else if let Some(event) = xctest_line::parse(line) {
             self.testing.end_details();
+            self.is_in_xctest = !contains_any(line, &OUTERMOST_ENDS);
             self.xctest.event(event, line, collector);
         } else if self.xctest.issue(line, collector)
             || self.has_tests && self.xctest.other_line(line)
@@ -85,7 +109,14 @@ impl Runner for SwiftTest {
         false
     }
 
+    fn may_be_printing(&self) -> bool {
+        self.is_in_xctest || self.is_in_testing
+    }
+
     fn finish(mut self: Box<Self>) -> Option<Results> {
+        if self.may_be_printing() {
+            self.collector.add_loose_end(NO_END);
+        }
         let collector = &mut self.collector;
         self.build.finish(self.is_red, collector);
         self.testing.interrupt(collector);
@@ -106,6 +137,9 @@ impl Runner for SwiftTest {
 impl SwiftTest {
     fn other_line(&mut self, line: &str) {
         self.is_red |= starts_with_any(line, &VERDICTS);
+        if starts_with_any(line, &VERDICTS) || starts_with_any(line, &SUCCESSES) {
+            (self.is_in_xctest, self.is_in_testing) = (false, false);
+        }
         self.build.line(line);
         if !self.has_tests || self.testing.detail(line, &mut self.collector) {
             return;

@@ -37,6 +37,7 @@ pub fn at(file: &str, line: u32, mut failure: Failure) -> Failure {
 
 pub fn report_of(failures: impl IntoIterator<Item = Failure>) -> Report {
     assembled(Results {
+        loose_ends: Vec::new(),
         retried: Vec::new(),
         failures: failures.into_iter().collect(),
         ignored: Vec::new(),

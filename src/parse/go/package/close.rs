@@ -28,6 +28,19 @@ impl Package {
                 || self.closing == Some(TestStatus::Fail) && collector.is_empty()
                 || report.as_ref().is_some_and(|r| r.contains("goroutine ")),
         );
+        if !is_red && self.failed.is_empty() {
+            let has_ended = failed.is_some() || self.closing.is_some();
+            // A benchmark gets no result line.
+            let running = self.running.keys();
+            let unended = running.filter(|name| !name.starts_with("Benchmark")).min();
+            if let Some(test) = unended {
+                let reason = format!("the Go test {test} started, and has no result");
+                collector.results.add_loose_end(reason);
+            } else if !has_ended && (self.is_under_way() || !suite.is_empty()) {
+                let reason = "a package of `go test` started, and has no result";
+                collector.results.add_loose_end(reason);
+            }
+        }
         // A binary that reached its closing line did not die.
         let report = report.filter(|_| self.closing.is_none() || self.failed.is_empty());
         let mut unfinished = match is_red {
