@@ -2,7 +2,8 @@
 //!
 //! All of their tests are in one binary, since linking is most of a scenario's time.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -83,7 +84,8 @@ impl Project {
 
     fn write_package(&self) {
         let world = &self.world;
-        let mut manifest = traits::manifest("app", "[workspace]");
+        let workspace = format!("[workspace]\nmembers = {:?}", world.members);
+        let mut manifest = traits::manifest("app", &workspace);
         let mut library = String::new();
         let mut suite = format!("{PRELUDE}mod edition;\nuse edition::EDITION;\n");
         let mut build = String::new();
@@ -141,6 +143,33 @@ impl Project {
             Value::Submodule(_) => {
                 write(&path.join("value"), &value);
                 self.world.git_in(&path, &["commit", "-qam", &value]);
+            }
+            Value::Within(_, text) => {
+                let text = part.expand(text, &self.world).replace("{word}", word);
+                write(&path, &text.replace("{value}", &value));
+            }
+            Value::Presence(_) if is_good => write(&path, "here"),
+            Value::Presence(_) => {
+                if path.exists() {
+                    fs::remove_file(path).unwrap();
+                }
+            }
+            Value::Mode(_) => {
+                write(&path, "#!/bin/sh\n");
+                let mode = if is_good { 0o755 } else { 0o644 };
+                fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+            }
+            Value::Variable(variable) => {
+                self.world.variables.retain(|(set, _)| *set != variable);
+                self.world.variables.push((variable, value));
+            }
+            Value::Locked => {
+                let remote = self.world.remote(name);
+                write(&remote.join("src/lib.rs"), &constant(&value));
+                self.world.git_in(&remote, &["commit", "-qam", &value]);
+                if path.exists() {
+                    succeed(self.world.command(env!("CARGO")).args(["update", name]));
+                }
             }
         }
         self.unrefreshed.push(part);

@@ -1,7 +1,6 @@
 //! Makes a scenario from a seed, and plays it.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::checks::{self, Reference, Trial};
 use crate::commands::{Command, Version};
@@ -9,36 +8,14 @@ use crate::fresh::{self, Failures};
 use crate::history::{self, Step};
 use crate::project::Project;
 use crate::random::Random;
+use crate::seeds::Outcome;
 use crate::snapshot::Snapshot;
 use crate::traits::{self, Trait, Value};
-use crate::world::{World, remove_folder};
-
-pub struct Settings {
-    pub program: PathBuf,
-    pub keeps_failures: bool,
-}
+use crate::world::World;
 
 pub struct Scenario {
     traits: Vec<Trait>,
     steps: Vec<Step>,
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    /// Each step, with its findings.
-    pub account: String,
-    pub has_failed: bool,
-}
-
-impl Outcome {
-    fn note(&mut self, line: &str) {
-        self.account += &format!("  {line}\n");
-    }
-
-    fn fail(&mut self, finding: &str) {
-        self.has_failed = true;
-        self.note(&format!("  !! {}", finding.replace('\n', "\n       ")));
-    }
 }
 
 impl Scenario {
@@ -60,31 +37,8 @@ impl Scenario {
         Self { traits, steps }
     }
 
-    pub fn trait_names(&self) -> String {
-        let names: Vec<_> = self.traits.iter().map(|part| part.name.as_str()).collect();
-        names.join(" + ")
-    }
-
-    pub fn play(&self, settings: &Settings) -> Outcome {
-        let folder = tempfile::Builder::new().prefix("net").tempdir().unwrap();
-        let root = folder.keep().canonicalize().unwrap();
-        let mut outcome = Outcome::default();
-
-        // After harm a later step may be impossible, and the account so far must not be lost.
-        let play = AssertUnwindSafe(|| self.play_in(&root, &settings.program, &mut outcome));
-        if let Err(panic) = panic::catch_unwind(play) {
-            let message = panic.downcast_ref::<String>().map_or("", String::as_str);
-            outcome.fail(&format!("the scenario cannot go on: {message}"));
-        }
-        if outcome.has_failed && settings.keeps_failures {
-            outcome.note(&format!("kept in {}", root.display()));
-        } else {
-            remove_folder(&root);
-        }
-        outcome
-    }
-
-    fn play_in(&self, root: &Path, program: &Path, outcome: &mut Outcome) {
+    pub fn play(&self, root: &Path, program: &Path, outcome: &mut Outcome) {
+        outcome.name_after(&self.traits);
         let mut player = Player {
             project: Project::new(root, &self.traits),
             program,

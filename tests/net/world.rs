@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `world/` | the repository, `repo/`, and its neighbours |
 //! | `fresh/` | the same for a fresh checkout. The name is as long, since a socket's path has a limit. |
-//! | `remotes/` | repositories that cargo and git fetch from |
+//! | `remotes/` | repositories that cargo and git fetch from, such as a colleague's clone |
 //! | `home/`, `tmp/` | `HOME` with cargo's home in it, and `TMPDIR` |
 //! | `cache/` | the program's copies |
 //! | `logs/` | what the latest program printed |
@@ -43,6 +43,8 @@ pub struct World {
     /// Where the user's builds really are.
     pub target: PathBuf,
     pub variables: Vec<(&'static str, String)>,
+    /// The folders of the workspace's packages on which the main one does not depend.
+    pub members: Vec<String>,
     /// What is listed under `shared`, from the repository's root. Any version may write there.
     pub shared: Vec<String>,
     /// Text that must not stay in the cache.
@@ -67,6 +69,7 @@ impl World {
             target: repo.join("target"),
             repo,
             variables: Vec::new(),
+            members: Vec::new(),
             shared: Vec::new(),
             secret: None,
         };

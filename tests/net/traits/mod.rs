@@ -7,8 +7,10 @@
 //!
 //! In a trait's texts and paths, `{name}` is its name, `{out}` the relative path from the package
 //! to the repository's neighbours, and `{remotes}` the folder of the repositories to fetch from.
+//! `{mark}` is a statement that leaves a sign that the suite has run.
 
 mod builds;
+pub mod inputs;
 mod layouts;
 mod links;
 mod plain;
@@ -31,6 +33,16 @@ pub enum Value {
     Folder(&'static str),
     /// In the file `value` of this submodule, with a commit for each edit.
     Submodule(&'static str),
+    /// In this file, which has this text around `{value}`, or around `{word}`: `good` or `bad`.
+    Within(&'static str, &'static str),
+    /// In whether this file is there.
+    Presence(&'static str),
+    /// In whether this file is executable.
+    Mode(&'static str),
+    /// In this environment variable, and so the same for every version.
+    Variable(&'static str),
+    /// In the commit that `Cargo.lock` names of the dependency `{remotes}/{name}`, as its `VALUE`.
+    Locked,
 }
 
 /// What a person does after an edit, so that their own `cargo test` sees it.
@@ -99,6 +111,7 @@ impl Trait {
     /// Fills in the placeholders of one of its texts.
     pub fn expand(&self, text: &str, world: &World) -> String {
         text.replace("{name}", &self.name)
+            .replace("{mark}", inputs::MARK)
             .replace("{out}", &world.way_out())
             .replace("{remotes}/", world.remote("").to_str().unwrap())
     }
@@ -107,14 +120,19 @@ impl Trait {
         world.package.join(self.expand(path, world))
     }
 
-    /// The file or folder that an edit changes.
+    /// The file or folder that an edit changes. For a variable, there is none at this path.
     pub fn value_path(&self, world: &World) -> PathBuf {
         match self.value {
             Value::Constant => self.path("src/{name}.rs", world),
             Value::File(path)
             | Value::Outside(path)
             | Value::Folder(path)
-            | Value::Submodule(path) => self.path(path, world),
+            | Value::Submodule(path)
+            | Value::Within(path, _)
+            | Value::Presence(path)
+            | Value::Mode(path)
+            | Value::Variable(path) => self.path(path, world),
+            Value::Locked => self.path("Cargo.lock", world),
         }
     }
 }
@@ -131,8 +149,8 @@ const FIRST: [&str; 8] = [
     "test_replaces_tracked_folder",
 ];
 
-/// The traits whose names start with one of these words, which commas separate.
-pub fn named(starts: &str) -> Vec<Trait> {
+/// The traits that try the copies.
+pub fn awkward() -> Vec<Trait> {
     let mut traits = plain::all();
     traits.extend(layouts::all());
     traits.extend(links::all());
@@ -142,6 +160,11 @@ pub fn named(starts: &str) -> Vec<Trait> {
         let index = traits.iter().position(|known| known.name == *name);
         traits[..=index.expect(name)].rotate_right(1);
     }
+    traits
+}
+
+/// The traits whose names start with one of these words, which commas separate.
+pub fn named(mut traits: Vec<Trait>, starts: &str) -> Vec<Trait> {
     traits.retain(|known| starts.split(',').any(|start| known.name.starts_with(start)));
     assert!(!traits.is_empty(), "no trait's name starts with {starts}");
     traits
@@ -160,6 +183,10 @@ fn library(folder: &Path, name: &str, more: &str, source: &str) {
 
 /// The manifest of such a library.
 pub fn manifest(name: &str, more: &str) -> String {
-    let package = format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"");
+    let package = package_table(name);
     format!("{package}\n[lib]\ntest = false\ndoctest = false\n{more}\n")
+}
+
+fn package_table(name: &str) -> String {
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"")
 }
