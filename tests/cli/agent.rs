@@ -8,7 +8,7 @@ use crate::causes::{ALTERNATES, committed};
 use crate::support::{Answer, Project};
 
 /// The hook is started elsewhere, as the event says where the agent is.
-fn turn(project: &Project, args: &str) -> Value {
+pub fn turn(project: &Project, args: &str) -> Value {
     let file = project.outside().join("event.json");
     std::fs::write(
         &file,

@@ -115,6 +115,24 @@ fn a_hanging_doctest_is_named() {
 }
 
 #[test]
+fn a_hang_among_merged_doctests_loses_none_of_the_others() {
+    let project = Project::with_lib(
+        "/// ```\n/// loop { std::thread::park() }\n/// ```\n\
+         /// ```standalone_crate\n/// panic!();\n/// ```\npub fn f() {}",
+    );
+    project.edit("Cargo.toml", "2021", "2024");
+    for args in ["--doc --timeout 5s", "--failed"] {
+        assert_eq!(
+            project
+                .run(&format!("{args} --format full"))
+                .exits(101)
+                .failures(),
+            ["src/lib.rs - f (line 1)", "src/lib.rs - f (line 4)"]
+        );
+    }
+}
+
+#[test]
 fn a_test_cannot_print_its_way_to_green() {
     let project = Project::with_lib(
         r#"#[test] fn quits() {

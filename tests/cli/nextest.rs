@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::agent::turn;
 use crate::causes::assert_cause;
 use crate::excuses::{ALLOW, tells_bad_rows_apart};
 use crate::support::{Answer, Project};
@@ -35,6 +36,21 @@ fn nextest_team(settings: &str) -> Project {
         )
         .commit();
     project
+}
+
+/// With no doctest and no other suite, which is quicker.
+fn small_team(lib: &str, settings: &str) -> Project {
+    let project = Project::with_lib(lib);
+    project
+        .edit("Cargo.toml", "[package]", "lib.doctest = false\n[package]")
+        .write(CONFIG, settings)
+        .write(".config/failure-classify.toml", "run.runner = 'nextest'")
+        .commit();
+    project
+}
+
+fn with_variable(project: &Project, name: &str, value: &str, args: &str) -> Answer {
+    Answer::of(project.command(args).env(name, value))
 }
 
 fn passed(answer: &Answer) -> u64 {
@@ -280,4 +296,210 @@ fn allow_tells_the_bad_rows_of_a_table_apart() {
     let allow = format!("{ALLOW} --runner nextest --lib");
     project.run(&allow).exits(101).says("prints something new");
     project.run(&format!("{allow} --no-capture")).exits(101);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn setup_scripts_run_in_the_order_of_the_file() {
+    let project = small_team(
+        r#"#[test] fn reads() { assert_eq!(std::fs::read("target/order").unwrap(), b"z\na\n") }"#,
+        r#"experimental = ["setup-scripts"]
+        [scripts.setup.z]
+        command = "sh -c 'echo z > target/order'"
+        [[profile.default.scripts]]
+        filter = "all()"
+        setup = ["a", "z"]
+        [scripts.setup.a]
+        command = "sh -c 'echo a >> target/order'""#,
+    );
+    assert_eq!(passed(&project.run("--format full").exits(0)), 1);
+}
+
+/// The second test is slow while the folder `slow` is there, and removes it.
+const SLOW_ONCE: &str = r#"pub fn double(n: u32) -> u32 { n * 2 }
+#[test] fn a_quick() {}
+#[test] fn b_slow() {
+    let slow = std::path::Path::new(&std::env::var("DEMO_OUTSIDE").unwrap()).join("slow");
+    if std::fs::remove_dir(slow).is_ok() { loop { std::thread::park() } }
+}
+#[test] fn c_doubles() { assert_eq!(double(3), 6) }
+"#;
+const GLOBAL_TIMEOUT: &str = "[profile.default]\nglobal-timeout = '3s'\ntest-threads = 1\n";
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn a_run_that_the_global_timeout_ends_is_incomplete_and_never_excused() {
+    let project = small_team(SLOW_ONCE, GLOBAL_TIMEOUT);
+    let slow_down = || std::fs::create_dir(project.outside().join("slow")).unwrap();
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+
+    slow_down();
+    let answer = turn(&project, "");
+    assert_eq!(answer["decision"], "block", "{answer:#}");
+    assert!(answer["reason"].to_string().contains("global timeout"));
+
+    slow_down();
+    let answer = project
+        .run("--allow flaky --allow preexisting --base HEAD --format full")
+        .exits(101)
+        .says("nextest ended the run due to global timeout")
+        .says("no result for 2 tests, such as `demo b_slow`");
+    assert_eq!(answer.json()["run"]["complete"], false);
+    assert_eq!(answer.failures(), ["nextest"]);
+    assert_eq!(passed(&answer), 1);
+
+    for args in ["--failed --format full", "--changed --format full"] {
+        assert_eq!(project.run(args).exits(101).failures(), ["c_doubles"]);
+    }
+    project.edit("src/lib.rs", "n + 2", "n * 2");
+    project.run("--failed").exits(0);
+    project.run("--failed").says("no test is known to fail");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn a_test_that_answers_the_global_timeout_by_exiting_with_zero_has_not_passed() {
+    let project = small_team(
+        r#"#[test] fn serves() {
+            use std::os::unix::process::CommandExt;
+            let script = "trap 'exit 0' TERM; sleep 60 & wait";
+            panic!("{}", std::process::Command::new("sh").args(["-c", script]).exec());
+        }"#,
+        GLOBAL_TIMEOUT,
+    );
+    let answer = project.run("--format full").exits(101);
+    assert_eq!(passed(&answer.says("global timeout")), 0);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_stop_that_was_asked_for_and_a_refused_option_are_plain_failures() {
+    let project = small_team("#[test] fn a() { panic!() } #[test] fn b() {}", "");
+    for (args, failure, words) in [
+        (
+            "--fail-fast -j 1",
+            "a",
+            "an early stop skipped 1 test of demo",
+        ),
+        ("--retries many", "nextest", "invalid value 'many'"),
+    ] {
+        let answer = project.run(&format!("{args} --format full")).exits(101);
+        assert_eq!(answer.failures(), [failure]);
+        assert_eq!(answer.says(words).json()["run"]["complete"], true);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs nextest"]
+fn a_failure_that_leaks_keeps_its_error() {
+    let project = small_team(
+        r#"#[test] fn serves() {
+            let mut server = std::process::Command::new("sleep").arg("3").spawn().unwrap();
+            assert_eq!(2 + 2, 5, "wrong sum");
+            server.kill().unwrap();
+        }"#,
+        "",
+    );
+    let answer = project.run("--format full").exits(101).says("src/lib.rs:3");
+    assert!(
+        answer.test("serves")["message"]
+            .to_string()
+            .contains("wrong sum")
+    );
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_profile_from_the_variable_is_one_from_the_option() {
+    let project = nextest_team("[profile.all]\ndefault-filter = 'all()'\n");
+    let in_all = |args| with_variable(&project, "NEXTEST_PROFILE", "all", args);
+    in_all("--lib").exits(101);
+    in_all("--lib -P default").exits(0);
+    project.run("--lib").exits(0);
+    let again = "--failed --format full";
+    for answer in [in_all(again), project.run(again)] {
+        assert_eq!(
+            answer.exits(101).test("live_service")["rerun"],
+            "cargo nextest run -P all --lib -- --exact live_service"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn the_variable_for_no_tests_ranks_between_the_option_and_the_configuration() {
+    let project = small_team("", "");
+    let run = |value, args| with_variable(&project, "NEXTEST_NO_TESTS", value, args);
+    run("pass", "").exits(0);
+    run("pass", "--no-tests=auto")
+        .exits(101)
+        .says("no test ran");
+    run("never", "")
+        .exits(1)
+        .says("NEXTEST_NO_TESTS is `never`");
+    run("fail", "--runner cargo").exits(0);
+    project.write(
+        ".config/failure-classify.toml",
+        "run = { runner = 'nextest', no-tests = 'warn' }",
+    );
+    project.run("").exits(0);
+    run("fail", "").exits(101);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_tools_profile_keeps_its_report() {
+    let project = small_team("#[test] fn fine() {}", "");
+    project.write("tool.toml", "[profile.editor.junit]\npath = 'own.xml'");
+    let tool = format!("editor:{}", project.path("tool.toml").display());
+    let mut command = project.command("-P editor --format full --tool-config-file");
+    assert_eq!(passed(&Answer::of(command.arg(tool)).exits(0)), 1);
+    assert!(
+        project
+            .read("target/nextest/editor/own.xml")
+            .contains("\"fine\"")
+    );
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_stress_run_counts_each_test_once_and_fails_if_any_round_does() {
+    let lib = format!("{}\n#[test] fn fine() {{}}", crate::causes::ALTERNATES);
+    let answer = small_team(&lib, "")
+        .run("--stress-count 4 --format full")
+        .exits(101);
+    assert_eq!(answer.failures(), ["alternates"]);
+    assert_eq!(passed(&answer), 1);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn a_flaky_failure_that_the_report_hides_has_its_tests_name() {
+    let project = small_team(
+        crate::causes::ALTERNATES,
+        "[profile.default]\nretries = 1\nflaky-result = 'fail'\njunit.flaky-fail-status = 'success'",
+    );
+    let answer = project.run("--format full").exits(101).says("too early");
+    assert_eq!(answer.failures(), ["alternates"]);
+}
+
+#[test]
+#[ignore = "needs nextest"]
+fn an_experiment_is_not_among_the_users_recorded_runs() {
+    let project = small_team("#[test] fn fails() { panic!() }", "");
+    let settings = project.outside().join("user.toml");
+    let recording = "experimental.record = true\nrecord.enabled = true";
+    std::fs::write(&settings, recording).unwrap();
+    let recorded = |command: &mut std::process::Command| {
+        command.env("NEXTEST_USER_CONFIG_FILE", &settings);
+        Answer::of(command.env("NEXTEST_STATE_DIR", project.outside().join("state")))
+    };
+    recorded(&mut project.command("--diagnose")).exits(101);
+    let files = walkdir::WalkDir::new(project.outside().join("state"));
+    let logs = (files.into_iter().flatten()).filter(|file| file.file_name() == "run.log.zst");
+    assert_eq!(logs.count(), 1);
 }

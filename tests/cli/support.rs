@@ -100,6 +100,7 @@ impl Project {
             "GH_",
             "JENKINS_",
             "JIRA_",
+            "NEXTEST",
             "NO_COLOR",
             "RUST_TEST_",
         ];

@@ -58,9 +58,11 @@ impl Ended<'_> {
         }
         let has_a_test_failed =
             !trouble.is_empty() || runs.iter().any(|run| run.failures().next().is_some());
-        let is_cut_short =
-            has_a_script_failed || runs.iter().any(|run| run.state != SuiteState::Complete);
-        let is_abandoned = is_cut_short && !(has_a_test_failed && self.has_stopped_as_asked());
+        let is_cut_short = has_a_script_failed
+            || self.progress.is_killing()
+            || runs.iter().any(|run| run.state != SuiteState::Complete);
+        let is_as_asked = has_a_test_failed && self.has_stopped_as_asked();
+        let is_abandoned = is_cut_short && !is_as_asked && !self.has_refused_to_begin();
         let is_explained = self.exit.is_success() || self.exit == TESTS_FAILED && has_a_test_failed;
         if is_abandoned || !is_explained {
             trouble.push(self.own_failure(is_abandoned, &unfinished));
@@ -123,11 +125,12 @@ impl Ended<'_> {
         (run, lacking)
     }
 
-    /// Whether the test died only since the whole run was ended.
+    /// Whether the test ended only since the whole run did.
     fn was_killed(&self, test: &Reported) -> bool {
-        let has_died = (test.failure())
-            .is_some_and(|failure| matches!(failure.ending, Ending::Crashed | Ending::Exited));
-        has_died
+        let Some(failure) = test.failure() else {
+            return self.progress.has_passed_too_late(&test.suite, &test.test);
+        };
+        matches!(failure.ending, Ending::Crashed | Ending::Exited)
             && (self.exit == ChildExit::Interrupted || self.progress.is_killing())
             && !self.progress.has_failed_by_itself(&test.suite, &test.test)
     }
@@ -135,8 +138,7 @@ impl Ended<'_> {
     /// The listing knows neither a stress run's rounds nor what `--rerun` chooses, so such a run is
     /// whole only if nothing ended it.
     fn may_lack_what_is_not_listed(&self) -> bool {
-        let has_ended_by_itself = self.progress.cancellation.is_none()
-            && (self.exit.is_success() || self.exit == TESTS_FAILED);
+        let has_ended_by_itself = self.progress.cancellation.is_none() && self.is_about_tests();
         (self.args.is_a_stress_run() || self.args.reruns_a_recording()) && !has_ended_by_itself
     }
 
@@ -148,18 +150,27 @@ impl Ended<'_> {
             && cancellation.is_none_or(|cancellation| cancellation.is_for_a_failed_test())
     }
 
+    /// As for an unknown option. Like a build that fails, that is an answer and no broken run.
+    fn has_refused_to_begin(&self) -> bool {
+        self.exit.code().is_some() && !self.is_about_tests() && !self.progress.has_begun
+    }
+
+    /// Whether the exit code is one of the two with which nextest judges tests.
+    fn is_about_tests(&self) -> bool {
+        self.exit.is_success() || self.exit == TESTS_FAILED
+    }
+
     /// For a run that is red, or cut short, with no test to blame.
     fn own_failure(&self, is_abandoned: bool, unfinished: &[String]) -> Failure {
         let (exit, last_lines) = (&self.exit, self.progress.last_lines());
-        let is_about_tests = exit.is_success() || *exit == TESTS_FAILED;
         let mut message = match &self.progress.cancellation {
-            _ if !(is_abandoned && is_about_tests) => {
+            _ if !(is_abandoned && self.is_about_tests()) => {
                 error_in(&last_lines).unwrap_or_else(|| format!("nextest failed ({exit})"))
             }
             Some(cancellation) => format!("nextest ended the run due to {}", cancellation.reason),
             None => format!("nextest ended before every test had run ({exit})"),
         };
-        if let Some(first) = unfinished.first() {
+        if is_abandoned && let Some(first) = unfinished.first() {
             let tests = count(unfinished.len(), "test");
             message += &format!("\nthere is no result for {tests}, such as `{first}`");
         }

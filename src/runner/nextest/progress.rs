@@ -19,12 +19,16 @@ const TEST_FAILURE: &str = "test failure";
 pub struct Progress {
     results: u64,
     failed: u64,
+    /// Whether nextest has accepted its arguments, and got as far as the tests.
+    pub has_begun: bool,
     is_summing_up: bool,
     last_lines: VecDeque<String>,
     /// The gravest, if there were several.
     pub cancellation: Option<Cancellation>,
     /// The suite and the name of each test that failed before nextest began to kill any.
     failed_by_itself: HashSet<(String, String)>,
+    /// Those that exited with 0 after that, as one does that catches the signal.
+    passed_too_late: HashSet<(String, String)>,
     /// Those that passed on a retry, where the profile counts that as a failure.
     failed_as_flaky: HashSet<(String, String)>,
 }
@@ -58,6 +62,7 @@ impl Cancellation {
 impl Progress {
     pub fn line(&mut self, line: String, reporter: &dyn Reporter) {
         reporter.report(Event::TestLine(&line));
+        self.has_begun |= line::is_start(line.trim_start());
         self.is_summing_up |= line.trim_start().starts_with("Summary [");
         if let Some(cancellation) = Cancellation::parse(&line) {
             self.cancellation = Some(cancellation);
@@ -83,6 +88,10 @@ impl Progress {
         if has_failed {
             self.failed_by_itself.insert(key(status.binary, test));
         }
+        let has_passed = matches!(status.verdict, StatusKind::Passed | StatusKind::Recovered);
+        if has_passed && self.is_killing() {
+            self.passed_too_late.insert(key(status.binary, test));
+        }
         // An attempt that will be retried has dashes in place of its number.
         let is_failure = has_failed && !line.contains("(──");
         if is_failure {
@@ -90,7 +99,7 @@ impl Progress {
         } else if let Some(time) = slow_for(line) {
             reporter.report(Event::TestIsSlow(test, time));
         }
-        if is_failure || matches!(status.verdict, StatusKind::Passed | StatusKind::Recovered) {
+        if is_failure || has_passed {
             self.results += 1;
             self.failed += u64::from(is_failure);
             let (results, failed) = (self.results, self.failed);
@@ -104,6 +113,10 @@ impl Progress {
 
     pub fn has_failed_by_itself(&self, suite: &str, test: &str) -> bool {
         self.failed_by_itself.contains(&key(suite, test))
+    }
+
+    pub fn has_passed_too_late(&self, suite: &str, test: &str) -> bool {
+        self.passed_too_late.contains(&key(suite, test))
     }
 
     pub fn has_failed_as_flaky(&self, suite: &str, test: &str) -> bool {
