@@ -59,7 +59,8 @@ build() (
     minimum=$(sed -n 's/^rust-version = "1\.\(.*\)"$/\1/p' Cargo.toml)
     set -- cargo install --force --locked --path . --root "$root"
     if [ "$(rustc -V 2>/dev/null | cut -d . -f 2 | grep . || echo 0)" -lt "$minimum" ] && command -v rustup >/dev/null; then
-        set -- rustup run --install stable "$@"
+        # `stable` itself may be what is too old, and the caller's toolchains are not ours to update.
+        set -- rustup run --install "1.$minimum" "$@"
     fi
     "$@"
 )

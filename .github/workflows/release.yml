@@ -13,13 +13,23 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Ubuntu on offer, since a binary needs a C library as new as its builder's.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-latest, windows-latest]
+        # A binary needs a C library as new as its builder's, so Linux builds in an older image.
+        include:
+          - { os: ubuntu-24.04, container: "buildpack-deps:jammy" }
+          - { os: ubuntu-24.04-arm, container: "buildpack-deps:jammy" }
+          - { os: macos-15-intel }
+          - { os: macos-latest }
+          - { os: windows-latest }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - if: matrix.container
+        run: |
+          curl --proto =https --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup update stable --no-self-update && rustup default stable
       - run: cargo build --release --locked
       - name: Try it, and pack it

@@ -39,6 +39,10 @@ pub fn tip(command: &Command, cargo: &CargoArgs) -> Option<String> {
 /// The filter, if it may be a mistyped command, or an option without its dashes.
 pub fn lookalike(root: &Command, cargo: &CargoArgs) -> Option<Lookalike> {
     let filter = cargo.names().first()?.to_str()?;
+    // A command's own name only gets here after `test`, which says that it is a filter.
+    if root.find_subcommand(filter).is_some() {
+        return None;
+    }
     // Each word that somebody may have aimed at, and what they would have to type.
     let mut meanings = BTreeMap::new();
     let as_in_nextest = "`cargo failure-classify` alone, or `--runner nextest`";

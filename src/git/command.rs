@@ -21,8 +21,11 @@ const HOOK_VARIABLES: [&str; 7] = [
 ];
 
 /// No hook runs, and a temporary index leaves nothing behind in `.git`.
-const SETTINGS: [&str; 4] = [
+const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
+    // Newer versions also have hooks in their configuration. Our commands could start these two.
+    "hook.post-index-change.enabled=false",
+    "hook.reference-transaction.enabled=false",
     "core.fsmonitor=",
     "core.splitIndex=false",
     "core.safecrlf=false",

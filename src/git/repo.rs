@@ -33,6 +33,9 @@ impl Repo {
             canonical(workspace_root).with_context(|| format!("cannot open {shown}"))?;
         let root = match printed_path(&workspace, "--show-toplevel") {
             Err(error) if error.to_string().contains("not a git repository") => {
+                if workspace.ancestors().any(|up| up.join(".jj").is_dir()) {
+                    bail!("{shown} is in a jj workspace that has no `.git`; use the one that does")
+                }
                 bail!("{shown} is not in a git repository; run `git init`, and commit")
             }
             root => root?,

@@ -1,8 +1,11 @@
 //! Which proxy a request goes through. ureq's own choice takes `ALL_PROXY` for every scheme,
 //! and connects directly if it cannot read a value.
 
+use std::net::IpAddr;
+
 use anyhow::{Context, Result};
-use ureq::{Proxy, ProxyProtocol};
+use ipnet::IpNet;
+use ureq::Proxy;
 use url::Url;
 
 /// The proxy, and the variable that names it.
@@ -23,7 +26,9 @@ pub fn choose(
         return Ok(None);
     };
     if let Some((_, hosts)) = in_either_case("NO_PROXY")
-        && is_listed(url, &hosts)?
+        && hosts
+            .split([',', ' '])
+            .any(|entry| !entry.is_empty() && is_covered(url, entry))
     {
         return Ok(None);
     }
@@ -34,13 +39,20 @@ pub fn choose(
     Ok(Some((name, proxy)))
 }
 
-/// As for curl, a domain stands for its subdomains too.
-fn is_listed(url: &Url, hosts: &str) -> Result<bool> {
-    let hosts = hosts.split([',', ' ']).filter(|host| !host.is_empty());
-    let list = hosts.fold(Proxy::builder(ProxyProtocol::Http), |list, host| {
-        list.no_proxy(host).no_proxy(&format!(".{host}"))
-    });
-    Ok(list.build()?.is_no_proxy(&url.as_str().parse()?))
+/// Whether an entry of `NO_PROXY` covers the address. As for curl, a domain stands for its
+/// subdomains too.
+fn is_covered(url: &Url, entry: &str) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    let bare_host = host.trim_matches(['[', ']']);
+    if let Ok(range) = entry.parse::<IpNet>() {
+        return bare_host
+            .parse::<IpAddr>()
+            .is_ok_and(|ip| range.contains(&ip));
+    }
+    let port = format!(":{}", url.port_or_known_default().unwrap_or_default());
+    let name = entry.strip_suffix(&port).unwrap_or(entry).to_lowercase();
+    let domain = name.trim_start_matches(['*', '.']);
+    name == "*" || domain == host || entry == bare_host || host.ends_with(&format!(".{domain}"))
 }
 
 #[cfg(test)]
@@ -75,10 +87,27 @@ mod tests {
             (".corp.invalid", true),
             ("*", true),
             ("orp.invalid,", false),
+            ("*.CORP.invalid", true),
+            ("ci.corp.invalid:443", true),
+            ("ci.corp.invalid:8443", false),
         ] {
             let variables = [("HTTPS_PROXY", "p.invalid:1"), ("no_proxy", hosts)];
             let proxy = chosen("https://ci.corp.invalid/job", &variables);
             assert_eq!(proxy.is_none(), is_direct, "{hosts}");
+        }
+    }
+
+    #[test]
+    fn no_proxy_lists_addresses_and_ranges() {
+        for (url, hosts, is_direct) in [
+            ("https://192.0.2.7", "192.0.2.0/24", true),
+            ("https://192.0.2.7", "192.0.2.8/29", false),
+            ("https://192.0.2.7", "192.0.2.7", true),
+            ("https://[2001:db8::7]", "2001:db8::/32", true),
+            ("https://[2001:db8::7]", "2001:db8::7", true),
+        ] {
+            let variables = [("HTTPS_PROXY", "p.invalid:1"), ("NO_PROXY", hosts)];
+            assert_eq!(chosen(url, &variables).is_none(), is_direct, "{hosts}");
         }
     }
 }

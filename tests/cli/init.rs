@@ -129,6 +129,16 @@ fn the_hook_goes_where_hooks_path_says() {
 }
 
 #[test]
+fn huskys_hook_goes_beside_its_generated_folder() {
+    let project = committed();
+    project.write(".husky/_/pre-commit", "generated");
+    project.git("config core.hooksPath .husky/_");
+    project.run("init --hook").exits(0);
+    assert!(project.read(".husky/pre-commit").contains("--staged"));
+    assert_eq!(project.read(".husky/_/pre-commit"), "generated");
+}
+
+#[test]
 fn someones_hook_is_kept_and_the_line_to_add_works() {
     let project = committed();
     let theirs = "#!/bin/sh\n# cargo failure-classify --staged\n";

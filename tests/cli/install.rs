@@ -110,7 +110,9 @@ fn it_is_built_when_the_release_is_of_other_sources_or_has_no_binary_that_starts
 
     let release = Release::publish("[ -z \"$DEFAULT_RUST\" ] || exit 1");
     let old_system = Answer::of(release.command().env("DEFAULT_RUST", "1.70.0"));
-    assert_eq!(old_system.exits(0).stdout, "rustup run --install stable\n");
+    let minimum = env!("CARGO_PKG_RUST_VERSION");
+    let expected = format!("rustup run --install {minimum}\n");
+    assert_eq!(old_system.exits(0).stdout, expected);
 }
 
 #[test]

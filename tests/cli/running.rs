@@ -106,7 +106,7 @@ fn a_filter_that_matches_nothing_and_resembles_a_command_is_an_error() {
     ] {
         project.run(args).exits(1).says(meant);
     }
-    for args in ["logs", "-- diagnose", "zebra"] {
+    for args in ["logs", "-- diagnose", "zebra", "test merge"] {
         project.run(args).exits(0);
     }
 }

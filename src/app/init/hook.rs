@@ -46,7 +46,11 @@ pub fn install(workspace: &Path, hook: Hook) -> Result<Status> {
          .githooks`, and try again",
         hooks.folder.display()
     );
-    let path = hooks.folder.join(file);
+    // Husky generates its folder `_`, whose scripts call those in the folder above.
+    let path = match hooks.folder.parent() {
+        Some(husky) if hooks.folder.ends_with(".husky/_") => husky.join(file),
+        _ => hooks.folder.join(file),
+    };
     let call = Call::new(&repo, workspace, hook)?;
     let line = call.line();
     let script = format!(
@@ -69,8 +73,9 @@ pub fn install(workspace: &Path, hook: Hook) -> Result<Status> {
         "there is already a hook at {shown}, and it was left as it is\n  \
          fix: add this line to it, as its first command:\n    {line}"
     );
+    // Husky gives its scripts to `sh`.
     ensure!(
-        is_program(&path),
+        is_program(&path) || !path.starts_with(&hooks.folder),
         "git ignores {shown}, because it is not executable\n  fix: run `chmod +x` on it"
     );
     Ok(status("Kept", &path, &format!("it already tests {tested}")))

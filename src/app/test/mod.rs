@@ -4,7 +4,7 @@ mod comparison;
 mod noise;
 mod request;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::failed::{KnownFailures, remember};
 use super::history::{Provenance, conditions};
@@ -13,6 +13,7 @@ use super::session::{Session, SessionOptions, today};
 pub use super::under_test::Subject;
 use super::under_test::UnderTest;
 use super::{filters, passes};
+use crate::cargo::Workspace;
 use crate::config::{NoTests, RunSettings};
 use crate::diagnose::Plan;
 use crate::lab::{self, DiagnoseOptions, Lab, Purpose, Scenario, Tested};
@@ -26,6 +27,11 @@ pub use request::{Accepted, Lookalike, Request, Tests};
 const DEFAULT_RERUNS: u32 = 2;
 
 pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
+    ensure!(
+        !matches!(request.subject, Subject::Commit(_)) || Workspace::has_manifest(&options.cargo),
+        "--commit needs the workspace in the working tree too, for its settings and its target \
+         directory, and there is no Cargo.toml here; switch to a branch that has one"
+    );
     run_in(&mut Session::open(options)?, request)
 }
 
