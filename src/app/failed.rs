@@ -10,7 +10,7 @@ use crate::lab::{Lab, Place, Purpose, Scenario};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, SuiteState, Target, TestId};
 use crate::process::masker;
 use crate::report::Mask;
-use crate::runner::{Harness, Reporter, Selection};
+use crate::runner::{Harness, Reporter, Selection, nextest};
 use crate::store::Failing;
 use crate::text::{Masker, count};
 
@@ -185,6 +185,10 @@ impl KnownFailures {
             return Some("no test is known to fail, so there is nothing to run again".to_owned());
         }
         let has_run = |id: &TestId| {
+            // Nextest's own failure is in no suite, and is tried again by running them all.
+            if *id == TestId::new(nextest::NAME, None) && self.has_the_same_arguments {
+                return true;
+            }
             let run = observation.suite(id.suite()).filter(|run| run.has_run());
             run.is_some_and(|run| {
                 // Terse output names no test that passes.

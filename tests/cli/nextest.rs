@@ -351,7 +351,9 @@ fn a_run_that_the_global_timeout_ends_is_incomplete_and_never_excused() {
     assert_eq!(passed(&answer), 1);
 
     for args in ["--failed --format full", "--changed --format full"] {
-        assert_eq!(project.run(args).exits(101).failures(), ["c_doubles"]);
+        let answer = project.run(args).exits(101);
+        assert_eq!(answer.failures(), ["c_doubles"]);
+        assert_eq!(answer.json()["run"]["warnings"], json!([]));
     }
     project.edit("src/lib.rs", "n + 2", "n * 2");
     project.run("--failed").exits(0);

@@ -7,6 +7,7 @@ mod attempt;
 mod json;
 pub mod junit;
 pub mod line;
+mod listing;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::collections::HashSet;
 use json::Events;
 pub(super) use json::starts_json_suite;
 use line::{Header, StatusKind};
+use listing::FailedListing;
 use run::Run;
 
 use super::runner::{Claim, Runner};
@@ -30,6 +32,7 @@ const BRACKET_OFFSET: usize = 11;
 #[derive(Debug, Default)]
 pub struct Nextest {
     run: Option<Run>,
+    failed_listing: Option<FailedListing>,
     quoting: Quoting,
     /// Whether libtest has begun and not ended, so that a status line may be the test's own.
     in_libtest: bool,
@@ -56,6 +59,11 @@ impl Runner for Nextest {
     fn line(&mut self, text: &str) -> Claim {
         let line = text.trim_ascii();
         let indent = text.len() - text.trim_ascii_start().len();
+        if let Some(listing) = &mut self.failed_listing
+            && (line::starts_another_runner(line) || !listing.takes(text))
+        {
+            self.end_listing();
+        }
         if self.quoting == Quoting::Unsure && !line.is_empty() {
             let header = indent.checked_sub(OUTPUT_OFFSET);
             let is_own = line::status(line).is_some() || line::header(line).is_some();
@@ -100,6 +108,7 @@ impl Runner for Nextest {
     }
 
     fn end_excerpt(&mut self) {
+        self.end_listing();
         (self.quoting, self.in_libtest) = (Quoting::Nothing, false);
         if let Some(run) = &mut self.run {
             run.end_excerpt();
@@ -180,8 +189,7 @@ impl Nextest {
             return run.aborted_with(code);
         } else if line::is_failed_listing(line) {
             self.end_run();
-            let failure = run::stopped("a test binary could not list its tests");
-            self.finished.get_or_insert_default().failures.push(failure);
+            self.failed_listing = Some(FailedListing::default());
         } else {
             return self.run.is_some() && line::is_remark(line);
         }
@@ -192,7 +200,15 @@ impl Nextest {
         self.run.get_or_insert_default()
     }
 
+    fn end_listing(&mut self) {
+        if let Some(listing) = self.failed_listing.take() {
+            let finished = self.finished.get_or_insert_default();
+            finished.failures.push(listing.into_failure());
+        }
+    }
+
     fn end_run(&mut self) {
+        self.end_listing();
         self.quoting = Quoting::Nothing;
         if let Some(run) = self.run.take() {
             let finished = self.finished.get_or_insert_default();

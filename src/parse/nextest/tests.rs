@@ -93,3 +93,21 @@ fn a_status_line_that_a_test_printed_adds_no_failure() {
         .collect();
     assert_eq!(messages, ["too cold"]);
 }
+
+#[test]
+fn a_binary_that_cannot_list_its_tests_keeps_the_reason_and_no_more() {
+    for reason in [
+        "  for `kiln`, it exited with 127\n  --- stdout:\n\n  --- stderr:\n  no libclay\n\n  ---",
+        "  for `kiln`, it exited with 127\n--- stdout:\n\n--- stderr:\nno libclay\n---",
+        "  for `kiln`, it could not be started\n\nCaused by:\n  no libclay",
+    ] {
+        let log = format!("error: creating test list failed\n\nCaused by:\n{reason}\nnext step\n");
+        let failures = failures(&log);
+        assert_eq!(failures.len(), 1);
+        let output = &failures[0].output;
+        assert!(
+            output.contains("`kiln`") && output.ends_with("no libclay"),
+            "{output}"
+        );
+    }
+}

@@ -28,7 +28,7 @@ use list::Listing;
 pub use settings::{CONFIG_FILE, settings_files};
 
 /// Stands for the suite of a failure that is nextest's own.
-const NAME: &str = "nextest";
+pub const NAME: &str = "nextest";
 /// The first with default filters and `-- --exact`.
 const OLDEST: Version = [0, 9, 81];
 const HOW_TO_GET_IT: &str =
