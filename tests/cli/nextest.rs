@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+#[cfg(unix)]
 use crate::agent::turn;
 use crate::causes::assert_cause;
 use crate::excuses::{ALLOW, tells_bad_rows_apart};
@@ -317,6 +318,7 @@ fn setup_scripts_run_in_the_order_of_the_file() {
 }
 
 /// The second test is slow while the folder `slow` is there, and removes it.
+#[cfg(unix)]
 const SLOW_ONCE: &str = r#"pub fn double(n: u32) -> u32 { n * 2 }
 #[test] fn a_quick() {}
 #[test] fn b_slow() {
@@ -325,6 +327,7 @@ const SLOW_ONCE: &str = r#"pub fn double(n: u32) -> u32 { n * 2 }
 }
 #[test] fn c_doubles() { assert_eq!(double(3), 6) }
 "#;
+#[cfg(unix)]
 const GLOBAL_TIMEOUT: &str = "[profile.default]\nglobal-timeout = '3s'\ntest-threads = 1\n";
 
 #[cfg(unix)]
