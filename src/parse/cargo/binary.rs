@@ -5,8 +5,8 @@ use super::strays;
 use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
 use crate::parse::fatal::{failed_step, fatal_report, sanitizer};
 use crate::parse::libtest::{
-    BinaryReader, BinaryResults, Stage, has_unread_tests, name_suite, panicking_test,
-    stray_failures,
+    BinaryReader, BinaryResults, Stage, has_panic_in_main, has_unread_tests, name_suite,
+    panicking_test, stray_failures,
 };
 use crate::parse::own_error::{error_in, is_last_words};
 use crate::text::{BoundedText, contains_any, starts_with_any};
@@ -83,8 +83,7 @@ impl Binary {
         let is_tests = has_suite || self.heading.is_some() || end == End::Excerpt;
         let shows_a_failure = !own.finished && (self.blamed || at_end && is_tests);
         // A program with no harness fails on its main thread, and its others are no tests.
-        let is_program =
-            !has_suite && self.heading.is_some() && own.tail.contains("thread 'main' panicked at ");
+        let is_program = !has_suite && self.heading.is_some() && has_panic_in_main(&own.tail);
         let may_name = shows_a_failure
             && !is_program
             && (own.running.is_some() || !has_unread_tests(&own.tail));

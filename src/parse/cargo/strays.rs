@@ -2,7 +2,7 @@
 
 use super::retold::retell;
 use crate::model::{Ending, ErrorKind, Failure};
-use crate::parse::libtest::{BinaryResults, stray_failures, stray_killer};
+use crate::parse::libtest::{BinaryResults, has_panic_in_main, stray_failures, stray_killer};
 
 /// A panic always fills a gap in `failures`. With `may_name`, it is a failure by itself. Returns
 /// whether the panics show that the binary died in its running test, which may be set here.
@@ -34,5 +34,5 @@ pub fn take(
     }
     // With one thread, old versions run each test on the main one.
     let is_open = may_add && binary.running.is_some() && failures.is_empty();
-    has_aborted || is_open && binary.tail.contains("thread 'main' panicked at ")
+    has_aborted || is_open && has_panic_in_main(&binary.tail)
 }

@@ -23,7 +23,7 @@ pub use outcome::BinaryResults;
 use outcome::{Source, SuiteReport};
 pub(super) use panics::{has_unread_tests, panicking_test, stray_failures, stray_killer};
 use text::TextSuite;
-pub(super) use uncaptured::panicking_thread;
+pub(super) use uncaptured::{has_panic_in_main, panicking_thread};
 
 use crate::model::Results;
 use crate::parse::unnamed::append;

@@ -355,8 +355,10 @@ fn a_long_green_log_may_quote_a_red_one() {
 
 #[test]
 fn an_open_line_with_a_padded_name_owns_the_panic_after_it() {
-    let log =
-        "test glaze::<Matt>::dries      ... \nthread 'main' panicked at src/glaze.rs:3:9:\nwet\n";
-    let test = failures(log).remove(0).test;
-    assert_eq!(test.as_deref(), Some("glaze::<Matt>::dries"));
+    for thread in ["'main'", "'main' (71)"] {
+        let panic = format!("thread {thread} panicked at src/glaze.rs:3:9:\nwet\n");
+        let log = format!("test glaze::<Matt>::dries      ... \n{panic}");
+        let test = failures(&log).remove(0).test;
+        assert_eq!(test.as_deref(), Some("glaze::<Matt>::dries"));
+    }
 }
