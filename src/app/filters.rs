@@ -1,8 +1,5 @@
 //! Notices when no test runs, or a filter matches none. Cargo passes such a run without a word.
 
-use anyhow::{Result, ensure};
-
-use super::test::Lookalike;
 use crate::cargo::CargoArgs;
 use crate::model::{Observation, SuiteRun};
 
@@ -21,22 +18,6 @@ pub fn complaints(args: &CargoArgs, observation: &Observation, is_a_part: bool) 
         return vec!["no test ran".to_owned()];
     }
     unmatched
-}
-
-/// In a script, a mistyped command would otherwise run nothing, and pass.
-pub fn refuse_a_typo(lookalike: Option<&Lookalike>, observation: &Observation) -> Result<()> {
-    let Some(Lookalike { filter, meant }) = lookalike else {
-        return Ok(());
-    };
-    let suites = &observation.suites;
-    ensure!(
-        !observation.build_errors.is_empty()
-            || observation.was_stopped
-            || suites.iter().any(|run| may_match(run, filter)),
-        "`{filter}` is no command, and as a filter it matches no test; did you mean {meant}? \
-         If it is a filter, put it after `--`"
-    );
-    Ok(())
 }
 
 /// A suite that was neither run nor listed may hold anything, and so may terse output.

@@ -26,7 +26,7 @@ pub mod ticket;
 mod under_test;
 
 pub use locate::{StoreLocation, nearest_config};
-pub use session::SessionOptions;
+pub use session::{RequiredFilter, SessionOptions};
 
 /// Something that a command did, to be told as cargo tells it: `Created PATH`.
 pub struct Status {

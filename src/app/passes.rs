@@ -15,10 +15,18 @@ use crate::text::digest;
 const MAX_LISTED: usize = 1_000;
 
 /// With `skips`, suites that have passed are not run again. Without a store there is no record.
-pub fn open(session: &Session<'_>, roles: &FileRoles, skips: bool) -> Option<PassBook> {
+/// `tree` is git's digest of the files that are tested, if that is known.
+pub fn open(
+    session: &Session<'_>,
+    roles: &FileRoles,
+    tree: Option<&str>,
+    skips: bool,
+) -> Option<PassBook> {
     let store = session.store.as_ref()?;
     let folder = session.project.directory.join(store.dir());
-    Some(PassBook::new(store.passes(), roles.clone(), folder, skips))
+    let mut book = PassBook::new(store.passes(), roles.clone(), folder, skips);
+    book.version = tree.map(str::to_owned);
+    Some(book)
 }
 
 /// A mistyped name would leave a file unwatched without a word.

@@ -13,6 +13,7 @@ use crate::cargo::{CargoArgs, Project, TestRunner, Toolchain, Workspace};
 use crate::config::Config;
 use crate::git::Repo;
 use crate::lab::Lab;
+pub use crate::lab::RequiredFilter;
 use crate::model::{Machine, Origin, Run};
 use crate::process;
 use crate::runner::Reporter;
@@ -24,6 +25,7 @@ use crate::store::Store;
 #[derive(Clone)]
 pub struct SessionOptions<'a> {
     pub cargo: CargoArgs,
+    pub required_filters: Vec<RequiredFilter>,
     pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
     pub store: StoreLocation,
@@ -39,6 +41,7 @@ pub struct Session<'a> {
     pub store: Option<Store>,
     pub recorder: Recorder<'a>,
     backend: Nextest,
+    required_filters: Vec<RequiredFilter>,
     /// `None` if neither the command line nor the configuration chose one.
     pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
@@ -84,6 +87,7 @@ impl<'a> Session<'a> {
         process::watch_for_interrupts();
         Ok(Self {
             project: Project::new(args, workspace, directory),
+            required_filters: options.required_filters,
             runner: options.runner,
             timeout: options.timeout,
             config: Config::default(),
@@ -107,6 +111,7 @@ impl<'a> Session<'a> {
         let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
         let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
         lab.options.timeout = self.timeout;
+        lab.required_filters = &self.required_filters;
         lab.leaks.setting = self.config.run.leave_processes;
         lab.shared = self.config.run.shared.clone();
         lab

@@ -1,5 +1,5 @@
-//! The last time that each test passed. It shows what that test's failure today is not: if only the
-//! code has changed since, nothing that the test needs can have gone missing.
+//! The last time that each test passed. If only the code has changed since, a failure that speaks of
+//! something missing is most likely the change's doing.
 
 use std::collections::BTreeSet;
 use std::time::SystemTime;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::key;
 use super::{Passes, Reads, Tree};
-use crate::model::{DoctestName, Failure, SincePass, TestId};
+use crate::model::{Counts, DoctestName, Failure, SincePass, TestId};
 use crate::text::digest;
 
 const PRECEDENTS_OF_A_SUITE: usize = 8;
@@ -19,11 +19,32 @@ pub struct Precedent {
     /// Of the folder, the variables and cargo's options.
     setting: String,
     code: String,
+    /// Git's, of the project's files.
+    version: Option<String>,
     /// Of the names and modes of the tree's files.
     names: String,
     pub(super) reads: String,
     time: SystemTime,
     tests: BTreeSet<String>,
+    /// In place of `tests`, if the whole suite passed and its output named none.
+    unnamed: Option<Unnamed>,
+    /// How these tests have failed since, if that limits what their pass shows.
+    setback: Option<Setback>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Unnamed {
+    passed: u64,
+    ignored: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Setback {
+    /// Before anything was changed, so no later change is what broke them.
+    Unchanged,
+    /// After a change to other files, so a later one to the code is not the only suspect.
+    SameCode,
 }
 
 /// A suite in one run.
@@ -31,7 +52,21 @@ pub struct Occasion<'a> {
     pub suite: &'a str,
     pub setting: &'a str,
     pub code: &'a str,
+    /// Git's digest of the project's files. Unlike `code`, it is the same in every setting.
+    pub version: Option<&'a str>,
+    pub counts: Counts,
+    pub failed: u64,
     pub tree: &'a dyn Tree,
+}
+
+/// How the project differs from what it was at a precedent.
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Nothing,
+    /// In another setting, and with no version on either side, there is nothing to compare.
+    Unknown,
+    OnlyOtherFiles,
+    Since(SincePass),
 }
 
 /// What a test is known by, given the runner's name for it. A doctest is known by its place too, since
@@ -51,56 +86,84 @@ impl Passes {
         for old in precedents.iter_mut() {
             if old.setting == new.setting {
                 old.tests.retain(|test| !new.tests.contains(test));
+                old.unnamed.take_if(|_| new.unnamed.is_some());
             }
         }
-        precedents.retain(|old| !old.tests.is_empty());
+        precedents.retain(|old| !old.tests.is_empty() || old.unnamed.is_some());
         precedents.insert(0, new);
         precedents.truncate(PRECEDENTS_OF_A_SUITE);
     }
 
-    /// The suite's precedents in this setting.
-    pub fn precedents_of(&self, now: &Occasion<'_>) -> Earlier<'_> {
-        let mut earlier = Vec::new();
+    /// The suite's precedents: those in this setting first, and then the latest first.
+    pub fn precedents_of<'a>(&'a self, now: &'a Occasion<'a>) -> Earlier<'a> {
+        let mut precedents = Vec::new();
         for then in self.precedents.get(&key(now.suite)).into_iter().flatten() {
-            if then.setting == now.setting {
-                earlier.push((then, self.change_since(then, now)));
+            if let Some(reads) = self.reads.get(&then.reads) {
+                precedents.push((then, reads, then.change(reads, now)));
             }
         }
-        Earlier(earlier)
-    }
-
-    fn change_since(&self, then: &Precedent, now: &Occasion<'_>) -> Option<SincePass> {
-        let reads = self.reads.get(&then.reads)?;
-        let mut has_other_code = then.code != now.code;
-        // Where reads are not observed, any file that is gone may have been one.
-        let mut has_other_data = reads.everything.is_some() && then.names != now.tree.names();
-        for (file, content) in &reads.files {
-            if now.tree.content(file).as_ref() == Some(content) {
-                continue;
-            }
-            if now.tree.is_code(file) {
-                has_other_code = true;
-            } else {
-                has_other_data = true;
-            }
-        }
-        match (has_other_code, has_other_data) {
-            (false, _) => None,
-            (true, false) => Some(SincePass::OnlyCode),
-            (true, true) => Some(SincePass::CodeAndMore),
-        }
+        precedents.sort_by_key(|(then, ..)| then.setting != now.setting);
+        Earlier { now, precedents }
     }
 }
 
-/// Some precedents of one suite, each with what has changed since if the code has.
-pub struct Earlier<'a>(Vec<(&'a Precedent, Option<SincePass>)>);
+/// The precedents of one suite, each with what it read and what has changed since.
+pub struct Earlier<'a> {
+    now: &'a Occasion<'a>,
+    precedents: Vec<(&'a Precedent, &'a Reads, Change)>,
+}
 
 impl Earlier<'_> {
     /// When the test last passed, and what has changed since.
     pub fn since_pass(&self, failure: &Failure) -> Option<(SystemTime, SincePass)> {
+        let (then, _, change) = self.precedents[self.place_of(failure)?];
+        let is_plain_pass = then.setback.is_none() && then.unnamed.is_none();
+        match change {
+            _ if then.setback == Some(Setback::Unchanged) => None,
+            Change::Nothing | Change::Unknown => None,
+            Change::Since(since) if is_plain_pass => Some((then.time, since)),
+            Change::Since(_) | Change::OnlyOtherFiles => Some((then.time, SincePass::NotOnlyCode)),
+        }
+    }
+
+    /// What replaces the precedents of the tests that have failed on the code with which they passed.
+    pub fn setbacks<'f>(
+        &self,
+        failures: impl Iterator<Item = &'f Failure>,
+    ) -> Vec<(Precedent, Reads)> {
+        let mut failed = vec![BTreeSet::new(); self.precedents.len()];
+        for failure in failures {
+            if let (Some(at), Some(name)) = (self.place_of(failure), &failure.test) {
+                failed[at].extend(keys(&failure.id(), name));
+            }
+        }
+        let mut setbacks = Vec::new();
+        for (&(then, reads, change), tests) in self.precedents.iter().zip(failed) {
+            let setback = match change {
+                _ if tests.is_empty() || then.setback == Some(Setback::Unchanged) => continue,
+                Change::Nothing => Setback::Unchanged,
+                Change::OnlyOtherFiles => Setback::SameCode,
+                Change::Unknown | Change::Since(_) => continue,
+            };
+            let replacement = Precedent {
+                setting: self.now.setting.to_owned(),
+                tests,
+                unnamed: None,
+                setback: Some(setback),
+                ..then.clone()
+            };
+            setbacks.push((replacement, reads.clone()));
+        }
+        setbacks
+    }
+
+    fn place_of(&self, failure: &Failure) -> Option<usize> {
         for key in keys(&failure.id(), failure.test.as_deref()?) {
-            if let Some((then, since)) = self.0.iter().find(|(then, _)| then.tests.contains(&key)) {
-                return Some((then.time, (*since)?));
+            let mut precedents = self.precedents.iter();
+            let place = precedents
+                .position(|(then, ..)| then.tests.contains(&key) || then.ran_all_of(self.now));
+            if place.is_some() {
+                return place;
             }
         }
         None
@@ -116,10 +179,68 @@ impl Precedent {
         Self {
             setting: occasion.setting.to_owned(),
             code: occasion.code.to_owned(),
+            version: occasion.version.map(str::to_owned),
             names: occasion.tree.names().to_owned(),
             reads: String::new(),
             time,
             tests: passed.flat_map(|(test, name)| keys(test, name)).collect(),
+            unnamed: None,
+            setback: None,
+        }
+    }
+
+    /// For a suite that has passed whole, in output that names no test.
+    pub fn of_a_whole_suite(occasion: &Occasion<'_>, time: SystemTime) -> Self {
+        let Counts {
+            passed, ignored, ..
+        } = occasion.counts;
+        Self {
+            unnamed: Some(Unnamed { passed, ignored }),
+            ..Self::new(occasion, time, std::iter::empty())
+        }
+    }
+
+    /// Whether it was of the whole suite, and no test seems to be new or to have been ignored then.
+    fn ran_all_of(&self, now: &Occasion<'_>) -> bool {
+        let Some(then) = self.unnamed else {
+            return false;
+        };
+        let now_running = now.counts.passed + now.failed;
+        let now_all = now_running + now.counts.ignored + now.counts.filtered_out;
+        let ignores_as_many = now.counts.ignored == then.ignored || self.setting == now.setting;
+        now_running <= then.passed && now_all <= then.passed + then.ignored && ignores_as_many
+    }
+
+    fn change(&self, reads: &Reads, now: &Occasion<'_>) -> Change {
+        let versions = self.version.as_deref().zip(now.version);
+        let is_another_version = versions.map(|(then, now)| then != now);
+        // Other options give another binary from the same code.
+        if self.setting != now.setting {
+            return match is_another_version {
+                Some(true) => Change::Since(SincePass::NotOnlyCode),
+                Some(false) => Change::Nothing,
+                None => Change::Unknown,
+            };
+        }
+        let mut has_other_code = self.code != now.code;
+        // Where reads are not observed, any file that is gone may have been one.
+        let mut has_other_data = reads.everything.is_some() && self.names != now.tree.names();
+        for (file, content) in &reads.files {
+            if now.tree.content(file).as_ref() == Some(content) {
+                continue;
+            }
+            if now.tree.is_code(file) {
+                has_other_code = true;
+            } else {
+                has_other_data = true;
+            }
+        }
+        match (has_other_code, has_other_data) {
+            (true, false) => Change::Since(SincePass::OnlyCode),
+            (true, true) => Change::Since(SincePass::NotOnlyCode),
+            // A file that git ignores, such as `.env`, is a part of the machine.
+            (false, _) if is_another_version.unwrap_or(has_other_data) => Change::OnlyOtherFiles,
+            (false, _) => Change::Nothing,
         }
     }
 }

@@ -230,6 +230,9 @@ fn a_precedent_tells_what_has_changed_since_a_test_last_passed() {
         suite: "api",
         setting,
         code,
+        version: None,
+        counts: Default::default(),
+        failed: 1,
         tree,
     };
     let (same, other_source, other_data) = (files("1", "a"), files("1", "b"), files("2", "a"));
@@ -268,11 +271,15 @@ fn a_precedent_tells_what_has_changed_since_a_test_last_passed() {
             occasion("here", "new", &other_source),
             Some(SincePass::OnlyCode),
         ),
-        ("both", occasion("here", "new", &other_data), None),
+        (
+            "both",
+            occasion("here", "new", &other_data),
+            Some(SincePass::NotOnlyCode),
+        ),
         (
             "first",
             occasion("here", "new", &other_data),
-            Some(SincePass::CodeAndMore),
+            Some(SincePass::NotOnlyCode),
         ),
         ("first", occasion("elsewhere", "new", &same), None),
         ("never", occasion("here", "newer", &same), None),

@@ -7,10 +7,12 @@ use crate::model::{Class, Classification, Evidence, Failure, Layer, SincePass, S
 /// What is known of one failure, besides its output.
 #[derive(Clone, Copy, Default)]
 pub struct Circumstances<'a> {
-    /// If the test is on record as passing before the code was changed.
+    /// If the test is on record as passing before the project was changed.
     pub since_pass: Option<SincePass>,
     /// The names of the workspace's programs, and of its shared libraries' files without an ending.
     pub own_programs: &'a [String],
+    /// The names of its examples, which are often called after what they connect to.
+    pub own_examples: &'a [String],
 }
 
 impl Classifier {
@@ -40,11 +42,11 @@ impl Classifier {
             (
                 "passed-before",
                 format!(
-                    "{says}, but it passed with these variables and files, and only the code has changed"
+                    "{says}, but it passed before the code changed, with the same variables and project files"
                 ),
-                "Nothing has gone missing. Look at what the change asks for, and where.",
+                "Look at what the change asks for, and where. --diagnose tells whether the machine has changed too.",
             )
-        } else if let Some(program) = own_program_in(failure, &found, known.own_programs) {
+        } else if let Some(program) = own_program_in(failure, &found, known) {
             (
                 "own-program",
                 format!("{says}, but `{program}` is built by this workspace"),
@@ -73,14 +75,15 @@ impl Classifier {
 fn own_program_in<'a>(
     failure: &Failure,
     found: &Classification,
-    programs: &'a [String],
+    known: Circumstances<'a>,
 ) -> Option<&'a String> {
     let layers = [Layer::ExternalProgram, Layer::Dependency, Layer::Network];
     if !found.layer.is_some_and(|layer| layers.contains(&layer)) {
         return None;
     }
     let is_in_a_word = |c: char| c.is_alphanumeric() || "_-./\\:@".contains(c);
-    for word in failure.error.trusted.split(|c| !is_in_a_word(c)) {
+    let error = &failure.error.trusted;
+    for word in error.split(|c| !is_in_a_word(c)) {
         // The end of a URL names a database or a page, which is often called after the project.
         if word.contains("://") {
             continue;
@@ -89,9 +92,19 @@ fn own_program_in<'a>(
         let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
         let endings = [".exe", ".so", ".dylib", ".dll"];
         let stem = endings.iter().find_map(|ending| file.strip_suffix(ending));
-        let program = programs.iter().find(|name| *name == stem.unwrap_or(file));
-        if program.is_some() {
-            return program;
+        let is_named = |name: &&String| *name == stem.unwrap_or(file);
+        let program = known.own_programs.iter().find(is_named);
+        let Some(name) = program.or(known.own_examples.iter().find(is_named)) else {
+            continue;
+        };
+        // A bare `server` or `connect` is most likely a word of the sentence.
+        let is_a_file = file != word || stem.is_some();
+        let is_quoted = ['`', '"', '\'']
+            .iter()
+            .any(|quote| error.contains(&format!("{quote}{word}{quote}")));
+        let is_no_plain_word = found.layer != Some(Layer::Network) || name.contains(['-', '_']);
+        if is_a_file || is_quoted || program.is_some() && is_no_plain_word {
+            return Some(name);
         }
     }
     None

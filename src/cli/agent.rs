@@ -8,12 +8,11 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::args::AgentHookArgs;
-use super::commands::running;
+use super::commands::{ForCargo, running};
 use super::output::to_stdout;
 use super::{Exit, console};
 use crate::app::agent::{self, Answer, Request, Whereabouts};
 use crate::app::{SessionOptions, StoreLocation};
-use crate::cargo::CargoArgs;
 use crate::render::write_json;
 use crate::text::as_utf8;
 
@@ -33,7 +32,7 @@ struct Event {
 }
 
 /// An agent reads the answer only after an exit code of 0, so trouble is an answer too.
-pub fn answer(args: AgentHookArgs, cargo: CargoArgs) -> Result<Exit> {
+pub fn answer(args: AgentHookArgs, cargo: ForCargo) -> Result<Exit> {
     let answer = check(args, cargo).unwrap_or_else(|error| {
         console::error(&error);
         Answer::of_trouble(&error)
@@ -41,7 +40,7 @@ pub fn answer(args: AgentHookArgs, cargo: CargoArgs) -> Result<Exit> {
     Exit::Success.after(to_stdout(|out| write_json(&answer, out)))
 }
 
-fn check(args: AgentHookArgs, cargo: CargoArgs) -> Result<Answer> {
+fn check(args: AgentHookArgs, cargo: ForCargo) -> Result<Answer> {
     // A person who runs it has no event to give.
     let event = match args.accept || io::stdin().is_terminal() {
         true => Event::default(),

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::CommandFactory;
 use schemars::generate::SchemaSettings;
 
@@ -12,7 +12,7 @@ use super::output::to_stdout;
 use super::progress::Progress;
 use super::{Exit, console, self_test};
 use crate::app::test::{Subject, Tests};
-use crate::app::{self, SessionOptions, Status, StoreLocation};
+use crate::app::{self, RequiredFilter, SessionOptions, Status, StoreLocation};
 use crate::cargo::{CargoArgs, TestRunner};
 use crate::config::BugFile;
 use crate::model::{Grouped, Report, ReproVerdict};
@@ -20,7 +20,32 @@ use crate::process::interrupted;
 use crate::render::{self, Detail, HistoryView};
 use crate::text::escape::printable;
 
-pub fn dispatch(action: Action, cargo: CargoArgs) -> Result<Exit> {
+/// The words that were left for cargo.
+pub(super) struct ForCargo {
+    args: CargoArgs,
+    required_filters: Vec<RequiredFilter>,
+}
+
+/// `lookalike` is the filter, if it resembles a command or an option.
+pub fn dispatch(
+    action: Action,
+    args: CargoArgs,
+    lookalike: Option<RequiredFilter>,
+) -> Result<Exit> {
+    let runs_what_is_chosen = match &action {
+        Action::Test(_) | Action::AgentHook(_) => true,
+        Action::Gate(GateAction::Check(check)) => !check.is_static,
+        _ => false,
+    };
+    if let Some(lookalike) = &lookalike
+        && !runs_what_is_chosen
+    {
+        bail!("{}", lookalike.complaint);
+    }
+    let cargo = ForCargo {
+        args,
+        required_filters: Vec::from_iter(lookalike),
+    };
     match action {
         Action::Test(args) => test(args, cargo),
         Action::Gate(GateAction::Check(args)) => match gate_check(args, cargo) {
@@ -113,15 +138,16 @@ fn finish(report: &Report, output: &OutputOptions, detail: Detail) -> Result<Exi
 
 /// Shows the progress of a command that runs tests, as cargo's -q, -v and --color ask.
 pub(super) fn running<T>(
-    (cargo, runner): (CargoArgs, Option<TestRunner>),
+    (cargo, runner): (ForCargo, Option<TestRunner>),
     timeout: Option<Duration>,
     store: StoreLocation,
     command: impl FnOnce(SessionOptions<'_>) -> Result<T>,
 ) -> Result<(T, Detail)> {
-    let detail = Verbosity::from_cargo(&cargo).apply();
+    let detail = Verbosity::from_cargo(&cargo.args).apply();
     let response = command(SessionOptions {
-        reporter: &Progress::new(detail, cargo.shows_output()),
-        cargo,
+        reporter: &Progress::new(detail, cargo.args.shows_output()),
+        cargo: cargo.args,
+        required_filters: cargo.required_filters,
         runner,
         timeout,
         store,
@@ -130,7 +156,7 @@ pub(super) fn running<T>(
     Ok((response?, detail))
 }
 
-fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
+fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
     let subject = match args.commit {
         Some(rev) => Subject::Commit(rev),
         None if args.staged => Subject::Staged,
@@ -156,7 +182,6 @@ fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
         reruns: causes.reruns,
         budget: causes.budget,
         allow: causes.allow,
-        mistyped: super::typo::lookalike(&Cli::command(), &cargo),
     };
     let store = args.output.store.location();
     let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {
@@ -165,7 +190,16 @@ fn test(args: TestArgs, cargo: CargoArgs) -> Result<Exit> {
     finish(&report, &args.output, detail)
 }
 
-fn gate_check(args: GateCheckArgs, cargo: CargoArgs) -> Result<Exit> {
+fn gate_check(args: GateCheckArgs, mut cargo: ForCargo) -> Result<Exit> {
+    for filter in cargo.args.libtest().filters {
+        let filter = filter.to_string_lossy().into_owned();
+        let complaint = format!(
+            "the filter `{filter}` matches no test, so the gate cannot accept; correct it or leave it out"
+        );
+        cargo
+            .required_filters
+            .push(RequiredFilter { filter, complaint });
+    }
     let request = app::gate::Request {
         base: args.base,
         staged: args.staged,
@@ -182,7 +216,7 @@ fn gate_check(args: GateCheckArgs, cargo: CargoArgs) -> Result<Exit> {
     finish(&report, &args.output, detail)
 }
 
-fn repro(args: ReproArgs, cargo: CargoArgs) -> Result<Exit> {
+fn repro(args: ReproArgs, cargo: ForCargo) -> Result<Exit> {
     let request = app::repro::Request {
         bug: BugFile {
             expect: args.expect,
@@ -206,7 +240,7 @@ fn repro(args: ReproArgs, cargo: CargoArgs) -> Result<Exit> {
     print_check(json, &markdown, record.verdict == ReproVerdict::Reproduced)
 }
 
-fn drill(args: &DrillArgs, cargo: CargoArgs) -> Result<Exit> {
+fn drill(args: &DrillArgs, cargo: ForCargo) -> Result<Exit> {
     let (drill, _) = running(
         (cargo, Some(TestRunner::Cargo)),
         args.timeout,

@@ -102,12 +102,13 @@ fn run(mut args: Vec<OsString>) -> Result<ExitCode> {
     }
     let action = cli.command.unwrap_or(Action::Test(cli.test));
     let tip = typo::tip(command, &cargo);
+    let lookalike = typo::lookalike(&root, command, &cargo);
     let outcome = match action {
         // Cargo would never see the option, so the gate would pass without it.
         Action::Gate(GateAction::Check(check)) if check.is_static && tip.is_some() => {
             Err(anyhow!("unknown option"))
         }
-        action => commands::dispatch(action, cargo),
+        action => commands::dispatch(action, cargo, lookalike),
     };
     outcome.map(ExitCode::from).map_err(|error| match tip {
         Some(tip) => anyhow!("{error:#}\n  tip: {tip}"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clap::Command;
 use similar::{Algorithm, diff_ratio};
 
-use crate::app::test::Lookalike;
+use crate::app::RequiredFilter;
 use crate::cargo::CargoArgs;
 use crate::text::compare;
 
@@ -36,11 +36,12 @@ pub fn tip(command: &Command, cargo: &CargoArgs) -> Option<String> {
     ))
 }
 
-/// The filter, if it may be a mistyped command, or an option without its dashes.
-pub fn lookalike(root: &Command, cargo: &CargoArgs) -> Option<Lookalike> {
+/// The filter, if it may be a mistyped command, or an option without its dashes. `command` is the
+/// one that was named, or else the root.
+pub fn lookalike(root: &Command, command: &Command, cargo: &CargoArgs) -> Option<RequiredFilter> {
     let filter = cargo.names().first()?.to_str()?;
-    // A command's own name only gets here after `test`, which says that it is a filter.
-    if root.find_subcommand(filter).is_some() {
+    // This command says that a filter follows.
+    if command.get_name() == "test" {
         return None;
     }
     // Each word that somebody may have aimed at, and what they would have to type.
@@ -49,7 +50,8 @@ pub fn lookalike(root: &Command, cargo: &CargoArgs) -> Option<Lookalike> {
     for word in ["run", "nextest"] {
         meanings.insert(word.to_owned(), as_in_nextest.to_owned());
     }
-    for option in root.get_arguments().filter_map(clap::Arg::get_long) {
+    let options = root.get_arguments().chain(command.get_arguments());
+    for option in options.filter_map(clap::Arg::get_long) {
         meanings.insert(option.to_owned(), format!("`--{option}`"));
     }
     for command in root.get_subcommands() {
@@ -67,13 +69,18 @@ pub fn lookalike(root: &Command, cargo: &CargoArgs) -> Option<Lookalike> {
     }
     // A word processor turns two hyphens into a dash.
     let typed = filter.trim_start_matches(['–', '—']).to_lowercase();
+    let typed = typed.split('=').next()?;
     let word = nearest(
         &typed.replace(['_', ' '], "-"),
         meanings.keys().map(String::as_str),
     )?;
-    Some(Lookalike {
+    let meant = &meanings[word];
+    Some(RequiredFilter {
         filter: filter.to_owned(),
-        meant: meanings[word].clone(),
+        complaint: format!(
+            "`{filter}` is no command, and as a filter it matches no test; did you mean {meant}? \
+             If it is a filter, put it after `--`"
+        ),
     })
 }
 
@@ -125,12 +132,16 @@ mod tests {
             ("histroy", Some("`history`")),
             ("—staged", Some("`--staged`")),
             ("diagnose", Some("`--diagnose`")),
+            ("allow=flaky", Some("`--allow`")),
             ("zebra", None),
             ("parse::tests", None),
         ] {
             let cargo = CargoArgs::parse([filter.into()]);
-            let found = lookalike(&crate::cli::Cli::command(), &cargo);
-            assert_eq!(found.map(|found| found.meant).as_deref(), meant, "{filter}");
+            let root = crate::cli::Cli::command();
+            match (lookalike(&root, &root, &cargo), meant) {
+                (Some(found), Some(meant)) => assert!(found.complaint.contains(meant), "{filter}"),
+                (found, meant) => assert!(found.is_none() && meant.is_none(), "{filter}"),
+            }
         }
     }
 

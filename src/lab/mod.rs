@@ -5,6 +5,7 @@
 mod base_tests;
 mod compare;
 mod diagnosis;
+mod filters;
 mod leaks;
 mod lending;
 mod passes;
@@ -34,6 +35,7 @@ pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
 pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
+pub use filters::RequiredFilter;
 use leaks::Leaks;
 pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
@@ -131,6 +133,8 @@ pub struct Lab<'a> {
     /// The commit that is tested in place of the index, if one is.
     pub commit: Option<String>,
     pub leaks: Leaks,
+    /// The user's own run is an error unless each matches a test.
+    pub required_filters: &'a [RequiredFilter],
     /// With one, the user's own runs are observed for the record of passes.
     pub book: Option<PassBook>,
     /// The doctests that experiments follow, whatever they are called in each version.
@@ -159,6 +163,7 @@ impl<'a> Lab<'a> {
             shared: GlobSet::empty(),
             commit: None,
             leaks: Leaks::default(),
+            required_filters: &[],
             book: None,
             examples: Default::default(),
             ignored: None,
@@ -197,6 +202,11 @@ impl<'a> Lab<'a> {
             .after_tests(scenario.purpose, scenario.place, &observation);
         if let Some(sandbox) = self.sandbox_at(scenario.place) {
             sandbox.checkout.note_missed();
+        }
+        if scenario.purpose == Purpose::Run {
+            for required in self.required_filters {
+                required.check(&observation, &built.suites, self.runner())?;
+            }
         }
         Ok(observation)
     }

@@ -47,10 +47,11 @@ pub struct Narrowing {
     pub reasons: BTreeMap<String, String>,
 }
 
-/// What has changed since a failing test last passed with the same variables and options.
+/// What has changed since a failing test last passed, if the project has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SincePass {
+    /// Its variables, its options and the files that it read are as they were.
     OnlyCode,
-    /// So has a file that it read, or a folder in which it may have found a program.
-    CodeAndMore,
+    /// Another kind of file, a variable, an option or the machine has changed, or may have.
+    NotOnlyCode,
 }

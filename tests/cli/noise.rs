@@ -34,7 +34,9 @@ fn nothing_is_missing_if_only_the_code_has_changed_since_a_pass() {
     project.write("NOTES.md", "");
     // A red run does not use the pass up.
     for _ in 0..2 {
-        let answer = project.run("--lib").says("only the code has changed");
+        let answer = project
+            .run("--lib")
+            .says("it passed before the code changed");
         assert_eq!(
             answer.json()["failures_by_class"],
             json!({"ASSERTION_FAILURE": 2})
@@ -95,6 +97,78 @@ fn the_workspaces_own_program_is_no_outside_need() {
     let project = committed(&[("src/bin/own.rs", "fn main() {}"), ("src/lib.rs", &tests)]);
     assert_eq!(class_of(&project, "own"), "ASSERTION_FAILURE");
     assert_eq!(class_of(&project, "foreign"), "PRECONDITION_MISSING");
+}
+
+#[test]
+fn a_word_of_the_error_is_not_the_example_of_that_name() {
+    let tests = r#"
+#[test] fn word() { panic!("cannot connect to the server: Connection refused (os error 111)") }
+#[test] fn quoted() { panic!("`server` did not answer: Connection refused (os error 111)") }"#;
+    let main = "fn main() {}";
+    let project = committed(&[
+        ("examples/connect.rs", main),
+        ("src/bin/server.rs", main),
+        ("src/lib.rs", tests),
+    ]);
+    assert_eq!(class_of(&project, "word"), "ENVIRONMENT_ERROR");
+    assert_eq!(class_of(&project, "quoted"), "ASSERTION_FAILURE");
+}
+
+/// The class of the test `rates`, and whether it is said to have passed before the change.
+fn rates(answer: Answer) -> serde_json::Value {
+    let test = answer.exits(101).test("rates");
+    json!([test["class"], test["passed_before_change"]])
+}
+
+#[test]
+fn a_change_to_a_file_that_is_not_code_is_a_change() {
+    let project = green();
+    std::fs::rename(project.path("fixtures/rate"), project.path("fixtures/fee")).unwrap();
+    for _ in 0..2 {
+        let answer = project.run("--lib --format full");
+        assert_eq!(rates(answer), json!(["TEST_SCAFFOLD", true]));
+    }
+}
+
+#[test]
+fn a_pass_with_other_variables_counts_if_there_was_a_change() {
+    let project = green();
+    project.edit("src/lib.rs", "fixtures/rate", "fixtures/rates");
+    let answer = Answer::of(project.command("--lib --format full").env("DEMO_RUN", "2"));
+    assert_eq!(rates(answer), json!(["TEST_SCAFFOLD", true]));
+}
+
+#[test]
+fn a_quiet_pass_counts_unless_a_test_may_be_new() {
+    let project = committed(&[("src/lib.rs", LIB), ("fixtures/rate", "1")]);
+    project.run("--lib -q").exits(0);
+    project.edit("src/lib.rs", "fixtures/rate", "fixtures/rates");
+    let run = || rates(project.run("--lib --format full"));
+    assert_eq!(run(), json!(["TEST_SCAFFOLD", true]));
+    project.edit(
+        "src/lib.rs",
+        "#[test] fn pages",
+        "#[test] fn new() {} #[test] fn pages",
+    );
+    assert_eq!(run(), json!(["TEST_SCAFFOLD", false]));
+}
+
+#[test]
+fn a_test_that_failed_before_the_change_is_not_blamed_on_it() {
+    // With or without a change to another file at the time of the outage.
+    for has_notes in [false, true] {
+        let lib = LIB.replace("fixtures/rate", "../fixtures/rate");
+        let project = committed(&[("src/lib.rs", &lib), ("../fixtures/rate", "1")]);
+        project.run("--lib").exits(0);
+        std::fs::remove_file(project.path("../fixtures/rate")).unwrap();
+        if has_notes {
+            project.write("NOTES.md", "");
+        }
+        let run = || rates(project.run("--lib --format full"));
+        assert_eq!(run(), json!(["TEST_SCAFFOLD", has_notes]));
+        project.edit("src/lib.rs", "{ 0 }", "{ 1 - 1 }");
+        assert_eq!(run(), json!(["TEST_SCAFFOLD", has_notes]));
+    }
 }
 
 #[test]

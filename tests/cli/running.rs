@@ -106,9 +106,53 @@ fn a_filter_that_matches_nothing_and_resembles_a_command_is_an_error() {
     ] {
         project.run(args).exits(1).says(meant);
     }
-    for args in ["logs", "-- diagnose", "zebra", "test merge"] {
+    for args in [
+        "logs",
+        "logs -q",
+        "-- diagnose",
+        "zebra",
+        "test merge",
+        "test histor",
+    ] {
         project.run(args).exits(0);
     }
+}
+
+#[test]
+fn only_a_tests_name_shows_that_a_lookalike_is_a_filter() {
+    let project = Project::with_lib("#[test] fn fails() { panic!() }");
+    let custom = "\n[[test]]\nname = \"custom\"\nharness = false\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + custom);
+    project.write("tests/custom.rs", "fn main() {}");
+    project.run("zebra").exits(0);
+    for args in [
+        "gate-check",
+        "gate-check --failed",
+        "diagnose --shard 1/2",
+        "allow=flaky",
+    ] {
+        project.run(args).exits(1).says("did you mean");
+    }
+}
+
+#[test]
+fn every_command_refuses_its_options_without_their_dashes() {
+    let project = crate::causes::committed(&[]);
+    for (args, complaint) in [
+        ("gate check lenient", "did you mean `--lenient`"),
+        ("gate check --static lenient", "did you mean `--lenient`"),
+        ("drill timeout=5s", "did you mean `--timeout`"),
+        ("gate check zebra", "`zebra` matches no test"),
+        ("gate check -- doubles zebra", "`zebra` matches no test"),
+    ] {
+        project.run(args).exits(1).says(complaint);
+    }
+    project.run("gate check doubles").exits(0);
+    let answer = crate::agent::turn(&project, "accept");
+    assert!(
+        answer.to_string().contains("did you mean `--accept`"),
+        "{answer}"
+    );
 }
 
 #[test]

@@ -96,7 +96,12 @@ pub(in crate::app) fn compare(
         if graft != patched {
             lab.ignored_files()?;
         }
-        lab.book = passes::open(session, &pipeline.config.changed, false);
+        lab.book = passes::open(
+            session,
+            &pipeline.config.changed,
+            under_test.digest(),
+            false,
+        );
         own = lab.run(&Scenario {
             purpose: Purpose::Run,
             place,

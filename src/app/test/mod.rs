@@ -22,7 +22,7 @@ use crate::policy::Policy;
 use crate::process::interrupted;
 use crate::runner::{Parallel, Selection};
 use comparison::EarlierPasses;
-pub use request::{Accepted, Lookalike, Request, Tests};
+pub use request::{Accepted, Request, Tests};
 
 const DEFAULT_RERUNS: u32 = 2;
 
@@ -59,7 +59,7 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
     if skips {
         passes::check_readers(&mut lab, place, roles)?;
     }
-    lab.book = passes::open(session, roles, skips);
+    lab.book = passes::open(session, roles, under_test.digest(), skips);
     // The facts are fixed before any test can write a file, or the user save one.
     let mut origin = None;
     if settings.diagnose {
@@ -175,7 +175,6 @@ impl<'a> TestRun<'a> {
                 (asked_for, lab.run(&scenario)?)
             }
         };
-        filters::refuse_a_typo(request.mistyped.as_ref(), &observation)?;
         remember(session, &observation, &select, place, tree);
         passes::save(session, lab, &observation, &select, tree);
         Ok(Self {

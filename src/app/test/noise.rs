@@ -19,30 +19,40 @@ pub fn reconsider(
     {
         return;
     }
-    let own_programs = own_programs(lab, place).unwrap_or_default();
+    let own = own_names(lab, place).unwrap_or_default();
     for case in cases {
         let book = lab.book.as_ref();
         let known = Circumstances {
             since_pass: book.and_then(|book| book.since_passes.get(&case.failure.id()).copied()),
-            own_programs: &own_programs,
+            own_programs: &own.programs,
+            own_examples: &own.examples,
         };
         let found = case.classification.clone();
         case.classification = classifier.reconsider(&case.failure, found, known);
     }
 }
 
-/// The names of the workspace's programs and shared libraries, whether or not this run built them.
-fn own_programs(lab: &mut Lab<'_>, place: Place<'_>) -> anyhow::Result<Vec<String>> {
-    let mut names = Vec::new();
+/// What the workspace builds, whether or not this run built it.
+#[derive(Default)]
+struct OwnNames {
+    /// Its shared libraries too.
+    programs: Vec<String>,
+    examples: Vec<String>,
+}
+
+fn own_names(lab: &mut Lab<'_>, place: Place<'_>) -> anyhow::Result<OwnNames> {
+    let mut own = OwnNames::default();
     for package in Workspace::metadata_of(lab.project(place)?)?.packages {
         for target in package.targets {
-            if target.is_bin() || target.is_example() {
-                names.push(target.name.clone());
-            }
-            if target.is_kind(TargetKind::CDyLib) || target.is_kind(TargetKind::DyLib) {
-                names.extend([format!("lib{}", target.name), target.name]);
+            if target.is_bin() {
+                own.programs.push(target.name);
+            } else if target.is_example() {
+                own.examples.push(target.name);
+            } else if target.is_kind(TargetKind::CDyLib) || target.is_kind(TargetKind::DyLib) {
+                own.programs
+                    .extend([format!("lib{}", target.name), target.name]);
             }
         }
     }
-    Ok(names)
+    Ok(own)
 }

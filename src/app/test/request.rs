@@ -44,14 +44,6 @@ pub struct Request {
     pub reruns: Option<u32>,
     pub budget: Option<Duration>,
     pub allow: Vec<Allowance>,
-    pub mistyped: Option<Lookalike>,
-}
-
-/// A filter that resembles one of our commands or options.
-pub struct Lookalike {
-    pub filter: String,
-    /// As it is to be typed.
-    pub meant: String,
 }
 
 /// A version that an earlier check has accepted.

@@ -36,8 +36,10 @@ pub struct PassBook {
     pub store: PathBuf,
     /// With `--changed`, what was skipped and why the rest ran.
     pub narrowing: Option<Narrowing>,
-    /// The tests that have failed in this run, and had passed before the code was changed.
+    /// The tests that have failed in this run, and had passed before the project was changed.
     pub since_passes: HashMap<TestId, SincePass>,
+    /// Git's digest of the files that are tested, if that is known.
+    pub version: Option<String>,
     began: SystemTime,
     variables: Variables,
     news: Vec<News>,
@@ -60,6 +62,7 @@ impl PassBook {
             store,
             narrowing: skips.then(Narrowing::default),
             since_passes: HashMap::new(),
+            version: None,
             began: SystemTime::now(),
             variables: Variables::new(&std::env::vars_os().collect(), masker()),
             news: Vec::new(),
@@ -150,7 +153,7 @@ impl Sitting<'_> {
             self.run_what_the_tests_reached(after.as_ref(), &mut runs, &mut findings.narrowing);
         }
         self.forget_failures(&runs, &mut findings.news);
-        findings.since_passes = self.since_passes(&runs, &before);
+        self.look_up_failures(&runs, &before, &mut findings);
         let left_out = runs.iter().filter(|run| run.state == SuiteState::Skipped);
         findings.narrowing.left_out = left_out.map(|run| run.suite.clone()).collect();
         (runs, findings)
@@ -248,9 +251,12 @@ impl Sitting<'_> {
             };
             let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
             let (reads, unsteady) = before.reads_of(suite, sighting.opened.as_ref(), named, after);
-            findings
-                .news
-                .extend(self.precedent(identity, run, before, &reads));
+            findings.news.extend(self.precedent(
+                identity,
+                (run, sighting.is_whole),
+                before,
+                &reads,
+            ));
             if !sighting.is_whole || !has_passed(run) {
                 continue;
             }

@@ -1,39 +1,42 @@
 //! Notes which tests pass in a run, and looks up when those that fail last did.
 
-use std::collections::HashMap;
-
 use super::tree::Surveyed;
-use super::{Identity, News, Sitting, machine};
+use super::{Findings, Identity, News, Sitting, has_passed, machine};
 use crate::changed::{Occasion, Precedent, Reads};
-use crate::model::{SincePass, SuiteRun, TestId};
+use crate::model::{SincePass, SuiteRun};
 
 impl Sitting<'_> {
-    /// `None` if no test of the suite is known to have passed.
+    /// `None` if no test of the suite is known to have passed. `is_whole` says that it was started
+    /// for all its tests.
     pub(super) fn precedent(
         &self,
         identity: &Identity,
-        run: &SuiteRun,
+        (run, is_whole): (&SuiteRun, bool),
         tree: &Surveyed<'_>,
         reads: &Reads,
     ) -> Option<News> {
-        run.passed().next()?;
-        let occasion = Occasion {
-            suite: &run.suite,
-            setting: &identity.setting,
-            code: &identity.code(&self.book.digests)?,
-            tree,
+        let names_a_pass = run.passed().next().is_some();
+        let all_passed =
+            is_whole && has_passed(run) && run.counts.passed > 0 && run.counts.filtered_out == 0;
+        if !names_a_pass && !all_passed {
+            return None;
+        }
+        let code = identity.code(&self.book.digests)?;
+        let occasion = self.occasion(identity, &code, run, tree);
+        let precedent = match names_a_pass {
+            true => Precedent::new(&occasion, self.book.began, run.passed()),
+            false => Precedent::of_a_whole_suite(&occasion, self.book.began),
         };
-        let precedent = Precedent::new(&occasion, self.book.began, run.passed());
         Some(News::Precedent(run.suite.clone(), precedent, reads.clone()))
     }
 
-    /// For each test that has failed, and is on record as passing before the code was changed.
-    pub(super) fn since_passes(
+    /// Finds the tests that have failed, and are on record as passing before the project was changed.
+    pub(super) fn look_up_failures(
         &self,
         runs: &[SuiteRun],
         tree: &Surveyed<'_>,
-    ) -> HashMap<TestId, SincePass> {
-        let mut found = HashMap::new();
+        findings: &mut Findings,
+    ) {
         for (identity, run) in self.identities.iter().zip(runs) {
             if run.failures().next().is_none() {
                 continue;
@@ -41,12 +44,7 @@ impl Sitting<'_> {
             let Some(code) = identity.code(&self.book.digests) else {
                 continue;
             };
-            let occasion = Occasion {
-                suite: &run.suite,
-                setting: &identity.setting,
-                code: &code,
-                tree,
-            };
+            let occasion = self.occasion(identity, &code, run, tree);
             let earlier = self.book.passes.precedents_of(&occasion);
             for failure in run.failures() {
                 let Some((time, mut since)) = earlier.since_pass(failure) else {
@@ -54,11 +52,32 @@ impl Sitting<'_> {
                 };
                 let own = [&*self.scope.root, &*self.scope.target_dir];
                 if machine::has_changed(&failure.error.trusted, &(time..self.book.began), own) {
-                    since = SincePass::CodeAndMore;
+                    since = SincePass::NotOnlyCode;
                 }
-                found.insert(failure.id(), since);
+                findings.since_passes.insert(failure.id(), since);
+            }
+            for (precedent, reads) in earlier.setbacks(run.failures()) {
+                let news = News::Precedent(run.suite.clone(), precedent, reads);
+                findings.news.push(news);
             }
         }
-        found
+    }
+
+    fn occasion<'o>(
+        &'o self,
+        identity: &'o Identity,
+        code: &'o str,
+        run: &'o SuiteRun,
+        tree: &'o Surveyed<'_>,
+    ) -> Occasion<'o> {
+        Occasion {
+            suite: &run.suite,
+            setting: &identity.setting,
+            code,
+            version: self.book.version.as_deref(),
+            counts: run.counts,
+            failed: run.failures().count() as u64,
+            tree,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! One test binary in a log: what it printed, and what cargo said of it.
 
-use super::line::Heading;
+use super::apart::Apart;
+use super::line::{Heading, is_of_a_build};
 use super::strays;
 use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
 use crate::parse::fatal::{failed_step, fatal_report, sanitizer};
@@ -30,6 +31,18 @@ pub enum End {
     Excerpt,
 }
 
+/// The last line under a heading that has no suite.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum LastLine {
+    #[default]
+    Other,
+    /// As criterion or cucumber ends.
+    Result,
+    /// As `--list` ends.
+    Total,
+    Error,
+}
+
 #[derive(Debug, Default)]
 pub struct Binary {
     pub heading: Option<Heading>,
@@ -44,8 +57,10 @@ pub struct Binary {
     lines_after_result: usize,
     /// Whether a sanitizer reported as it exited.
     has_finding: bool,
-    /// Whether a `#[should_panic]` test passed. Its panic may reach the log after the result line.
-    pub expects_a_panic: bool,
+    pub names_a_test: bool,
+    last_line: LastLine,
+    /// Whether a build has begun under its heading, which is most likely the next command's.
+    pub is_past: bool,
     /// What follows the result line, from the first panic of a test's thread on.
     late_panics: Option<BoundedText>,
 }
@@ -57,11 +72,47 @@ impl Binary {
             self.lines_after_result += 1;
             self.has_finding |= sanitizer::is_verdict(line);
         }
-        if !self.expects_a_panic && panicking_test(line).is_some() {
+        if panicking_test(line).is_some() {
             self.late_panics.get_or_insert_default();
         }
         if let Some(text) = &mut self.late_panics {
             text.push_line(line);
+        }
+    }
+
+    /// Notes a line that follows its heading, while it has no suite.
+    pub fn under_heading(&mut self, line: &str) {
+        self.is_past |= is_of_a_build(line);
+        // Rustdoc says this after its list too.
+        if self.is_past || line.trim().is_empty() || line.starts_with("all doctests ran in ") {
+            return;
+        }
+        self.last_line = if line == "Success" || contains_any(line, &[" step (", " steps ("]) {
+            LastLine::Result
+        } else if is_total_of_a_list(line) {
+            LastLine::Total
+        } else if line.starts_with("error: ") {
+            LastLine::Error
+        } else {
+            LastLine::Other
+        };
+    }
+
+    /// Whether it only listed its tests.
+    pub fn is_a_list(&self) -> bool {
+        self.is_bare_heading() && self.last_line == LastLine::Total
+    }
+
+    /// Whether cargo has started it, and nothing shows that it ended. Cargo says nothing when a
+    /// binary passes, so only the next heading of the same command does, or the binary's own words.
+    pub fn is_open(&self, end: End, has_an_earlier_suite: bool) -> bool {
+        if !self.is_bare_heading() || end == End::NextBinary && !self.is_past {
+            return false;
+        }
+        match self.last_line {
+            LastLine::Result | LastLine::Total => false,
+            LastLine::Error => true,
+            LastLine::Other => !has_an_earlier_suite,
         }
     }
 
@@ -71,8 +122,8 @@ impl Binary {
     }
 
     /// `owed` says that an earlier binary failed without a word from cargo: old versions say it
-    /// once, after the last binary. `is_open` says that nothing of cargo's shows that it ended.
-    pub fn finish(self, owed: bool, end: End, is_open: bool) -> Results {
+    /// once, after the last binary. `is_open` is what [`Self::is_open`] said.
+    pub fn finish(self, owed: bool, end: End, is_open: bool, apart: &Apart) -> Results {
         let at_end = end != End::NextBinary;
         let is_unannounced = self.reader.stage() == Stage::Unannounced;
         let has_suite = self.reader.stage() != Stage::Idle;
@@ -93,6 +144,9 @@ impl Binary {
             may_name,
             self.exit.is_some(),
         );
+        if !has_suite && !self.blamed && self.heading.is_some() {
+            results.failures.retain(|panic| !apart.may_expect(panic));
+        }
         let stopped_short = own.announced.is_some() && !own.finished;
         let blame_is_anothers = owed && (own.finished || own.tail.is_empty());
         let has_failed_steps = || own.announced.is_none() && failed_step(&own.tail).is_some();
@@ -114,7 +168,6 @@ impl Binary {
         if let Some(heading) = &self.heading
             && is_open
             && !self.blamed
-            && !ends_like_a_harness(&own.tail)
         {
             results.add_loose_end(no_result(heading));
         } else if is_unannounced {
@@ -133,6 +186,7 @@ impl Binary {
             && results.failures.is_empty()
         {
             results.failures = stray_failures(&text.into_string());
+            results.failures.retain(|panic| !apart.may_expect(panic));
         }
         if self.exit.is_none() || self.heading.is_none() {
             results.extend(outcome.inner);
@@ -153,10 +207,15 @@ pub fn no_result(heading: &Heading) -> String {
     format!("the output stops before {} has a result", heading.suite)
 }
 
-/// Whether the output of a target with `harness = false` ends as criterion's or cucumber's does.
-fn ends_like_a_harness(output: &str) -> bool {
-    let last = output.lines().rfind(|line| !line.trim().is_empty());
-    last.is_some_and(|line| line == "Success" || contains_any(line, &[" step (", " steps ("]))
+/// Such as `2 tests, 0 benchmarks`.
+fn is_total_of_a_list(line: &str) -> bool {
+    let is_count_of = |part: &str, noun: &str| {
+        let count = part.trim_end_matches('s').strip_suffix(noun);
+        count.is_some_and(|count| count.parse::<u64>().is_ok())
+    };
+    line.split_once(", ").is_some_and(|(tests, benchmarks)| {
+        is_count_of(tests, " test") && is_count_of(benchmarks, " benchmark")
+    })
 }
 
 fn is_crash(exit: &str) -> bool {

@@ -49,6 +49,22 @@ pub fn landmark(line: &str) -> Option<Landmark> {
     })
 }
 
+/// Whether cargo says that it compiles a package, or has finished a build.
+pub fn is_of_a_build(line: &str) -> bool {
+    let text = line.trim_start();
+    match text
+        .strip_prefix("Compiling ")
+        .or(text.strip_prefix("Checking "))
+    {
+        Some(package) => package.split(' ').nth(1).is_some_and(is_a_version),
+        None => text.starts_with("Finished ") && text.contains(" target(s) in "),
+    }
+}
+
+fn is_a_version(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'v', b'0'..=b'9', ..])
+}
+
 fn failed(line: &str) -> Option<(&str, CargoLine<'_>)> {
     let (before, rest) = line.rsplit_once("error: ")?;
     let mut kinds = ["test failed", "doctest failed", "bench failed"].into_iter();

@@ -3,6 +3,7 @@
 //! Cargo writes to stderr and libtest to stdout, and CI systems merge the two a little out of
 //! step. So a line of cargo's never ends a suite by itself: the next announcement does.
 
+mod apart;
 mod binary;
 mod build;
 mod diagnostic;
@@ -10,6 +11,7 @@ mod line;
 mod retold;
 mod strays;
 
+use apart::Apart;
 use binary::{Binary, End, no_result};
 use build::BuildReader;
 pub(super) use line::landmark;
@@ -36,9 +38,7 @@ pub struct CargoTest {
     is_excerpt: bool,
     /// Whether a binary has failed, and cargo has not said so yet.
     owed: bool,
-    /// How many more headings than suites there have been. A log that holds one stream after the
-    /// other has each heading far from its suite.
-    bare_headings: i64,
+    apart: Apart,
     recognised: bool,
     ignored_named: usize,
     failures_listed: usize,
@@ -46,7 +46,10 @@ pub struct CargoTest {
 
 impl Runner for CargoTest {
     fn line(&mut self, text: &str) -> Claim {
-        self.binary.expects_a_panic |= text.ends_with(" - should panic ... ok");
+        self.apart.line(text);
+        if !self.binary.names_a_test {
+            self.binary.names_a_test = names_a_test(text);
+        }
         if !self.binary.blamed && self.binary.reader.takes_as_pass(text) {
             return Claim::Mine;
         }
@@ -72,7 +75,7 @@ impl Runner for CargoTest {
     }
 
     fn may_be_printing(&self) -> bool {
-        self.is_mid_suite() || self.binary.is_bare_heading()
+        self.is_mid_suite() || self.binary.is_bare_heading() && !self.binary.is_past
     }
 
     fn end_excerpt(&mut self) {
@@ -165,6 +168,8 @@ impl CargoTest {
         } else if !self.in_suite() && stage != Stage::Reporting {
             if stage == Stage::Closed {
                 self.binary.after_result(text);
+            } else if self.binary.is_bare_heading() {
+                self.binary.under_heading(text);
             }
             self.build.line(text);
             // Nothing after cargo's last word on a binary is that binary's output.
@@ -202,7 +207,7 @@ impl CargoTest {
     fn end_binary(&mut self, next: Option<Heading>, end: End) {
         let binary = std::mem::take(&mut self.binary);
         self.binary.heading = next;
-        let spoke = binary.heading.is_some()
+        let spoke = binary.heading.is_some() && !binary.is_a_list()
             || binary.reader.results_seen() > 0
             || matches!(binary.reader.stage(), Stage::Running | Stage::Closed);
         let identity = binary
@@ -212,14 +217,9 @@ impl CargoTest {
         let (blamed, hint) = (binary.blamed, binary.hint.clone());
         let is_counted = matches!(binary.reader.stage(), Stage::Closed | Stage::SeemsClosed);
         let is_piece = identity.is_none() && (self.is_excerpt || !binary.is_announced);
-        if binary.is_bare_heading() {
-            self.bare_headings += 1;
-        } else if identity.is_none() && is_counted {
-            self.bare_headings -= 1;
-        }
-        // Cargo says nothing when a binary passes, so only the next heading shows that it did.
-        let is_open = binary.is_bare_heading() && end != End::NextBinary && self.bare_headings > 0;
-        let mut results = binary.finish(self.owed, end, is_open);
+        let has_an_earlier_suite = self.apart.pair(&binary);
+        let is_open = binary.is_open(end, has_an_earlier_suite);
+        let mut results = binary.finish(self.owed, end, is_open, &self.apart);
         self.recognised |= spoke || !results.failures.is_empty();
         self.owed = !blamed && (self.owed || !results.failures.is_empty());
         results.ignored.truncate(MAX_NAMED - self.ignored_named);
@@ -237,6 +237,12 @@ impl CargoTest {
             }),
         }
     }
+}
+
+/// Whether it is a test's line in the pretty or the JSON format.
+fn names_a_test(text: &str) -> bool {
+    text.starts_with("test ") && !text.starts_with("test result: ")
+        || text.starts_with(r#"{ "type": "test""#)
 }
 
 fn is_remark(text: &str) -> bool {

@@ -165,7 +165,100 @@ fn a_tests_panic_after_its_result_line_is_a_failure() {
     assert_eq!(failures[0].test.as_deref(), Some("tests::fires"));
 
     // The two streams may be out of step.
-    let log = log.replace("test fires", "test fires - should panic");
+    let log = log.replace("test fires", "test tests::fires - should panic");
     let results = read_log(log.as_bytes(), None).unwrap().unwrap();
+    assert_eq!((results.failures.len(), results.loose_ends.len()), (0, 1));
+}
+
+const TERSE: &str = "
+running 1 test
+.
+test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s
+
+";
+const FINISHED: &str = "    Finished `test` profile [unoptimized + debuginfo] target(s) in 0.01s\n";
+
+#[test]
+fn a_quiet_run_is_not_the_result_of_a_later_heading() {
+    assert!(passes(TERSE));
+    assert!(!passes(&format!("{TERSE}{FINISHED}{CUSTOM}")));
+    assert!(!passes(&format!("{TERSE}{CARGO}{CUSTOM}")));
+    let (stderr, stdout) = CARGO.split_once("\n\n").unwrap();
+    assert!(!passes(&format!("{stdout}{CARGO}{CUSTOM}")));
+    assert!(!passes(&format!(
+        "{stdout}{stderr}\nerror: no such feature\n"
+    )));
+}
+
+#[test]
+fn the_next_command_does_not_end_a_binary_for_it() {
+    for (output, expected) in [
+        ("", false),
+        ("glazing\n", false),
+        ("3 steps (3 passed)\nerror: no such feature\n", false),
+        ("3 steps (3 passed)\n", true),
+    ] {
+        for next in [CARGO, NEXTEST] {
+            let log = format!("{FINISHED}{CUSTOM}{output}{next}");
+            assert_eq!(passes(&log), expected, "{log}");
+        }
+    }
+    // A harness may build something before it runs its tests.
+    let (_, suite) = CARGO.split_once("\n\n").unwrap();
+    assert!(passes(&format!("{CUSTOM}{FINISHED}{suite}")));
+}
+
+#[test]
+fn a_shells_or_makes_error_does_not_pass_before_a_run_or_after_it() {
+    for error in [
+        "bash: line 1: 327 Segmentation fault      ./smoke",
+        "./ci: line 9: ./smoke.sh: Permission denied",
+        "bash: cd: nope: No such file or directory",
+        "/bin/sh: 1: cargoo: not found",
+        "./ci.sh: 4: cd: can't cd to nope",
+        "zsh:1: no such file or directory: ./smoke.sh",
+        "cargoo: command not found",
+        "gmake: *** [Makefile:3: all] Error 1",
+        "mingw32-make[2]: *** No rule to make target 'test'.  Stop.",
+    ] {
+        assert!(!passes(&format!("{error}\n{CARGO}")), "{error}");
+        assert!(!passes(&format!("{CARGO}{error}\n")), "{error}");
+    }
+    for remark in [
+        "bash: line 1: warning: setlocale: LC_ALL: cannot change locale",
+        "bash: no job control in this shell",
+        "make: Leaving directory '/w'",
+        "  FAIL_ON_WARNINGS: true",
+        "ERRORLEVEL=0",
+    ] {
+        assert!(passes(&format!("{CARGO}{remark}\n")), "{remark}");
+    }
+    assert!(!passes(&format!("{CARGO}FAILED: smoke\n")));
+}
+
+#[test]
+fn a_list_may_follow_a_run_and_is_none_itself() {
+    for list in [
+        format!("{FINISHED}{CUSTOM}fires: test\n\n1 test, 0 benchmarks\n"),
+        format!("{FINISHED}kiln tests::fires\n"),
+    ] {
+        assert!(passes(&format!("{CARGO}{list}")), "{list}");
+        assert!(passes(&format!("{list}{CARGO}")), "{list}");
+        assert!(!passes(&list), "{list}");
+    }
+}
+
+#[test]
+fn an_expected_panic_in_the_other_stream_is_no_failure() {
+    let (stderr, stdout) = CARGO.split_once("\n\n").unwrap();
+    let expecting = stdout.replace("test fires", "test tests::fires - should panic");
+    assert!(passes(&format!("{expecting}{stderr}\n{PANIC}")));
+
+    let read = |log: String| read_log(log.as_bytes(), None).unwrap().unwrap();
+    let another = PANIC.replace("fires", "melts");
+    let results = read(format!("{expecting}{stderr}\n{another}"));
+    assert_eq!(results.failures.len(), 1);
+    // Terse output does not say which tests expect one.
+    let results = read(format!("{TERSE}{PANIC}"));
     assert_eq!((results.failures.len(), results.loose_ends.len()), (0, 1));
 }

@@ -5,7 +5,7 @@ use crate::parse::libtest::panicking_thread;
 use crate::text::starts_with_any;
 
 /// How cargo, shells, make and CI systems say that a command failed.
-const VERDICTS: [&str; 15] = [
+const VERDICTS: [&str; 14] = [
     "error: ",
     "error[E",
     "##[error]",
@@ -14,7 +14,6 @@ const VERDICTS: [&str; 15] = [
     "ERROR: Job failed",
     "Finished: FAILURE",
     "Finished: ABORTED",
-    "make: ***",
     "npm ERR!",
     "Segmentation fault",
     "Aborted (core dumped)",
@@ -24,6 +23,7 @@ const VERDICTS: [&str; 15] = [
 ];
 /// What a shell says, alone or in a column, of a command that a signal ended.
 const SIGNALS: [&str; 3] = ["Killed", "Terminated", "Aborted"];
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 /// A passing test may print these too, and Go's and unittest's runs do not show where they begin.
 /// So they count only after the last line of the last run.
 const COMPLAINTS: [&str; 8] = [
@@ -63,7 +63,9 @@ impl Leftovers {
         let text = line.trim_ascii();
         if line.starts_with(' ') && starts_with_any(text, &BUILD_STEPS) {
             self.is_building = true;
-        } else if starts_with_any(text, &["Finished ", "Executable "]) {
+        } else if starts_with_any(text, &["Finished ", "Executable "])
+            || self.is_building && is_listed_by_nextest(text)
+        {
             self.is_building = false;
         }
         if self.verdict.is_none() && is_verdict(text) {
@@ -90,26 +92,66 @@ fn is_verdict(text: &str) -> bool {
     if text.starts_with("thread '") {
         return panicking_thread(text).is_some();
     }
-    if text.starts_with("make[") {
-        return text.contains("]: ***");
-    }
-    // In a script, bash says `run.sh: line 3: 812 Killed     cargo test`.
-    let report = match text.split_once(": line ") {
-        Some((_, rest)) => rest.trim_start_matches(|c: char| !c.is_alphabetic()),
-        None => text,
-    };
     for signal in SIGNALS {
-        if let Some(rest) = report.strip_prefix(signal) {
+        if let Some(rest) = text.strip_prefix(signal) {
             return rest.is_empty() || starts_with_any(rest, &["  ", ": "]);
         }
     }
-    false
+    match text.split_once(": ") {
+        Some((speaker, words)) if !speaker.contains(' ') => {
+            speaker.contains("make") && words.starts_with("***") || is_a_shells(speaker, words)
+        }
+        _ => false,
+    }
+}
+
+/// A shell speaks only when a command has failed, or to warn: `ci.sh: line 3: …`, `sh: 1: …`,
+/// `zsh:1: …` or `bash: cd: …`.
+fn is_a_shells(speaker: &str, words: &str) -> bool {
+    if speaker == "warning" || words.contains("warning: ") {
+        return false;
+    }
+    let is_a_number = |text: &str| text.parse::<u32>().is_ok();
+    let subject = words.split_once(": ").map(|(subject, _)| subject);
+    if subject
+        .and_then(|it| it.strip_prefix("line "))
+        .is_some_and(is_a_number)
+    {
+        return true;
+    }
+    let program = speaker.rsplit(['/', '.']).next().unwrap_or(speaker);
+    match program.split_once(':') {
+        Some((program, line)) => SHELLS.contains(&program) && is_a_number(line),
+        None => {
+            words.ends_with("command not found")
+                || SHELLS.contains(&program) && subject.is_some_and(|it| !it.contains(' '))
+        }
+    }
 }
 
 fn is_complaint(text: &str) -> bool {
-    starts_with_any(text, &COMPLAINTS)
+    starts_with_any(text, &COMPLAINTS) && !is_a_variable(text)
         || text.ends_with(": command not found")
         || text.ends_with(": not found")
+}
+
+/// As CI systems show a step's variables: `FAIL_FAST=1` or `FAIL_FAST: true`.
+fn is_a_variable(text: &str) -> bool {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let name = &text[..text.len() - rest.len()];
+    let value = rest.strip_prefix(": ").filter(|_| name.contains('_'));
+    value
+        .or(rest.strip_prefix('='))
+        .is_some_and(|value| !value.contains(' '))
+}
+
+/// Such as `kiln tests::fires` or `kiln::api fires`. Without a `::` it could be any two words.
+fn is_listed_by_nextest(text: &str) -> bool {
+    let is_in_a_name = |c: char| c.is_alphanumeric() || "_-:/ ".contains(c);
+    text.contains("::")
+        && text.starts_with(char::is_alphabetic)
+        && text.split(' ').count() <= 2
+        && text.chars().all(is_in_a_name)
 }
 
 fn describe(text: &str) -> String {
