@@ -138,6 +138,7 @@ fn only_a_tests_name_shows_that_a_lookalike_is_a_filter() {
 #[test]
 fn every_command_refuses_its_options_without_their_dashes() {
     let project = crate::causes::committed(&[]);
+    project.edit("src/lib.rs", "n * 2", "n + n");
     for (args, complaint) in [
         ("gate check lenient", "did you mean `--lenient`"),
         ("gate check --static lenient", "did you mean `--lenient`"),

@@ -133,7 +133,8 @@ fn a_later_run_clears_no_refusal() {
 fn a_passing_test_may_print_errors() {
     let printing = CARGO.replace("test cools", "error: no gas\nKilled\ntest cools");
     assert!(passes(&printing));
-    assert!(passes(&format!("{CUSTOM}error: no gas\n{CARGO}")));
+    let (_, next_binary) = CARGO.split_once("0.31s\n").unwrap();
+    assert!(passes(&format!("{CUSTOM}error: no gas\n{next_binary}")));
     assert!(passes(&format!("ERROR:root:no gas\n{UNITTEST}")));
 }
 
