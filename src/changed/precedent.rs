@@ -84,7 +84,11 @@ impl Passes {
         new.reads = self.keep_reads(reads);
         let precedents = self.precedents.entry(key(suite)).or_default();
         for old in precedents.iter_mut() {
-            if old.setting == new.setting {
+            // A pass in any setting shows that an outage is over.
+            let ends_an_outage = old.setback == Some(Setback::Unchanged) && new.setback.is_none();
+            if ends_an_outage && new.unnamed.is_some() {
+                old.tests.clear();
+            } else if ends_an_outage || old.setting == new.setting {
                 old.tests.retain(|test| !new.tests.contains(test));
                 old.unnamed.take_if(|_| new.unnamed.is_some());
             }

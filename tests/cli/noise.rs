@@ -132,10 +132,21 @@ fn a_change_to_a_file_that_is_not_code_is_a_change() {
 
 #[test]
 fn a_pass_with_other_variables_counts_if_there_was_a_change() {
-    let project = green();
+    let lib = LIB.replace("fixtures/rate", "../fixtures/rate");
+    let project = committed(&[("src/lib.rs", &lib), ("../fixtures/rate", "1")]);
+    let run = || {
+        rates(Answer::of(
+            project.command("--lib --format full").env("DEMO_RUN", "2"),
+        ))
+    };
+    project.run("--lib").exits(0);
+    std::fs::remove_file(project.path("../fixtures/rate")).unwrap();
+    assert_eq!(run(), json!(["TEST_SCAFFOLD", false]));
+
+    project.write("../fixtures/rate", "1");
+    project.run("--lib").exits(0);
     project.edit("src/lib.rs", "fixtures/rate", "fixtures/rates");
-    let answer = Answer::of(project.command("--lib --format full").env("DEMO_RUN", "2"));
-    assert_eq!(rates(answer), json!(["TEST_SCAFFOLD", true]));
+    assert_eq!(run(), json!(["TEST_SCAFFOLD", true]));
 }
 
 #[test]
