@@ -88,33 +88,6 @@ impl Repo {
         })
     }
 
-    /// The latest commit below `HEAD` that has come from the server's default branch. One that was
-    /// pushed there from here has not.
-    pub fn latest_upstream(&self) -> Result<Option<String>> {
-        let Some(branch) = self
-            .default_branch()?
-            .filter(|name| name.starts_with("origin/"))
-        else {
-            return Ok(None);
-        };
-        let log = self.git(&["reflog", "--format=%H %gs", &branch]).ask()?;
-        let log = log.unwrap_or_default();
-        let fetched = log.lines().find(|line| !line.ends_with(" update by push"));
-        let tip = match fetched.and_then(|line| line.split(' ').next()) {
-            Some(commit) => commit,
-            None if log.is_empty() => &branch,
-            None => return Ok(None),
-        };
-        self.fork_of("HEAD", tip)
-    }
-
-    /// The latest commit on the way to `HEAD` that was made before this second since 1970.
-    pub fn last_commit_before(&self, second: u64) -> Result<Option<String>> {
-        let before = format!("--before=@{} +0000", second.saturating_sub(1));
-        let list = self.git(&["rev-list", "-1", "--first-parent", &before, "HEAD", "--"]);
-        Ok(list.ask()?.filter(|commit| !commit.is_empty()))
-    }
-
     /// False also if git does not know them.
     pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
         let answer = self
@@ -131,6 +104,12 @@ impl Repo {
     /// The branch that is checked out, if one is.
     pub fn branch(&self) -> Result<Option<String>> {
         self.git(&["symbolic-ref", "--quiet", "HEAD"]).ask()
+    }
+
+    /// What changes with a commit, a checkout or a tag.
+    pub fn names_of_commits(&self) -> Result<String> {
+        let names = self.git(&["show-ref", "--head", "--tags"]).ask()?;
+        Ok(names.unwrap_or_default() + &self.branch()?.unwrap_or_default())
     }
 
     /// Where the commit's branch began.

@@ -14,16 +14,20 @@ pub struct Commit {
 impl Repo {
     /// Those that `head` has and `base` lacks, each after its parents.
     pub fn commits_between(&self, base: &str, head: &str) -> Result<Vec<Commit>> {
-        let range = format!("{base}..{head}");
-        let format = "--format=%H%x00%P%x00%s";
+        self.list_commits(&format!("{head}\n^{base}\n"))
+    }
+
+    /// Those that `git rev-list` finds for these lines, each after its parents.
+    pub(super) fn list_commits(&self, revisions: &str) -> Result<Vec<Commit>> {
         let list = self.git(&[
             "rev-list",
             "--topo-order",
             "--reverse",
-            format,
-            &range,
-            "--",
+            "--format=%H%x00%P%x00%s",
+            "--ignore-missing",
+            "--stdin",
         ]);
+        let list = list.input(revisions.as_bytes())?;
         let commit = |line: &str| {
             let (id, rest) = line.split_once('\0')?;
             let (parents, subject) = rest.split_once('\0')?;

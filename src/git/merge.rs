@@ -1,4 +1,4 @@
-//! Brings commits that were pulled into a version that has edits of its own.
+//! Merges versions of the files, without touching the repository.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,11 +13,13 @@ impl Repo {
     /// `ours`, with what `theirs` has changed since `base`. Where both changed a line, ours stays.
     pub fn merged(&self, base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree> {
         let edited: BTreeSet<PathBuf> = base.changed_paths(ours).into_iter().collect();
-        let (in_both, only_theirs): (Vec<_>, Vec<_>) =
-            (base.changed_paths(theirs).into_iter()).partition(|file| edited.contains(file));
-        let mut edits = Edits::new();
-        for file in in_both {
-            if let Some(bytes) = self.merged_file(&file, [ours, base, theirs])? {
+        let (mut only_theirs, mut edits) = (Vec::new(), Edits::new());
+        for file in base.changed_paths(theirs) {
+            if !edited.contains(&file) {
+                only_theirs.push(file);
+            } else if ours.entries().get(&file) != theirs.entries().get(&file)
+                && let Some(bytes) = self.merged_file(&file, [ours, base, theirs])?
+            {
                 edits.insert(file, Some(bytes));
             }
         }
@@ -37,23 +39,5 @@ impl Repo {
             merge = merge.arg(copy);
         }
         Ok(merge.run().ok())
-    }
-
-    /// The commits that were made in this checkout since that second, whatever became of them.
-    pub fn commits_made_since(&self, second: u64) -> Result<Vec<String>> {
-        let log = self.git(&["reflog", "--date=unix", "--format=%H %gd %gs", "HEAD"]);
-        let mut commits = Vec::new();
-        for line in log.ask()?.unwrap_or_default().lines() {
-            let [commit, selector, action, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
-                continue;
-            };
-            let time = selector.trim_matches(|c: char| !c.is_ascii_digit());
-            let makes_a_commit = matches!(action.trim_end_matches(':'), "commit" | "revert")
-                && !line.contains(" commit (merge)");
-            if makes_a_commit && time.parse().is_ok_and(|time: u64| time >= second) {
-                commits.push(commit.to_owned());
-            }
-        }
-        Ok(commits)
     }
 }

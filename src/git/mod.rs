@@ -15,6 +15,7 @@ mod known;
 mod listing;
 mod merge;
 mod patch;
+mod reflog;
 mod repo;
 mod spool;
 mod state;

@@ -25,6 +25,10 @@ const CONTENTS: &str = "contents";
 pub struct AgentMemory {
     /// One for each branch, the latest first.
     pub accepted: Vec<AcceptedTree>,
+    /// The commits that were made while the agent was at work, and are not accepted. Oldest first.
+    pub own_commits: Vec<String>,
+    /// When the hook last looked, in seconds since 1970.
+    pub looked: Option<u64>,
     /// The last turn's, if that was sent back.
     pub block: Option<Block>,
 }
@@ -41,17 +45,17 @@ impl AgentMemory {
 }
 
 /// The last version that the hook accepted, or else the one that it first saw.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AcceptedTree {
     pub commit: String,
     pub branch: Option<String>,
-    /// When it was accepted, in seconds since 1970.
-    pub time: u64,
     /// How its files differ from the commit's: each with the id of its content, or removed.
     pub edits: BTreeMap<StoredPath, Option<String>>,
     /// The tests that failed on it, by a digest of cargo's options. All others passed with those.
     pub failing: BTreeMap<String, BTreeSet<TestId>>,
-    /// What the agent had been sent back for, if it was accepted with `--accept`.
+    /// The crashes and build errors that it was accepted with. No experiment can excuse those.
+    pub broken: BTreeSet<String>,
+    /// What `--accept` let through, and nobody has been told of: tests, findings and files.
     pub waived: BTreeSet<String>,
 }
 
@@ -68,6 +72,7 @@ pub struct Block {
 #[derive(Serialize, Deserialize)]
 struct File {
     format_version: u32,
+    checkout: StoredPath,
     workspace: StoredPath,
     memory: AgentMemory,
 }
@@ -83,23 +88,33 @@ pub struct AgentStore {
     /// The folder of all workspaces.
     all: OwnFolder,
     folder: PathBuf,
+    checkout: PathBuf,
     workspace: PathBuf,
 }
 
 impl AgentStore {
-    pub fn open(cache: &Path, workspace: &Path) -> Result<Self> {
+    pub fn open(cache: &Path, checkout: &Path, workspace: &Path) -> Result<Self> {
         let all = cache.join(ALL);
         let opened = create_private_dir(&all).and_then(|()| OwnFolder::open(&all));
         Ok(Self {
             all: opened.with_context(|| format!("cannot write to {}", all.display()))?,
             folder: folder_of(cache, workspace),
+            checkout: checkout.to_owned(),
             workspace: workspace.to_owned(),
         })
     }
 
-    /// Whether the hook has looked at this workspace before.
-    pub fn knows(cache: &Path, workspace: &Path) -> bool {
-        folder_of(cache, workspace).join(FILE).exists()
+    /// The workspaces of this checkout that the hook has looked at. Some may be gone.
+    pub fn workspaces_in(cache: &Path, checkout: &Path) -> Vec<PathBuf> {
+        let mut workspaces = Vec::new();
+        for folder in entries_of(&cache.join(ALL)) {
+            if let Ok(file) = read(&folder)
+                && *file.checkout == *checkout
+            {
+                workspaces.push(file.workspace.to_path_buf());
+            }
+        }
+        workspaces
     }
 
     /// A file that is damaged is the same as none.
@@ -117,10 +132,11 @@ impl AgentStore {
         }
     }
 
-    /// Also removes the contents that are no longer needed, and the folders of workspaces that are gone.
+    /// Also removes the contents that are no longer needed, and the folders of checkouts that are gone.
     pub fn save(&self, memory: &AgentMemory) -> Result<()> {
         let file = File {
             format_version: VERSION,
+            checkout: self.checkout.as_path().into(),
             workspace: self.workspace.as_path().into(),
             memory: memory.clone(),
         };
@@ -137,7 +153,7 @@ impl AgentStore {
             }
         }
         for other in entries_of(self.all.path()) {
-            let is_gone = |file: File| file.workspace.try_exists().is_ok_and(|exists| !exists);
+            let is_gone = |file: File| file.checkout.try_exists().is_ok_and(|exists| !exists);
             if other != self.folder && read(&other).is_ok_and(is_gone) {
                 let _ = self.all.remove(&other);
             }

@@ -203,7 +203,7 @@ fn a_record_of_passes_of_version_1_opens_whole() {
 #[test]
 fn the_agent_hooks_memory_of_version_2_opens_whole() {
     let (cache, workspace) = (tempfile::tempdir().unwrap(), Path::new("/kiln"));
-    let store = AgentStore::open(cache.path(), workspace).unwrap();
+    let store = AgentStore::open(cache.path(), workspace, workspace).unwrap();
     let folder = cache
         .path()
         .join("agents")

@@ -324,6 +324,8 @@ fn its_own_commit_is_its_own_when_it_comes_back_squashed() {
 #[test]
 fn a_visit_to_another_branch_does_not_accept_this_one() {
     let project = committed(&[]);
+    project.cargo("generate-lockfile").exits(0);
+    project.commit();
     assert_eq!(turn(&project, ""), json!({}));
     project.git("switch -qc topic");
     project
@@ -396,4 +398,126 @@ fn the_commit_that_version_0_2_accepted_is_still_the_base() {
     );
     project.edit("src/lib.rs", "n * 2", "n + 2").commit();
     assert_blocks(&project, &["+ n + 2"]);
+}
+
+const TEST_B: &str = "#[test] fn b() { assert_eq!(demo::double(3), 6) }";
+
+fn colleague_does(project: &Project, lines: &[&str]) {
+    for line in lines {
+        project.git(&format!("-C ../colleague {line}"));
+    }
+}
+
+#[test]
+fn accepted_work_follows_its_commit_to_other_branches() {
+    let project = committed(&[]);
+    project.cargo("generate-lockfile").exits(0);
+    project.commit().write("tests/b.rs", TEST_B);
+    assert_eq!(turn(&project, ""), json!({}));
+    project.git("switch -qc topic");
+    project.commit();
+    project.git("switch -q main");
+    assert_eq!(turn(&project, ""), json!({}));
+
+    project.git("merge -q topic");
+    project.write("tests/b.rs", "");
+    assert_blocks(&project, &["tests/b.rs"]);
+}
+
+#[test]
+fn a_colleagues_branch_is_not_the_agents_work() {
+    let project = with_a_server_and_a_colleague();
+    let lines = ["switch -qc theirs", "rm -q tests/a.rs", "commit -qm gone"];
+    colleague_does(&project, &lines);
+    colleague_does(&project, &["push -q origin theirs"]);
+    project.git("fetch -q");
+    project.git("switch -q theirs");
+    assert_eq!(turn(&project, ""), json!({}));
+}
+
+#[test]
+fn a_commit_from_a_worktree_is_its_own_when_it_is_pulled() {
+    let project = with_a_server_and_a_colleague();
+    project.git("worktree add -q ../other -b topic");
+    for line in [
+        "rm -q tests/a.rs",
+        "commit -qm gone",
+        "push -q origin topic",
+    ] {
+        project.git(&format!("-C ../other {line}"));
+    }
+    project.write("NOTES.md", "");
+    assert_eq!(turn(&project, ""), json!({}));
+    let lines = ["fetch -q", "merge -q --no-ff origin/topic -m m", "push -q"];
+    colleague_does(&project, &lines);
+    project.git("pull -q origin main");
+    assert_blocks(&project, &["tests/a.rs"]);
+}
+
+#[test]
+fn accepted_work_that_a_pull_breaks_blocks() {
+    let project = with_a_server_and_a_colleague();
+    project.write("tests/b.rs", TEST_B);
+    assert_eq!(turn(&project, ""), json!({}));
+    for file in ["src/lib.rs", "tests/a.rs"] {
+        let text = project.read(file).replace("double(", "twice(");
+        project.write(&format!("../colleague/{file}"), text);
+    }
+    colleague_does(&project, &["commit -qam renamed", "push -q"]);
+    project.git("pull -q origin main");
+    assert_blocks(&project, &["tests/b.rs"]);
+}
+
+#[test]
+fn what_a_person_amends_between_two_sessions_is_not_the_agents() {
+    let project = committed(&[]);
+    project.write("tests/b.rs", TEST_B).commit();
+    assert_eq!(turn(&project, ""), json!({}));
+    // Git counts in seconds.
+    let a_second = std::time::Duration::from_millis(1100);
+    std::thread::sleep(a_second);
+    project.write("tests/b.rs", "");
+    project.git("commit -qa --amend -m without");
+    std::thread::sleep(a_second);
+    let transcript = project.outside().join("transcript");
+    std::fs::write(&transcript, "").unwrap();
+    if transcript.metadata().unwrap().created().is_err() {
+        return eprintln!("this file system keeps no time of creation");
+    }
+    let event = json!({"transcript_path": transcript}).to_string();
+    assert_eq!(answer_to(&project, &event, &[]), json!({}));
+}
+
+#[test]
+fn an_accept_before_any_block_is_told_too() {
+    let project = committed(&[]);
+    project.edit("src/lib.rs", "#[test]", "#[test] #[ignore]");
+    for _ in 0..2 {
+        project.run("agent-hook --accept").exits(0);
+    }
+    let answer = turn(&project, "");
+    assert_holds(&answer, "systemMessage", &["--accept", "src/lib.rs"]);
+}
+
+#[test]
+fn every_workspace_that_has_been_built_is_checked_and_no_template() {
+    let project = Project::empty();
+    for folder in ["shop", "tools/stock", "templates/service"] {
+        let manifest = "package = { name = 'demo', edition = '2021' }";
+        project.write(&format!("{folder}/Cargo.toml"), manifest);
+        let test = "#[test] fn adds() { assert_eq!(1 + 1, 2) }";
+        project.write(&format!("{folder}/src/lib.rs"), test);
+    }
+    let lock = "generate-lockfile --manifest-path tools/stock/Cargo.toml";
+    project.cargo(lock).exits(0);
+    project.commit();
+    project.write("templates/service/src/lib.rs", "{{body}}");
+    assert_eq!(turn(&project, ""), json!({}));
+    assert!(!project.path("templates/service/Cargo.lock").exists());
+
+    project.git("rm -qrf tools");
+    project.git("commit -qm gone");
+    assert_blocks(&project, &["stock:", "cannot be checked"]);
+    project.run("agent-hook --accept").exits(0);
+    assert!(turn(&project, "")["decision"].is_null());
 }

@@ -234,6 +234,17 @@ fn a_suite_that_writes_or_asks_git_is_not_recorded_unless_the_file_is_harmless()
     assert_eq!(passed(&changed(&project, "")), ["asks"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_suite_that_asks_git_without_naming_it_runs_again_after_a_commit() {
+    let git = r#"std::process::Command::new(["gi", "t"].concat()).arg("log").output().unwrap();"#;
+    let project = green(&[("asks", git)], &[]);
+    project.commit().run("").exits(0);
+    assert!(passed(&changed(&project, "")).is_empty());
+    project.git("commit -q --allow-empty -m more");
+    assert_eq!(passed(&changed(&project, "")), ["asks"]);
+}
+
 #[test]
 fn read_by_adds_inputs_and_harmless_takes_no_file_that_is_seen_to_be_read() {
     let config = "[changed]\nharmless = ['*.md']\nread-by.demo = ['assets/*']";

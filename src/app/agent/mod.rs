@@ -3,8 +3,10 @@
 //! It has no policy of its own. It passes what `policy` excuses, under the configuration of the last
 //! version that it accepted, which the turn cannot have written.
 
+mod accepted;
 mod answer;
 mod baseline;
+mod catch_up;
 mod project;
 mod turn;
 
@@ -46,13 +48,22 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     if request.accepts {
         folders.extend(checkout.checked_before()?);
     }
+    let is_one_of_several = folders.len() > 1;
     let mut all = Verdict::default();
     for folder in folders {
         // Cargo and rustup look for their settings from the current folder.
         let standing = folder.ancestors().find(|above| above.is_dir());
         env::set_current_dir(standing.unwrap_or(&folder))
             .with_context(|| format!("cannot enter {}", folder.display()))?;
-        let verdict = Turn::open(request, &checkout.repo, &folder)?.judge(options.clone());
+        let mut turn = Turn::open(request, &checkout.repo, &folder)?;
+        if is_one_of_several && turn.has_no_workspace()? {
+            continue;
+        }
+        let verdict = turn.judge(options.clone());
+        if is_one_of_several && !verdict.reasons.is_empty() {
+            let name = folder.strip_prefix(checkout.repo.root()).unwrap_or(&folder);
+            all.reasons.push(format!("In {}:", name.display()));
+        }
         all.reasons.extend(verdict.reasons);
         all.notes.extend(verdict.notes);
     }

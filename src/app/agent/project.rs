@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::copy::cache_folder;
-use crate::git::Repo;
+use crate::git::{LOCK_FILE, Repo};
 use crate::process::resolved;
 use crate::store::AgentStore;
 
@@ -28,30 +28,10 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// The packages in which the hook has been run, wherever the agent was started.
+    /// The folders in which the hook has been run, wherever the agent was started. Some may be gone.
     pub fn checked_before(&self) -> Result<Vec<PathBuf>> {
-        let mut checked = Vec::new();
-        for package in self.repo.packages()? {
-            if self.was_checked(&package)? {
-                checked.push(package);
-            }
-        }
-        Ok(checked)
-    }
-
-    fn was_checked(&self, package: &Path) -> Result<bool> {
-        Ok(AgentStore::knows(&cache_folder(self.repo.root())?, package))
-    }
-
-    fn uncommitted(&self) -> Result<Vec<PathBuf>> {
-        let Some(head) = self.repo.head()? else {
-            return Ok(Vec::new());
-        };
-        let changed = (self.repo.tree_at(&head)?).changed_paths(&self.repo.working_tree()?);
-        Ok(changed
-            .iter()
-            .map(|file| self.repo.root().join(file))
-            .collect())
+        let root = self.repo.root();
+        Ok(AgentStore::workspaces_in(&cache_folder(root)?, root))
     }
 }
 
@@ -91,8 +71,8 @@ impl Whereabouts {
     }
 
     /// The folders in which to run cargo. Usually that is one, at the top. A repository with no
-    /// manifest there has those nearest to the top, and any other that the agent is in, has changed,
-    /// or was checked in before.
+    /// manifest there has those nearest to the top, the one that the agent is in, and each that has a
+    /// lock file. Nobody has built the rest, which may be templates or fixtures.
     pub fn workspaces(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
         let packages = checkout
             .repo
@@ -113,16 +93,21 @@ impl Whereabouts {
         let depth = |package: &Path| package.components().count();
         let least = below.iter().map(|package| depth(package)).min();
         let cwd = resolved(self.cwd.as_deref().unwrap_or(&self.own));
-        let changed = checkout.uncommitted()?;
         let mut chosen = BTreeSet::new();
         for &package in &below {
             let is_inside = |other: &&PathBuf| *other != package && package.starts_with(other);
             let is_wanted = Some(depth(package)) == least
                 || cwd.starts_with(package)
-                || changed.iter().any(|file| file.starts_with(package))
-                || checkout.was_checked(package)?;
+                || package.join(LOCK_FILE).exists();
             if is_wanted && !below.iter().any(is_inside) {
                 chosen.insert(package.clone());
+            }
+        }
+        // The turn may have removed a whole workspace, with its tests.
+        for folder in checkout.checked_before()? {
+            let is_absorbed = chosen.iter().any(|other| folder.starts_with(other));
+            if folder.starts_with(start) && !packages.contains(&folder) && !is_absorbed {
+                chosen.insert(folder);
             }
         }
         if chosen.is_empty() {

@@ -1,12 +1,15 @@
 //! Judges an agent's turn in one workspace, and remembers the verdict.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
+use super::Request;
+use super::accepted::keep;
 use super::answer::Verdict;
-use super::{Request, baseline};
+use super::baseline::{Reference, reference};
+use super::catch_up::catch_up;
 use crate::app::locate::{load_config, masking_by};
 use crate::app::session::{Session, SessionOptions};
 use crate::app::test::{self, Accepted, Subject, Tests};
@@ -31,6 +34,8 @@ pub struct Turn<'a> {
     request: &'a Request,
     /// The whole checkout, with the target folder and all. It serves where no session can be opened.
     checkout: &'a Repo,
+    /// The workspace's, from the checkout's root.
+    folder: PathBuf,
     store: AgentStore,
     memory: AgentMemory,
 }
@@ -42,19 +47,39 @@ struct Checked {
     /// What the turn has done to the check itself.
     damage: Vec<String>,
     notes: Vec<String>,
+    /// The failures that nothing excuses, and that the turn cannot have caused.
+    broken: BTreeSet<String>,
     /// Whether every test and the gate gave an answer.
     is_whole: bool,
 }
 
 impl<'a> Turn<'a> {
     pub fn open(request: &'a Request, checkout: &'a Repo, folder: &Path) -> Result<Self> {
-        let store = AgentStore::open(&copy::cache_folder(checkout.root())?, folder)?;
+        let root = checkout.root();
+        let store = AgentStore::open(&copy::cache_folder(root)?, root, folder)?;
         Ok(Self {
             request,
             checkout,
+            folder: folder.strip_prefix(root).unwrap_or(folder).to_owned(),
             memory: store.load()?,
             store,
         })
+    }
+
+    /// Whether the folder has no manifest, and that is not the turn's doing or has been accepted.
+    pub fn has_no_workspace(&mut self) -> Result<bool> {
+        let (repo, manifest) = (self.checkout, self.folder.join("Cargo.toml"));
+        if repo.root().join(&manifest).exists() {
+            return Ok(false);
+        }
+        if self.request.accepts {
+            self.accept_by_hand(repo)?;
+            self.store.save(&self.memory)?;
+        }
+        match self.reference(repo)? {
+            Some(reference) => Ok(!reference.baseline.tree(repo)?.holds(&manifest)),
+            None => Ok(true),
+        }
     }
 
     pub fn judge(mut self, options: SessionOptions<'_>) -> Verdict {
@@ -81,7 +106,7 @@ impl<'a> Turn<'a> {
         let mut is_a_repeat = false;
         if !verdict.reasons.is_empty() {
             if let Some(earlier) = earlier {
-                is_a_repeat = self.repeats(&mut block, earlier);
+                is_a_repeat = self.count_repeat(&mut block, earlier);
             }
             self.memory.block = Some(block);
         }
@@ -109,9 +134,9 @@ impl<'a> Turn<'a> {
         verdict
     }
 
-    /// Whether the agent has been told of all this, and may be stuck: it has stopped without a change,
-    /// or has tried several times.
-    fn repeats(&self, block: &mut Block, earlier: Block) -> bool {
+    /// Adds the earlier block to this one. Returns whether the agent has been told of all this, and may
+    /// be stuck: it has stopped without a change, or has tried several times.
+    fn count_repeat(&self, block: &mut Block, earlier: Block) -> bool {
         let is_known = earlier.subjects.is_superset(&block.subjects);
         if is_known && self.request.was_sent_back {
             block.times = earlier.times.saturating_add(1);
@@ -134,16 +159,13 @@ impl<'a> Turn<'a> {
         let mut session = Session::unconfigured(options)?;
         let repo = session.repo()?.clone();
         if self.request.accepts {
-            let block = self.memory.block.take();
-            if let Some(accepted) = self.accept(&repo)? {
-                accepted.waived = block.map(|block| block.subjects).unwrap_or_default();
-            }
+            self.accept_by_hand(&repo)?;
             checked
                 .notes
                 .push("accepted the files as they are".to_owned());
             return Ok(checked);
         }
-        if self.memory.accepted.is_empty()
+        if self.memory.looked.is_none()
             && let Some(commit) = session
                 .store
                 .as_ref()
@@ -151,14 +173,15 @@ impl<'a> Turn<'a> {
             && let Ok(tree) = repo.tree_at(&commit)
         {
             self.memory
-                .put_first(baseline::keep(&repo, &self.store, &commit, &tree)?);
+                .put_first(keep(&repo, &self.store, &commit, &tree)?);
+            self.memory.looked = Some(0);
         }
-        let baseline = self.baseline(&repo)?;
+        let (mut baseline, mut accepted) = (None, AcceptedTree::default());
+        if let Some(reference) = self.reference(&repo)? {
+            (baseline, accepted) = (Some(reference.baseline), reference.accepted);
+        }
         // The agent can run that command too.
-        if let Some(accepted) = self
-            .accepted()
-            .filter(|accepted| !accepted.waived.is_empty())
-        {
+        if !accepted.waived.is_empty() {
             let waived: Vec<&str> = accepted.waived.iter().map(String::as_str).collect();
             let note = format!(
                 "`agent-hook --accept` was run, and let through: {}",
@@ -174,17 +197,19 @@ impl<'a> Turn<'a> {
         // The tests go last, so that theirs is the run that `explain` reads.
         let review = self.review(&mut session, baseline.as_ref(), &mut checked);
         checked.is_whole = review.is_some();
-        let failing = self.test(&mut session, baseline, &mut checked)?;
+        let failing = self.test(&mut session, baseline, &accepted, &mut checked)?;
         checked.reports.extend(review);
 
         let is_fine = checked.damage.is_empty() && due_in(&checked.reports).is_empty();
         if checked.is_whole
             && is_fine
-            && let Some(accepted) = self.accept(&repo)?
-            && let Some(failing) = failing
+            && let Some(new) = self.accept(&repo, &accepted)?
         {
-            let configuration = passes::configuration(&session.project.args);
-            accepted.failing.insert(configuration, failing);
+            new.broken.clone_from(&checked.broken);
+            if let Some(failing) = failing {
+                let configuration = passes::configuration(&session.project.args);
+                new.failing.insert(configuration, failing);
+            }
         }
         Ok(checked)
     }
@@ -194,18 +219,16 @@ impl<'a> Turn<'a> {
         &self,
         session: &mut Session<'_>,
         baseline: Option<Baseline>,
+        accepted: &AcceptedTree,
         checked: &mut Checked,
     ) -> Result<Option<BTreeSet<TestId>>> {
         let repo = session.repo()?.clone();
-        let (mut failed_then, mut waived) = (None, BTreeSet::new());
-        if let Some(accepted) = self.accepted() {
-            let configuration = passes::configuration(&session.project.args);
-            failed_then = accepted.failing.get(&configuration).cloned();
-            waived.clone_from(&accepted.waived);
-        }
-        let mut is_as_found = false;
+        let configuration = passes::configuration(&session.project.args);
+        let failed_then = accepted.failing.get(&configuration).cloned();
+        // What has changed since a baseline whose tests have never all had a result.
+        let mut changed = None;
         if let (Some(baseline), None) = (&baseline, &failed_then) {
-            is_as_found = changed_files(&repo, baseline)?.is_empty();
+            changed = Some(changed_files(&repo, baseline)?);
         }
         let tree = repo.state()?.digest;
         let request = test::Request {
@@ -215,7 +238,7 @@ impl<'a> Turn<'a> {
             accepted: baseline.map(|baseline| Accepted {
                 baseline,
                 failing: failed_then,
-                waived,
+                waived: accepted.waived.clone(),
             }),
             ..test::Request::default()
         };
@@ -224,9 +247,15 @@ impl<'a> Turn<'a> {
         checked.notes.extend(notes_on(&report));
         let failing = failing_in(&report);
         let due = due_in(std::slice::from_ref(&report));
+        let ids: BTreeSet<String> = due.iter().map(|test| test.id.to_string()).collect();
+        let is_as_found = changed.is_some_and(|files| {
+            let is_untouched = !files.iter().any(|file| file.starts_with(&self.folder));
+            files.is_empty() || is_untouched && ids.is_subset(&accepted.broken)
+        });
         if is_as_found && !due.is_empty() && !has_any_passed(&due, session, &tree) {
-            // A crash or a build error is never excused, but the agent has not touched a file.
+            // A crash or a build error is never excused, but the agent has not touched this workspace.
             let note = format!("failing before the agent changed anything: {}", names(&due));
+            checked.broken = ids;
             checked.notes.push(note);
         } else {
             checked.reports.push(report);
@@ -234,37 +263,65 @@ impl<'a> Turn<'a> {
         Ok(failing)
     }
 
-    /// What [`Self::baseline`] has chosen. `None` if `--base` names another version.
-    fn accepted(&self) -> Option<&AcceptedTree> {
-        match self.request.base {
-            Some(_) => None,
-            None => self.memory.accepted.first(),
-        }
-    }
-
     /// From now on, turns are compared with the files as they were before this check's tests.
-    fn accept(&mut self, repo: &Repo) -> Result<Option<&mut AcceptedTree>> {
+    /// `replaced` is the version that this turn was compared with.
+    fn accept(
+        &mut self,
+        repo: &Repo,
+        replaced: &AcceptedTree,
+    ) -> Result<Option<&mut AcceptedTree>> {
         let Some(head) = repo.head()? else {
             return Ok(None);
         };
-        let accepted = baseline::keep(repo, &self.store, &head, &repo.working_tree()?)?;
+        let accepted = keep(repo, &self.store, &head, &repo.working_tree()?)?;
+        // Uncommitted edits have come along to this branch.
+        if !replaced.edits.is_empty() {
+            self.memory.accepted.retain(|other| other != replaced);
+        }
+        // Commits that were amended or rebased are accepted with their successors.
+        let positions = repo.positions()?;
+        let mut tips = vec![head.as_str()];
+        tips.extend(positions.iter().map(|position| position.commit.as_str()));
+        let open = repo.commits_outside(&self.memory.own_commits, &tips)?;
+        self.memory.own_commits = open.into_iter().map(|commit| commit.id).collect();
         Ok(Some(self.memory.put_first(accepted)))
     }
 
-    /// `None` before the first commit.
-    fn baseline(&mut self, repo: &Repo) -> Result<Option<Baseline>> {
-        if let Some(rev) = &self.request.base {
-            return Ok(Some(repo.base(Some(rev))?.into()));
+    /// Accepts the files unchecked, and keeps what that lets through for the next answer.
+    fn accept_by_hand(&mut self, repo: &Repo) -> Result<()> {
+        let Some(Reference { baseline, accepted }) = self.reference(repo)? else {
+            return Ok(());
+        };
+        let block = self.memory.block.take();
+        let subjects = block.map(|block| block.subjects).unwrap_or_default();
+        let mut waived = &accepted.waived | &subjects;
+        for file in changed_files(repo, &baseline)? {
+            if file.starts_with(&self.folder) {
+                waived.insert(format!("the change to {}", file.display()));
+            }
         }
-        let current = baseline::current(repo, &self.store, &self.memory, self.request.began)?;
-        let Some(accepted) = current else {
+        if let Some(new) = self.accept(repo, &accepted)? {
+            new.broken = &accepted.broken | &subjects;
+            new.waived = waived;
+        }
+        Ok(())
+    }
+
+    /// `None` before the first commit.
+    fn reference(&mut self, repo: &Repo) -> Result<Option<Reference>> {
+        let Some(head) = repo.head()? else {
             return Ok(None);
         };
-        let baseline = baseline::restore(repo, &self.store, &accepted)?;
-        self.memory.put_first(accepted);
+        catch_up(repo, &self.store, &mut self.memory, self.request.began)?;
         // The agent may kill this check, and commit before the next.
         let _ = self.store.save(&self.memory);
-        Ok(Some(baseline))
+        let Some(rev) = &self.request.base else {
+            return reference(repo, &self.store, &self.memory, &head).map(Some);
+        };
+        Ok(Some(Reference {
+            baseline: repo.base(Some(rev))?.into(),
+            accepted: AcceptedTree::default(),
+        }))
     }
 
     /// Reads the change for weakened tests. `None` if that cannot be done.
@@ -306,9 +363,9 @@ impl<'a> Turn<'a> {
         let repo = self.checkout;
         let mut changed = Vec::new();
         if !crate::process::must_stop()
-            && let Ok(Some(baseline)) = self.baseline(repo)
+            && let Ok(Some(reference)) = self.reference(repo)
         {
-            changed = changed_files(repo, &baseline).unwrap_or_default();
+            changed = changed_files(repo, &reference.baseline).unwrap_or_default();
         }
         changed.retain(|file| is_read_by_the_check(file));
         let mut checked = Checked::default();
@@ -348,7 +405,7 @@ fn rules(
     masking_by(accepted.unwrap_or_default(), root)
 }
 
-fn changed_files(repo: &Repo, baseline: &Baseline) -> Result<Vec<std::path::PathBuf>> {
+fn changed_files(repo: &Repo, baseline: &Baseline) -> Result<Vec<PathBuf>> {
     Ok(baseline.tree(repo)?.changed_paths(&repo.working_tree()?))
 }
 

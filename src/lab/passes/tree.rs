@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::survey::{File, Scope, Survey, TARGET};
 use crate::changed::{self, FileNames, Reads};
-use crate::git::LOCK_FILE;
+use crate::git::{LOCK_FILE, Repo};
 use crate::process::{Digests, Opened, resolved};
 use crate::runner::Suite;
 use crate::text::digest;
@@ -16,6 +16,8 @@ use crate::text::digest;
 const LARGEST_READ: u64 = 64 << 20;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
+/// Among the files that a suite has read, it stands for the commit that is checked out, and the tags.
+const GIT: &str = ".git";
 
 pub struct Surveyed<'a> {
     scope: &'a Scope<'a>,
@@ -32,8 +34,12 @@ impl changed::Tree for Surveyed<'_> {
 
     /// As the file was at the survey. `None` also if it has changed since.
     fn content(&self, name: &str) -> Option<String> {
-        let file = self.survey.files.get(name)?;
         let read = || {
+            if name == GIT {
+                let repo = Repo::discover(&self.scope.root).ok()?;
+                return Some(digest([repo.names_of_commits().ok()?], 16));
+            }
+            let file = self.survey.files.get(name)?;
             if file.stamp.len() > LARGEST_READ && !name.starts_with(TARGET) {
                 return Some(digest([format!("{:?}", file.stamp)], 16));
             }
@@ -125,6 +131,9 @@ impl<'a> Surveyed<'a> {
         may_read_any |= has_opened_git;
         if has_opened_git && self.speaks_of_git(suite, &names) {
             unsteady.get_or_insert(Unsteady::Git);
+        } else if has_opened_git {
+            // A dependency may have asked git for it.
+            names.insert(GIT.to_owned());
         }
 
         let has_changed = |name: &String| {

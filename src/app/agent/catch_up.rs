@@ -1,0 +1,148 @@
+//! Brings the hook's memory up to date with what has happened in git since it last looked.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+use super::accepted::{keep, restore, seconds};
+use crate::git::{Commit, Repo};
+use crate::model::Files;
+use crate::process::Stamp;
+use crate::store::{AcceptedTree, AgentMemory, AgentStore};
+
+/// Older commits of the agent's that were never accepted are forgotten.
+const MOST_OWN_COMMITS: usize = 200;
+
+/// `began` is when the agent's session did, if it says so.
+pub fn catch_up(
+    repo: &Repo,
+    store: &AgentStore,
+    memory: &mut AgentMemory,
+    began: Option<SystemTime>,
+) -> Result<()> {
+    let now = seconds(SystemTime::now());
+    // The agent answers for what was done from this time on. A block is not ended by a new session.
+    let since = match (memory.looked, began.map(seconds)) {
+        (Some(looked), Some(began)) if began > looked && memory.block.is_none() => {
+            take_over_from_a_person(repo, memory, looked, began)?;
+            began
+        }
+        (Some(looked), _) => looked,
+        (None, began_at) => {
+            memory.accepted.extend(first_look(repo, store, began)?);
+            began_at.unwrap_or(now)
+        }
+    };
+    let looked = memory.looked.replace(now);
+    let versions = memory.accepted.iter();
+    let accepted: Vec<&str> = versions.map(|version| version.commit.as_str()).collect();
+    for commit in repo.commits_outside(&repo.commits_made_since(since)?, &accepted)? {
+        if !memory.own_commits.contains(&commit.id) {
+            memory.own_commits.push(commit.id);
+        }
+    }
+    let too_many = memory.own_commits.len().saturating_sub(MOST_OWN_COMMITS);
+    memory.own_commits.drain(..too_many);
+
+    let has_edits = |accepted: &AcceptedTree| !accepted.edits.is_empty();
+    if memory.accepted.iter().any(has_edits) {
+        let recent = repo.commits_made_since(looked.unwrap_or(since))?;
+        for commit in repo.commits_outside(&recent, &[])? {
+            for accepted in &mut memory.accepted {
+                follow_edits_into(&commit, accepted, &mut memory.own_commits, repo, store)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What was there before the agent began. Without a time, that is taken to be all that is committed.
+/// `None` if the checkout is younger than the session.
+fn first_look(
+    repo: &Repo,
+    store: &AgentStore,
+    began: Option<SystemTime>,
+) -> Result<Option<AcceptedTree>> {
+    let commit = match began {
+        Some(began) => repo.head_before(seconds(began))?,
+        None => repo.head()?,
+    };
+    let Some(commit) = commit else {
+        return Ok(None);
+    };
+    let (committed, working) = (repo.tree_at(&commit)?, repo.working_tree()?);
+    let mut untouched = Vec::new();
+    for file in committed.changed_paths(&working) {
+        // A removal changes the folder that held the file.
+        let nearest = repo.root().join(&file).ancestors().find_map(Stamp::at);
+        if let (Some(stamp), Some(began)) = (nearest, began)
+            && stamp.changed() < began
+        {
+            untouched.push(file);
+        }
+    }
+    let as_found = committed.with_files_of(&working, &untouched);
+    keep(repo, store, &commit, &as_found).map(Some)
+}
+
+/// Between two sessions a person may have amended, rebased or reset the branch. Its accepted version
+/// moves to where they left it.
+fn take_over_from_a_person(
+    repo: &Repo,
+    memory: &mut AgentMemory,
+    looked: u64,
+    began: u64,
+) -> Result<()> {
+    let (branch, positions) = (repo.branch()?, repo.positions()?);
+    let left_at = positions.iter().find(|position| position.time < began);
+    let mut versions = memory.accepted.iter_mut();
+    if let Some(left_at) = left_at
+        && left_at.time > looked
+        && let Some(accepted) = versions.find(|accepted| accepted.branch == branch)
+        && let Ok(before) = repo.tree_at(&accepted.commit)
+    {
+        for file in before.changed_paths(&repo.tree_at(&left_at.commit)?) {
+            accepted.edits.remove(file.as_path());
+        }
+        accepted.commit.clone_from(&left_at.commit);
+        accepted.failing.clear();
+    }
+    Ok(())
+}
+
+/// Moves an accepted version to the commit that was made of its uncommitted edits. They belong to that
+/// commit's branch from then on, and are not missing from the others.
+fn follow_edits_into(
+    commit: &Commit,
+    accepted: &mut AcceptedTree,
+    own_commits: &mut Vec<String>,
+    repo: &Repo,
+    store: &AgentStore,
+) -> Result<()> {
+    if accepted.edits.is_empty() || commit.parents != [accepted.commit.as_str()] {
+        return Ok(());
+    }
+    let after = repo.tree_at(&commit.id)?;
+    let changed = repo.tree_at(&accepted.commit)?.changed_paths(&after);
+    let files = restore(repo, store, accepted)?;
+    let is_as_accepted = |file: &PathBuf| files.read(file) == after.read(file);
+    if !changed.iter().any(is_as_accepted) {
+        return Ok(());
+    }
+    let has_more = !changed.iter().all(is_as_accepted);
+    if has_more && own_commits.contains(&commit.id) {
+        // Whatever else the agent has put into the commit is still to be checked.
+        accepted.edits = keep(repo, store, &commit.id, &files)?.edits;
+    } else {
+        own_commits.retain(|own| *own != commit.id);
+        for file in changed {
+            accepted.edits.remove(file.as_path());
+        }
+        if has_more {
+            accepted.failing.clear();
+        }
+    }
+    accepted.commit.clone_from(&commit.id);
+    Ok(())
+}
