@@ -211,6 +211,11 @@ fn a_turn_that_breaks_the_workspace_blocks() {
     assert_blocks(&project, &["cannot be checked", "Cargo.toml"]);
 }
 
+/// Git counts in seconds.
+fn wait_for_gits_clock() {
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+}
+
 /// The answer to this event.
 fn answer_to(project: &Project, event: &str, variables: &[(&str, &std::path::Path)]) -> Value {
     let file = project.outside().join("event.json");
@@ -256,8 +261,7 @@ fn what_was_there_before_the_session_is_not_the_agents_and_its_first_commit_is()
     project.git("switch -qc topic");
     project.write("tests/a.rs", "").commit();
     project.write("tests/b.rs", "#[test] #[ignore] fn b() {}");
-    // Git counts in seconds.
-    std::thread::sleep(std::time::Duration::from_millis(1100));
+    wait_for_gits_clock();
     let transcript = project.outside().join("transcript");
     std::fs::write(&transcript, "").unwrap();
     if transcript.metadata().unwrap().created().is_err() {
@@ -416,6 +420,7 @@ fn accepted_work_follows_its_commit_to_other_branches() {
     assert_eq!(turn(&project, ""), json!({}));
     project.git("switch -qc topic");
     project.commit();
+    wait_for_gits_clock();
     project.git("switch -q main");
     assert_eq!(turn(&project, ""), json!({}));
 
@@ -473,12 +478,10 @@ fn what_a_person_amends_between_two_sessions_is_not_the_agents() {
     let project = committed(&[]);
     project.write("tests/b.rs", TEST_B).commit();
     assert_eq!(turn(&project, ""), json!({}));
-    // Git counts in seconds.
-    let a_second = std::time::Duration::from_millis(1100);
-    std::thread::sleep(a_second);
+    wait_for_gits_clock();
     project.write("tests/b.rs", "");
     project.git("commit -qa --amend -m without");
-    std::thread::sleep(a_second);
+    wait_for_gits_clock();
     let transcript = project.outside().join("transcript");
     std::fs::write(&transcript, "").unwrap();
     if transcript.metadata().unwrap().created().is_err() {
