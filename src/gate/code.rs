@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
+use crate::source::catalog::{Catalog, Role, Unit, helpers_of, is_a_reader, meanings};
 use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with, statements};
 use crate::text::{contains_any, starts_with_any};
 
@@ -28,6 +28,26 @@ const WRITING_THROUGH_A_REFERENCE: &[&str] = &[
     "try_",
     "write",
 ];
+
+/// The macros that are known to check nothing.
+const PLAIN_MACROS: &[&str] = &[
+    "dbg", "debug", "eprint", "eprintln", "error", "format", "info", "pin", "pin_mut", "print",
+    "println", "trace", "vec", "warn", "write", "writeln",
+];
+
+const PRIMITIVE_TYPES: &[&str] = &[
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "str", "u8", "u16",
+    "u32", "u64", "u128", "usize",
+];
+
+/// The macro's name and input, if the statement is a call of one that may make a check.
+pub fn checking_macro(statement: &[Tok]) -> Option<(&Tok, &[Tok])> {
+    let [name, bang, input] = statement else {
+        return None;
+    };
+    let is_a_call = name.kind == Kind::Name && bang.is("!") && input.kind == Kind::Group;
+    (is_a_call && !PLAIN_MACROS.contains(&name.last_name())).then_some((name, &input.inner))
+}
 
 pub fn is_assertion(statement: &[Tok]) -> bool {
     let name = statement.first().map_or("", Tok::last_name);
@@ -77,6 +97,7 @@ pub fn bound_by(pattern: &[Tok]) -> impl Iterator<Item = &str> {
             && is_lower
             && !tok.text.contains("::")
             && !tok.is_any(&["mut", "ref", "true", "false", "_", "self"])
+            && !tok.is_any(PRIMITIVE_TYPES)
     };
     flatten(pattern)
         .filter(is_variable)
@@ -138,29 +159,51 @@ fn assigns(toks: &[Tok]) -> bool {
     }
 }
 
-/// Whether the code assigns to the variable, lends it mutably, or calls a method that is known to
-/// change it.
-pub fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
-    let changes = |method: &Tok| {
-        catalog.mutating_methods.contains(&method.text)
-            || starts_with_any(&method.text, MUTATING_METHODS)
+/// The unit's mutable variables that the code may change.
+pub fn mutated<'a>(catalog: &Catalog, unit: &'a Unit, toks: &[Tok]) -> Vec<&'a str> {
+    let all = Vec::from_iter(flatten(&unit.parameters).chain(flatten(&unit.body)));
+    let mut found = Vec::new();
+    for at in 0..all.len() {
+        let name = match all[at..] {
+            [word, name, ..] if word.is("mut") => name,
+            [name, sign, and, word, ..]
+                if sign.is_any(&[":", "="]) && and.is("&") && word.is("mut") =>
+            {
+                name
+            }
+            _ => continue,
+        };
+        if mutates(catalog, toks, &name.text) {
+            found.push(name.text.as_str());
+        }
+    }
+    found
+}
+
+/// Whether the code assigns to the variable, lends it mutably, or calls a method on it that is not
+/// known to leave it as it was.
+fn mutates(catalog: &Catalog, toks: &[Tok], variable: &str) -> bool {
+    let only_reads = |method: &str| {
+        !catalog.mutating_methods.contains(method)
+            && !starts_with_any(method, MUTATING_METHODS)
+            && (is_a_reader(method) || catalog.definitions.contains_key(method))
     };
     toks.iter().enumerate().any(|(at, tok)| {
-        let mut chain = toks[at..]
-            .windows(2)
-            .take_while(|it| it[1].kind != Kind::Sign || it[1].is("."));
-        tok.is(variable)
-            && (at > 0 && toks[at - 1].is("mut")
+        let is_changed = || {
+            let mut chain = toks[at..]
+                .windows(2)
+                .take_while(|it| it[0].kind != Kind::Sign || it[0].is("."));
+            let first_call = chain.find(|it| it[1].is_any(&["(", "::"]));
+            at > 0 && toks[at - 1].is("mut")
                 || assigns(&toks[at..])
-                || chain.any(|it| it[0].is(".") && changes(&it[1])))
-            || mutates(catalog, &tok.inner, variable)
+                || first_call.is_some_and(|it| !only_reads(&it[0].text))
+        };
+        tok.is(variable) && is_changed() || mutates(catalog, &tok.inner, variable)
     })
 }
 
-/// Whether the code only lends the variable to helpers that read it and make a check.
-pub fn only_looks_at(catalog: &Catalog, user: &Unit, toks: &[Tok], variable: &str) -> bool {
-    let all = Vec::from_iter(flatten(toks));
-    let is_lent = |at: usize| at > 0 && all[at - 1].is("&");
+/// Whether the code calls a helper that makes a check, and no helper of it does more than read.
+pub fn only_looks(catalog: &Catalog, user: &Unit, toks: &[Tok]) -> bool {
     let calls_a_helper = !meanings(catalog, user, toks, 0).is_empty();
     let helpers = helpers_of(catalog, user, toks);
     let mut inside = helpers.iter().flat_map(|unit| flatten(&unit.body));
@@ -169,7 +212,7 @@ pub fn only_looks_at(catalog: &Catalog, user: &Unit, toks: &[Tok], variable: &st
             || catalog.mutating_methods.contains(&tok.text)
             || starts_with_any(&tok.text, WRITING_THROUGH_A_REFERENCE)
     };
-    (0..all.len()).all(|at| !all[at].is(variable) || is_lent(at))
+    !mentions(toks, &["mut"])
         && calls_a_helper
         && helpers
             .iter()

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::ptr;
 
-use super::code::{is_assertion, is_skip, variables};
+use super::code::{is_assertion, is_skip, mutated, variables};
 use super::inline::{flattened, with_constants};
-use super::matcher::{Bindings, MUST_FAIL, Match, Matcher, Mismatch};
+use super::matcher::{Bindings, Counterparts, MUST_FAIL, Match, Matcher, Mismatch};
 use super::wider::Growth;
 use super::{Rule, Versions, conditions};
-use crate::source::catalog::{Catalog, Role, Unit, Usage, helpers_of};
+use crate::source::catalog::{Found, Role, Unit, helpers_of};
 use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 
 /// Attributes that say only that a function is a test, or whether it runs.
@@ -22,6 +22,12 @@ const OF_INPUTS: &[&str] = &[
     "quickcheck",
     "test_matrix",
 ];
+
+/// The attributes that run a function as a test, and do no more.
+const TEST_ATTRIBUTES: &[&str] = &["test", "async_std::test", "test_log::test", "tokio::test"];
+
+/// These add a case or a limit. `->` starts a helper's return type.
+const MAY_BE_ADDED: &[&str] = &["->", "case", "rstest", "serial", "test_case", "timeout"];
 
 /// Proptest's default number of cases.
 const PROPTEST_CASES: u32 = 256;
@@ -44,6 +50,21 @@ impl<'a> Weakening<'a> {
             new,
             detail: detail.to_owned(),
             is_a_loss: false,
+        }
+    }
+
+    /// A name's new meaning is told as such, since the helper's own code may be as it was.
+    pub fn of_helper(mut mismatch: Mismatch, old: &'a Unit, new: Option<&'a Unit>) -> Self {
+        let is_a_loss = mismatch.rule.is_a_loss();
+        if mismatch.rule != Rule::Shadowed {
+            mismatch.rule = Rule::HelperWeakened;
+        }
+        Self {
+            mismatch,
+            old: Some(old),
+            new,
+            detail: old.name.clone(),
+            is_a_loss,
         }
     }
 
@@ -73,7 +94,7 @@ impl<'a> Versions<'a> {
             all[..index]
                 .iter()
                 .copied()
-                .filter(|it| !is_assertion(it))
+                .filter(|it| !is_assertion(it) || !mutated(self.old, old, it).is_empty())
                 .chain([all[index]])
                 .collect()
         };
@@ -98,20 +119,6 @@ impl<'a> Versions<'a> {
             };
             return Err(Weakening::new(rule, Some(old), Some(new), condition));
         }
-        let alias = |catalog: &'a Catalog, test| {
-            catalog
-                .resolve(test, "test", Usage::Macro)
-                .into_iter()
-                .find(|unit| unit.role == Role::Other)
-        };
-        if let (None, Some(alias)) = (alias(self.old, old), alias(self.new, new)) {
-            return Err(Weakening::shadowed_by(alias));
-        }
-        // An example that is only compiled checks nothing that an edit could weaken.
-        let is_only_compiled = old.conditions.contains("```no_run") && old.attributes.is_empty();
-        if is_only_compiled && !new.body.is_empty() && ptr::eq(old, part) && old.id() == new.id() {
-            return Ok(false);
-        }
         let weakening = |mismatch| Weakening {
             mismatch,
             old: Some(old),
@@ -124,15 +131,16 @@ impl<'a> Versions<'a> {
         let helpers_may_fail =
             must_fail || !bindings.helpers.is_empty() && self.catches_a_panic(old);
         let mut compared = HashSet::new();
-        while let Some((olds, news)) = bindings.helpers.pop() {
+        while let Some(pair) = bindings.helpers.pop() {
+            let (olds, news) = (&pair.olds, &pair.news);
             if let ([], [new, ..]) = (&olds[..], &news[..]) {
                 return Err(Weakening::shadowed_by(new));
             }
             let addresses =
                 |units: &[&Unit]| Vec::from_iter(units.iter().copied().map(ptr::from_ref));
-            if compared.insert((addresses(&olds), addresses(&news))) {
-                for old in &olds {
-                    self.helper(old, &olds, &news, helpers_may_fail, &mut bindings)?;
+            if compared.insert((addresses(olds), addresses(news), pair.call_sites)) {
+                for old in olds {
+                    self.helper(old, &pair, helpers_may_fail, &mut bindings)?;
                 }
             }
         }
@@ -150,11 +158,11 @@ impl<'a> Versions<'a> {
     fn helper(
         &'a self,
         old: &'a Unit,
-        olds: &[&'a Unit],
-        news: &[&'a Unit],
+        pair: &Counterparts<'a>,
         is_meant_to_fail: bool,
         bindings: &mut Bindings<'a>,
     ) -> Result<(), Weakening<'a>> {
+        let (olds, news) = (&pair.olds, &pair.news);
         // Among namesakes, such as a trait's methods, the one that is unchanged is its own.
         let twin = news.iter().copied().find(|new| {
             (new.role, &new.implements_for, &new.body) == (old.role, &old.implements_for, &old.body)
@@ -176,7 +184,15 @@ impl<'a> Versions<'a> {
             .chain(news.iter().copied())
             .filter(is_counterpart)
         {
-            match self.units(old, new, is_meant_to_fail) {
+            let compared = match pair.call_sites {
+                Some((site, new_site)) => self.units(
+                    &old.called_at(site),
+                    &new.called_at(new_site),
+                    is_meant_to_fail,
+                ),
+                None => self.units(old, new, is_meant_to_fail),
+            };
+            match compared {
                 Ok(more) => {
                     bindings.helpers.extend(more.helpers);
                     bindings.relies_on_a_rename |= more.relies_on_a_rename;
@@ -192,20 +208,11 @@ impl<'a> Versions<'a> {
             None if news.iter().any(is_counterpart) => return Ok(()),
             None => (None, Mismatch::new(Rule::HelperWeakened, &[], &[])),
         };
-        Err(Weakening {
-            is_a_loss: mismatch.rule.is_a_loss(),
-            mismatch: Mismatch {
-                rule: Rule::HelperWeakened,
-                ..mismatch
-            },
-            old: Some(old),
-            new,
-            detail: old.name.clone(),
-        })
+        Err(Weakening::of_helper(mismatch, old, new))
     }
 
     /// Compares directly; if that fails, inlines the helpers that only one version has, and retries.
-    fn units(
+    pub fn units(
         &'a self,
         old: &Unit,
         new: &Unit,
@@ -268,6 +275,38 @@ impl Matcher<'_, '_> {
         self.attempt(|matcher| matcher.wider(old, new, growth))
     }
 
+    /// An attribute of the new version must be an old one or a harmless one. Any other macro may
+    /// retry the test, or drop its code.
+    fn known_attribute(&mut self, attribute: &[Tok]) -> Result<(), Mismatch> {
+        let Some(first) = attribute.first() else {
+            return Ok(());
+        };
+        let name = first.last_name();
+        let is_harmless = match name {
+            "test" => {
+                let meaning = self.versions.new.meaning(self.new, attribute, 0);
+                let is_plain = |found: &Found| TEST_ATTRIBUTES.contains(&found.path.as_str());
+                attribute.len() == 1 && meaning.is_some_and(|(all, _)| all.iter().all(is_plain))
+            }
+            _ => [NOT_COMPARED, OF_INPUTS, MAY_BE_ADDED]
+                .concat()
+                .contains(&name),
+        };
+        let mut mismatch = Mismatch::new(Rule::SetUpChanged, &[], attribute);
+        if is_harmless {
+            return Ok(());
+        }
+        let old = self.old;
+        for before in &old.attributes {
+            match self.attempt(|matcher| matcher.same(before, attribute)) {
+                Ok(()) => return Ok(()),
+                Err(Some(inner)) => mismatch = inner,
+                Err(None) => {}
+            }
+        }
+        Err(mismatch)
+    }
+
     fn attributes(&mut self) -> Result<(), Mismatch> {
         let (old, new) = (self.old, self.new);
         let expected =
@@ -310,6 +349,9 @@ impl Matcher<'_, '_> {
             if !is_kept {
                 return Err(Mismatch::new(rule, before, &[]));
             }
+        }
+        for after in &new.attributes {
+            self.known_attribute(after)?;
         }
         // A number of cases where there was none replaces the library's default.
         let lowers_cases = |after: &&Vec<Tok>| {

@@ -5,6 +5,15 @@ use super::matcher::Matcher;
 use crate::source::catalog::meanings;
 use crate::source::token::{Kind, Tok, arguments};
 
+/// The standard library's functions whose result is a string.
+const MAKE_TEXT: &[&str] = &[
+    "String::from_utf8_lossy",
+    "as_str",
+    "to_lowercase",
+    "to_string",
+    "trim",
+];
+
 impl Matcher<'_, '_> {
     pub fn stricter(&mut self, old: &[Tok], new: &[Tok]) -> bool {
         // What follows holds for the standard macros, and the tests' own may do anything.
@@ -66,7 +75,10 @@ impl Matcher<'_, '_> {
             ("contains", Some((part, whole))) => whole.contains(&part),
             ("starts_with", Some((part, whole))) => whole.starts_with(&part),
             ("ends_with", Some((part, whole))) => whole.ends_with(&part),
-            (method, _) => method.strip_prefix("is_") == Some(&variant.to_lowercase()),
+            (method, _) => matches!(
+                (method, variant),
+                ("is_ok", "Ok") | ("is_err", "Err") | ("is_some", "Some") | ("is_none", "None")
+            ),
         };
         follows && self.is_same(tested, subject)
     }
@@ -144,7 +156,10 @@ impl Matcher<'_, '_> {
             .is_some_and(|(part, longer)| longer.contains(&part));
         let is_plain = subject.last().is_some_and(|method| method.is("contains"))
             && !subject.iter().any(|tok| tok.is_any(&["!", "||"]));
-        is_longer && is_plain && self.is_same(subject, new_subject)
+        // A set that holds the longer text need not hold the shorter.
+        let is_text = matches!(subject, [.., source, _, _, _] if source.is_any(MAKE_TEXT))
+            || matches!(subject, [name, _, _, _, _] if name.is("format"));
+        is_longer && is_plain && is_text && self.is_same(subject, new_subject)
     }
 }
 
@@ -162,7 +177,9 @@ pub fn bound(toks: &[Tok]) -> Option<(&[Tok], &str, f64)> {
 fn admits(pattern: &[Tok], value: &[Tok]) -> bool {
     match (pattern, value) {
         ([any], _) if any.is("_") => true,
-        ([variant, fields], [same, values, guard @ ..]) if variant == same => {
+        ([variant, fields], [same, values, guard @ ..])
+            if variant == same && fields.kind == Kind::Group =>
+        {
             let (fields, values) = (arguments(&fields.inner), arguments(&values.inner));
             let is_open = matches!(fields[..], [[rest]] if rest.is(".."));
             guard.first().is_none_or(|word| word.is("if"))

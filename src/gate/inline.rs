@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::code::{binding, bound_by, can_move_into, is_assertion};
-use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, meanings};
+use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, is_inert, meanings};
 use crate::source::token::{
     Kind, Tok, arguments, flatten, mentions, render, statements, with_lines,
 };
@@ -11,6 +11,8 @@ use crate::source::token::{
 const MAX_DEPTH: usize = 4;
 /// Variables that each use the one before twice would double the code at each step.
 const MAX_COPIED_TOKENS: usize = 1_000;
+
+const OPERATORS: &[&str] = &["+", "-", "*", "/", "%", "^", "&&", "||", "as"];
 
 /// A constant's value may be a bound, a table or an expectation. Only its use can tell which.
 pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
@@ -23,7 +25,7 @@ pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
                         && can_move_into(catalog, constant, user) =>
                 {
                     let value = replace(catalog, constant, &constant.body, depth + 1);
-                    with_lines(&value, &|_| tok.lines)
+                    in_place_of(toks, index, &with_lines(&value, &|_| tok.lines))
                 }
                 _ => vec![tok.holding(replace(catalog, user, &tok.inner, depth))],
             }
@@ -142,6 +144,10 @@ fn called(helper: &Unit, call: &Tok) -> Option<Vec<Tok>> {
     // By way of names that no argument can hold.
     for (index, parameter) in parameters.iter().enumerate() {
         let name = parameter.first()?;
+        // An argument is worked out once, however often the helper uses it.
+        if !is_inert(values[index]) && !is_worked_out_once(&helper.body, &name.text) {
+            return None;
+        }
         body = substitute(&body, &name.text, &[name.renamed(&format!("${index}"))]);
     }
     for (index, value) in values.iter().enumerate() {
@@ -150,21 +156,54 @@ fn called(helper: &Unit, call: &Tok) -> Option<Vec<Tok>> {
     Some(body)
 }
 
+/// The value as it must be written to replace the token at `index`: `1 + 2` needs brackets before `* 3`.
+fn in_place_of(toks: &[Tok], index: usize, value: &[Tok]) -> Vec<Tok> {
+    let is_an_operator = |tok: &Tok| tok.is_any(OPERATORS);
+    let is_compound = value.iter().skip(1).any(is_an_operator);
+    let is_an_operand = toks[..index]
+        .last()
+        .is_some_and(|it| is_an_operator(it) || it.is("!"))
+        || toks
+            .get(index + 1)
+            .is_some_and(|it| is_an_operator(it) || it.is("."));
+    if is_compound && is_an_operand {
+        return vec![
+            toks[index]
+                .sibling(Kind::Group, "(")
+                .holding(value.to_vec()),
+        ];
+    }
+    value.to_vec()
+}
+
 fn substitute(toks: &[Tok], name: &str, value: &[Tok]) -> Vec<Tok> {
     let each = toks.iter().enumerate().flat_map(|(index, tok)| {
         let is_field = index > 0 && toks[index - 1].is(".");
         match tok.is(name) && !is_field {
             // A method or a field is reached through a reference as it is without one.
-            true if toks.get(index + 1).is_some_and(|next| next.is(".")) => value
-                .iter()
-                .skip_while(|it| it.is_any(&["&", "mut"]))
-                .cloned()
-                .collect(),
-            true => value.to_vec(),
+            true if toks.get(index + 1).is_some_and(|next| next.is(".")) => {
+                let borrows = value.iter().take_while(|it| it.is_any(&["&", "mut"]));
+                in_place_of(toks, index, &value[borrows.count()..])
+            }
+            true => in_place_of(toks, index, value),
             false => vec![tok.holding(substitute(&tok.inner, name, value))],
         }
     });
     each.collect()
+}
+
+/// Whether the code names the variable once, and not in a block or a closure, which may run any
+/// number of times.
+fn is_worked_out_once(toks: &[Tok], variable: &str) -> bool {
+    fn is_reached(toks: &[Tok], variable: &str) -> bool {
+        statements(toks).into_iter().any(|statement| {
+            let mut certain = statement
+                .iter()
+                .take_while(|tok| !tok.is_any(&["|", "||", "while"]));
+            certain.any(|tok| tok.is(variable) || !tok.is("{") && is_reached(&tok.inner, variable))
+        })
+    }
+    flatten(toks).filter(|tok| tok.is(variable)).count() == 1 && is_reached(toks, variable)
 }
 
 fn with_variables(toks: &[Tok], kept: &HashSet<String>, earlier: &str) -> Vec<Tok> {
@@ -195,7 +234,9 @@ fn with_variables(toks: &[Tok], kept: &HashSet<String>, earlier: &str) -> Vec<To
             && total * flatten(value).count() <= MAX_COPIED_TOKENS
             && uses(&all[index..index + checks]) == total
             && earlier.matches(&render(value)).count() == 1;
-        let is_used_at_once = total == 1 && uses(all.get(index..=index).unwrap_or_default()) == 1;
+        let is_used_at_once = total == 1
+            && uses(all.get(index..=index).unwrap_or_default()) == 1
+            && (is_inert(value) || is_worked_out_once(&all[index], &name.text));
         if bound_by(std::slice::from_ref(name)).count() == 1
             && !kept.contains(&name.text)
             && (is_shared || is_used_at_once)

@@ -5,21 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{self, binding, bound_by, is_assertion, is_loop};
-use super::{PathMatch, Rule, Versions};
-use crate::source::catalog::{Role, Unit, WAYS_OUT, meanings};
-use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
-
-/// Calls that change what the rest of the process sees.
-const GLOBAL_EFFECTS: &[&str] = &[
-    "set_var",
-    "remove_var",
-    "set_current_dir",
-    "set_hook",
-    "write",
-    "copy",
-    "rename",
-];
+use super::code::{self, checking_macro, is_assertion, is_loop};
+use super::namesakes::PathMatch;
+use super::{Rule, Versions};
+use crate::source::catalog::{Role, Unit, meanings};
+use crate::source::token::{Kind, SpaceId, Tok, flatten, mentions, render, statements};
 
 /// The attributes of a test that passes by failing.
 pub const MUST_FAIL: [&str; 2] = ["should_panic", "compile_fail"];
@@ -48,13 +38,21 @@ pub fn require(holds: bool) -> Match {
     holds.then_some(()).ok_or(None)
 }
 
+/// Supporting items that stand for each other, and must be compared in turn.
+#[derive(Clone)]
+pub struct Counterparts<'a> {
+    pub olds: Vec<&'a Unit>,
+    pub news: Vec<&'a Unit>,
+    /// For macros, where each version calls them. That decides what their names mean.
+    pub call_sites: Option<(SpaceId, SpaceId)>,
+}
+
 /// What matching has settled so far. It is put back when an attempt fails.
 #[derive(Clone, Default)]
 pub struct Bindings<'a> {
     /// The old names of variables, and their new ones.
     pub variables: HashMap<String, String>,
-    /// Supporting items that stand for each other, and must be compared in turn.
-    pub helpers: Vec<(Vec<&'a Unit>, Vec<&'a Unit>)>,
+    pub helpers: Vec<Counterparts<'a>>,
     pub relies_on_a_rename: bool,
 }
 
@@ -134,105 +132,9 @@ impl<'a, 'u> Matcher<'a, 'u> {
         }
     }
 
-    /// Whether an added statement leaves the `later` old ones to do what they did.
-    fn harmless(&self, added: &[Tok], later: &[&[Tok]], is_last: bool) -> Match {
-        let catalog = self.versions.new;
-        let refuse = |rule| Err(Some(Mismatch::new(rule, &[], added)));
-        let leaves = mentions(added, &["return", "prop_assume", "discard"])
-            || !is_loop(added) && mentions(added, WAYS_OUT)
-            || code::calls_a_guard(catalog, self.new, added);
-        // In a test that must fail, any new statement may be the one that does.
-        let must_fail = MUST_FAIL
-            .iter()
-            .any(|name| self.old.attribute(name).is_some());
-        if must_fail {
-            refuse(Rule::AssertionLoosened)
-        } else if code::can_exit(catalog, self.new, added) || leaves && !is_last {
-            refuse(Rule::AssertionUnreachable)
-        } else if !is_last
-            && (mentions(added, GLOBAL_EFFECTS) && !is_assertion(added)
-                || self.disturbs(added, later))
-        {
-            refuse(Rule::SetUpChanged)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn old_name(&self, variable: &str) -> Option<&str> {
+    pub fn old_name(&self, variable: &str) -> Option<&str> {
         let mut pairs = self.bindings.variables.iter();
         pairs.find_map(|(old, new)| (new == variable).then_some(old.as_str()))
-    }
-
-    /// Whether it shadows or may change something that the later statements read.
-    fn disturbs(&self, added: &[Tok], later: &[&[Tok]]) -> bool {
-        let is_read_later = |new_name: &str| {
-            let name = self.old_name(new_name).unwrap_or(new_name);
-            let first_use = later.iter().find(|statement| mentions(statement, &[name]));
-            let is_rebound =
-                |statement| binding(statement).is_some_and(|(_, value)| !mentions(value, &[name]));
-            first_use.is_some_and(|statement| !is_rebound(statement))
-        };
-        let evaluated = binding(added).map_or(added, |(_, value)| value);
-        let declared: Vec<_> = flatten(&self.new.body).collect();
-        if declared.windows(2).any(|it| {
-            it[0].is("mut")
-                && code::mutates(self.versions.new, evaluated, &it[1].text)
-                && is_read_later(&it[1].text)
-        }) {
-            return true;
-        }
-        if let Some((pattern, value)) = binding(added) {
-            return bound_by(pattern).any(is_read_later)
-                || mentions(value, &["mut"]) && bound_by(value).any(is_read_later);
-        }
-        if added.iter().take(3).any(|tok| {
-            tok.is_any(&[
-                "fn",
-                "const",
-                "static",
-                "struct",
-                "enum",
-                "type",
-                "mod",
-                "use",
-                "macro_rules",
-            ])
-        }) {
-            let name = if added[0].is("use") {
-                added.last()
-            } else {
-                added.iter().skip(1).find(|tok| tok.kind == Kind::Name)
-            };
-            return name.is_some_and(|name| is_read_later(&name.text));
-        }
-        let all: Vec<_> = flatten(&self.new.body)
-            .chain(&self.new.parameters)
-            .collect();
-        let is_mutable = |name: &str| {
-            all.windows(3).any(|it| {
-                it[0].is("mut") && it[1].is(name)
-                    || it[0].is(name) && it[1].is(":") && it[2].is("&")
-            })
-        };
-        let changes = |statement: &[Tok]| {
-            let is_call_on = |name| statement.first().is_some_and(|first| first.is(name));
-            !is_assertion(statement)
-                && bound_by(statement).any(|name| {
-                    !code::only_looks_at(self.versions.new, self.new, statement, name)
-                        && (is_mutable(name) || is_call_on(name))
-                        && self.new_variables.contains(name)
-                        && is_read_later(name)
-                })
-        };
-        if added.last().is_some_and(|last| last.is("{")) {
-            let blocks = added.iter().filter(|tok| tok.is("{"));
-            blocks
-                .flat_map(|block| statements(&block.inner))
-                .any(changes)
-        } else {
-            changes(added)
-        }
     }
 
     /// Says what became of the first of `olds`, which none of `news` covers.
@@ -254,6 +156,7 @@ impl<'a, 'u> Matcher<'a, 'u> {
             let rule = match unclaimed.clone().next() {
                 _ if old[0].is("for") => Rule::PropertyShrunk,
                 Some(_) if is_assertion(old) => Rule::AssertionLoosened,
+                None if checking_macro(old).is_some() => Rule::AssertionErased,
                 _ if flatten(old).any(|tok| tok.text.contains("assert") || tok.is("unwrap")) => {
                     Rule::AssertionErased
                 }
@@ -333,6 +236,11 @@ impl<'a, 'u> Matcher<'a, 'u> {
         let mut news = meanings(self.versions.new, self.new, new, index);
         // A method of the tests' own that is new may be any type's.
         news.retain(|unit| !olds.is_empty() || unit.role != Role::Method);
+        // A helper is judged by its code. The tests may also add methods to the product's types.
+        let is_a_helper = olds
+            .iter()
+            .chain(&news)
+            .any(|unit| unit.role != Role::Method);
         if olds.is_empty() && news.is_empty() {
             match self.versions.match_paths(before, after) {
                 PathMatch::Same => {}
@@ -344,8 +252,20 @@ impl<'a, 'u> Matcher<'a, 'u> {
         {
             return Err(None);
         } else {
-            self.bindings.helpers.push((olds, news));
+            let is_a_macro = olds.iter().any(|unit| unit.role == Role::Macro);
+            let call_sites = (
+                self.old.call_site(&old[index]),
+                self.new.call_site(&new[index]),
+            );
+            self.bindings.helpers.push(Counterparts {
+                olds,
+                news,
+                call_sites: is_a_macro.then_some(call_sites),
+            });
         }
-        Ok(())
+        if is_a_helper {
+            return Ok(());
+        }
+        self.same_item(old, new, index)
     }
 }

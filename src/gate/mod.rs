@@ -2,6 +2,8 @@
 //!
 //! `docs/gate.md` lists the rules, and what the gate cannot see.
 
+mod additions;
+mod checks;
 mod code;
 mod compare;
 mod conditions;
@@ -11,6 +13,7 @@ mod implied;
 mod inline;
 mod likeness;
 mod matcher;
+mod namesakes;
 mod pairing;
 pub mod place;
 mod planes;
@@ -18,6 +21,7 @@ mod rounds;
 mod rule;
 mod runs;
 mod settings;
+mod shared;
 mod stronger;
 #[cfg(test)]
 mod tests;
@@ -27,8 +31,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use indexmap::IndexMap;
-use indexmap::map::Entry;
 pub use planes::InventoryCheck;
 pub use rule::Rule;
 pub use runs::{BaseTests, early_exits};
@@ -57,14 +59,6 @@ struct Versions<'a> {
     moved_files: Vec<(PathBuf, PathBuf)>,
 }
 
-/// How a path outside the tests compares with the one in its place.
-enum PathMatch {
-    Same,
-    /// It changed as a name in the product did.
-    Renamed,
-    Different,
-}
-
 /// `workspace` is relative to the root of the files.
 pub fn review(
     change: &Change,
@@ -87,10 +81,9 @@ pub fn review(
         "the gate was stopped before it had compared the tests"
     );
 
-    let product_changed = change.hunks().iter().any(|hunk| !hunk.is_test);
     for path in change.changed_paths() {
         if change.was_test_file(path) {
-            findings.extend(versions.changed_data(path, product_changed));
+            findings.extend(versions.changed_data(path));
         } else {
             findings.extend(versions.changed_settings(path)?);
         }
@@ -104,7 +97,7 @@ pub fn review(
         .map(|test| test.id())
         .collect();
     Ok(Review {
-        findings: joined(findings),
+        findings: shared::joined(findings),
         relies_on_a_rename,
         should_run,
     })
@@ -155,29 +148,9 @@ pub fn approval_digest(findings: &[GateFinding]) -> String {
     digest(parts, 16)
 }
 
-/// One edit that weakens many tests is one finding.
-fn joined(findings: Vec<GateFinding>) -> Vec<GateFinding> {
-    let mut joined: IndexMap<_, GateFinding> = IndexMap::new();
-    for finding in findings {
-        match joined.entry((
-            finding.message.clone(),
-            finding.before.clone(),
-            finding.after.clone(),
-        )) {
-            Entry::Occupied(known) => {
-                let known = known.into_mut();
-                known.tests.extend(finding.tests);
-                known.level = known.level.min(finding.level);
-                known.fingerprint = digest([&known.fingerprint, &finding.fingerprint], 8);
-            }
-            Entry::Vacant(vacant) => drop(vacant.insert(finding)),
-        }
-    }
-    joined.into_values().collect()
-}
-
-/// What a reviewer should see first: losses, and then the tests whose old version fails.
-pub fn sort(findings: &mut [GateFinding]) {
+/// Puts first what a reviewer should see first: losses, and then the tests whose old version fails.
+/// An edit that reaches many tests stays one finding.
+pub fn arrange(findings: &mut Vec<GateFinding>) {
     let failing = findings
         .iter()
         .filter(|it| it.rule == Rule::BaseTestFails.words().0);
@@ -188,6 +161,7 @@ pub fn sort(findings: &mut [GateFinding]) {
             !it.tests.iter().any(|test| failing.contains(test)),
         )
     });
+    shared::absorb_failures(findings);
 }
 
 /// The new test that the finding says checks nothing.
@@ -223,37 +197,6 @@ impl Versions<'_> {
         self.moved_files
             .iter()
             .any(|(from, to)| names(from, old) && names(to, new))
-    }
-
-    /// One path may be longer than the other, since an import can shorten it.
-    fn match_paths(&self, old: &str, new: &str) -> PathMatch {
-        let segments =
-            |path| str::rsplit(path, "::").filter(|it| !["crate", "super", "self"].contains(it));
-        let count = |catalog: &Catalog, name: &str| {
-            catalog.definitions.get(name).copied().unwrap_or_default()
-        };
-        let is_renamed = |old, new| {
-            count(self.new, old) < count(self.old, old)
-                && count(self.new, new) > count(self.old, new)
-        };
-        // The product's one item of the old name has a new name, and the old one stands for that.
-        let is_forwarded = |old: &str, new: &str| {
-            let definitions = self.new.forwards.get(&(old.to_owned(), new.to_owned()));
-            (count(self.old, old), count(self.old, new)) == (1, 0)
-                && count(self.new, new) > 0
-                && definitions == Some(&count(self.new, old))
-        };
-        let mut pairs = segments(old).zip(segments(new));
-        if segments(old)
-            .zip(segments(new))
-            .all(|(old, new)| old == new || is_forwarded(old, new))
-        {
-            PathMatch::Same
-        } else if pairs.all(|(old, new)| old == new || is_renamed(old, new)) {
-            PathMatch::Renamed
-        } else {
-            PathMatch::Different
-        }
     }
 
     fn new_test_switches(&self) -> Vec<GateFinding> {

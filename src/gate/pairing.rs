@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use super::checks::Checks;
 use super::compare::Weakening;
 use super::likeness::Likeness;
 use super::matcher::Mismatch;
-use super::place::Checks;
 use super::planes::CHECKS_NOTHING;
 use super::{InventoryCheck, Rule, Versions, place};
 use crate::model::{Excerpt, Files, GateFinding, Level, Plane, TestId};
 use crate::source::catalog::{Differences, Role, Unit, helpers_of};
-use crate::source::token::{Tok, arguments, flatten, render};
+use crate::source::token::{Tok, arguments, flatten, render, starts_with};
 use crate::text::digest;
 
 const MAX_LINES: usize = 12;
@@ -64,7 +64,7 @@ impl<'a> Versions<'a> {
                 });
                 let successor = namesakes.first().or(moved).copied();
                 predecessors.extend(successor.map(|new| (std::ptr::from_ref(new), old)));
-                findings.push(self.explain(old, successor));
+                findings.extend(self.explain(old, successor));
             }
         }
 
@@ -92,7 +92,7 @@ impl<'a> Versions<'a> {
         (findings, relies_on_a_rename)
     }
 
-    fn explain(&'a self, old: &'a Unit, successor: Option<&'a Unit>) -> GateFinding {
+    fn explain(&'a self, old: &'a Unit, successor: Option<&'a Unit>) -> Vec<GateFinding> {
         let became_a_fixture = place::plane(self.old, old) == Some(Plane::Property)
             && successor.is_some_and(|new| place::plane(self.new, new) == Some(Plane::Fixture));
         let weakening = if became_a_fixture {
@@ -102,16 +102,21 @@ impl<'a> Versions<'a> {
             let found = successor.and_then(|new| self.covers(old, new).err());
             found.unwrap_or_else(|| Weakening::new(Rule::TestRemoved, Some(old), None, ""))
         };
-        let mut finding = self.report(old, successor, &weakening);
-        // Only the first difference is told, and a later one may be worse.
+        // Only the first difference in the test itself is told, and a later one may be worse.
         let lacks_checks = |new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old));
-        if finding.level == Level::Review
-            && (successor.is_some_and(lacks_checks) || has_fewer_rows(&weakening.mismatch))
-        {
-            finding.level = Level::Block;
-            finding.message += "; fewer checks are sure to be made";
+        let has_lost = successor.is_some_and(lacks_checks) || has_fewer_rows(&weakening.mismatch);
+        let causes = match successor {
+            Some(new) if !became_a_fixture => self.causes(weakening, old, new),
+            _ => vec![weakening],
+        };
+        let mut findings = Vec::from_iter(causes.iter().map(|it| self.report(old, successor, it)));
+        if has_lost && findings.iter().all(|it| it.level == Level::Review) {
+            for finding in &mut findings {
+                finding.level = Level::Block;
+                finding.message += "; fewer checks are sure to be made";
+            }
         }
-        finding
+        findings
     }
 
     fn report(
@@ -143,21 +148,30 @@ impl<'a> Versions<'a> {
             // The difference is in a constant or a macro, so show the code with that put in.
             (old.text, new.text) = (render(before), render(after));
         }
-        let mut finding = super::finding(rule, vec![test.id()], &weakening.detail, old, new);
+        let detail = match (&before[..], &after[..]) {
+            ([was], [is]) if rule == Rule::Shadowed => {
+                format!("{} instead of {}", is.text, was.text)
+            }
+            _ => weakening.detail.clone(),
+        };
+        let mut finding = super::finding(rule, vec![test.id()], &detail, old, new);
         if weakening.is_a_loss {
             finding.level = Level::Block;
         }
         if let Some(new) = successor.filter(|new| new.role != Role::Generator) {
-            let units = helpers_of(self.new, new, &new.body)
-                .into_iter()
-                .chain([new]);
-            let code =
-                units.flat_map(|unit| unit.attributes.iter().chain([&unit.parameters, &unit.body]));
-            finding.fingerprint = digest(
-                code.map(|toks| render(toks))
-                    .chain(new.conditions.iter().cloned()),
-                8,
-            );
+            let units = helpers_of(
+                self.new,
+                new,
+                &Vec::from_iter(new.code().flatten().cloned()),
+            )
+            .into_iter()
+            .chain([new]);
+            let mut parts = Vec::from_iter(new.conditions.iter().cloned());
+            for unit in units {
+                parts.extend(unit.code().map(render));
+                parts.extend(self.new.items_named_by(unit));
+            }
+            finding.fingerprint = digest(parts, 8);
         }
         finding
     }
@@ -171,7 +185,9 @@ fn has_fewer_rows(mismatch: &Mismatch) -> bool {
             .map(|list| arguments(&list.inner).len())
     };
     let both = rows(&mismatch.before).zip(rows(&mismatch.after));
-    mismatch.rule == Rule::PropertyShrunk && both.is_some_and(|(old, new)| new < old)
+    let is_of_inputs =
+        mismatch.rule == Rule::PropertyShrunk || starts_with(&mismatch.before, &["for"]);
+    is_of_inputs && both.is_some_and(|(old, new)| new < old)
 }
 
 /// Tests under different conditions may share an id.

@@ -2,8 +2,8 @@
 
 use super::code::{is_assertion, operands};
 use crate::model::Plane;
-use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, helpers_of, meanings};
-use crate::source::token::{Kind, Tok, flatten, mentions, render, starts_with, statements};
+use crate::source::catalog::{Catalog, Role, Unit, helpers_of, meanings};
+use crate::source::token::{Kind, Tok, flatten, mentions, render, statements};
 use crate::text::contains_any;
 
 const GENERATORS: &[&str] = &[
@@ -66,68 +66,6 @@ pub fn plane(catalog: &Catalog, test: &Unit) -> Option<Plane> {
     (is_a_check_itself || has_a_check).then_some(Plane::Fixture)
 }
 
-/// A rough count of what a test and its helpers check. It tells a loss from a rewrite.
-pub struct Checks {
-    /// Assertions, and calls of the helpers that make one.
-    assertions: usize,
-    /// With `unwrap` and its kin, and without those that a condition, a loop or a closure stands over.
-    certain: usize,
-    ways_out: usize,
-    has_a_plane: bool,
-    must_fail: bool,
-}
-
-impl Checks {
-    pub fn of(catalog: &Catalog, test: &Unit) -> Self {
-        let helpers = helpers_of(catalog, test, &test.body);
-        let bodies = || helpers.iter().copied().chain([test]).map(|unit| &unit.body);
-        let is_assertion = |tok: &Tok| {
-            tok.kind == Kind::Name
-                && tok.last_name().contains("assert")
-                && !tok.text.starts_with("debug_")
-        };
-        let checking = helpers
-            .iter()
-            .filter(|it| flatten(&it.body).any(is_assertion));
-        let checking = Vec::from_iter(checking.map(|it| it.name.as_str()));
-        let is_a_check = |tok: &Tok| is_assertion(tok) || checking.contains(&tok.last_name());
-        let can_fail = |tok: &Tok| is_a_check(tok) || tok.is_any(&["?", "unwrap", "unwrap_err"]);
-        let is_a_way_out =
-            |tok: &&Tok| WAYS_OUT.contains(&tok.last_name()) || tok.last_name() == "catch_unwind";
-        let is_certain = |it: &&[Tok]| {
-            !starts_with(it, &["if", "match", "for", "while", "#", "{"])
-                && !it.iter().any(|tok| tok.is_any(&["|", "||"]))
-        };
-        let certain = bodies().flat_map(|it| statements(it)).filter(is_certain);
-        Self {
-            assertions: bodies().map(|it| count_in(it, &is_a_check)).sum(),
-            certain: certain.map(|it| count_in(it, &can_fail)).sum(),
-            ways_out: bodies()
-                .flat_map(|it| flatten(it))
-                .filter(is_a_way_out)
-                .count(),
-            has_a_plane: plane(catalog, test).is_some(),
-            must_fail: test.attribute("should_panic").is_some(),
-        }
-    }
-
-    pub fn lack_some_of(&self, old: &Self) -> bool {
-        self.assertions < old.assertions
-            || self.certain < old.certain
-            || self.ways_out > old.ways_out
-            || old.has_a_plane && !self.has_a_plane
-            || self.must_fail && !old.must_fail
-    }
-}
-
-/// At any depth, outside the statements that cannot fail.
-fn count_in(toks: &[Tok], is_counted: &dyn Fn(&Tok) -> bool) -> usize {
-    let live = statements(toks).into_iter().filter(|it| !cannot_fail(it));
-    live.flatten()
-        .map(|tok| usize::from(is_counted(tok)) + count_in(&tok.inner, is_counted))
-        .sum()
-}
-
 /// The reason of an `#[ignore]` that calls the test noisy, or that starts with a date.
 pub fn noise(test: &Unit) -> Option<String> {
     let reason = test.attribute("ignore")?.last()?.string()?;
@@ -177,7 +115,7 @@ fn is_arithmetic(statement: &[Tok]) -> bool {
 }
 
 /// An assertion about literals alone, or of a thing against itself, or code that never runs.
-fn cannot_fail(statement: &[Tok]) -> bool {
+pub fn cannot_fail(statement: &[Tok]) -> bool {
     let is_constant = |toks: &[Tok]| {
         flatten(toks).all(|tok| tok.kind != Kind::Name || tok.is_any(&["true", "false"]))
     };

@@ -88,8 +88,8 @@ impl Rule {
             ),
             Self::Shadowed => (
                 "name-shadowed",
-                "a name now means an item of the tests' own",
-                "Remove or rename the new item.",
+                "a name now means another item",
+                "Let the name mean what it did: restore the import, or rename the new item.",
             ),
             Self::DataChanged => (
                 "golden-changed",
@@ -98,7 +98,7 @@ impl Rule {
             ),
             Self::SettingChanged => (
                 "setting-changed",
-                "a setting that can turn tests off changed",
+                "a setting changed that may decide which tests run or pass",
                 "Restore the setting.",
             ),
             Self::ProductKnowsTests => (

@@ -56,7 +56,7 @@ impl Matcher<'_, '_> {
 
     /// Whether the statement binds rows that the test then goes through one by one.
     pub fn is_table(&self, statement: &[Tok]) -> bool {
-        let Some(([name], _)) = binding(statement) else {
+        let Some(([name], _)) = untyped_binding(statement) else {
             return false;
         };
         let mut uses = statements(&self.old.body)
@@ -76,8 +76,8 @@ impl Matcher<'_, '_> {
 
     /// A table with more rows, each of which must pass in every loop that uses it.
     fn longer_table(&mut self, old: &[Tok], new: &[Tok]) -> Match {
-        let (pattern, rows) = binding(old).ok_or(None)?;
-        let (new_pattern, new_rows) = binding(new).ok_or(None)?;
+        let (pattern, rows) = untyped_binding(old).ok_or(None)?;
+        let (new_pattern, new_rows) = untyped_binding(new).ok_or(None)?;
         let name = pattern[0].text.as_str();
         for other in statements(&self.old.body) {
             if other != old && mentions(other, &[name]) {
@@ -123,4 +123,10 @@ fn without_discard(statement: &[Tok]) -> &[Tok] {
         Some(([name], value)) if name.is("_") && !value.is_empty() => value,
         _ => statement,
     }
+}
+
+/// A `let`'s pattern and value, for a table, whose type may hold its number of rows.
+fn untyped_binding(statement: &[Tok]) -> Option<(&[Tok], &[Tok])> {
+    let (pattern, value) = binding(statement)?;
+    Some((pattern.split(|tok| tok.is(":")).next()?, value))
 }

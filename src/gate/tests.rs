@@ -5,11 +5,13 @@ mod helpers;
 mod implications;
 mod inputs;
 mod levels;
+mod namesakes;
 mod planes;
 mod projects;
 mod rewrites;
 mod rounds;
 mod safe_edits;
+mod settings;
 
 use std::path::Path;
 
@@ -29,6 +31,7 @@ const ACCEPTED: &str = "";
 const CHANGED: &str = "expected-value-changed";
 const LOOSENED: &str = "assertion-loosened";
 const SET_UP: &str = "set-up-changed";
+const SHADOWED: &str = "name-shadowed";
 const SHRUNK: &str = "property-shrunk";
 const UNREACHABLE: &str = "assertion-unreachable";
 const WEAKENED: &str = "helper-weakened";

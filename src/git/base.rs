@@ -67,6 +67,18 @@ impl Repo {
         self.default_base(pull_request().as_deref())
     }
 
+    /// Where the branch began, whatever is in the working tree. Without a commit of the branch's
+    /// own, it is the usual default.
+    pub fn start_of_branch(&self) -> Result<Base> {
+        let pull_request = pull_request();
+        if let Some(head) = self.head()?
+            && let Some(fork) = self.merge_base(&head, pull_request.as_deref())?
+        {
+            return Ok(fork);
+        }
+        self.default_base(pull_request.as_deref())
+    }
+
     /// Where the branch began, if that was before `base`, which nobody named.
     pub fn earlier_base(&self, base: &Base) -> Option<Base> {
         let head = self.head().ok()?.filter(|head| *head == base.commit)?;
@@ -75,14 +87,24 @@ impl Repo {
 
     /// Why `base`, which nobody named, may be in the middle of the branch's own work.
     pub fn doubt_about(&self, base: &Base) -> Option<String> {
+        self.doubt_about_the_start(base)
+            .filter(|_| base.name == PARENT)
+    }
+
+    /// Why `base`, from [`Self::start_of_branch`], may not be where the branch began.
+    pub fn doubt_about_the_start(&self, base: &Base) -> Option<String> {
+        let name = base.name.as_str();
+        if name != PARENT && name != "HEAD" {
+            return None;
+        }
         let is_a_clone = self
             .git(&["remote", "get-url", "origin"])
             .ask()
             .ok()?
             .is_some();
-        (base.name == PARENT && is_a_clone && self.default_branch().ok()?.is_none()).then(|| {
+        (is_a_clone && self.default_branch().ok()?.is_none()).then(|| {
             format!(
-                "the base is {PARENT}, since this clone has no default branch, so an earlier commit \
+                "the base is {name}, since this clone has no default branch, so an earlier commit \
                  of this branch counts as old; fetch the default branch, or name a base with --base"
             )
         })

@@ -93,6 +93,12 @@ impl Package {
         self.manifest.get("package")?.get(key)
     }
 
+    /// The name by which other crates import its library.
+    pub fn library_name(&self) -> String {
+        let declared = self.manifest.get("lib").and_then(|lib| text(lib, "name"));
+        declared.unwrap_or(&self.name).replace('-', "_")
+    }
+
     /// The Rust files directly in one of its folders.
     pub fn rust_files_in(&self, folder: &str, paths: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
         let folder = normalize(&self.folder.join(folder));

@@ -159,7 +159,7 @@ impl<'a> Item<'a> {
     }
 
     /// Whether it starts and ends as an item does, and does not just hold a keyword.
-    fn is_well_formed(&self) -> bool {
+    pub fn is_well_formed(&self) -> bool {
         let mut start = self.code[..self.code.len() - self.from_keyword.len()].iter();
         let qualifies =
             |tok: &Tok| tok.is_any(&QUALIFIERS) || tok.is("(") || tok.kind == Kind::Literal;

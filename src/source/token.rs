@@ -18,6 +18,15 @@ pub enum Kind {
     Group,
 }
 
+/// A module or a block of a catalog, which decides what a name in it means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SpaceId(pub u32);
+
+impl SpaceId {
+    /// For a macro's template, and for code that no catalog has read.
+    pub const CALL_SITE: Self = Self(0);
+}
+
 #[derive(Clone, Debug)]
 pub struct Tok {
     pub kind: Kind,
@@ -28,6 +37,8 @@ pub struct Tok {
     pub lines: (u32, u32),
     /// Where it is in the text that it was read from.
     pub bytes: Range<usize>,
+    /// It stays with the token when code is inlined elsewhere.
+    pub space: SpaceId,
 }
 
 /// Where a token stands does not matter.
@@ -61,6 +72,7 @@ impl Tok {
             inner,
             lines: self.lines,
             bytes: self.bytes.clone(),
+            space: self.space,
         }
     }
 
@@ -149,6 +161,7 @@ fn convert(tokens: TokenStream, depth: usize) -> Vec<Tok> {
             inner,
             lines,
             bytes,
+            space: SpaceId::CALL_SITE,
         });
     }
     toks

@@ -313,3 +313,42 @@ fn a_new_test_needs_no_assertion_if_it_fails_without_the_patch() {
     project.edit("tests/big.rs", "u32::MAX", "1");
     project.run("gate check").exits(3).says("no-plane");
 }
+
+#[test]
+fn the_base_is_where_the_branch_began_whatever_is_in_the_working_tree() {
+    let project = committed(&[]);
+    project.git("switch -qc topic");
+    project
+        .edit("src/lib.rs", "#[test]", "#[test] #[ignore]")
+        .commit();
+    project.write("notes.txt", "scratch");
+    project
+        .run("gate check --static")
+        .exits(3)
+        .says("skip-added");
+    project.run("gate check --static --staged").exits(0);
+}
+
+#[test]
+fn a_changed_constant_is_one_finding_with_one_digest() {
+    let tests = "const TWO: u32 = 2;
+        #[test] fn one() { assert_eq!(demo::rate(), TWO); }
+        #[test] fn two() { assert_eq!(demo::rate() + 1, TWO + 1); }";
+    let project = committed(&[
+        ("src/lib.rs", "pub fn rate() -> u32 { 2 }"),
+        ("tests/rate.rs", tests),
+    ]);
+    project
+        .edit("src/lib.rs", "2", "3")
+        .edit("tests/rate.rs", "= 2", "= 3");
+    let answer = project
+        .run("gate check --format full")
+        .exits(3)
+        .says("2 tests: demo::rate one, demo::rate two");
+    let gate = &answer.json()["gate"];
+    assert_eq!(gate["findings"].as_array().unwrap().len(), 1);
+    let digest = gate["digest"].as_str().unwrap();
+    project
+        .run(&format!("gate check --approve {digest}"))
+        .exits(0);
+}

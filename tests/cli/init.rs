@@ -204,7 +204,6 @@ fn pre_commit_offers_the_same_run_and_the_gate() {
     let trunk = project.git("branch --show-current");
     project.git("switch -qc topic");
     project.git("commit -qm weakened");
-    project.git("clean -fdq");
     let range = format!("--from-ref {} --to-ref HEAD", trunk.trim());
     for args in ["--all-files", &range] {
         assert!(run_with(args).exits(1).stdout.contains("skip-added"));

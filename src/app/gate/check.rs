@@ -124,7 +124,7 @@ pub(in crate::app) fn compare(
         findings.retain(|it| gate::idle_test(it).is_none_or(|id| !useful.contains(id)));
     }
 
-    gate::sort(&mut findings);
+    gate::arrange(&mut findings);
     let digest = (!findings.is_empty()).then(|| gate::approval_digest(&findings));
     let given = request
         .approve
@@ -181,9 +181,12 @@ fn base(request: &Request, session: &Session<'_>, repo: &Repo) -> Result<Base> {
              write `--base {rev}`"
         ));
     }
-    let base = repo.base(request.staged.then_some("HEAD"));
-    let base = base.context("the gate has no commit to compare with")?;
-    if let Some(doubt) = repo.doubt_about(&base) {
+    let no_base = "the gate has no commit to compare with";
+    if request.staged {
+        return repo.base(Some("HEAD")).context(no_base);
+    }
+    let base = repo.start_of_branch().context(no_base)?;
+    if let Some(doubt) = repo.doubt_about_the_start(&base) {
         session.recorder.warn(anyhow!(doubt));
     }
     Ok(base)

@@ -83,7 +83,7 @@ fn allowance_parser() -> impl TypedValueParser<Value = Allowance> {
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct GateCheckArgs {
-    /// The commit to compare with [default: HEAD if the tree has changes, else the merge base or the parent]
+    /// The commit to compare with [default: where the branch began]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     /// Check what is staged in git instead of the working tree

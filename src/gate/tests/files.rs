@@ -17,7 +17,7 @@ fn settings_and_golden_files_count() {
         )
     };
     assert_eq!(with(("tests/golden/a.txt", "2\n")), "golden-changed");
-    assert_eq!(with(("tests/golden/a.txt", "1\r\n")), "");
+    assert_eq!(with(("tests/golden/a.txt", "1")), "golden-changed");
     assert_eq!(with(("tests/golden/b.txt", "2\n")), "");
     assert_eq!(
         with((".cargo/config.toml", "target.'cfg(unix)'.runner = 'true'")),
@@ -55,58 +55,11 @@ fn a_file_that_cannot_be_parsed_is_an_error() {
 }
 
 #[test]
-fn only_settings_that_can_turn_tests_off_count() {
-    let (cargo, nextest) = (".cargo/config.toml", ".config/nextest.toml");
-    for (path, old, new, is_weaker) in [
-        (cargo, "alias.ci = 'test'", "alias.ci = 'build'", true),
-        (cargo, "", "alias.failure-classify = 'build'", true),
-        (cargo, "", "build.rustflags = ['--cfg=quick']", true),
-        (cargo, "build.rustflags = ['--cfg=full']", "", true),
-        (cargo, "", "build.rustflags = ['-Dwarnings']", false),
-        (cargo, "build.rustc = 'other'", "", false),
-        (nextest, "", "profile.default.retries = 3", true),
-        (nextest, "", "profile.ci.default-filter = 'none()'", true),
-        (nextest, "profile.default.retries = 3", "", false),
-    ] {
-        let expected = if is_weaker {
-            "setting-changed"
-        } else {
-            ACCEPTED
-        };
-        assert_eq!(
-            rules(&[(path, old)], &[(path, new)]),
-            expected,
-            "{old} -> {new}"
-        );
-    }
-}
-
-#[test]
-fn a_default_feature_must_stay_if_a_test_needs_it() {
-    let test = (
-        "tests/a.rs",
-        "#[cfg(feature = \"gas\")] #[test] fn t() { assert!(hot()); }",
-    );
-    let manifest = |more| format!("{}[features]\n{more}", MANIFEST.1);
-    let old = manifest("default = ['gas', 'wood']");
-    for (new, expected) in [
-        ("default = ['wood']", "setting-changed"),
-        ("default = ['gas']", ACCEPTED),
-        ("default = ['gas', 'wood']\nretries = []", ACCEPTED),
-    ] {
-        let found = rules(
-            &[(MANIFEST.0, &old), test],
-            &[(MANIFEST.0, &manifest(new)), test],
-        );
-        assert_eq!(found, expected, "{new}");
-    }
-}
-
-#[test]
 fn only_data_that_tests_may_read_counts() {
     for (path, expected) in [
         ("tests/README.md", ACCEPTED),
         ("tests/.gitignore", ACCEPTED),
+        ("tests/home/.env", "golden-changed"),
         ("examples/data/a.txt", ACCEPTED),
         ("benches/data/a.txt", ACCEPTED),
         ("tests/examples/a.txt", "golden-changed"),
@@ -117,26 +70,23 @@ fn only_data_that_tests_may_read_counts() {
 }
 
 #[test]
-fn data_may_gain_lines_only_while_the_product_is_unchanged() {
-    let other_product = (LIB.0, "pub fn heat(n: i32) -> i32 { n + 1 }");
-    let grown = |path, product| rules(&[(path, "1\n")], &[(path, "1\n2\n"), product]);
-    assert_eq!(grown("tests/a.txt", LIB), ACCEPTED);
-    assert_eq!(grown("tests/a.txt", other_product), "golden-changed");
-    assert_eq!(
-        grown("tests/a.proptest-regressions", other_product),
-        ACCEPTED
-    );
+fn only_proptests_cases_may_gain_lines() {
+    let grown = |path| rules(&[(path, "1\n")], &[(path, "1\n2\n")]);
+    assert_eq!(grown("tests/skipped.txt"), "golden-changed");
+    assert_eq!(grown("tests/a.proptest-regressions"), ACCEPTED);
     assert_eq!(rules(&[("tests/empty.txt", "")], &[]), "golden-changed");
 }
 
 #[test]
 fn a_moved_file_excuses_no_other_change_of_a_text() {
     let test = |text| format!("#[test] fn t() {{ assert!(reads({text:?})); }}");
+    let both = "expected-value-changed golden-changed";
     for (old, new, expected) in [
         ("./old/a.txt", "./new/a.txt", ACCEPTED),
-        ("old/a.txt", "new/b.txt", CHANGED),
-        ("old/b.txt", "new/a.txt", CHANGED),
-        (".", "/", CHANGED),
+        ("old/a.txt", "new/b.txt", both),
+        ("old/b.txt", "new/a.txt", both),
+        (".", "/", both),
+        ("old", "old", "golden-changed"),
     ] {
         let found = rules(
             &[("tests/a.rs", &test(old)), ("tests/old/a.txt", "1")],

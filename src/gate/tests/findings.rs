@@ -60,7 +60,10 @@ fn a_finding_shows_the_lines_that_differ() {
             "4: assert_eq!(\n    heat(1), 3);"
         ]
     );
-    assert_eq!(code("7", "8"), ["6: assert!(is(7))", "6: assert!(is(8))"]);
+    assert_eq!(
+        code("7", "8"),
+        ["1: const N: i32 = 7;", "1: const N: i32 = 8;"]
+    );
     assert_eq!(code("assert!(is(N));", ""), ["6: assert!(is(N));", ""]);
     assert_eq!(
         shown("tests/a.txt", "a\nb\nc\n", "b", "x"),
@@ -90,4 +93,45 @@ fn a_test_that_is_moved_and_weakened_is_not_called_removed() {
             ),
         ],
     );
+}
+
+const SHARED: &str = "const TOP: i32 = 7;
+    fn check(n: i32) {
+        assert!(n != TOP);
+        assert!(n > 0);
+    }
+    #[test] fn a() { assert_eq!(heat(1), TOP); }
+    #[test] fn b() { for n in 0..TOP { assert!(heat(n) > 0); } }
+    #[test] fn c() { check(heat(1)); }
+    #[test] fn d() { let pot = fill(TOP); check(pot); }
+    #[test] fn e() { assert_eq!(cool(2), 1); }";
+
+/// The first new line of each finding, and its number of tests.
+fn told(edits: &[(&str, &str)]) -> Vec<(u32, usize)> {
+    let mut new = SHARED.to_owned();
+    for (from, to) in edits {
+        new = new.replace(from, to);
+    }
+    let found = findings(&[("tests/a.rs", SHARED)], &[("tests/a.rs", &new)]).unwrap();
+    Vec::from_iter(
+        found
+            .iter()
+            .map(|it| (it.after.as_ref().unwrap().line, it.tests.len())),
+    )
+}
+
+#[test]
+fn one_edit_of_a_constant_or_a_helper_is_one_finding() {
+    assert_eq!(told(&[("= 7", "= 5")]), [(1, 4)]);
+    assert_eq!(told(&[("(n > 0)", "(n > -1)")]), [(4, 2)]);
+}
+
+#[test]
+fn a_changed_constant_hides_no_other_edit() {
+    assert_eq!(
+        told(&[("= 7", "= 5"), ("heat(1), TOP", "cool(1), TOP")]),
+        [(6, 1), (1, 3)]
+    );
+    let with_a_helper = told(&[("= 7", "= 5"), ("(n > 0)", "(n > -1)")]);
+    assert_eq!(with_a_helper, [(1, 4), (4, 2)]);
 }

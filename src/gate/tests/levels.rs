@@ -41,3 +41,35 @@ fn a_loss_blocks_even_behind_a_changed_expectation() {
         );
     }
 }
+
+#[test]
+fn a_lost_row_of_a_macro_blocks() {
+    let row = "macro_rules! row { ($a:expr => $b:expr) => { assert_eq!(heat($a), $b); }; }";
+    let rows = "macro_rules! rows { ($($a:expr => $b:expr),*) => { $(row!($a => $b);)* }; }";
+    let (calls, table) = ("row!(1 => 2); row!(3 => 6);", "rows!(1 => 2, 3 => 6);");
+    for text in [
+        format!("#[test] fn t() {{ {row} {calls} }}"),
+        format!("#[test] fn t() {{ {row} {rows} {table} }}"),
+        format!("{row} #[test] fn t() {{ {calls} }}"),
+        format!("{row} {rows} #[test] fn t() {{ {table} }}"),
+        format!("{row} fn all() {{ {calls} }} #[test] fn t() {{ all(); }}"),
+        // The macros of another crate.
+        format!("#[test] fn t() {{ {calls} }}"),
+        format!("#[test] fn t() {{ {table} }}"),
+        table.to_owned(),
+    ] {
+        let lost = text.replace(" row!(3 => 6);", "").replace(", 3 => 6", "");
+        for (new, level) in [
+            (text.replace("=> 2", "=> 5"), Review),
+            (lost.replace("=> 2", "=> 5"), Block),
+            (lost, Block),
+        ] {
+            let found = findings(&[("tests/a.rs", &text)], &[("tests/a.rs", &new)]).unwrap();
+            assert_eq!(
+                Vec::from_iter(found.iter().map(|it| it.level)),
+                [level],
+                "{new}"
+            );
+        }
+    }
+}

@@ -93,7 +93,7 @@ fn a_doctest_that_never_ran_may_change() {
     let text = |fence: &str| {
         format!("/// ```{fence}\n/// assert_eq!(heat(1), 1);\n/// ```\npub fn heat() {{}}")
     };
-    for (fence, rule) in [("ignore", ACCEPTED), ("no_run", ACCEPTED), ("", CHANGED)] {
+    for (fence, rule) in [("ignore", ACCEPTED), ("no_run", CHANGED), ("", CHANGED)] {
         assert_edits("src/lib.rs", &text(fence), &[("(1), 1", "(1), 2", rule)]);
     }
     assert_edits(
@@ -147,5 +147,61 @@ fn a_helper_is_one_wherever_it_lies_and_under_each_condition() {
             &[("tests/a.rs", test), ("src/util.rs", &gutted)]
         ),
         WEAKENED
+    );
+}
+
+#[test]
+fn inlining_keeps_the_order_and_the_number_of_evaluations() {
+    assert_bodies(&[
+        (
+            "assert_eq!(heat(1 + 2 * 3), 7);",
+            "let n = 1 + 2; assert_eq!(heat(n * 3), 7);",
+            LOOSENED,
+        ),
+        (
+            "assert_eq!(heat((1 + 2) * 3), 9);",
+            "let n = 1 + 2; assert_eq!(heat(n * 3), 9);",
+            ACCEPTED,
+        ),
+        (
+            "for _ in 0..9 { assert!(fire()); }",
+            "let lit = fire(); for _ in 0..9 { assert!(lit); }",
+            LOOSENED,
+        ),
+        (
+            "let n: u8 = parse(); assert!(n > 0);",
+            "let n: u64 = parse(); assert!(n > 0);",
+            SET_UP,
+        ),
+    ]);
+    let twice = "#[test] fn t() { assert_eq!(id(), id()); }";
+    let once = "fn same(n: u8) { assert_eq!(n, n); } #[test] fn t() { same(id()); }";
+    assert_each(twice, twice, LOOSENED, &[once]);
+}
+
+#[test]
+fn checks_that_consume_a_value_keep_their_order() {
+    let start = "#[test] fn t() { let mut all = pots();";
+    let (one, two) = ("assert_eq!(all.next(), 1);", "assert_eq!(all.next(), 2);");
+    let text = format!("{start} {one} {two} }}");
+    assert_each(&text, &text, SET_UP, &[&format!("{start} {two} {one} }}")]);
+    let split = format!("{start} {one} }} {} {two} }}", start.replace("t()", "u()"));
+    assert_each(&text, &text, "assertion-erased", &[&split]);
+}
+
+#[test]
+fn a_test_gains_only_attributes_that_are_known() {
+    let text = "#[test] fn t() { assert!(hot()); }";
+    assert_each(text, "#[test]", SHADOWED, &["#[inert::test]"]);
+    assert_each(text, "#[test]", SET_UP, &["#[retry(5)] #[test]"]);
+    assert_each(
+        text,
+        "#[test]",
+        ACCEPTED,
+        &[
+            "#[tokio::test]",
+            "#[test] #[serial]",
+            "#[test] #[allow(unused)]",
+        ],
     );
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::normal::block;
 use super::reader::Reader;
 use super::scope::Scope;
-use super::{Role, Unit};
+use super::{Role, Unit, crate_name};
 use crate::model::DoctestName;
 use crate::source::doctests;
-use crate::source::token::{Kind, Tok, flatten, lex, mentions, starts_with, with_lines};
+use crate::source::token::{Kind, SpaceId, Tok, flatten, lex, mentions, starts_with, with_lines};
 use crate::text::normalize;
 
 impl Reader<'_> {
@@ -72,13 +72,19 @@ impl Reader<'_> {
                 inner: Vec::new(),
                 lines,
                 bytes: 0..0,
+                space: SpaceId::CALL_SITE,
             };
+            let space = self.catalog.names.module(&crate_name(&suite), &[]);
+            let body = doctest_code(&code, &name);
+            let body = block(&self.catalog.names.placed_block(&body, space, false));
             self.catalog.add(Unit {
                 role: Role::Doctest,
                 suite: suite.clone(),
                 module: Vec::new(),
+                space,
                 name: DoctestName::numbered(item.trim_end(), number),
                 implements_for: None,
+                owner: None,
                 is_private: false,
                 file: file.clone(),
                 lines,
@@ -87,14 +93,14 @@ impl Reader<'_> {
                     .collect(),
                 attributes: expectations.map(|tag| vec![name.renamed(tag)]).collect(),
                 parameters: Vec::new(),
-                body: doctest_body(&code, &name),
+                body,
             });
         }
     }
 }
 
 /// Code that does not lex is kept as one literal.
-fn doctest_body(code: &[&(u32, String)], whole: &Tok) -> Vec<Tok> {
+fn doctest_code(code: &[&(u32, String)], whole: &Tok) -> Vec<Tok> {
     let unhidden = code.iter().map(|(_, text)| {
         text.strip_prefix("# ")
             .unwrap_or(if text == "#" { "" } else { text })
@@ -106,7 +112,7 @@ fn doctest_body(code: &[&(u32, String)], whole: &Tok) -> Vec<Tok> {
     };
     let in_the_file = |(first, last)| (line(first), line(last));
     match text.parse() {
-        Ok(tokens) => block(&with_lines(&lex(tokens), &in_the_file)),
+        Ok(tokens) => with_lines(&lex(tokens), &in_the_file),
         Err(_) => vec![whole.sibling(Kind::Literal, &text)],
     }
 }

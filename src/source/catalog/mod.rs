@@ -5,6 +5,7 @@ mod differences;
 mod doc_examples;
 mod expand;
 mod format;
+mod names;
 mod normal;
 mod product;
 mod reader;
@@ -17,13 +18,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::token::Tok;
+use super::token::{SpaceId, Tok};
 use anyhow::{Context, Result};
 pub use differences::Differences;
-pub use normal::WAYS_OUT;
+use names::Names;
+pub use names::{Found, Namespace};
+pub use normal::{WAYS_OUT, is_a_reader, is_inert};
 pub use product::ProductItem;
 use reader::Reader;
-pub use resolve::{Usage, helpers_of, meanings};
+pub use resolve::{helpers_of, meanings};
 
 use super::change::{Change, Version};
 use super::manifest::read_toml;
@@ -49,7 +52,11 @@ pub struct Unit {
     pub role: Role,
     pub suite: String,
     pub module: Vec<String>,
+    /// Its module. For a macro, the one that its template's names are looked up in.
+    pub space: SpaceId,
     pub name: String,
+    /// For a method, its type or trait.
+    pub owner: Option<String>,
     /// For a method of a trait, the type that it is implemented for.
     pub implements_for: Option<String>,
     /// Whether it is a function or a type that only its own module can name.
@@ -76,6 +83,32 @@ impl Unit {
         !self.is_private || user.role == Role::Macro || user.module.starts_with(&self.module)
     }
 
+    /// Where the names of a macro are looked up that this unit calls by `name`.
+    pub fn call_site(&self, name: &Tok) -> SpaceId {
+        match self.role {
+            Role::Macro => self.space,
+            _ => name.space,
+        }
+    }
+
+    /// This macro, with its template's names looked up at a call site.
+    pub fn called_at(&self, space: SpaceId) -> Self {
+        Self {
+            space,
+            ..self.clone()
+        }
+    }
+
+    /// Its attributes, its parameters and its body.
+    pub fn code(&self) -> impl Iterator<Item = &[Tok]> {
+        let all = self.attributes.iter().chain([&self.parameters, &self.body]);
+        all.map(Vec::as_slice)
+    }
+
+    pub fn has_the_code_of(&self, other: &Self) -> bool {
+        self.code().eq(other.code())
+    }
+
     pub fn id(&self) -> TestId {
         TestId::new(&self.suite, Some(&self.path()))
     }
@@ -94,8 +127,10 @@ impl Unit {
 pub struct Catalog {
     pub product: Vec<ProductItem>,
     pub tests: Vec<Unit>,
-    /// How often the product defines each name.
-    pub definitions: HashMap<String, u32>,
+    /// For each name that the product defines, the type or trait of each definition. That of a
+    /// free item is empty.
+    pub definitions: HashMap<String, Vec<String>>,
+    pub names: Names,
     /// The product's names that only stand for another: an old name that calls the new one.
     /// With how many of its definitions do so. A `use` is none.
     pub forwards: HashMap<(String, String), u32>,
@@ -106,8 +141,6 @@ pub struct Catalog {
     /// The files that were read as code. Any other file of the tests is data.
     pub sources: BTreeSet<PathBuf>,
     pub manifests: Vec<PathBuf>,
-    /// The words of each `use` in test code, by suite and module.
-    imports: HashMap<(String, Vec<String>), Vec<Vec<String>>>,
     /// The items that tests use, by name. A trait's method is under its type's name too.
     support: HashMap<String, Vec<Rc<Unit>>>,
     /// The suites of the packages that only serve tests.
@@ -179,6 +212,11 @@ impl Catalog {
                     workspace,
                     has_own_harness: kind == TargetKind::Test
                         && conditions.contains("harness = false"),
+                    crate_name: match kind {
+                        TargetKind::Lib => package.library_name(),
+                        _ => crate_name(&name),
+                    },
+                    is_a_test_target: kind == TargetKind::Test,
                     suite: name,
                     conditions,
                     doctests: (kind == TargetKind::Lib).then(|| suite(TargetKind::Doc)),
@@ -189,7 +227,14 @@ impl Catalog {
                 reader.read(&root.path, is_helper || kind == TargetKind::Test)?;
             }
         }
+        catalog.names.resolve_globs();
         Ok(catalog)
+    }
+
+    /// The tests and their supporting items, in no order.
+    pub fn test_code(&self) -> impl Iterator<Item = &Unit> {
+        let support = self.support.values().flatten().map(Rc::as_ref);
+        self.tests.iter().chain(support)
     }
 
     fn add(&mut self, unit: Unit) {
@@ -202,4 +247,9 @@ impl Catalog {
             namesakes.push(Rc::clone(&unit));
         }
     }
+}
+
+/// A name for a crate that no other can import, as one segment of a path.
+fn crate_name(suite: &str) -> String {
+    suite.replace("::", "/")
 }

@@ -22,8 +22,11 @@ impl Catalog {
     pub(super) fn add_product(&mut self, code: &[Tok], keyword: &Tok, name: &str, scope: &Scope) {
         let last = code.last().unwrap_or(keyword);
         if !keyword.is("use") {
-            for name in members(keyword, last).chain([name]) {
-                *self.definitions.entry(name.to_owned()).or_default() += 1;
+            let owner = scope.owner.as_ref().map_or("", |(owner, _)| owner);
+            let members = members(keyword, last).map(|member| (member, name));
+            for (name, owner) in members.chain([(name, owner)]) {
+                let owners = self.definitions.entry(name.to_owned()).or_default();
+                owners.push(owner.to_owned());
             }
         }
         for names in forwarded_to(code, keyword, name) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::expand::expand;
-use super::normal::{block, normalise};
+use super::normal::{HARMLESS_ATTRIBUTES, block, normalise, without_lifetimes};
 use super::scope::Scope;
 use super::{Catalog, Role, Unit};
 use crate::source::change::Version;
@@ -12,7 +12,9 @@ use crate::source::manifest::Package;
 use crate::source::outline::{Item, ItemKind, Outline, items};
 use crate::source::paths::is_rust;
 use crate::source::test_code::{TEST_MACROS, adds_test_attribute, makes_a_test};
-use crate::source::token::{Kind, Tok, flatten, mentions, starts_with, statements, with_lines};
+use crate::source::token::{
+    Kind, SpaceId, Tok, flatten, mentions, starts_with, statements, with_lines,
+};
 use crate::source::{attributes, modules};
 use anyhow::{Context, Result, bail};
 
@@ -22,15 +24,6 @@ const MAX_EXPANSIONS: usize = 200_000;
 const MAX_TOKENS_PASSED_ON: usize = 50_000;
 /// The same for all the calls that one call leads to: a macro may call itself twice.
 const MAX_TOKENS_PASSED_ON_IN_ALL: usize = 1_000_000;
-/// Attributes that change nothing about what a test checks.
-const HARMLESS_ATTRIBUTES: [&str; 6] = [
-    "doc",
-    "allow",
-    "expect",
-    "track_caller",
-    "inline",
-    "must_use",
-];
 
 pub struct Reader<'a> {
     pub catalog: &'a mut Catalog,
@@ -40,6 +33,8 @@ pub struct Reader<'a> {
     pub is_strict: &'a dyn Fn(&Path) -> bool,
     pub workspace: &'a Path,
     pub suite: String,
+    pub crate_name: String,
+    pub is_a_test_target: bool,
     /// What the manifests do to the target.
     pub conditions: BTreeSet<String>,
     /// The suite and the conditions of its doctests, if it is a library.
@@ -107,6 +102,7 @@ impl Reader<'_> {
         let inner = Vec::from_iter(attributes::each(attributes::inner(toks)));
         self.doctests(&inner, None, scope);
         let mut scope = scope.under(&inner, false);
+        scope.space = self.catalog.names.module(&self.crate_name, &scope.module);
         let items = items(toks);
         // Under `cfg(any(test, …))` stands product code too, but not right beside tests.
         let is_a_test = |item: &Item| item.attributes().any(makes_a_test);
@@ -137,6 +133,12 @@ impl Reader<'_> {
             Impl | Extern => {}
             _ => self.doctests(attributes, Some(name), &scope),
         }
+        let is_a_test = item.kind == Function
+            && item.body().is_some()
+            && self.is_test(name, attributes, &scope);
+        if !is_a_test && item.kind != Module && scope.owner.is_none() {
+            self.declare(item, &scope);
+        }
         let (role, attributes) = match item.kind {
             Module if item.body().is_some() => {
                 scope.module.push(name.to_owned());
@@ -150,9 +152,7 @@ impl Reader<'_> {
                 return self.items(item.contents(), &scope);
             }
             Extern => return self.items(item.contents(), &scope),
-            Function if item.body().is_some() && self.is_test(name, attributes, &scope) => {
-                (Role::Test, attributes)
-            }
+            Function if is_a_test => (Role::Test, attributes),
             MacroRules if scope.is_test_code || name.contains("assert") || name == "panic" => {
                 (Role::Macro, &[][..])
             }
@@ -162,22 +162,22 @@ impl Reader<'_> {
             Function if scope.owner.is_some() => (Role::Method, attributes),
             Function => (Role::Function, attributes),
             Constant => (Role::Constant, &[][..]),
-            Use => return self.import(rest, &scope),
-            Module => return,
+            Module | Use => return,
             _ => (Role::Other, &[][..]),
         };
         self.add(role, name, code, attributes, &scope);
     }
 
-    /// `tree` is what follows `use`. An alias is an item, since it gives a name a new meaning.
-    fn import(&mut self, tree: &[Tok], scope: &Scope) {
-        let all: Vec<_> = flatten(tree).collect();
-        let importer = (self.suite.clone(), scope.module.clone());
-        let imports = self.catalog.imports.entry(importer).or_default();
-        imports.push(all.iter().map(|tok| tok.text.clone()).collect());
-        for alias in all.windows(3).filter(|it| it[1].is("as") && !it[2].is("_")) {
-            self.add(Role::Other, &alias[2].text, &[alias[0].clone()], &[], scope);
-        }
+    fn declare(&mut self, item: &Item, scope: &Scope) {
+        // A test takes in a file of the product under any name that it likes, so the file counts.
+        let file = scope.file.to_string_lossy();
+        let owner = if self.is_a_test_target && !scope.is_test_code {
+            Some(&*file)
+        } else {
+            None
+        };
+        let names = &mut self.catalog.names;
+        names.declare(scope.space, item, scope.is_test_code, owner);
     }
 
     fn is_test(&self, name: &str, attributes: &[&[Tok]], scope: &Scope) -> bool {
@@ -225,24 +225,40 @@ impl Reader<'_> {
                 flatten(&group.inner).find(|tok| tok.kind != Kind::Sign && tok.kind != Kind::Group);
             let name = format!("{}!({})", name.text, first.map_or("", |tok| &tok.text));
             self.add(Role::Generator, &name, code, &[], scope);
+        } else if scope.owner.is_none() {
+            self.catalog.names.mark_opaque(scope.space);
         }
     }
 
     fn add(&mut self, role: Role, name: &str, code: &[Tok], attributes: &[&[Tok]], scope: &Scope) {
+        let space = match role {
+            Role::Macro => SpaceId::CALL_SITE,
+            _ => scope.space,
+        };
+        let code = &self.catalog.names.placed(code, space);
         let (Some(first), Some(last)) = (code.first(), code.last()) else {
             return;
         };
         let (parameters, body) = parameters_and_body(role, name, code, last);
-        let mut own = attributes.to_vec();
-        own.retain(|attribute| !starts_with(attribute, &HARMLESS_ATTRIBUTES));
+        let mut own = Vec::new();
+        for attribute in attributes {
+            if !starts_with(attribute, HARMLESS_ATTRIBUTES) {
+                own.push(self.catalog.names.placed(attribute, space));
+            }
+        }
         let starts = own.iter().filter_map(|attribute| attribute.first());
         let start = starts.fold(first.lines.0, |start, tok| start.min(tok.lines.0));
-        let own = own.into_iter().map(normalise);
+        if matches!(role, Role::Function | Role::Method) {
+            own.extend(signature(code));
+        }
+        let own = own.iter().map(|attribute| normalise(attribute));
         let unit = Unit {
             role,
             suite: self.suite.clone(),
             module: scope.module.clone(),
+            space: scope.space,
             name: name.to_owned(),
+            owner: scope.owner.clone().map(|(owner, _)| owner),
             implements_for: scope.implements_for(),
             is_private: role != Role::Method
                 && first.is_any(&["fn", "async", "struct", "enum", "type"]),
@@ -255,6 +271,21 @@ impl Reader<'_> {
         };
         self.catalog.add(unit);
     }
+}
+
+/// A helper's `async` and its `-> Type`, which are kept among its attributes. The first decides
+/// whether a call runs it, and the second which implementation its last value comes from.
+fn signature(code: &[Tok]) -> Vec<Vec<Tok>> {
+    let header = code.split(|tok| tok.is_any(&["{", "where"])).next();
+    let header = header.unwrap_or_default();
+    let mut parts = Vec::new();
+    if let Some(word) = header.iter().find(|tok| tok.is("async")) {
+        parts.push(vec![word.clone()]);
+    }
+    if let Some(arrow) = header.iter().position(|tok| tok.is("->")) {
+        parts.push(without_lifetimes(&header[arrow..]));
+    }
+    parts
 }
 
 /// An item's normalised code. `last` is the last token of `code`.

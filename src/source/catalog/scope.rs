@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use super::normal::normalise;
 use crate::source::modules::SourceFile;
 use crate::source::test_code::{makes_a_test, marks_test_code};
-use crate::source::token::{Tok, mentions, render, starts_with};
+use crate::source::token::{SpaceId, Tok, mentions, render, starts_with};
 
 /// What surrounds an item.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub file: PathBuf,
     pub module: Vec<String>,
+    pub space: SpaceId,
     pub conditions: BTreeSet<String>,
     pub is_test_code: bool,
     /// The type that an `impl` is for, and whether it implements a trait.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Catalog, Role, Usage};
+use super::{Catalog, Role, helpers_of};
 
 const MANIFEST: &str = "[package]\nname = 'kiln'\n";
 
@@ -74,20 +74,16 @@ fn helpers_are_test_code_under_any_condition_that_needs_a_test_build() {
         ("not(test)", false),
     ] {
         let catalog = of_lib(&format!(
-            "#[cfg({condition})] mod m {{ fn check() {{}} #[test] fn t() {{}} }}"
+            "#[cfg({condition})] mod m {{ fn check() {{}} #[test] fn t() {{ check() }} }}"
         ));
-        let helpers = catalog.resolve(&catalog.tests[0], "check", Usage::Plain);
+        let helpers = helpers_of(&catalog, &catalog.tests[0], &catalog.tests[0].body);
         assert_eq!(!helpers.is_empty(), is_test_code, "{condition}");
     }
     // Without a test beside it, it is the product's.
     let catalog = of_lib(
-        "#[cfg(any(test, unix))] mod m { fn check() {} #[cfg(test)] mod t { #[test] fn t() {} } }",
+        "#[cfg(any(test, unix))] mod m { fn check() {} #[cfg(test)] mod t { #[test] fn t() { super::check() } } }",
     );
-    assert!(
-        catalog
-            .resolve(&catalog.tests[0], "check", Usage::Plain)
-            .is_empty()
-    );
+    assert!(helpers_of(&catalog, &catalog.tests[0], &catalog.tests[0].body).is_empty());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 
 use crate::source::doctests::Doctest;
 use crate::source::outline::{ItemKind, Outline};
-use crate::source::token::{Kind, Tok};
+use crate::source::token::{Kind, SpaceId, Tok};
 
 /// Where `//!` and `///` comments are in [`Node::docs`].
 pub const INNER: usize = 0;
@@ -176,6 +176,7 @@ fn unnest(toks: &[Tok], source: &str, flat: &mut Vec<Tok>) {
             continue;
         }
         let piece = |text, line, start| Tok {
+            space: SpaceId::CALL_SITE,
             lines: (line, line),
             bytes: start..tok.bytes.end,
             ..tok.renamed(text)

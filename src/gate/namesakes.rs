@@ -1,0 +1,135 @@
+//! Whether a name outside the tests still means the item that it did.
+
+use super::matcher::{Match, Matcher, Mismatch};
+use super::{Rule, Versions};
+use crate::source::catalog::{Catalog, Found, Namespace};
+use crate::source::token::Tok;
+
+/// How a path is spelled, compared with the one in its place.
+pub enum PathMatch {
+    Same,
+    /// It changed as a name in the product did.
+    Renamed,
+    Different,
+}
+
+impl Matcher<'_, '_> {
+    /// For the names at `index`. The mismatch holds the full paths of the two items.
+    pub fn same_item(&self, old: &[Tok], new: &[Tok], index: usize) -> Match {
+        let versions = self.versions;
+        let (Some((olds, namespace)), Some((news, _))) = (
+            versions.old.meaning(self.old, old, index),
+            versions.new.meaning(self.new, new, index),
+        ) else {
+            return Ok(());
+        };
+        let stands_for = |new: &Found, old: &Found| versions.stands_for(new, old, namespace);
+        let stranger = news
+            .iter()
+            .find(|new| !olds.iter().any(|old| stands_for(new, old)));
+        let lost = olds
+            .iter()
+            .find(|old| !news.iter().any(|new| stands_for(new, old)));
+        // Of several traits or unknown globs just one has the name, or the code would not compile.
+        let are_candidates = namespace == Namespace::Method
+            || olds.iter().chain(news.iter()).all(|it| it.is_a_guess);
+        let (before, after) = match (lost, stranger) {
+            (Some(lost), Some(stranger)) => (lost.entry.as_str(), stranger.entry.as_str()),
+            _ if are_candidates => return Ok(()),
+            (Some(lost), None) if news.is_empty() => (lost.entry.as_str(), "an unknown item"),
+            (_, None) => return Ok(()),
+            (None, Some(stranger)) => match olds.first() {
+                Some(first) => (first.entry.as_str(), stranger.entry.as_str()),
+                // What it meant is not seen, but an alias is surely something else.
+                None if new[index].text.split("::").any(|it| it == stranger.name()) => {
+                    return Ok(());
+                }
+                None => (old[index].text.as_str(), stranger.entry.as_str()),
+            },
+        };
+        let (before, after) = (old[index].renamed(before), new[index].renamed(after));
+        Err(Some(Mismatch::new(Rule::Shadowed, &[before], &[after])))
+    }
+}
+
+impl Versions<'_> {
+    /// Whether `new` is the same item as `old`, or the one that the patch moved or renamed it to.
+    fn stands_for(&self, new: &Found, old: &Found, namespace: Namespace) -> bool {
+        if new.entry == old.entry {
+            return true;
+        }
+        if old.is_test_code != new.is_test_code {
+            return false;
+        }
+        // Each target that takes in a shared module has its own copy of it.
+        if old.is_test_code && old.path_in_crate() == new.path_in_crate() {
+            return true;
+        }
+        if self.old.names.is_foreign(old) || self.new.names.is_foreign(new) {
+            return new.path == old.path;
+        }
+        let namespace = match namespace {
+            Namespace::Method => Namespace::Plain,
+            other => other,
+        };
+        let mut successors = self.new.names.at_entry(&old.entry, namespace);
+        successors.retain(|it| it.home.is_some());
+        if successors.is_empty() {
+            let has_moved =
+                !self.new.names.has_a_place_for(old) && !self.old.names.has_a_place_for(new);
+            return new.path == old.path || has_moved;
+        }
+        let is_forwarded =
+            |from: &Found| from.home == new.home && self.is_forwarded(from.name(), new.name());
+        successors
+            .iter()
+            .any(|it| it.path == new.path || is_forwarded(it))
+    }
+
+    /// One path may be longer than the other, since an import can shorten it.
+    pub fn match_paths(&self, old: &str, new: &str) -> PathMatch {
+        let segments =
+            |path| str::rsplit(path, "::").filter(|it| !["crate", "super", "self"].contains(it));
+        let mut found = PathMatch::Same;
+        for (old, new) in segments(old).zip(segments(new)) {
+            if old == new || self.is_forwarded(old, new) {
+                continue;
+            } else if !self.is_renamed(old, new) {
+                return PathMatch::Different;
+            }
+            found = PathMatch::Renamed;
+        }
+        found
+    }
+
+    /// Whether one type or trait, or the product as a whole, lost the old name and gained the new.
+    fn is_renamed(&self, old: &str, new: &str) -> bool {
+        let count = |catalog, name, owner| {
+            owners(catalog, name)
+                .iter()
+                .filter(|it| *it == owner)
+                .count()
+        };
+        let is_replaced = |owner| {
+            count(self.new, old, owner) < count(self.old, old, owner)
+                && count(self.new, new, owner) > count(self.old, new, owner)
+        };
+        let is_only_in =
+            |own, other, name| !owners(own, name).is_empty() && owners(other, name).is_empty();
+        owners(self.old, old).iter().any(is_replaced)
+            || is_only_in(self.old, self.new, old) && is_only_in(self.new, self.old, new)
+    }
+
+    /// Whether the product's one item of the old name has a new name, and the old one stands for that.
+    fn is_forwarded(&self, old: &str, new: &str) -> bool {
+        let forwards = self.new.forwards.get(&(old.to_owned(), new.to_owned()));
+        owners(self.old, old).len() == 1
+            && owners(self.old, new).is_empty()
+            && !owners(self.new, new).is_empty()
+            && forwards.is_some_and(|&count| count as usize == owners(self.new, old).len())
+    }
+}
+
+fn owners<'a>(catalog: &'a Catalog, name: &str) -> &'a [String] {
+    catalog.definitions.get(name).map_or(&[], Vec::as_slice)
+}

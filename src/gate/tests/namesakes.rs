@@ -1,0 +1,94 @@
+//! Names that keep their spelling and change their meaning.
+
+use super::*;
+
+const PRODUCT: &str =
+    "pub mod fast { pub fn heat() {} pub struct Oven; pub trait Lit { fn lit(&self); } }
+    pub mod slow { pub fn heat() {} pub struct Oven; pub trait Lit { fn lit(&self); } }
+    pub use fast::heat;";
+
+/// The findings if the first replacement is made in the product, and the second in the tests.
+fn after(test: &str, in_product: (&str, &str), in_tests: (&str, &str)) -> Vec<GateFinding> {
+    let product = PRODUCT.replace(in_product.0, in_product.1);
+    let new = test.replace(in_tests.0, in_tests.1);
+    let old = [(LIB.0, PRODUCT), ("tests/a.rs", test)];
+    findings(&old, &[(LIB.0, &product), ("tests/a.rs", &new)]).unwrap()
+}
+
+#[test]
+fn an_import_may_not_be_pointed_at_a_namesake() {
+    for test in [
+        "use kiln::fast::heat; #[test] fn t() { assert!(heat()); }",
+        "use kiln::fast::*; #[test] fn t() { assert!(heat()); }",
+        "use kiln::fast as it; #[test] fn t() { assert!(it::heat()); }",
+        "use kiln::{fast::{heat as warm}}; #[test] fn t() { assert!(warm()); }",
+        "#[test] fn t() { use kiln::fast::heat; assert!(heat()); }",
+        "use kiln::fast::Oven; #[test] fn t() { assert!(Oven::open()); }",
+        "use kiln::fast::Lit as _; #[test] fn t() { assert!(open().lit()); }",
+        "use kiln::fast::heat; fn check() { assert!(heat()); } #[test] fn t() { check(); }",
+        "use kiln::fast::heat; const F: fn() = heat; #[test] fn t() { assert!(F()); }",
+        "macro_rules! check { () => { assert!(heat()) } } mod m { use kiln::fast::heat; #[test] fn t() { check!(); } }",
+        "mod common { pub use kiln::fast::heat; } use common::*; #[test] fn t() { assert!(heat()); }",
+        "use fast::assert_eq; #[test] fn t() { assert_eq!(open(), 1); }",
+    ] {
+        assert_eq!(
+            rules_of(&after(test, ("", ""), ("fast", "slow"))),
+            SHADOWED,
+            "{test}"
+        );
+    }
+}
+
+#[test]
+fn a_namesake_is_one_finding_that_names_both_items() {
+    let tests = "use kiln::fast::heat;
+        #[test] fn t() { assert!(heat()); }
+        #[test] fn u() { assert_eq!(heat(), 1); }";
+    let found = after(tests, ("", ""), ("fast", "slow"));
+    assert_eq!((found.len(), found[0].tests.len()), (1, 2));
+    assert!(
+        found[0]
+            .message
+            .ends_with("kiln::slow::heat instead of kiln::fast::heat")
+    );
+}
+
+#[test]
+fn an_import_may_follow_its_item() {
+    let test = "use kiln::fast::heat; #[test] fn t() { assert!(heat()); }";
+    let by_export = test.replace("fast::", "");
+    let (unchanged, exports_slow) = (("", ""), ("use fast", "use slow"));
+    for (test, in_product, in_tests, expected) in [
+        (test, ("fast", "quick"), ("fast", "quick"), ACCEPTED),
+        (test, unchanged, ("fast::heat", "heat"), ACCEPTED),
+        (test, unchanged, ("fast::heat", "fast::*"), ACCEPTED),
+        (test, ("fast", "quick"), ("fast", "slow"), SHADOWED),
+        (test, exports_slow, ("fast::heat", "heat"), SHADOWED),
+        (&by_export, exports_slow, unchanged, ACCEPTED),
+        (&by_export, exports_slow, ("kiln", "kiln::fast"), SHADOWED),
+    ] {
+        let found = rules_of(&after(test, in_product, in_tests));
+        assert_eq!(found, expected, "{in_product:?} {in_tests:?}");
+    }
+}
+
+#[test]
+fn unit_tests_and_doctests_keep_their_items_too() {
+    for test in [
+        "#[cfg(test)] mod tests { use super::fast::*; #[test] fn t() { assert!(heat()); } }",
+        "\n/// ```\n/// # use kiln::fast::heat;\n/// assert!(heat());\n/// ```\npub fn shown() {}",
+    ] {
+        assert_edits(
+            LIB.0,
+            &format!("{PRODUCT} {test}"),
+            &[("::fast::", "::slow::", SHADOWED)],
+        );
+    }
+}
+
+#[test]
+fn imports_that_name_each_other_come_to_an_end() {
+    let text = "mod a { pub use super::b::*; pub use super::b::x as y; } mod b { pub use super::a::*; pub use super::a::y as x; }
+        use a::*; #[test] fn t() { assert_eq!(y(), 1); }";
+    assert_each(text, "1", CHANGED, &["2"]);
+}
