@@ -29,10 +29,10 @@ const WRITING_THROUGH_A_REFERENCE: &[&str] = &[
     "write",
 ];
 
-/// The macros that are known to check nothing.
+/// The macros that are known to check nothing themselves.
 const PLAIN_MACROS: &[&str] = &[
-    "dbg", "debug", "eprint", "eprintln", "error", "format", "info", "pin", "pin_mut", "print",
-    "println", "trace", "vec", "warn", "write", "writeln",
+    "dbg", "debug", "eprint", "eprintln", "error", "format", "info", "join", "select", "pin",
+    "pin_mut", "print", "println", "trace", "vec", "warn", "write", "writeln",
 ];
 
 const PRIMITIVE_TYPES: &[&str] = &[

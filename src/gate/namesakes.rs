@@ -73,7 +73,9 @@ impl Versions<'_> {
             other => other,
         };
         let mut successors = self.new.names.at_entry(&old.entry, namespace);
-        successors.retain(|it| it.home.is_some());
+        // A variant that is gone leads to its enum.
+        successors
+            .retain(|it| it.home.is_some() && !old.entry.starts_with(&format!("{}::", it.entry)));
         if successors.is_empty() {
             let has_moved =
                 !self.new.names.has_a_place_for(old) && !self.old.names.has_a_place_for(new);

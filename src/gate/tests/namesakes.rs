@@ -92,3 +92,13 @@ fn imports_that_name_each_other_come_to_an_end() {
         use a::*; #[test] fn t() { assert_eq!(y(), 1); }";
     assert_each(text, "1", CHANGED, &["2"]);
 }
+
+#[test]
+fn a_variant_may_be_renamed() {
+    let text = "pub enum Fault { Cold, Wet } #[test] fn t() { assert_eq!(fire(), Fault::Cold); }";
+    assert_edits(
+        LIB.0,
+        text,
+        &[("Cold", "Chilly", ACCEPTED), ("::Cold", "::Wet", LOOSENED)],
+    );
+}
