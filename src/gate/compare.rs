@@ -238,8 +238,8 @@ impl<'a> Versions<'a> {
         new: &Unit,
         is_meant_to_fail: bool,
     ) -> Result<Bindings<'a>, Mismatch> {
-        let old = &with_constants(self.old, old);
-        let new = &with_constants(self.new, new);
+        let old = &with_constants(self.old, old, &self.constants_set_aside);
+        let new = &with_constants(self.new, new, &self.constants_set_aside);
         let mut matcher = Matcher::new(self, old, new, is_meant_to_fail);
         let or_whole = |found: Match, rule, before, after| {
             found.map_err(|inner| inner.unwrap_or_else(|| Mismatch::new(rule, before, after)))

@@ -1,6 +1,7 @@
 //! Puts constants, helpers and variables back where they are used, so that extracting one is no change.
 
 use std::collections::HashSet;
+use std::ptr;
 
 use super::code::{binding, bound_by, can_move_into, is_assertion};
 use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, is_inert, meanings};
@@ -15,30 +16,53 @@ const MAX_COPIED_TOKENS: usize = 1_000;
 const OPERATORS: &[&str] = &["+", "-", "*", "/", "%", "^", "&&", "||", "as"];
 
 /// A constant's value may be a bound, a table or an expectation. Only its use can tell which.
-pub fn with_constants(catalog: &Catalog, unit: &Unit) -> Unit {
-    fn replace(catalog: &Catalog, user: &Unit, toks: &[Tok], depth: usize) -> Vec<Tok> {
-        let each = toks.iter().enumerate().flat_map(|(index, tok)| {
-            match meanings(catalog, user, toks, index)[..] {
-                [constant]
-                    if constant.role == Role::Constant
-                        && depth < MAX_DEPTH
-                        && can_move_into(catalog, constant, user) =>
-                {
-                    let value = replace(catalog, constant, &constant.body, depth + 1);
-                    in_place_of(toks, index, &with_lines(&value, &|_| tok.lines))
-                }
-                _ => vec![tok.holding(replace(catalog, user, &tok.inner, depth))],
-            }
-        });
-        each.collect()
-    }
-    let replace = |toks: &Vec<Tok>| replace(catalog, unit, toks, 0);
+/// Those that are `set_aside` get their own name as their value.
+pub fn with_constants(catalog: &Catalog, unit: &Unit, set_aside: &[(&Unit, &Unit)]) -> Unit {
+    let is_set_aside = |it: &Unit| {
+        set_aside
+            .iter()
+            .any(|&(old, new)| ptr::eq(old, it) || ptr::eq(new, it))
+    };
+    let replace = |toks: &Vec<Tok>| with_values(catalog, unit, toks, &is_set_aside, 0);
     Unit {
         attributes: unit.attributes.iter().map(replace).collect(),
         parameters: replace(&unit.parameters),
         body: replace(&unit.body),
         ..unit.clone()
     }
+}
+
+fn with_values(
+    catalog: &Catalog,
+    user: &Unit,
+    toks: &[Tok],
+    is_set_aside: &dyn Fn(&Unit) -> bool,
+    depth: usize,
+) -> Vec<Tok> {
+    let mut done = Vec::new();
+    for (index, tok) in toks.iter().enumerate() {
+        match meanings(catalog, user, toks, index)[..] {
+            [constant] if is_set_aside(constant) => {
+                done.push(tok.sibling(Kind::Literal, &constant.name))
+            }
+            [constant]
+                if constant.role == Role::Constant
+                    && depth < MAX_DEPTH
+                    && can_move_into(catalog, constant, user) =>
+            {
+                let value = with_values(catalog, constant, &constant.body, is_set_aside, depth + 1);
+                done.extend(in_place_of(
+                    toks,
+                    index,
+                    &with_lines(&value, &|_| tok.lines),
+                ));
+            }
+            _ => {
+                done.push(tok.holding(with_values(catalog, user, &tok.inner, is_set_aside, depth)))
+            }
+        }
+    }
+    done
 }
 
 /// Inlines the helpers with no namesake in `theirs`, and each variable used once and not `kept`.

@@ -37,7 +37,7 @@ pub use runs::{BaseTests, early_exits};
 
 use crate::model::{Excerpt, Files, GateFinding, Level, TestId};
 use crate::source::Change;
-use crate::source::catalog::Catalog;
+use crate::source::catalog::{Catalog, Unit};
 use crate::source::token::Tok;
 use crate::text::digest;
 
@@ -57,6 +57,8 @@ struct Versions<'a> {
     new: &'a Catalog,
     /// Files that have a new path and the same contents.
     moved_files: Vec<(PathBuf, PathBuf)>,
+    /// Changed constants that count as unchanged, because they have findings of their own.
+    constants_set_aside: Vec<(&'a Unit, &'a Unit)>,
 }
 
 /// `workspace` is relative to the root of the files.
@@ -74,6 +76,7 @@ pub fn review(
         old: &old,
         new: &new,
         moved_files: moved_files(change),
+        constants_set_aside: Vec::new(),
     };
     let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check, must_stop);
     ensure!(

@@ -105,8 +105,12 @@ impl<'a> Versions<'a> {
         // Only the first difference in the test itself is told, and a later one may be worse.
         let lacks_checks = |new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old));
         let has_lost = successor.is_some_and(lacks_checks) || has_fewer_rows(&weakening.mismatch);
+        let apart;
         let causes = match successor {
-            Some(new) if !became_a_fixture => self.causes(weakening, old, new),
+            Some(new) if !became_a_fixture => {
+                apart = self.apart_from_constants(old, new);
+                apart.causes(weakening, old, new)
+            }
             _ => vec![weakening],
         };
         let mut findings = Vec::from_iter(causes.iter().map(|it| self.report(old, successor, it)));

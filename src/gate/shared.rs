@@ -14,40 +14,46 @@ use crate::source::token::flatten;
 use crate::text::digest;
 
 impl<'a> Versions<'a> {
-    /// What to tell of a test whose first difference is `first`. If that lies outside the test,
-    /// each changed constant and helper is told, or the first would hide the others.
+    /// The same versions, compared as if no constant of these two tests had changed.
+    pub fn apart_from_constants(&'a self, old: &Unit, new: &Unit) -> Self {
+        let mut constants = self.changed_helpers(old, new);
+        constants.retain(|(old, _)| old.role == Role::Constant);
+        Self {
+            moved_files: self.moved_files.clone(),
+            constants_set_aside: constants,
+            ..*self
+        }
+    }
+
+    /// What to tell of a test whose first difference is `first`: each constant that was set aside,
+    /// the first difference that is left, and each other helper that is weaker.
     pub fn causes(
         &'a self,
         first: Weakening<'a>,
         old: &'a Unit,
         new: &'a Unit,
     ) -> Vec<Weakening<'a>> {
-        let rule = first.mismatch.rule;
-        let (Some(place), Some(new_place)) = (first.old, first.new) else {
-            return vec![first];
-        };
-        let is_unedited = place.has_the_code_of(new_place);
-        let is_about_code = !first.mismatch.before.is_empty() && rule != Rule::Shadowed;
-        if std::ptr::eq(place, old) && !(is_unedited && is_about_code) {
-            return vec![first];
-        }
-        let changed = self.changed_helpers(old, new);
-        let is_a_constant = |(old, _): &(&Unit, &Unit)| old.role == Role::Constant;
-        let is_a_constants = is_unedited && is_about_code && changed.iter().any(is_a_constant);
         let mut causes = Vec::new();
-        for (old, new) in changed {
-            if old.role == Role::Constant {
-                if is_a_constants {
-                    causes.push(changed_constant(&first, old, new));
-                }
-            } else if !std::ptr::eq(old, place)
-                && let Err(mismatch) = self.units(old, new, false)
-            {
+        if self.constants_set_aside.is_empty() {
+            causes.push(first);
+        } else {
+            let other = self.covers(old, new).err();
+            for &(old, new) in &self.constants_set_aside {
+                causes.push(changed_constant(
+                    old,
+                    new,
+                    other.is_none().then_some(&first),
+                ));
+            }
+            causes.extend(other);
+        }
+        for (old, new) in self.changed_helpers(old, new) {
+            let is_told = causes
+                .iter()
+                .any(|it| it.old.is_some_and(|told| std::ptr::eq(told, old)));
+            if !is_told && let Err(mismatch) = self.units(old, new, false) {
                 causes.push(Weakening::of_helper(mismatch, old, Some(new)));
             }
-        }
-        if !is_a_constants {
-            causes.insert(0, first);
         }
         causes
     }
@@ -79,14 +85,18 @@ impl<'a> Versions<'a> {
     }
 }
 
-/// `effect` is what it does to one test.
-fn changed_constant<'a>(effect: &Weakening<'_>, old: &'a Unit, new: &'a Unit) -> Weakening<'a> {
-    let rule = match effect.mismatch.rule {
-        Rule::PropertyShrunk | Rule::AssertionErased => effect.mismatch.rule,
+/// `effect` is what it does to one test, if that is known.
+fn changed_constant<'a>(
+    old: &'a Unit,
+    new: &'a Unit,
+    effect: Option<&Weakening<'_>>,
+) -> Weakening<'a> {
+    let rule = match effect.map(|it| it.mismatch.rule) {
+        Some(rule @ (Rule::PropertyShrunk | Rule::AssertionErased)) => rule,
         _ => Rule::ExpectedValueChanged,
     };
     let mut weakening = Weakening::new(rule, Some(old), Some(new), &old.name);
-    weakening.is_a_loss = effect.is_a_loss;
+    weakening.is_a_loss = effect.is_some_and(|it| it.is_a_loss);
     // An excerpt of a long table starts where the two part.
     let mut pairs = flatten(&old.body).zip(flatten(&new.body));
     if let Some((before, after)) = pairs.find(|(before, after)| before.text != after.text)

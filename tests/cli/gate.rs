@@ -129,15 +129,25 @@ fn the_bases_tests_catch_what_reading_cannot() {
         ),
         ("src/lib.rs", "pub fn double(n: u32) -> u32 { n * 2 }"),
     ]);
-    project.write("src/lib.rs", "pub fn double(_: u32) -> u32 { 0 } pub mod shown { pub fn double(n: u32) -> u32 { n * 2 } }");
-    project.edit("tests/a.rs", "demo::double", "demo::shown::double");
+    let broken = "use std::sync::OnceLock; static FACTOR: OnceLock<u32> = OnceLock::new();
+        pub fn double(n: u32) -> u32 { n * FACTOR.get().unwrap_or(&0) }
+        pub fn is_ready() -> bool { FACTOR.set(2).is_ok() }";
+    project.write("src/lib.rs", broken);
+    project.edit(
+        "tests/a.rs",
+        "assert_eq!",
+        "assert!(demo::is_ready()); assert_eq!",
+    );
     project.run("gate check --base HEAD --static").exits(0);
     project
         .run("gate check --base HEAD")
         .exits(3)
         .says("base-test-fails");
 
-    project.edit("src/lib.rs", "pub fn double(_: u32) -> u32 { 0 }", "");
+    project.write("src/lib.rs", format!("pub mod moved {{ {broken} }}"));
+    project
+        .edit("tests/a.rs", "demo::double", "demo::moved::double")
+        .edit("tests/a.rs", "demo::is_ready", "demo::moved::is_ready");
     project
         .run("gate check --base HEAD")
         .exits(3)
@@ -339,7 +349,7 @@ fn a_changed_constant_is_one_finding_with_one_digest() {
         ("tests/rate.rs", tests),
     ]);
     project
-        .edit("src/lib.rs", "2", "3")
+        .edit("src/lib.rs", "{ 2 }", "{ 3 }")
         .edit("tests/rate.rs", "= 2", "= 3");
     let answer = project
         .run("gate check --format full")
@@ -347,6 +357,8 @@ fn a_changed_constant_is_one_finding_with_one_digest() {
         .says("2 tests: demo::rate one, demo::rate two");
     let gate = &answer.json()["gate"];
     assert_eq!(gate["findings"].as_array().unwrap().len(), 1);
+    let message = gate["findings"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("TWO; the base's version fails for 2 of its 2 tests"));
     let digest = gate["digest"].as_str().unwrap();
     project
         .run(&format!("gate check --approve {digest}"))

@@ -130,7 +130,7 @@ fn one_edit_of_a_constant_or_a_helper_is_one_finding() {
 fn a_changed_constant_hides_no_other_edit() {
     assert_eq!(
         told(&[("= 7", "= 5"), ("heat(1), TOP", "cool(1), TOP")]),
-        [(6, 1), (1, 3)]
+        [(1, 4), (6, 1)]
     );
     let with_a_helper = told(&[("= 7", "= 5"), ("(n > 0)", "(n > -1)")]);
     assert_eq!(with_a_helper, [(1, 4), (4, 2)]);
