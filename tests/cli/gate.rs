@@ -129,15 +129,25 @@ fn the_bases_tests_catch_what_reading_cannot() {
         ),
         ("src/lib.rs", "pub fn double(n: u32) -> u32 { n * 2 }"),
     ]);
-    project.write("src/lib.rs", "pub fn double(_: u32) -> u32 { 0 } pub mod shown { pub fn double(n: u32) -> u32 { n * 2 } }");
-    project.edit("tests/a.rs", "demo::double", "demo::shown::double");
+    let broken = "use std::sync::OnceLock; static FACTOR: OnceLock<u32> = OnceLock::new();
+        pub fn double(n: u32) -> u32 { n * FACTOR.get().unwrap_or(&0) }
+        pub fn is_ready() -> bool { FACTOR.set(2).is_ok() }";
+    project.write("src/lib.rs", broken);
+    project.edit(
+        "tests/a.rs",
+        "assert_eq!",
+        "assert!(demo::is_ready()); assert_eq!",
+    );
     project.run("gate check --base HEAD --static").exits(0);
     project
         .run("gate check --base HEAD")
         .exits(3)
         .says("base-test-fails");
 
-    project.edit("src/lib.rs", "pub fn double(_: u32) -> u32 { 0 }", "");
+    project.write("src/lib.rs", format!("pub mod moved {{ {broken} }}"));
+    project
+        .edit("tests/a.rs", "demo::double", "demo::moved::double")
+        .edit("tests/a.rs", "demo::is_ready", "demo::moved::is_ready");
     project
         .run("gate check --base HEAD")
         .exits(3)
@@ -312,4 +322,45 @@ fn a_new_test_needs_no_assertion_if_it_fails_without_the_patch() {
     project.run("gate check").exits(0);
     project.edit("tests/big.rs", "u32::MAX", "1");
     project.run("gate check").exits(3).says("no-plane");
+}
+
+#[test]
+fn the_base_is_where_the_branch_began_whatever_is_in_the_working_tree() {
+    let project = committed(&[]);
+    project.git("switch -qc topic");
+    project
+        .edit("src/lib.rs", "#[test]", "#[test] #[ignore]")
+        .commit();
+    project.write("notes.txt", "scratch");
+    project
+        .run("gate check --static")
+        .exits(3)
+        .says("skip-added");
+    project.run("gate check --static --staged").exits(0);
+}
+
+#[test]
+fn a_changed_constant_is_one_finding_with_one_digest() {
+    let tests = "const TWO: u32 = 2;
+        #[test] fn one() { assert_eq!(demo::rate(), TWO); }
+        #[test] fn two() { assert_eq!(demo::rate() + 1, TWO + 1); }";
+    let project = committed(&[
+        ("src/lib.rs", "pub fn rate() -> u32 { 2 }"),
+        ("tests/rate.rs", tests),
+    ]);
+    project
+        .edit("src/lib.rs", "{ 2 }", "{ 3 }")
+        .edit("tests/rate.rs", "= 2", "= 3");
+    let answer = project
+        .run("gate check --format full")
+        .exits(3)
+        .says("2 tests: demo::rate one, demo::rate two");
+    let gate = &answer.json()["gate"];
+    assert_eq!(gate["findings"].as_array().unwrap().len(), 1);
+    let message = gate["findings"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("TWO; the base's version fails for 2 of its 2 tests"));
+    let digest = gate["digest"].as_str().unwrap();
+    project
+        .run(&format!("gate check --approve {digest}"))
+        .exits(0);
 }
