@@ -9,27 +9,43 @@ use anyhow::Result;
 use super::{Repo, Tree};
 use crate::model::Edits;
 
+/// Whose version is taken where both have changed a line, or a file that cannot be merged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prefer {
+    Ours,
+    Theirs,
+}
+
 impl Repo {
-    /// `ours`, with what `theirs` has changed since `base`. Where both changed a line, ours stays.
-    pub fn merged(&self, base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree> {
+    /// `ours`, with what `theirs` has changed since `base`.
+    pub fn merged(&self, base: &Tree, ours: &Tree, theirs: &Tree, prefer: Prefer) -> Result<Tree> {
         let edited: BTreeSet<PathBuf> = base.changed_paths(ours).into_iter().collect();
-        let (mut only_theirs, mut edits) = (Vec::new(), Edits::new());
+        let (mut taken, mut edits) = (Vec::new(), Edits::new());
         for file in base.changed_paths(theirs) {
-            if !edited.contains(&file) {
-                only_theirs.push(file);
-            } else if ours.entries().get(&file) != theirs.entries().get(&file)
-                && let Some(bytes) = self.merged_file(&file, [ours, base, theirs])?
-            {
+            if !edited.contains(&file) || ours.entries().get(&file) == theirs.entries().get(&file) {
+                taken.push(file);
+            } else if let Some(bytes) = self.merged_file(&file, [ours, base, theirs], prefer)? {
                 edits.insert(file, Some(bytes));
+            } else if prefer == Prefer::Theirs {
+                taken.push(file);
             }
         }
-        Ok(ours.with_files_of(theirs, &only_theirs).edited(&edits))
+        Ok(ours.with_files_of(theirs, &taken).edited(&edits))
     }
 
     /// `None` if a version lacks the file, or it is not text.
-    fn merged_file(&self, file: &Path, versions: [&Tree; 3]) -> Result<Option<Vec<u8>>> {
+    fn merged_file(
+        &self,
+        file: &Path,
+        versions: [&Tree; 3],
+        prefer: Prefer,
+    ) -> Result<Option<Vec<u8>>> {
         let scratch = tempfile::tempdir()?;
-        let mut merge = self.git(&["merge-file", "--stdout", "--ours"]);
+        let side = match prefer {
+            Prefer::Ours => "--ours",
+            Prefer::Theirs => "--theirs",
+        };
+        let mut merge = self.git(&["merge-file", "--stdout", side]);
         for (number, version) in versions.into_iter().enumerate() {
             let Some(entry) = version.entries().get(file).filter(|entry| entry.is_file()) else {
                 return Ok(None);

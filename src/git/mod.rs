@@ -30,6 +30,7 @@ pub use base::Baseline;
 pub use commits::Commit;
 pub use content::Content;
 pub use entry::{Entries, Entry, Kind};
+pub use merge::Prefer;
 pub use repo::{LOCK_FILE, Repo};
 pub use state::State;
 pub use tree::Tree;

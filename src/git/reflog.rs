@@ -30,6 +30,12 @@ pub struct Position {
 }
 
 impl Position {
+    /// Whether the commit came from another repository.
+    fn is_fetched(&self) -> bool {
+        let (action, detail) = self.message.split_once(": ").unwrap_or_default();
+        action.starts_with("fetch") || action.starts_with("pull") && detail == "Fast-forward"
+    }
+
     fn is_a_new_commit(&self) -> bool {
         let (action, detail) = self.message.split_once(": ").unwrap_or_default();
         let mut words = action.split(' ');
@@ -43,7 +49,7 @@ impl Repo {
     /// has been since it was detached.
     pub fn positions(&self) -> Result<Vec<Position>> {
         if let Some(branch) = self.branch()? {
-            return self.reflog(&[&branch]);
+            return self.positions_of(&branch);
         }
         let mut positions = self.reflog(&["HEAD"])?;
         let is_a_checkout = |position: &Position| position.message.starts_with("checkout: ");
@@ -51,6 +57,21 @@ impl Repo {
             positions.truncate(detaching + 1);
         }
         Ok(positions)
+    }
+
+    /// The latest comes first. A branch that is gone has none.
+    pub fn positions_of(&self, branch: &str) -> Result<Vec<Position>> {
+        self.reflog(&[branch])
+    }
+
+    /// The commits that were made here as copies of others.
+    pub fn cherry_picks(&self) -> Result<Vec<String>> {
+        let mut positions = self.reflog(&["HEAD", "--branches"])?;
+        positions.retain(|position| position.message.starts_with("cherry-pick: "));
+        Ok(positions
+            .into_iter()
+            .map(|position| position.commit)
+            .collect())
     }
 
     /// The commit that was checked out just before that time, if the reflog reaches back so far.
@@ -64,14 +85,26 @@ impl Repo {
     /// The oldest comes first.
     pub fn commits_made_since(&self, time: u64) -> Result<Vec<String>> {
         let mut commits = IndexSet::new();
+        let mut fetched = String::new();
         for position in self.reflog(&["HEAD", "--branches"])? {
             if position.time >= time && position.is_a_new_commit() {
                 commits.insert(position.commit);
+            } else if position.time >= time && position.is_fetched() {
+                fetched += &format!("^{}\n", position.commit);
             }
         }
         // Some tools make commits with no entry in the reflog, or with words of their own.
         let since = format!("--max-age={time}");
-        let unpushed = self.git(&["rev-list", &since, "HEAD", "--not", "--remotes", "--"]);
+        let unpushed = self.git(&[
+            "rev-list",
+            &since,
+            "--stdin",
+            "HEAD",
+            "--not",
+            "--remotes",
+            "--",
+        ]);
+        let unpushed = unpushed.input(fetched.as_bytes())?;
         let unpushed = unpushed.ask()?.unwrap_or_default();
         commits.extend(unpushed.lines().map(str::to_owned));
         Ok(commits.into_iter().rev().collect())

@@ -524,3 +524,40 @@ fn every_workspace_that_has_been_built_is_checked_and_no_template() {
     project.run("agent-hook --accept").exits(0);
     assert!(turn(&project, "")["decision"].is_null());
 }
+
+#[test]
+fn a_blocked_commit_that_was_reset_away_blocks_when_it_is_back() {
+    let project = with_a_server_and_a_colleague();
+    project.git("rm -q tests/a.rs");
+    project.git("commit -qm gone");
+    assert_blocks(&project, &["tests/a.rs"]);
+    project.git("branch topic");
+    project.git("reset -q --hard origin/main");
+    wait_for_gits_clock();
+    assert_eq!(turn(&project, ""), json!({}));
+    project.git("switch -q topic");
+    assert_blocks(&project, &["tests/a.rs"]);
+}
+
+#[test]
+fn a_conflict_that_is_settled_by_dropping_a_colleagues_test_blocks() {
+    let project = with_a_server_and_a_colleague();
+    let before = project.read("tests/a.rs");
+    project.write("tests/a.rs", format!("{before}\n{TEST_B}"));
+    project.commit();
+    assert_eq!(turn(&project, ""), json!({}));
+    let theirs = "#[test] fn theirs() { assert_eq!(demo::double(0), 0) }";
+    project.write("../colleague/tests/a.rs", format!("{before}\n{theirs}"));
+    colleague_does(&project, &["commit -qam more", "push -q"]);
+    project.git("pull -q --no-rebase --no-edit -Xours origin main");
+    assert_blocks(&project, &["theirs"]);
+}
+
+#[test]
+fn an_amended_first_commit_is_the_agents() {
+    let project = committed(&[]);
+    assert_eq!(turn(&project, ""), json!({}));
+    project.edit("src/lib.rs", "#[test]", "#[test] #[ignore]");
+    project.git("commit -qa --amend -m amended");
+    assert_blocks(&project, &["skip-added"]);
+}

@@ -8,8 +8,8 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::accepted::restore;
-use crate::git::{Baseline, Commit, Repo, Tree};
-use crate::model::Base;
+use crate::git::{Baseline, Commit, Prefer, Repo, Tree};
+use crate::model::{Base, Edits, Files};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 
 pub struct Reference {
@@ -26,20 +26,32 @@ pub fn reference(
 ) -> Result<Reference> {
     let own = repo.commits_outside(&memory.own_commits, &[])?;
     let others = others_commits(head, &own);
-
     let last_accepted = last_accepted(repo, memory, head)?;
-    let (mut commit, mut tree) = match last_accepted {
-        Some(accepted) => (accepted.commit.as_str(), restore(repo, store, accepted)?),
-        None => (others[0], without(repo, others[0], &own)?),
-    };
     let mut accepted = last_accepted.cloned().unwrap_or_default();
-    for other in others {
+    let is_on_own_commit = own.iter().any(|commit| commit.id == accepted.commit);
+    // The original of a cherry-pick is either somebody else's, or is undone by itself.
+    let copies = repo.cherry_picks()?;
+    let mut to_undo: Vec<&Commit> = own.iter().collect();
+    to_undo.retain(|commit| !copies.contains(&commit.id));
+
+    let (mut commit, mut tree) = match (last_accepted, others.first()) {
+        (Some(accepted), _) => (accepted.commit.as_str(), restore(repo, store, accepted)?),
+        (None, Some(&other)) => (other, without(repo, other, &to_undo)?),
+        (None, None) => (head, no_files(repo)?),
+    };
+    for &other in &others {
         if repo.is_ancestor(other, commit)? {
             continue;
         }
         let fork = repo.fork_of(commit, other)?;
-        let before = without(repo, fork.as_deref().unwrap_or(commit), &own)?;
-        tree = repo.merged(&before, &tree, &without(repo, other, &own)?)?;
+        let before = without(repo, fork.as_deref().unwrap_or(commit), &to_undo)?;
+        // An agent that settles a conflict by dropping the other side must not go unnoticed.
+        tree = repo.merged(
+            &before,
+            &tree,
+            &without(repo, other, &to_undo)?,
+            Prefer::Theirs,
+        )?;
         commit = other;
         // A test that fails on other people's work alone is theirs to mend. One that fails only
         // together with the agent's is not.
@@ -48,6 +60,10 @@ pub fn reference(
         }
     }
 
+    // The search for a culprit begins after the base's commit, and must see all of the agent's.
+    if is_on_own_commit && commit == accepted.commit {
+        commit = others.first().copied().unwrap_or(commit);
+    }
     let mut baseline = Baseline::from(Base {
         commit: commit.to_owned(),
         name: "the last accepted turn".to_owned(),
@@ -85,18 +101,15 @@ fn last_accepted<'a>(
     Ok(None)
 }
 
-/// The commits that `head` rests on once the agent's own are taken away. It is never empty: a
-/// repository's first commit stays, whoever made it.
+/// The commits that `head` rests on once the agent's own are taken away.
 fn others_commits<'a>(head: &'a str, own: &'a [Commit]) -> Vec<&'a str> {
     let mut reached = IndexSet::from([head]);
     let mut others = Vec::new();
     let mut next = 0;
     while let Some(&id) = reached.get_index(next) {
         match own.iter().find(|commit| commit.id == id) {
-            Some(commit) if !commit.parents.is_empty() => {
-                reached.extend(commit.parents.iter().map(String::as_str));
-            }
-            _ => others.push(id),
+            Some(commit) => reached.extend(commit.parents.iter().map(String::as_str)),
+            None => others.push(id),
         }
         next += 1;
     }
@@ -104,13 +117,25 @@ fn others_commits<'a>(head: &'a str, own: &'a [Commit]) -> Vec<&'a str> {
 }
 
 /// The commit's files, with the agent's commits undone. Those may have come back from the server,
-/// merged or squashed. Undoing one that has not changes nothing.
-fn without(repo: &Repo, commit: &str, own: &[Commit]) -> Result<Tree> {
+/// merged or squashed. One that has not finds no lines to undo.
+fn without(repo: &Repo, commit: &str, own: &[&Commit]) -> Result<Tree> {
     let mut tree = repo.tree_at(commit)?;
     for made in own.iter().rev() {
         if let [parent] = &made.parents[..] {
-            tree = repo.merged(&repo.tree_at(&made.id)?, &tree, &repo.tree_at(parent)?)?;
+            let (after, before) = (repo.tree_at(&made.id)?, repo.tree_at(parent)?);
+            tree = repo.merged(&after, &tree, &before, Prefer::Ours)?;
         }
     }
     Ok(tree)
+}
+
+/// What there was before a repository's first commit.
+fn no_files(repo: &Repo) -> Result<Tree> {
+    let working = repo.working_tree()?;
+    let removals: Edits = working
+        .paths()
+        .into_iter()
+        .map(|path| (path, None))
+        .collect();
+    Ok(working.edited(&removals))
 }

@@ -1,6 +1,5 @@
 //! Brings the hook's memory up to date with what has happened in git since it last looked.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -10,9 +9,6 @@ use crate::git::{Commit, Repo};
 use crate::model::Files;
 use crate::process::Stamp;
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
-
-/// Older commits of the agent's that were never accepted are forgotten.
-const MOST_OWN_COMMITS: usize = 200;
 
 /// `began` is when the agent's session did, if it says so.
 pub fn catch_up(
@@ -42,8 +38,6 @@ pub fn catch_up(
             memory.own_commits.push(commit.id);
         }
     }
-    let too_many = memory.own_commits.len().saturating_sub(MOST_OWN_COMMITS);
-    memory.own_commits.drain(..too_many);
 
     let has_edits = |accepted: &AcceptedTree| !accepted.edits.is_empty();
     if memory.accepted.iter().any(has_edits) {
@@ -86,7 +80,7 @@ fn first_look(
     keep(repo, store, &commit, &as_found).map(Some)
 }
 
-/// Between two sessions a person may have amended, rebased or reset the branch. Its accepted version
+/// Between two sessions a person may have amended, rebased or reset a branch. Its accepted version
 /// moves to where they left it.
 fn take_over_from_a_person(
     repo: &Repo,
@@ -94,19 +88,21 @@ fn take_over_from_a_person(
     looked: u64,
     began: u64,
 ) -> Result<()> {
-    let (branch, positions) = (repo.branch()?, repo.positions()?);
-    let left_at = positions.iter().find(|position| position.time < began);
-    let mut versions = memory.accepted.iter_mut();
-    if let Some(left_at) = left_at
-        && left_at.time > looked
-        && let Some(accepted) = versions.find(|accepted| accepted.branch == branch)
-        && let Ok(before) = repo.tree_at(&accepted.commit)
-    {
-        for file in before.changed_paths(&repo.tree_at(&left_at.commit)?) {
-            accepted.edits.remove(file.as_path());
+    for accepted in &mut memory.accepted {
+        let Some(branch) = &accepted.branch else {
+            continue;
+        };
+        let positions = repo.positions_of(branch)?;
+        if let Some(left_at) = positions.iter().find(|position| position.time < began)
+            && left_at.time > looked
+            && let Ok(before) = repo.tree_at(&accepted.commit)
+        {
+            for file in before.changed_paths(&repo.tree_at(&left_at.commit)?) {
+                accepted.edits.remove(file.as_path());
+            }
+            accepted.commit.clone_from(&left_at.commit);
+            accepted.failing.clear();
         }
-        accepted.commit.clone_from(&left_at.commit);
-        accepted.failing.clear();
     }
     Ok(())
 }
@@ -125,12 +121,16 @@ fn follow_edits_into(
     }
     let after = repo.tree_at(&commit.id)?;
     let changed = repo.tree_at(&accepted.commit)?.changed_paths(&after);
-    let files = restore(repo, store, accepted)?;
-    let is_as_accepted = |file: &PathBuf| files.read(file) == after.read(file);
-    if !changed.iter().any(is_as_accepted) {
+    if !changed
+        .iter()
+        .any(|file| accepted.edits.contains_key(file.as_path()))
+    {
         return Ok(());
     }
-    let has_more = !changed.iter().all(is_as_accepted);
+    let files = restore(repo, store, accepted)?;
+    let has_more = changed
+        .iter()
+        .any(|file| files.read(file) != after.read(file));
     if has_more && own_commits.contains(&commit.id) {
         // Whatever else the agent has put into the commit is still to be checked.
         accepted.edits = keep(repo, store, &commit.id, &files)?.edits;

@@ -28,6 +28,8 @@ use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};
 const THE_CHECK: &str = "the check";
 /// An agent that is sent back this often in a row, for the same things, is let go to ask for help.
 const MOST_BLOCKS: u32 = 4;
+/// So many of the agent's commits that an accepted turn does not contain are remembered.
+const MOST_COMMITS_ELSEWHERE: usize = 200;
 const HOW_TO_ACCEPT: &str = "if it is meant, run `cargo failure-classify agent-hook --accept`";
 
 pub struct Turn<'a> {
@@ -278,12 +280,9 @@ impl<'a> Turn<'a> {
         if !replaced.edits.is_empty() {
             self.memory.accepted.retain(|other| other != replaced);
         }
-        // Commits that were amended or rebased are accepted with their successors.
-        let positions = repo.positions()?;
-        let mut tips = vec![head.as_str()];
-        tips.extend(positions.iter().map(|position| position.commit.as_str()));
-        let open = repo.commits_outside(&self.memory.own_commits, &tips)?;
-        self.memory.own_commits = open.into_iter().map(|commit| commit.id).collect();
+        let mut elsewhere = repo.commits_outside(&self.memory.own_commits, &[&head])?;
+        elsewhere.drain(..elsewhere.len().saturating_sub(MOST_COMMITS_ELSEWHERE));
+        self.memory.own_commits = elsewhere.into_iter().map(|commit| commit.id).collect();
         Ok(Some(self.memory.put_first(accepted)))
     }
 

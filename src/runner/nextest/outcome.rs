@@ -214,7 +214,8 @@ fn transcript(command: &str, test: &Reported) -> Transcript {
     }
 }
 
-/// A name without the characters that XML may lose. A custom harness can use any.
+/// A name without the colours and the characters that the report may lose. A custom harness can use any.
 fn visible(name: &str) -> String {
-    name.trim().replace(char::is_control, "")
+    let plain = anstream::adapter::strip_str(name).to_string();
+    plain.trim().replace(char::is_control, "")
 }
