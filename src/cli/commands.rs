@@ -30,8 +30,12 @@ pub(super) struct ForCargo {
 pub fn dispatch(
     action: Action,
     args: CargoArgs,
-    lookalike: Option<RequiredFilter>,
+    mut lookalike: Option<RequiredFilter>,
 ) -> Result<Exit> {
+    // Its word is a test's name, and a test that is not found reproduces nothing.
+    if let Action::Repro(_) = action {
+        lookalike = None;
+    }
     let runs_what_is_chosen = match &action {
         Action::Test(_) | Action::AgentHook(_) => true,
         Action::Gate(GateAction::Check(check)) => !check.is_static,
