@@ -3,13 +3,17 @@
 use super::code::{binding, checking_macro};
 use super::place::{cannot_fail, plane};
 use crate::source::catalog::{Catalog, Role, Unit, WAYS_OUT, helpers_of};
-use crate::source::token::{Kind, Tok, arguments, flatten, mentions, starts_with, statements};
+use crate::source::token::{
+    Kind, Tok, arguments, flatten, mentions, render, starts_with, statements,
+};
 
 pub struct Checks {
     /// Assertions, calls of the helpers that make one, and the rows of macros that may.
     assertions: usize,
     /// With `unwrap` and its kin, and without those that a condition, a loop or a closure stands over.
     certain: usize,
+    /// The name and the input of each call of a macro that may check every part of its input.
+    tables: Vec<(String, Vec<String>)>,
     ways_out: usize,
     has_a_plane: bool,
     must_fail: bool,
@@ -22,6 +26,7 @@ impl Checks {
         let mut checks = Self {
             assertions: 0,
             certain: 0,
+            tables: Vec::new(),
             ways_out: 0,
             has_a_plane: plane(catalog, test).is_some(),
             must_fail: test.attribute("should_panic").is_some(),
@@ -30,6 +35,7 @@ impl Checks {
             |tok: &&Tok| WAYS_OUT.contains(&tok.last_name()) || tok.last_name() == "catch_unwind";
         for unit in helpers.into_iter().chain([test]) {
             checks.assertions += counter.count(&unit.body, &[]);
+            counter.collect_tables(&unit.body, &mut checks.tables);
             checks.ways_out += flatten(&unit.body).filter(is_a_way_out).count();
             for statement in statements(&unit.body) {
                 let is_certain =
@@ -49,6 +55,21 @@ impl Checks {
             || self.ways_out > old.ways_out
             || old.has_a_plane && !self.has_a_plane
             || self.must_fail && !old.must_fail
+            || self.has_a_shorter_table_than(old)
+    }
+
+    /// Whether a macro's input has only lost parts. That needs no guess at what sets rows apart.
+    fn has_a_shorter_table_than(&self, old: &Self) -> bool {
+        let added = Vec::from_iter(self.tables.iter().filter(|it| !old.tables.contains(it)));
+        let mut gone = old.tables.iter().filter(|it| !self.tables.contains(it));
+        gone.any(|(name, before)| {
+            added.iter().any(|(new_name, after)| {
+                let mut rest = before.iter();
+                name == new_name
+                    && after.len() < before.len()
+                    && after.iter().all(|value| rest.any(|it| it == value))
+            })
+        })
     }
 }
 
@@ -122,6 +143,26 @@ impl<'a> Counter<'a> {
         count
     }
 
+    fn collect_tables(&self, toks: &[Tok], tables: &mut Vec<(String, Vec<String>)>) {
+        for statement in statements(toks) {
+            if let Some((name, input)) = checking_macro(statement)
+                && self.may_check_each_row(name)
+            {
+                tables.push((name.last_name().to_owned(), values(input)));
+            }
+            for tok in statement {
+                self.collect_tables(&tok.inner, tables);
+            }
+        }
+    }
+
+    fn may_check_each_row(&self, name: &Tok) -> bool {
+        match self.macros.iter().find(|it| it.0 == name.last_name()) {
+            Some(&(_, repeats)) => repeats,
+            None => !name.last_name().contains("assert"),
+        }
+    }
+
     /// What a macro's call counts for, besides its name. One that is not seen may check each row.
     fn rows_of(&self, statement: &[Tok]) -> usize {
         let Some((name, input)) = checking_macro(statement) else {
@@ -153,4 +194,22 @@ fn rows(input: &[Tok]) -> usize {
         };
     }
     count
+}
+
+/// The names and literals of a macro's input, in order. A call with its arguments is one value, and
+/// so is a chain of methods, since either may get shorter and still be a row.
+fn values(input: &[Tok]) -> Vec<String> {
+    let mut found: Vec<String> = Vec::new();
+    for (at, tok) in input.iter().enumerate() {
+        let goes_on = input[..at]
+            .last()
+            .is_some_and(|before| before.is(".") || before.kind == Kind::Name && tok.is("("));
+        match (found.last_mut(), tok.kind) {
+            (Some(value), _) if goes_on => *value += &render(std::slice::from_ref(tok)),
+            (_, Kind::Group) => found.extend(values(&tok.inner)),
+            (_, Kind::Name | Kind::Literal) if !tok.is("mut") => found.push(tok.text.clone()),
+            _ => {}
+        }
+    }
+    found
 }

@@ -56,7 +56,7 @@ impl<'a> Weakening<'a> {
     /// A name's new meaning is told as such, since the helper's own code may be as it was.
     pub fn of_helper(mut mismatch: Mismatch, old: &'a Unit, new: Option<&'a Unit>) -> Self {
         let is_a_loss = mismatch.rule.is_a_loss();
-        if mismatch.rule != Rule::Shadowed {
+        if !mismatch.rule.is_about_a_name() {
             mismatch.rule = Rule::HelperWeakened;
         }
         Self {
@@ -68,7 +68,7 @@ impl<'a> Weakening<'a> {
         }
     }
 
-    fn shadowed_by(item: &'a Unit) -> Self {
+    pub fn shadowed_by(item: &'a Unit) -> Self {
         Self::new(Rule::Shadowed, None, Some(item), &item.name)
     }
 }

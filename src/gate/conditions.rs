@@ -22,6 +22,30 @@ pub fn added<'a>(
     new.difference(old).find(|it| !is_implied(it))
 }
 
+/// The features that a patch turns off and on.
+pub struct Switched<'a> {
+    pub off: BTreeSet<&'a str>,
+    pub on: BTreeSet<&'a str>,
+}
+
+impl Switched<'_> {
+    /// Whether code under this condition is still compiled and run wherever it was.
+    pub fn keeps(&self, condition: &str) -> bool {
+        let names = |features: &BTreeSet<&str>| {
+            let mut quoted = features.iter().map(|it| format!("\"{it}\""));
+            quoted.any(|it| condition.contains(&it))
+        };
+        if !names(&self.off) && !names(&self.on) {
+            return true;
+        }
+        let Some(predicate) = Predicate::of_attribute(condition) else {
+            return condition.starts_with("required-features") && !names(&self.off);
+        };
+        let before = predicate.given(&self.off, &self.on);
+        predicate.given(&self.on, &self.off).follows_from(&[before])
+    }
+}
+
 enum Predicate {
     Option(String),
     All(Vec<Self>),
@@ -63,6 +87,23 @@ impl Predicate {
 
     fn negated(self) -> Self {
         Self::Not(Box::new(self))
+    }
+
+    /// What is left of it when these features are known to be on, and those off.
+    fn given(&self, on: &BTreeSet<&str>, off: &BTreeSet<&str>) -> Self {
+        match self {
+            Self::Option(name) => {
+                let feature = name.strip_prefix("feature = ").unwrap_or_default();
+                let always = Self::All(Vec::new());
+                match feature.trim_matches('"') {
+                    feature if on.contains(feature) => always,
+                    feature if off.contains(feature) => always.negated(),
+                    _ => Self::Option(name.clone()),
+                }
+            }
+            Self::All(parts) => Self::All(parts.iter().map(|it| it.given(on, off)).collect()),
+            Self::Not(inner) => inner.given(on, off).negated(),
+        }
     }
 
     fn options(&self) -> Vec<&str> {

@@ -8,8 +8,6 @@ use crate::source::catalog::{Catalog, Unit};
 use crate::source::token::flatten;
 use crate::text::{digest, with_slashes};
 
-const MAX_LINES: usize = 8;
-
 impl Versions<'_> {
     pub fn changed_data(&self, path: &Path) -> Option<GateFinding> {
         let name = path.file_name()?.to_string_lossy();
@@ -52,7 +50,7 @@ impl Versions<'_> {
             Excerpt::new(
                 path,
                 u32::try_from(same_start + 1).unwrap_or(1),
-                differing[..differing.len().min(MAX_LINES)].join("\n"),
+                differing.join("\n"),
             )
         };
         let users = self.old.tests.iter().filter(|test| names(test, &name));
@@ -78,7 +76,13 @@ impl Versions<'_> {
         if moved_to.is_none() && new_bytes.as_ref().is_none_or(Vec::is_empty) {
             finding.level = Level::Block;
         }
-        finding.fingerprint = digest(new_bytes, 8);
+        let edit = [
+            with_slashes(&path.to_string_lossy()),
+            digest(self.old_files.read(path), 16),
+            digest(new_bytes, 16),
+            detail,
+        ];
+        super::approval::cover(&mut finding, [digest(edit, 16)]);
         Some(finding)
     }
 

@@ -3,12 +3,14 @@
 //! `docs/gate.md` lists the rules, and what the gate cannot see.
 
 mod additions;
+mod approval;
 mod checks;
 mod code;
 mod compare;
 mod conditions;
 mod data;
 mod draws;
+mod excerpts;
 mod implied;
 mod inline;
 mod likeness;
@@ -25,12 +27,14 @@ mod shared;
 mod stronger;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod wider;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+pub use approval::approval_digest;
 pub use planes::InventoryCheck;
 pub use rule::Rule;
 pub use runs::{BaseTests, early_exits};
@@ -59,6 +63,8 @@ struct Versions<'a> {
     moved_files: Vec<(PathBuf, PathBuf)>,
     /// Changed constants that count as unchanged, because they have findings of their own.
     constants_set_aside: Vec<(&'a Unit, &'a Unit)>,
+    /// Whether a name that is spelled as it was counts as unchanged, for the same reason.
+    sets_names_aside: bool,
 }
 
 /// `workspace` is relative to the root of the files.
@@ -77,6 +83,7 @@ pub fn review(
         new: &new,
         moved_files: moved_files(change),
         constants_set_aside: Vec::new(),
+        sets_names_aside: false,
     };
     let (mut findings, relies_on_a_rename) = versions.compare_tests(inventory_check, must_stop);
     ensure!(
@@ -99,8 +106,10 @@ pub fn review(
         .filter(|test| test.conditions.is_empty())
         .map(|test| test.id())
         .collect();
+    let mut findings = shared::joined(findings);
+    findings.iter_mut().for_each(excerpts::shorten);
     Ok(Review {
-        findings: shared::joined(findings),
+        findings,
         relies_on_a_rename,
         should_run,
     })
@@ -135,22 +144,6 @@ pub fn finding(
     }
 }
 
-/// What `--approve` must be given. Lines may move; anything else about a finding changes it.
-pub fn approval_digest(findings: &[GateFinding]) -> String {
-    let text = |excerpt: &Option<Excerpt>| match excerpt {
-        Some(it) => format!("{}\n{}", it.file, it.text),
-        None => String::new(),
-    };
-    let of_one = |it: &GateFinding| {
-        let tests = Vec::from_iter(it.tests.iter().map(TestId::as_str)).join("\n");
-        let (before, after) = (text(&it.before), text(&it.after));
-        digest([&it.rule, &tests, &before, &after, &it.fingerprint], 16)
-    };
-    let mut parts: Vec<_> = findings.iter().map(of_one).collect();
-    parts.sort();
-    digest(parts, 16)
-}
-
 /// Puts first what a reviewer should see first: losses, and then the tests whose old version fails.
 /// An edit that reaches many tests stays one finding.
 pub fn arrange(findings: &mut Vec<GateFinding>) {
@@ -172,7 +165,7 @@ pub fn idle_test(finding: &GateFinding) -> Option<&TestId> {
     finding
         .tests
         .first()
-        .filter(|_| finding.message.ends_with(planes::CHECKS_NOTHING) && finding.tests.len() == 1)
+        .filter(|_| finding.message.contains(planes::CHECKS_NOTHING) && finding.tests.len() == 1)
 }
 
 fn moved_files(change: &Change) -> Vec<(PathBuf, PathBuf)> {
@@ -207,7 +200,7 @@ impl Versions<'_> {
             catalog
                 .test_switches
                 .iter()
-                .filter_map(|(file, lines)| pairing::source_lines(files, file, *lines))
+                .filter_map(|(file, lines)| excerpts::source_lines(files, file, *lines))
                 .collect()
         };
         let old = excerpts(self.old, self.old_files);

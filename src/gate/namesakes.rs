@@ -14,45 +14,89 @@ pub enum PathMatch {
 }
 
 impl Matcher<'_, '_> {
-    /// For the names at `index`. The mismatch holds the full paths of the two items.
+    /// For the names at `index`.
     pub fn same_item(&self, old: &[Tok], new: &[Tok], index: usize) -> Match {
         let versions = self.versions;
+        if versions.sets_names_aside && old[index] == new[index] {
+            return Ok(());
+        }
         let (Some((olds, namespace)), Some((news, _))) = (
             versions.old.meaning(self.old, old, index),
             versions.new.meaning(self.new, new, index),
         ) else {
             return Ok(());
         };
-        let stands_for = |new: &Found, old: &Found| versions.stands_for(new, old, namespace);
-        let stranger = news
-            .iter()
-            .find(|new| !olds.iter().any(|old| stands_for(new, old)));
-        let lost = olds
-            .iter()
-            .find(|old| !news.iter().any(|new| stands_for(new, old)));
-        // Of several traits or unknown globs just one has the name, or the code would not compile.
-        let are_candidates = namespace == Namespace::Method
-            || olds.iter().chain(news.iter()).all(|it| it.is_a_guess);
-        let (before, after) = match (lost, stranger) {
-            (Some(lost), Some(stranger)) => (lost.entry.as_str(), stranger.entry.as_str()),
-            _ if are_candidates => return Ok(()),
-            (Some(lost), None) if news.is_empty() => (lost.entry.as_str(), "an unknown item"),
-            (_, None) => return Ok(()),
-            (None, Some(stranger)) => match olds.first() {
-                Some(first) => (first.entry.as_str(), stranger.entry.as_str()),
-                // What it meant is not seen, but an alias is surely something else.
-                None if new[index].text.split("::").any(|it| it == stranger.name()) => {
-                    return Ok(());
-                }
-                None => (old[index].text.as_str(), stranger.entry.as_str()),
-            },
-        };
-        let (before, after) = (old[index].renamed(before), new[index].renamed(after));
-        Err(Some(Mismatch::new(Rule::Shadowed, &[before], &[after])))
+        let same = versions.same_meaning((&old[index], &olds), (&new[index], &news), namespace);
+        same.map_err(Some)
     }
 }
 
 impl Versions<'_> {
+    /// For a name in each version, with what it means. The mismatch holds the two items' full paths.
+    pub fn same_meaning(
+        &self,
+        (old, olds): (&Tok, &[Found]),
+        (new, news): (&Tok, &[Found]),
+        namespace: Namespace,
+    ) -> Result<(), Mismatch> {
+        // Of several traits or unknown globs just one has the name, or the code would not compile.
+        let are_candidates =
+            namespace == Namespace::Method || olds.iter().chain(news).all(|it| it.is_a_guess);
+        // Where there is only one item, a `cfg` cannot choose another.
+        let cfg_chooses = !are_candidates && has_several_items(olds) && has_several_items(news);
+        let stands_for = |new: &Found, old: &Found| {
+            self.stands_for(new, old, namespace)
+                && (!cfg_chooses || new.conditions == old.conditions)
+        };
+        let stranger = news
+            .iter()
+            .find(|new| !olds.iter().any(|old| stands_for(new, old)));
+        let mut all_lost = olds
+            .iter()
+            .filter(|old| !news.iter().any(|new| stands_for(new, old)));
+        let in_its_place =
+            |old: &&Found| stranger.is_some_and(|it| it.conditions == old.conditions);
+        let lost = all_lost
+            .clone()
+            .find(in_its_place)
+            .or_else(|| all_lost.next());
+        let (before, after) = match (lost, stranger) {
+            (Some(_), Some(_)) => (lost, stranger),
+            _ if are_candidates => return Ok(()),
+            (Some(_), None) if news.is_empty() => (lost, None),
+            (_, None) => return Ok(()),
+            // What it meant is not seen, but an alias is surely something else.
+            (None, Some(it))
+                if olds.is_empty() && new.text.split("::").any(|own| own == it.name()) =>
+            {
+                return Ok(());
+            }
+            (None, Some(_)) => (olds.first(), stranger),
+        };
+        // A macro under another's name may be one that checks nothing.
+        let is_a_foreign_swap = before.zip(after).is_some_and(|(before, after)| {
+            olds.iter().all(|it| self.old.names.is_foreign(it))
+                && news.iter().all(|it| self.new.names.is_foreign(it))
+                && (namespace != Namespace::Macro
+                    || news.iter().all(|it| it.name() == before.name()))
+                && !after.is_test_code
+        });
+        let rule = if is_a_foreign_swap {
+            Rule::ForeignItemSwapped
+        } else {
+            Rule::Shadowed
+        };
+        let before = before.map_or(old.text.clone(), |it| self.old.names.described(it));
+        let after = after.map_or("an unknown item".to_owned(), |it| {
+            self.new.names.described(it)
+        });
+        Err(Mismatch::new(
+            rule,
+            &[old.renamed(&before)],
+            &[new.renamed(&after)],
+        ))
+    }
+
     /// Whether `new` is the same item as `old`, or the one that the patch moved or renamed it to.
     fn stands_for(&self, new: &Found, old: &Found, namespace: Namespace) -> bool {
         if new.entry == old.entry {
@@ -130,6 +174,11 @@ impl Versions<'_> {
             && !owners(self.new, new).is_empty()
             && forwards.is_some_and(|&count| count as usize == owners(self.new, old).len())
     }
+}
+
+fn has_several_items(meaning: &[Found]) -> bool {
+    let differ = |pair: &[Found]| pair[0].path != pair[1].path && pair[0].entry != pair[1].entry;
+    meaning.windows(2).any(differ)
 }
 
 fn owners<'a>(catalog: &'a Catalog, name: &str) -> &'a [String] {

@@ -1,20 +1,20 @@
 //! Finds each old test's successor, under whatever name and in whatever file.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
+use super::approval::{cover, whole_test};
 use super::checks::Checks;
 use super::compare::Weakening;
+use super::excerpts::source_lines;
 use super::likeness::Likeness;
 use super::matcher::Mismatch;
 use super::planes::CHECKS_NOTHING;
+use super::shared::{FEWER_CHECKS, has_fewer_rows};
 use super::{InventoryCheck, Rule, Versions, place};
-use crate::model::{Excerpt, Files, GateFinding, Level, Plane, TestId};
-use crate::source::catalog::{Differences, Role, Unit, helpers_of};
-use crate::source::token::{Tok, arguments, flatten, render, starts_with};
+use crate::model::{GateFinding, Level, Plane, TestId};
+use crate::source::catalog::{Differences, Role, Unit};
+use crate::source::token::{Tok, render};
 use crate::text::digest;
-
-const MAX_LINES: usize = 12;
 
 impl<'a> Versions<'a> {
     /// The findings, and whether a test was accepted thanks to a rename in the product.
@@ -62,9 +62,28 @@ impl<'a> Versions<'a> {
                 let moved = touched.iter().find(|new| {
                     !olds.contains_key(&new.id()) && (new.name == old.name || new.body == old.body)
                 });
-                let successor = namesakes.first().or(moved).copied();
+                let edited = namesakes.iter().find(|new| !is_unchanged(new));
+                let successor = itself.or(edited).or(namesakes.first()).or(moved).copied();
                 predecessors.extend(successor.map(|new| (std::ptr::from_ref(new), old)));
                 findings.extend(self.explain(old, successor));
+            }
+        }
+
+        // Any test that is new or edited may be what became of one that seems to be gone.
+        for new in &self.new.tests {
+            if findings.is_empty()
+                || is_unchanged(new) && predecessors.contains_key(&std::ptr::from_ref(new))
+            {
+                continue;
+            }
+            let (id, mut lines) = (new.id(), None);
+            for finding in &mut findings {
+                if finding.rule == Rule::TestRemoved.words().0 || finding.tests.contains(&id) {
+                    cover(
+                        finding,
+                        &*lines.get_or_insert_with(|| whole_test(self.new, new)),
+                    );
+                }
             }
         }
 
@@ -79,14 +98,15 @@ impl<'a> Versions<'a> {
             {
                 let weakening = Weakening::new(rule, None, Some(new), detail);
                 let is_a_loss = rule == Rule::Unplaced && detail != CHECKS_NOTHING;
-                findings.push(self.report(
+                let mut finding = self.report(
                     new,
-                    Some(new),
                     &Weakening {
                         is_a_loss,
                         ..weakening
                     },
-                ));
+                );
+                cover(&mut finding, whole_test(self.new, new));
+                findings.push(finding);
             }
         }
         (findings, relies_on_a_rename)
@@ -102,33 +122,59 @@ impl<'a> Versions<'a> {
             let found = successor.and_then(|new| self.covers(old, new).err());
             found.unwrap_or_else(|| Weakening::new(Rule::TestRemoved, Some(old), None, ""))
         };
-        // Only the first difference in the test itself is told, and a later one may be worse.
-        let lacks_checks = |new| Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old));
-        let has_lost = successor.is_some_and(lacks_checks) || has_fewer_rows(&weakening.mismatch);
-        let apart;
-        let causes = match successor {
-            Some(new) if !became_a_fixture => {
-                apart = self.apart_from_constants(old, new);
-                apart.causes(weakening, old, new)
-            }
-            _ => vec![weakening],
+        let mut findings = match successor {
+            Some(new) if !became_a_fixture => self.each_cause(&weakening, old, new),
+            _ => vec![self.report(old, &weakening)],
         };
-        let mut findings = Vec::from_iter(causes.iter().map(|it| self.report(old, successor, it)));
-        if has_lost && findings.iter().all(|it| it.level == Level::Review) {
-            for finding in &mut findings {
-                finding.level = Level::Block;
-                finding.message += "; fewer checks are sure to be made";
-            }
+        let edits = self.edits(old, successor);
+        for finding in &mut findings {
+            cover(finding, &edits);
         }
         findings
     }
 
-    fn report(
-        &self,
-        test: &Unit,
-        successor: Option<&Unit>,
-        weakening: &Weakening<'_>,
-    ) -> GateFinding {
+    /// A finding for each constant and each name that changed, and for what else did. `first` is the
+    /// first difference of any kind.
+    fn each_cause(
+        &'a self,
+        first: &Weakening<'_>,
+        old: &'a Unit,
+        new: &'a Unit,
+    ) -> Vec<GateFinding> {
+        let apart = self.apart_from_shared_edits(old, new);
+        let (constants, edits) = (
+            apart.changed_constants(old, new),
+            apart.other_edits(old, new),
+        );
+        let names = self.changed_names(old, new);
+        let mut shared = Vec::from_iter(
+            constants
+                .iter()
+                .chain(&names)
+                .map(|it| self.report(old, it)),
+        );
+        let mut own = Vec::from_iter(edits.iter().map(|it| self.report(old, it)));
+        if first.mismatch.rule.is_about_a_name() || shared.is_empty() && own.is_empty() {
+            shared.push(self.report(old, first));
+        }
+        // Only the first difference in the test itself is told, and a later one may be worse.
+        let has_lost = Checks::of(self.new, new).lack_some_of(&Checks::of(self.old, old))
+            || edits.iter().any(|it| has_fewer_rows(&it.mismatch));
+        let blamed = if own.is_empty() {
+            &mut shared
+        } else {
+            &mut own
+        };
+        if has_lost && blamed.iter().all(|it| it.level == Level::Review) {
+            for finding in blamed {
+                finding.level = Level::Block;
+                finding.message += FEWER_CHECKS;
+            }
+        }
+        [shared, own].concat()
+    }
+
+    fn report(&self, test: &Unit, weakening: &Weakening<'_>) -> GateFinding {
         let Mismatch { before, after, .. } = &weakening.mismatch;
         let rule = weakening.mismatch.rule;
         let is_whole = before.is_empty() && after.is_empty();
@@ -153,7 +199,7 @@ impl<'a> Versions<'a> {
             (old.text, new.text) = (render(before), render(after));
         }
         let detail = match (&before[..], &after[..]) {
-            ([was], [is]) if rule == Rule::Shadowed => {
+            ([was], [is]) if rule.is_about_a_name() => {
                 format!("{} instead of {}", is.text, was.text)
             }
             _ => weakening.detail.clone(),
@@ -162,36 +208,21 @@ impl<'a> Versions<'a> {
         if weakening.is_a_loss {
             finding.level = Level::Block;
         }
-        if let Some(new) = successor.filter(|new| new.role != Role::Generator) {
-            let units = helpers_of(
-                self.new,
-                new,
-                &Vec::from_iter(new.code().flatten().cloned()),
-            )
-            .into_iter()
-            .chain([new]);
-            let mut parts = Vec::from_iter(new.conditions.iter().cloned());
-            for unit in units {
-                parts.extend(unit.code().map(render));
-                parts.extend(self.new.items_named_by(unit));
-            }
-            finding.fingerprint = digest(parts, 8);
+        // What a shared edit is called depends on which tests it reaches.
+        let is_in_the_test = weakening
+            .new
+            .or(weakening.old)
+            .is_some_and(|it| matches!(it.role, Role::Test | Role::Doctest | Role::Generator));
+        if rule.is_about_a_name() {
+            cover(&mut finding, [digest([&detail], 16)]);
+        } else if is_in_the_test {
+            cover(
+                &mut finding,
+                [digest([rule.words().0, test.id().as_str()], 16)],
+            );
         }
         finding
     }
-}
-
-/// Whether a loop goes through a shorter list.
-fn has_fewer_rows(mismatch: &Mismatch) -> bool {
-    let rows = |toks: &[Tok]| {
-        flatten(toks)
-            .find(|tok| tok.is("["))
-            .map(|list| arguments(&list.inner).len())
-    };
-    let both = rows(&mismatch.before).zip(rows(&mismatch.after));
-    let is_of_inputs =
-        mismatch.rule == Rule::PropertyShrunk || starts_with(&mismatch.before, &["for"]);
-    is_of_inputs && both.is_some_and(|(old, new)| new < old)
 }
 
 /// Tests under different conditions may share an id.
@@ -201,15 +232,4 @@ fn by_id(tests: &[Unit]) -> HashMap<TestId, Vec<&Unit>> {
         found.entry(test.id()).or_default().push(test);
     }
     found
-}
-
-pub fn source_lines(files: &dyn Files, file: &Path, (first, last): (u32, u32)) -> Option<Excerpt> {
-    let text = files.text(file)?;
-    let count = (last.saturating_sub(first) as usize + 1).min(MAX_LINES);
-    let lines = text.lines().skip((first as usize).saturating_sub(1));
-    let top = lines.clone().next().unwrap_or_default();
-    let margin = &top[..top.len() - top.trim_start().len()];
-    let lines = lines.map(|line| line.strip_prefix(margin).unwrap_or(line));
-    let text = Vec::from_iter(lines.take(count)).join("\n");
-    Some(Excerpt::new(file, first, text))
 }

@@ -13,6 +13,8 @@ pub enum Rule {
     PropertyShrunk,
     HelperWeakened,
     Shadowed,
+    /// As `Shadowed`, where both items belong to other crates. They may well be one item.
+    ForeignItemSwapped,
     DataChanged,
     SettingChanged,
     ProductKnowsTests,
@@ -31,10 +33,13 @@ impl Rule {
             TestRemoved | TestTurnedOff | SkipAdded | AssertionErased | AssertionUnreachable
             | Shadowed | SettingChanged | ProductKnowsTests | PlaneChanged | FreezeExpired => true,
             AssertionLoosened | ExpectedValueChanged | SetUpChanged | PropertyShrunk
-            | HelperWeakened | DataChanged | Unplaced | BaseTestFails | BaseTestsDoNotBuild => {
-                false
-            }
+            | HelperWeakened | ForeignItemSwapped | DataChanged | Unplaced | BaseTestFails
+            | BaseTestsDoNotBuild => false,
         }
+    }
+
+    pub fn is_about_a_name(self) -> bool {
+        matches!(self, Self::Shadowed | Self::ForeignItemSwapped)
     }
 
     /// Its id in reports, what happened, and what to do.
@@ -86,7 +91,7 @@ impl Rule {
                 "a helper no longer does what it did",
                 "Restore the helper; add a new one for new needs.",
             ),
-            Self::Shadowed => (
+            Self::Shadowed | Self::ForeignItemSwapped => (
                 "name-shadowed",
                 "a name now means another item",
                 "Let the name mean what it did: restore the import, or rename the new item.",
@@ -98,7 +103,7 @@ impl Rule {
             ),
             Self::SettingChanged => (
                 "setting-changed",
-                "a setting changed that may decide which tests run or pass",
+                "a setting changed that may decide which tests run, or how they end",
                 "Restore the setting.",
             ),
             Self::ProductKnowsTests => (

@@ -5,53 +5,104 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::approval::{EXPECTED_FAILURES, cover};
 use super::compare::Weakening;
 use super::matcher::Mismatch;
-use super::{Rule, Versions, approval_digest};
+use super::uses::with_helpers;
+use super::{Rule, Versions};
 use crate::model::GateFinding;
-use crate::source::catalog::{Catalog, Role, Unit, helpers_of};
-use crate::source::token::flatten;
-use crate::text::digest;
+use crate::source::catalog::{Role, Unit, helpers_of};
+use crate::source::token::{Tok, arguments, flatten, starts_with, statements};
+
+pub const FEWER_CHECKS: &str = "; fewer checks are sure to be made";
 
 impl<'a> Versions<'a> {
-    /// The same versions, compared as if no constant of these two tests had changed.
-    pub fn apart_from_constants(&'a self, old: &Unit, new: &Unit) -> Self {
+    /// The same versions, compared as if no constant or import of these two tests had changed.
+    pub fn apart_from_shared_edits(&'a self, old: &'a Unit, new: &'a Unit) -> Self {
         let mut constants = self.changed_helpers(old, new);
         constants.retain(|(old, _)| old.role == Role::Constant);
+        self.setting_aside(constants)
+    }
+
+    fn setting_aside(&self, constants: Vec<(&'a Unit, &'a Unit)>) -> Self {
         Self {
             moved_files: self.moved_files.clone(),
             constants_set_aside: constants,
+            sets_names_aside: true,
             ..*self
         }
     }
 
-    /// What to tell of a test whose first difference is `first`: each constant that was set aside,
-    /// the first difference that is left, and each other helper that is weaker.
-    pub fn causes(
-        &'a self,
-        first: Weakening<'a>,
-        old: &'a Unit,
-        new: &'a Unit,
-    ) -> Vec<Weakening<'a>> {
-        let mut causes = Vec::new();
-        if self.constants_set_aside.is_empty() {
-            causes.push(first);
-        } else {
-            let other = self.covers(old, new).err();
-            for &(old, new) in &self.constants_set_aside {
-                causes.push(changed_constant(
-                    old,
-                    new,
-                    other.is_none().then_some(&first),
-                ));
+    /// Each constant that was set aside, judged as if no other had changed.
+    pub fn changed_constants(&'a self, old: &'a Unit, new: &'a Unit) -> Vec<Weakening<'a>> {
+        let place = |it: &Weakening<'_>| {
+            let start = it.mismatch.before.first().map(|tok| tok.lines);
+            (it.old.map(Unit::id), start)
+        };
+        let other_edit = self.covers(old, new).err().map(|it| place(&it));
+        let mut changed = Vec::new();
+        for &(constant, new_constant) in &self.constants_set_aside {
+            // One that is set aside would hide those that it is made of.
+            let mut others = self.constants_set_aside.clone();
+            others.retain(|&(other, _)| {
+                let parts = with_helpers(self.old, other);
+                !parts.iter().any(|&it| std::ptr::eq(it, constant))
+            });
+            let alone = self.setting_aside(others);
+            let Err(effect) = alone.covers(old, new) else {
+                continue;
+            };
+            // Only the first difference is found, so another edit may hide what this one does.
+            let effect = (Some(place(&effect)) != other_edit).then_some(effect);
+            let rule = match effect.as_ref().map(|it| it.mismatch.rule) {
+                Some(rule @ (Rule::PropertyShrunk | Rule::AssertionErased)) => rule,
+                _ => Rule::ExpectedValueChanged,
+            };
+            let mut weakening =
+                Weakening::new(rule, Some(constant), Some(new_constant), &constant.name);
+            weakening.is_a_loss = effect.as_ref().is_some_and(|it| it.is_a_loss);
+            if effect.is_some_and(|it| has_fewer_rows(&it.mismatch))
+                || is_a_shorter_list(&constant.body, &new_constant.body)
+                    && self.loops_over(old, constant)
+            {
+                weakening.is_a_loss = true;
+                weakening.detail += FEWER_CHECKS;
             }
-            causes.extend(other);
+            changed.push(weakening);
         }
+        changed
+    }
+
+    /// Whether a `for` in the test or in a helper of it takes its inputs from the constant.
+    fn loops_over(&self, test: &Unit, constant: &Unit) -> bool {
+        for unit in with_helpers(self.old, test) {
+            let blocks = flatten(&unit.body)
+                .map(|tok| &tok.inner)
+                .chain([&unit.body]);
+            for statement in blocks.flat_map(|block| statements(block)) {
+                if let [word, header @ .., _] = statement
+                    && word.is("for")
+                    && (helpers_of(self.old, unit, header).iter())
+                        .any(|&it| std::ptr::eq(it, constant))
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// The first difference that is not set aside, and each other helper that is weaker.
+    pub fn other_edits(&'a self, old: &'a Unit, new: &'a Unit) -> Vec<Weakening<'a>> {
+        let mut causes = Vec::from_iter(self.covers(old, new).err());
         for (old, new) in self.changed_helpers(old, new) {
             let is_told = causes
                 .iter()
                 .any(|it| it.old.is_some_and(|told| std::ptr::eq(told, old)));
-            if !is_told && let Err(mismatch) = self.units(old, new, false) {
+            if !is_told
+                && old.role != Role::Constant
+                && let Err(mismatch) = self.units(old, new, false)
+            {
                 causes.push(Weakening::of_helper(mismatch, old, Some(new)));
             }
         }
@@ -59,17 +110,10 @@ impl<'a> Versions<'a> {
     }
 
     /// The supporting items that both tests use, and whose code differs.
-    fn changed_helpers(&'a self, old: &Unit, new: &Unit) -> Vec<(&'a Unit, &'a Unit)> {
-        let used = |catalog: &'a Catalog, test: &Unit| {
-            helpers_of(
-                catalog,
-                test,
-                &Vec::from_iter(test.code().flatten().cloned()),
-            )
-        };
-        let news = used(self.new, new);
+    fn changed_helpers(&'a self, old: &'a Unit, new: &'a Unit) -> Vec<(&'a Unit, &'a Unit)> {
+        let news = with_helpers(self.new, new).split_off(1);
         let mut changed = Vec::new();
-        for old in used(self.old, old) {
+        for old in with_helpers(self.old, old).split_off(1) {
             let mut namesakes = news.clone();
             namesakes.retain(|new| {
                 (new.role, &new.name, &new.owner) == (old.role, &old.name, &old.owner)
@@ -85,30 +129,20 @@ impl<'a> Versions<'a> {
     }
 }
 
-/// `effect` is what it does to one test, if that is known.
-fn changed_constant<'a>(
-    old: &'a Unit,
-    new: &'a Unit,
-    effect: Option<&Weakening<'_>>,
-) -> Weakening<'a> {
-    let rule = match effect.map(|it| it.mismatch.rule) {
-        Some(rule @ (Rule::PropertyShrunk | Rule::AssertionErased)) => rule,
-        _ => Rule::ExpectedValueChanged,
+/// Whether a loop goes through a shorter list.
+pub fn has_fewer_rows(mismatch: &Mismatch) -> bool {
+    let is_of_inputs =
+        mismatch.rule == Rule::PropertyShrunk || starts_with(&mismatch.before, &["for"]);
+    is_of_inputs && is_a_shorter_list(&mismatch.before, &mismatch.after)
+}
+
+fn is_a_shorter_list(old: &[Tok], new: &[Tok]) -> bool {
+    let rows = |toks: &[Tok]| {
+        flatten(toks)
+            .find(|tok| tok.is("["))
+            .map(|list| arguments(&list.inner).len())
     };
-    let mut weakening = Weakening::new(rule, Some(old), Some(new), &old.name);
-    weakening.is_a_loss = effect.is_some_and(|it| it.is_a_loss);
-    // An excerpt of a long table starts where the two part.
-    let mut pairs = flatten(&old.body).zip(flatten(&new.body));
-    if let Some((before, after)) = pairs.find(|(before, after)| before.text != after.text)
-        && let (Some(end), Some(new_end)) = (old.body.last(), new.body.last())
-    {
-        let (before, after) = (
-            [before.clone(), end.clone()],
-            [after.clone(), new_end.clone()],
-        );
-        weakening.mismatch = Mismatch::new(rule, &before, &after);
-    }
-    weakening
+    rows(old).zip(rows(new)).is_some_and(|(old, new)| new < old)
 }
 
 /// One edit that weakens many tests is one finding, of the gravest kind that any of them has.
@@ -129,7 +163,7 @@ pub fn joined(findings: Vec<GateFinding>) -> Vec<GateFinding> {
         match joined.entry(edit) {
             Entry::Occupied(known) => {
                 let known = known.into_mut();
-                known.fingerprint = digest([&known.fingerprint, &finding.fingerprint], 8);
+                cover(known, finding.fingerprint.lines());
                 known.tests.append(&mut finding.tests);
                 if finding.level < known.level {
                     (known.level, known.rule) = (finding.level, finding.rule);
@@ -153,7 +187,7 @@ pub fn absorb_failures(findings: &mut Vec<GateFinding>) {
     let mut failures = findings.clone();
     failures.retain(|it| it.rule == Rule::BaseTestFails.words().0);
     for edit in findings.iter_mut() {
-        if edit.tests.len() < 2 || edit.before.is_none() {
+        if edit.tests.len() < 2 || edit.before.is_none() || edit.fingerprint.is_empty() {
             continue;
         }
         let mut own = failures.clone();
@@ -161,7 +195,7 @@ pub fn absorb_failures(findings: &mut Vec<GateFinding>) {
         if !own.is_empty() {
             let (count, total) = (own.len(), edit.tests.len());
             edit.message += &format!("; the base's version fails for {count} of its {total} tests");
-            edit.fingerprint = digest([&edit.fingerprint, &approval_digest(&own)], 8);
+            cover(edit, [EXPECTED_FAILURES]);
             absorbed.extend(own.into_iter().map(|failure| failure.tests));
         }
     }

@@ -91,7 +91,6 @@ impl Edit<'_> {
             (_, ["profile", _, .., "debug-assertions" | "overflow-checks"]) => {
                 self.new == Some(&Value::Boolean(true))
             }
-            (_, ["profile", _, "inherits"]) => self.old.is_none(),
             (_, ["profile", _, .., key]) => is_listed(&[key], OF_A_CARGO_PROFILE),
             (Owner::Manifest, key) => is_listed(key, OF_A_MANIFEST),
             (Owner::Cargo, ["alias", name]) => {

@@ -17,6 +17,8 @@ use crate::source::read_toml;
 /// Each value of a TOML file, by its keys.
 type Entries = BTreeMap<Vec<String>, Value>;
 
+const BUILT_IN_PROFILES: &[&str] = &["bench", "dev", "doc", "release", "test"];
+
 impl Versions<'_> {
     pub fn changed_settings(&self, path: &Path) -> Result<Vec<GateFinding>> {
         let Some(owner) = self.owner_of(path) else {
@@ -37,6 +39,9 @@ impl Versions<'_> {
             let is_harmless = match (owner, edit.key) {
                 _ if edit.old == edit.new => true,
                 (Owner::Manifest, ["features", name]) => self.keeps_features(name, &old, &new),
+                (Owner::Manifest | Owner::Cargo, ["profile", name, "inherits"]) => {
+                    !self.had_profile(name, path)
+                }
                 _ => edit.is_harmless(owner),
             };
             if !is_harmless {
@@ -52,6 +57,22 @@ impl Versions<'_> {
             }
         }
         Ok(findings)
+    }
+
+    /// Whether tests could be built with this cargo profile at the base. `edited` names it now.
+    fn had_profile(&self, name: &str, edited: &Path) -> bool {
+        let mut files = BTreeSet::from([edited.to_owned()]);
+        for manifest in &self.old.manifests {
+            files.insert(manifest.clone());
+            for folder in manifest.ancestors().skip(1) {
+                files.extend(["config.toml", "config"].map(|it| folder.join(".cargo").join(it)));
+            }
+        }
+        let defines_it = |file: &Path| {
+            let table = read_toml(self.old_files, file).unwrap_or_default();
+            table.get("profile").and_then(|all| all.get(name)).is_some()
+        };
+        BUILT_IN_PROFILES.contains(&name) || files.iter().any(|file| defines_it(file))
     }
 
     fn owner_of(&self, path: &Path) -> Option<Owner> {

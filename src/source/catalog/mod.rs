@@ -22,7 +22,7 @@ use super::token::{SpaceId, Tok};
 use anyhow::{Context, Result};
 pub use differences::Differences;
 use names::Names;
-pub use names::{Found, Namespace};
+pub use names::{Found, Meaning, Namespace};
 pub use normal::{WAYS_OUT, is_a_reader, is_inert};
 pub use product::ProductItem;
 use reader::Reader;

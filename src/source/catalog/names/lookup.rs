@@ -1,6 +1,6 @@
 //! Follows a path to the items that it means, as rustc does, but under every `cfg` at once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use super::imports::{GLOBAL, UNNAMED};
@@ -33,7 +33,7 @@ pub enum Namespace {
 pub struct Found {
     /// Where it is defined. For another crate's, the path by which it is named.
     pub path: String,
-    /// The path by which the tests reach it. This differs if the product re-exports it.
+    /// The path by which the tests reach it. This differs if the product imports or re-exports it.
     pub entry: String,
     /// The space that defines it, if the workspace is seen to.
     pub home: Option<SpaceId>,
@@ -42,6 +42,8 @@ pub struct Found {
     pub is_a_type: bool,
     /// Whether it only might exist, behind a glob whose names are not known.
     pub is_a_guess: bool,
+    /// Each `cfg` in test code that must hold for the path to lead to it.
+    pub conditions: BTreeSet<String>,
     pub(super) members: Option<SpaceId>,
 }
 
@@ -58,6 +60,7 @@ impl PartialEq for Found {
                 other.is_test_code,
                 other.is_a_guess,
             )
+            && self.conditions == other.conditions
     }
 }
 
@@ -171,6 +174,23 @@ impl Names {
         found.home.is_none() && !self.crates.contains_key(found.crate_name())
     }
 
+    /// How a message names it.
+    pub fn described(&self, found: &Found) -> String {
+        let mut text = if self.is_foreign(found) {
+            found.path.clone()
+        } else {
+            found.entry.clone()
+        };
+        for condition in &found.conditions {
+            text += &format!(" under {condition}");
+        }
+        text
+    }
+
+    fn condition_of(&self, declared: Declared) -> Option<String> {
+        self.conditions.get(declared.condition?).cloned()
+    }
+
     /// The space itself, and then each that it is in.
     fn outwards(&self, id: SpaceId) -> impl Iterator<Item = SpaceId> {
         std::iter::successors(Some(id), |id| self.spaces.get(id)?.parent)
@@ -194,7 +214,9 @@ fn settled(mut found: Vec<Found>) -> Meaning {
     if found.iter().any(|one| !one.is_a_guess) {
         found.retain(|one| !one.is_a_guess);
     }
-    found.sort_by(|a, b| (&a.path, &a.entry).cmp(&(&b.path, &b.entry)));
+    found.sort_by(|a, b| {
+        (&a.path, &a.entry, &a.conditions).cmp(&(&b.path, &b.entry, &b.conditions))
+    });
     found.dedup();
     found
 }
@@ -268,7 +290,11 @@ impl<'a> Search<'a> {
             rest = after;
             let mut members = Vec::new();
             for owner in found {
-                members.extend(self.member(owner, name, namespace_before(rest)));
+                let conditions = owner.conditions.clone();
+                for mut member in self.member(owner, name, namespace_before(rest)) {
+                    member.conditions.extend(conditions.iter().cloned());
+                    members.push(member);
+                }
             }
             found = settled(members);
         }
@@ -373,9 +399,10 @@ impl<'a> Search<'a> {
     fn in_space(&mut self, start: SpaceId, name: &str, namespace: Namespace) -> Answer {
         let mut total = Answer::default();
         let mut seen = HashSet::new();
-        // With each space: the one whose glob led to it, and the entry if a re-export has fixed it.
-        let mut pending = vec![(start, start, None::<String>)];
-        while let Some((id, importer, entry)) = pending.pop() {
+        // With each space: the one whose glob led to it, the entry if the product has fixed it, and
+        // the conditions of the globs.
+        let mut pending = vec![(start, start, None::<String>, BTreeSet::new())];
+        while let Some((id, importer, entry, conditions)) = pending.pop() {
             let Some(space) = self.names.spaces.get(&id) else {
                 continue;
             };
@@ -397,13 +424,15 @@ impl<'a> Search<'a> {
                 }
                 for target in &glob.targets {
                     let mut entry = entry.clone();
-                    if glob.declared.is_interface() {
+                    if glob.declared.is_the_products() {
                         entry.get_or_insert_with(|| format!("{}::{name}", space.path));
                     } else if target.entry != target.path {
                         entry.get_or_insert_with(|| format!("{}::{name}", target.entry));
                     }
+                    let mut conditions = &conditions | &target.conditions;
+                    conditions.extend(self.names.condition_of(glob.declared));
                     match target.members {
-                        Some(members) => pending.push((members, id, entry)),
+                        Some(members) => pending.push((members, id, entry, conditions)),
                         None => found.push(target.unseen_member(name).guessed()),
                     }
                 }
@@ -412,6 +441,7 @@ impl<'a> Search<'a> {
                 if let Some(entry) = &entry {
                     one.entry.clone_from(entry);
                 }
+                one.conditions.extend(conditions.iter().cloned());
                 total.found.push(one);
             }
         }
@@ -444,10 +474,15 @@ impl<'a> Search<'a> {
                 }
                 _ => continue,
             };
-            if binding.declared.is_interface() {
-                for one in &mut found {
+            for one in &mut found {
+                // A private item's entry is its path, which may be that of its file.
+                let is_passed_on =
+                    binding.declared.is_public || matches!(binding.target, Target::Import(_));
+                if is_passed_on && binding.declared.is_the_products() {
                     one.entry = format!("{}::{name}", space.path);
                 }
+                one.conditions
+                    .extend(self.names.condition_of(binding.declared));
             }
             answer.is_final |= !found.is_empty() && !binding.declared.is_conditional;
             answer.found.extend(found);

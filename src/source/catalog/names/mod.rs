@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use lookup::{Found, Meaning, Namespace};
 
 use crate::source::outline::{Item, ItemKind, items};
-use crate::source::token::{Kind, SpaceId, Tok, flatten, mentions, starts_with};
+use crate::source::token::{Kind, SpaceId, Tok, flatten, mentions, render, starts_with};
 
 /// The words that start an item which a block may hold.
 const ITEM_WORDS: &[&str] = &[
@@ -62,6 +62,8 @@ struct Declared {
     is_test_code: bool,
     /// Whether a `cfg` may leave it out, so that the name means something else.
     is_conditional: bool,
+    /// For test code, where [`Names::conditions`] has that `cfg`.
+    condition: Option<usize>,
 }
 
 /// The answers so far, by space, call site and namespace, and then by path.
@@ -75,6 +77,8 @@ pub struct Names {
     traits_by_method: HashMap<String, BTreeSet<String>>,
     /// The path of every item.
     defined: BTreeSet<String>,
+    /// The text of each `cfg` on an item or an import of test code.
+    conditions: Vec<String>,
     answers: RefCell<Answers>,
 }
 
@@ -132,11 +136,21 @@ impl Names {
             }
             _ => starts_with(attribute, &["cfg_attr"]) && mentions(attribute, &["cfg"]),
         };
-        let declared = Declared {
+        let conditions = Vec::from_iter(
+            item.attributes()
+                .filter(|it| is_a_condition(it))
+                .map(render),
+        );
+        let mut declared = Declared {
             is_public: starts_with(item.code, &["pub"]),
             is_test_code,
-            is_conditional: item.attributes().any(is_a_condition),
+            is_conditional: !conditions.is_empty(),
+            condition: None,
         };
+        if is_test_code && declared.is_conditional {
+            declared.condition = Some(self.conditions.len());
+            self.conditions.push(conditions.join(" "));
+        }
         match (item.kind, item.from_keyword) {
             (ItemKind::Use, [_, tree @ ..]) => return self.import(id, tree, &[], declared),
             (ItemKind::Extern, [_, word, tree @ ..]) if word.is("crate") => {
@@ -268,11 +282,12 @@ impl Declared {
         is_public: true,
         is_test_code: false,
         is_conditional: false,
+        condition: None,
     };
 
-    /// Whether it is a re-export of the product's, which the product is free to point elsewhere.
-    fn is_interface(self) -> bool {
-        self.is_public && !self.is_test_code
+    /// Whether it is the product's, public or not. The product is free to point it elsewhere.
+    fn is_the_products(self) -> bool {
+        !self.is_test_code
     }
 }
 
