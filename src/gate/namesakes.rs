@@ -74,12 +74,11 @@ impl Versions<'_> {
             (None, Some(_)) => (olds.first(), stranger),
         };
         // A macro under another's name may be one that checks nothing.
-        let is_a_foreign_swap = before.zip(after).is_some_and(|(before, after)| {
+        let is_a_foreign_swap = after.and(before).is_some_and(|before| {
             olds.iter().all(|it| self.old.names.is_foreign(it))
                 && news.iter().all(|it| self.new.names.is_foreign(it))
                 && (namespace != Namespace::Macro
                     || news.iter().all(|it| it.name() == before.name()))
-                && !after.is_test_code
         });
         let rule = if is_a_foreign_swap {
             Rule::ForeignItemSwapped

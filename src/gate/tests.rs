@@ -1,4 +1,5 @@
 mod additions;
+mod approvals;
 mod files;
 mod findings;
 mod helpers;
@@ -69,6 +70,17 @@ fn rules_of(findings: &[GateFinding]) -> String {
 
 fn rules(old: &[(&str, &str)], new: &[(&str, &str)]) -> String {
     rules_of(&findings(old, new).unwrap())
+}
+
+/// The findings of these replacements in a file of tests.
+#[track_caller]
+fn after_edits(text: &str, edits: &[(&str, &str)]) -> Vec<GateFinding> {
+    let mut new = text.to_owned();
+    for (from, to) in edits {
+        assert!(new.contains(from), "{from}");
+        new = new.replace(from, to);
+    }
+    findings(&[("tests/a.rs", text)], &[("tests/a.rs", &new)]).unwrap()
 }
 
 /// Each edit is `(from, to, the rules that it breaks)`.

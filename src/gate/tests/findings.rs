@@ -1,7 +1,9 @@
 //! What a finding shows, and what its approval covers.
 
 use super::*;
-use crate::gate::approval_digest;
+use crate::gate::{Rule, approval_digest, finding};
+use crate::model::Level::{Block, Review};
+use crate::text::Masker;
 
 #[test]
 fn an_approval_covers_no_further_weakening_of_the_same_test() {
@@ -134,4 +136,89 @@ fn a_changed_constant_hides_no_other_edit() {
     );
     let with_a_helper = told(&[("= 7", "= 5"), ("(n > 0)", "(n > -1)")]);
     assert_eq!(with_a_helper, [(1, 4), (4, 2)]);
+}
+
+#[test]
+fn each_constant_is_judged_by_itself() {
+    let text = "const TOP: i32 = 7;\nconst A: &[i32] = &[1, 2];\nconst B: &[i32] = &[3, 4];
+        #[test] fn t() {
+            assert_eq!(heat(0), TOP);
+            for n in A { assert!(heat(n) > 0); }
+            for n in B { assert!(cool(n) > 0); }
+        }";
+    let levels = |edits: &[(&str, &str)]| {
+        let found = after_edits(text, edits).into_iter();
+        Vec::from_iter(found.map(|it| (it.after.unwrap().line, it.level)))
+    };
+    let shorter = ("3, 4", "3");
+    assert_eq!(
+        levels(&[("= 7", "= 8"), shorter]),
+        [(1, Review), (3, Block)]
+    );
+    assert_eq!(levels(&[("1, 2", "1, 2, 5"), shorter]), [(3, Block)]);
+    assert_eq!(
+        levels(&[("(0)", "(9)"), shorter]),
+        [(3, Block), (5, Review)]
+    );
+}
+
+#[test]
+fn a_long_excerpt_shows_the_lines_that_differ_and_counts_the_rest() {
+    let rows = String::from_iter((10..40).map(|n| format!("({n}, 1),\n")));
+    let text = format!(
+        "const ROWS: &[(i32, i32)] = &[\n{rows}];\n#[test] fn t() {{ assert!(fit(ROWS)); }}"
+    );
+    let found = after_edits(&text, &[("(11, 1)", "(11, 2)"), ("(38, 1)", "(38, 2)")]);
+    let after = found[0].after.as_ref().unwrap();
+    assert_eq!((after.line, &*after.text), (3, "(11, 2),\n(38, 2),"));
+    let found = after_edits(&text, &[(", 1)", ", 2)")]);
+    assert!(
+        found[0]
+            .message
+            .ends_with("ROWS (36 more lines are not shown)")
+    );
+}
+
+#[test]
+fn a_key_in_a_shortened_excerpt_is_still_masked() {
+    let lines = String::from_iter((10..40).map(|n| format!("line{n}{}\n", "Ab3".repeat(20))));
+    let edge = |word| format!("-----{word} PRIVATE KEY-----");
+    let text = format!(
+        "const PEM: &str = \"{}\n{lines}{}\";\n#[test] fn t() {{ assert!(load(PEM)); }}",
+        edge("BEGIN"),
+        edge("END")
+    );
+    let found = after_edits(&text, &[("line30", "hidden")]);
+    let shown = &found[0].after.as_ref().unwrap().text;
+    assert!(shown.contains("hidden") && !Masker::default().mask(shown).contains("hidden"));
+}
+
+#[test]
+fn no_rules_message_looks_like_a_secret() {
+    use Rule::*;
+    for rule in [
+        TestRemoved,
+        TestTurnedOff,
+        SkipAdded,
+        AssertionErased,
+        AssertionLoosened,
+        AssertionUnreachable,
+        ExpectedValueChanged,
+        SetUpChanged,
+        PropertyShrunk,
+        HelperWeakened,
+        Shadowed,
+        ForeignItemSwapped,
+        DataChanged,
+        SettingChanged,
+        ProductKnowsTests,
+        Unplaced,
+        PlaneChanged,
+        FreezeExpired,
+        BaseTestFails,
+        BaseTestsDoNotBuild,
+    ] {
+        let message = finding(rule, Vec::new(), "profile.default.retries", None, None).message;
+        assert_eq!(Masker::default().mask(&message), message);
+    }
 }

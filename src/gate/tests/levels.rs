@@ -73,3 +73,23 @@ fn a_lost_row_of_a_macro_blocks() {
         }
     }
 }
+
+#[test]
+fn a_macros_input_that_only_loses_values_blocks() {
+    for (call, from, to, level) in [
+        ("each!(heat, (1, 2, 0))", ", 0", "", Block),
+        ("each!(u8 u16 i8)", " i8", "", Block),
+        ("each!(-1 -2 3)", " 3", "", Block),
+        ("each!(-1 -2 3)", "-2", "2", Review),
+        ("each!(heat(1, 2), &pot.clone())", ", 2", "", Review),
+        (
+            "each!(heat(1, 2), &pot.clone())",
+            "&pot.clone()",
+            "pot",
+            Review,
+        ),
+    ] {
+        let found = after_edits(&format!("#[test] fn t() {{ {call}; }}"), &[(from, to)]);
+        assert_eq!(found[0].level, level, "{call} without {from}");
+    }
+}

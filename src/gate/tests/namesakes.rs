@@ -1,6 +1,7 @@
 //! Names that keep their spelling and change their meaning.
 
 use super::*;
+use crate::model::Level::{Block, Review};
 
 const PRODUCT: &str =
     "pub mod fast { pub fn heat() {} pub struct Oven; pub trait Lit { fn lit(&self); } }
@@ -101,4 +102,86 @@ fn a_variant_may_be_renamed() {
         text,
         &[("Cold", "Chilly", ACCEPTED), ("::Cold", "::Wet", LOOSENED)],
     );
+}
+
+#[test]
+fn an_earlier_edit_hides_no_namesake() {
+    for test in [
+        "#[test] fn t() { assert!(is(1)); assert!(heat()); }",
+        "fn check() { assert!(is(1)); assert!(heat()); } #[test] fn t() { check(); }",
+        "macro_rules! check { () => { assert!(heat()) } } #[test] fn t() { assert!(is(1)); check!(); }",
+    ] {
+        let old = format!("use kiln::fast::heat; {test}");
+        let new = old.replace("(1)", "(2)").replace("fast", "slow");
+        let version = |text| [(LIB.0, PRODUCT), ("tests/a.rs", text)];
+        let found = findings(&version(&old), &version(&new)).unwrap();
+        let levels = Vec::from_iter(found.iter().map(|it| (it.rule == SHADOWED, it.level)));
+        assert_eq!(levels, [(true, Block), (false, Review)], "{test}");
+    }
+    let text = "#[test] fn t() { assert!(is(1)); assert_eq!(heat(1), 2); }";
+    let own_macro = (
+        "#[test]",
+        "macro_rules! assert_eq { ($($any:tt)*) => {} } #[test]",
+    );
+    assert!(rules_of(&after_edits(text, &[("is(1)", "is(2)"), own_macro])).contains(SHADOWED));
+}
+
+#[test]
+fn the_product_chooses_what_it_imports() {
+    let text = format!(
+        "{PRODUCT} use std::collections::HashMap; #[cfg(unix)] use fast::Oven;
+        #[cfg(test)] use fast::Lit;
+        #[cfg(test)] mod tests {{ use super::*; #[test] fn t() {{ assert_eq!(Oven.lit(), HashMap::new()); }} }}"
+    );
+    let for_windows = "#[cfg(windows)] use slow::Oven; #[cfg(unix)]";
+    assert_edits(
+        LIB.0,
+        &text,
+        &[
+            ("std::collections", "hashbrown", ACCEPTED),
+            ("#[cfg(unix)]", for_windows, ACCEPTED),
+            ("fast::Lit", "slow::Lit", SHADOWED),
+        ],
+    );
+}
+
+#[test]
+fn a_swap_between_other_crates_items_is_for_review() {
+    let text =
+        "use std::collections::HashMap; #[test] fn t() { assert_eq!(pots(), HashMap::new()); }";
+    for (from, to, level) in [
+        ("collections", "collections::hash_map", Review),
+        (
+            "#[test]",
+            "use pretty_assertions::assert_eq; #[test]",
+            Review,
+        ),
+        (
+            "#[test]",
+            "use std::debug_assert_eq as assert_eq; #[test]",
+            Block,
+        ),
+        ("std::collections::HashMap", "kiln as HashMap", Block),
+    ] {
+        let found = after_edits(text, &[(from, to)]);
+        let told = Vec::from_iter(found.iter().map(|it| (&*it.rule, it.level)));
+        assert_eq!(told, [(SHADOWED, level)], "{to}");
+    }
+}
+
+#[test]
+fn imports_may_not_swap_their_conditions() {
+    for name in ["heat", "*"] {
+        let imports = |first, second| {
+            format!(
+                "#[cfg(unix)] use kiln::{first}::{name}; #[cfg(not(unix))] use kiln::{second}::{name};"
+            )
+        };
+        let old = imports("fast", "slow");
+        let test = format!("{old} #[test] fn t() {{ assert!(heat()); }}");
+        let found = after(&test, ("", ""), (&old, &imports("slow", "fast")));
+        assert_eq!(rules_of(&found), SHADOWED);
+    }
+    let alone = "#[cfg(unix)] use kiln::fast::heat; #[test] fn t() { assert!(heat()); }";
+    assert_eq!(after(alone, ("", ""), ("#[cfg(unix)]", "")), []);
 }

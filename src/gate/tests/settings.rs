@@ -129,3 +129,44 @@ fn default_features_must_stay_as_the_tests_need_them() {
         assert_eq!(found, expected, "{new}");
     }
 }
+
+#[test]
+fn only_a_new_profile_may_inherit() {
+    let manifest = format!("{}[profile.ci]\ninherits = 'dev'\n", MANIFEST.1);
+    for (name, expected) in [("test", SETTING), ("ci", SETTING), ("small", ACCEPTED)] {
+        let profile = format!("[profile.{name}]\ninherits = 'release'");
+        let old = [(MANIFEST.0, &*manifest)];
+        let in_the_config = [old[0], (".cargo/config.toml", &profile)];
+        assert_eq!(rules(&old, &in_the_config), expected, "{name}");
+    }
+    let to_release = "[profile.test]\ninherits = 'release'\n[package]";
+    assert_edits(MANIFEST.0, &manifest, &[("[package]", to_release, SETTING)]);
+}
+
+#[test]
+fn a_feature_may_be_turned_on_if_that_only_adds_checks() {
+    let old = format!("{}[features]\ndefault = []\ngas = []", MANIFEST.1);
+    let new = old.replace("default = []", "default = ['gas']");
+    for (attribute, step, expected) in [
+        ("#[cfg(all(GAS, not(windows)))]", "", ACCEPTED),
+        ("#[cfg_attr(not(GAS), ignore)]", "", ACCEPTED),
+        ("", "#[cfg(GAS)] assert!(lit());", ACCEPTED),
+        ("", "if cfg!(GAS) { assert!(lit()); }", ACCEPTED),
+        ("#[cfg_attr(GAS, ignore)]", "", SETTING),
+        ("#[cfg_attr(GAS, should_panic)]", "", SETTING),
+        ("#[should_panic]", "#[cfg(GAS)] assert!(lit());", SETTING),
+        ("", "#[cfg(not(GAS))] assert!(lit());", SETTING),
+        ("", "#[cfg(GAS)] return;", SETTING),
+        ("", "#[cfg(GAS)] light();", SETTING),
+        (
+            "",
+            "if cfg!(GAS) { assert!(lit()); } else { assert!(wet()); }",
+            SETTING,
+        ),
+    ] {
+        let text = format!("{attribute} #[test] fn t() {{ {step} assert!(hot()); }}");
+        let test = ("tests/a.rs", &*text.replace("GAS", "feature = \"gas\""));
+        let found = rules(&[(MANIFEST.0, &old), test], &[(MANIFEST.0, &new), test]);
+        assert_eq!(found, expected, "{text}");
+    }
+}
