@@ -50,11 +50,15 @@ const PRINTS_A_GIGABYTE: &str = r#"
 
 type Measure = fn(&Path) -> Result<String>;
 
-const MEASURES: [(&str, Measure); 5] = [
+const MEASURES: [(&str, Measure); 6] = [
     ("`--diagnose` on a one-line fault in semver", diagnosis),
     (
         "the same fault, among the changes from semver 1.0.9 to 1.0.26",
         culprit,
+    ),
+    (
+        "`--diagnose` on 10,000 failures of one fault",
+        many_diagnoses,
     ),
     ("100,000 tests with 10,000 failures", many_tests),
     ("a test that prints 1 GB", much_output),
@@ -96,6 +100,10 @@ fn red_run_with_memory(command: &mut Command) -> Result<[f64; 2]> {
 
 fn commit_semver(root: &Path, version: &str) -> Result<()> {
     published(root, "semver", version)?;
+    commit_all(root)
+}
+
+fn commit_all(root: &Path) -> Result<()> {
     fs::write(root.join(".gitignore"), "target\nCargo.lock\n")?;
     let commit =
         "git init && git add . && git -c user.name=b -c user.email=b@b.invalid commit -m b";
@@ -127,6 +135,36 @@ fn culprit(root: &Path) -> Result<String> {
     let (ratio, builds) = (diagnosed / red, &report["investigation"]["builds"]);
     Ok(format!(
         "the line is found in {builds} builds, and {ratio:.1}× the red run"
+    ))
+}
+
+/// Each size is timed once, with the builds of its copies, since it takes a minute.
+fn many_diagnoses(root: &Path) -> Result<String> {
+    let mut seconds = Vec::new();
+    for tests in [1_000, 10_000] {
+        let (root, cache) = (root.join(tests.to_string()), tempfile::tempdir()?);
+        let mut source = String::from("pub fn double(n: u32) -> u32 {\n    n * 2\n}\n");
+        for n in 3..tests + 3 {
+            source +=
+                &format!("#[test]\nfn t{n}() {{\n    assert_eq!(double({n}), 2 * {n});\n}}\n");
+        }
+        fs::create_dir_all(root.join("src"))?;
+        fs::write(root.join("Cargo.toml"), MANIFEST)?;
+        fs::write(root.join("src/lib.rs"), &source)?;
+        commit_all(&root)?;
+        fs::write(
+            root.join("src/lib.rs"),
+            source.replacen("n * 2", "n + 2", 1),
+        )?;
+        red_run(&mut command(&[PROGRAM], &root))?;
+        let mut diagnose = command(&[PROGRAM, "--diagnose"], &root);
+        seconds.push(red_run(
+            diagnose.env("CARGO_FAILURE_CLASSIFY_CACHE", cache.path()),
+        )?);
+    }
+    let (ratio, seconds) = (seconds[1] / seconds[0], seconds[1]);
+    Ok(format!(
+        "{ratio:.1}× the time of a tenth as many ({seconds:.0} s)"
     ))
 }
 

@@ -12,7 +12,7 @@ use crate::classify::Classifier;
 use crate::config::BugFile;
 use crate::git::Repo;
 use crate::lab::{Fix, Reproducer};
-use crate::model::Reproduction;
+use crate::model::{Reproduction, Snapshot};
 use crate::process::{Folder, masker};
 use crate::report::publish_reproduction;
 use crate::repro::Bug;

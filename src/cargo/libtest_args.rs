@@ -110,6 +110,14 @@ impl LibtestArgs {
         .concat()
     }
 
+    /// The same tests, this many at once.
+    pub fn with_threads(&self, threads: u32) -> Vec<OsString> {
+        let mut words = self.without(&["--test-threads"]);
+        words.push(format!("--test-threads={threads}").into());
+        words.extend_from_slice(&self.filters);
+        words
+    }
+
     /// The options that decide whether ignored tests run, and in which order tests do.
     pub fn for_a_rerun(&self) -> Vec<OsString> {
         self.words(|name| ["--ignored", "--include-ignored", "--test-threads"].contains(&name))

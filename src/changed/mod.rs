@@ -15,7 +15,7 @@ use std::time::Duration;
 pub use named::FileNames;
 pub use precedent::{Occasion, Precedent};
 pub use record::{Outcome, Pass, Passes, Reads, TreeOutcomes};
-pub use variables::Variables;
+pub use variables::{LOG_VARIABLE, Variables};
 
 /// A suite as it would run now, apart from the files that it would read.
 pub struct Inputs<'a> {

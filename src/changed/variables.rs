@@ -27,6 +27,8 @@ const INCIDENTAL: [&str; 16] = [
     "GIT_PREFIX",
     "GIT_REFLOG_ACTION",
 ];
+/// Turns our own log on. It is no input, since one use of the log is to see why a suite runs.
+pub const LOG_VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LOG";
 /// How the `pre-commit` program's variables start, and the folder in which it builds this program.
 const PRE_COMMIT: &str = "PRE_COMMIT";
 const PRE_COMMITS_FOLDER: &str = "rustenv-";
@@ -43,7 +45,8 @@ impl Variables {
         let mut lines = Vec::new();
         for (name, value) in all {
             let (name, mut value) = (name.to_string_lossy(), value.as_encoded_bytes().to_vec());
-            if INCIDENTAL.contains(&&*name) || name.starts_with(PRE_COMMIT) {
+            if INCIDENTAL.contains(&&*name) || name.starts_with(PRE_COMMIT) || name == LOG_VARIABLE
+            {
                 continue;
             }
             if name.ends_with("PATH") {

@@ -10,6 +10,7 @@ mod output;
 mod progress;
 mod self_test;
 pub mod split;
+mod trace;
 mod typo;
 
 use std::env;
@@ -66,6 +67,7 @@ fn run(mut args: Vec<OsString>) -> Result<ExitCode> {
     {
         return restart_with_toolchain(toolchain, &args[1..]);
     }
+    trace::start_if_asked()?;
     if let Ok(program) = env::current_exe() {
         process::run_if_killed(vec![program.into(), SWEEP.into()]);
     }

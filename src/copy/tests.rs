@@ -13,6 +13,7 @@ use super::{Checkout, IgnoredFiles, Lender, Version};
 use crate::cargo::Workspace;
 use crate::git::Tree;
 use crate::git::tests::{Project, git};
+use crate::model::Snapshot;
 
 fn open_as(project: &Project, name: &str, has_todays_code: bool) -> Checkout {
     let cache = project.outside.join("cache");

@@ -13,6 +13,7 @@ use super::mirror::Mirror;
 use super::surroundings::{Search, far_end, goes_up_midway};
 use crate::cargo::Relocation;
 use crate::git::{Content, Entries, Entry, LOCK_FILE, Repo};
+use crate::model::Snapshot;
 use crate::process::{TARGET_TAG, resolved};
 use crate::text::{normalize, with_slashes};
 

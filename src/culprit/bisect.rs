@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Verdict;
+use super::verdict::Verdict;
 
-/// How many versions in a row may decide nothing before the search goes on without them.
-const MAX_SKIPS: usize = 6;
+/// Which of the open versions is tried, in eighths, after each in a row that decided nothing. What does
+/// not build often has neighbours that do not either, so each leaps further. Then the search gives up.
+const LEAPS: [usize; 6] = [4, 2, 6, 1, 7, 0];
 
 /// Where the failure came in.
 #[derive(Debug, PartialEq, Eq)]
@@ -25,29 +26,29 @@ pub fn bisect(
 ) -> Bracket {
     let mut bad = parents.len().saturating_sub(1);
     let mut suspects = ancestry(parents, bad);
-    let (mut skipped, mut skips) = (BTreeSet::new(), 0);
-    while skips < MAX_SKIPS {
-        let is_open = |it: &&usize| **it != bad && !skipped.contains(*it);
-        let open = Vec::from_iter(suspects.iter().filter(is_open));
-        // What does not build often has neighbours that do not either, so each skip leaps further.
-        let leap = [4, 2, 6, 1, 7, 0][skips];
-        let Some(next) = likely
-            .take()
-            .or(open.get(open.len() * leap / 8).map(|it| **it))
-        else {
+    let mut skipped: BTreeSet<usize> = BTreeSet::new();
+    let mut skips_in_a_row = 0;
+    while let Some(eighths) = LEAPS.get(skips_in_a_row) {
+        let mut open: Vec<usize> = suspects.difference(&skipped).copied().collect();
+        open.retain(|&version| version != bad);
+        let midway = open.get(open.len() * eighths / 8).copied();
+        let Some(next) = likely.take().or(midway) else {
             break;
         };
         match trial(next) {
-            Verdict::Same => (bad, suspects) = (next, &suspects & &ancestry(parents, next)),
+            Verdict::Same => {
+                bad = next;
+                suspects = &suspects & &ancestry(parents, next);
+            }
             Verdict::Passed | Verdict::Absent => suspects = &suspects - &ancestry(parents, next),
             Verdict::Undecided | Verdict::NoBuild(_) => {
                 skipped.insert(next);
-                skips += 1;
+                skips_in_a_row += 1;
                 continue;
             }
             Verdict::Stopped => break,
         }
-        skips = 0;
+        skips_in_a_row = 0;
     }
     let suspects = suspects.into_iter().collect();
     Bracket { bad, suspects }

@@ -1,34 +1,29 @@
-//! Chooses the trials that find the commit and the hunks that broke a test.
+//! Finds the commit and the lines that broke a test. Every choice is made here, and a [`Bench`] runs
+//! the test.
 //!
-//! Whoever calls it makes each trial. `docs/culprits.md` has the method.
+//! `search` takes one failing test after another. For each, `find` has `bisect` name a commit, and
+//! `lines` have `sift` name its hunks. `docs/culprits.md` has the method.
 
+mod bench;
 mod bisect;
+mod blame;
 mod compiler;
+mod describe;
 mod fewest;
+mod find;
+mod history;
+mod lines;
+mod outcome;
 mod search;
+mod sift;
 mod suspects;
 #[cfg(test)]
 mod tests;
+mod trials;
+mod verdict;
 
-pub use bisect::{Bracket, ancestry, bisect};
-pub use compiler::{Implicated, implicated};
+pub use bench::{Bench, Sighting, Test};
 pub use fewest::fewest;
-pub use search::{Answer, Question, search};
-pub use suspects::{Clues, Suspect};
-
-/// Some hunks of a change, by their places in it, in order.
-pub type Set = Vec<usize>;
-
-/// What one version of the files showed of the test.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// Too often for chance.
-    Passed,
-    /// It fails just as it does in the working tree. Only this clears anything.
-    Same,
-    Absent,
-    /// It fails in another way, or only sometimes.
-    Undecided,
-    NoBuild(Implicated),
-    Stopped,
-}
+pub use history::History;
+pub use outcome::{Outcome, PHASE};
+pub use search::Search;

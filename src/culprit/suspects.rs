@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use crate::model::Line;
 use crate::source::hunks::Hunk;
 
 /// The weights of a hunk that the test names, and of one that it is not seen to reach.
@@ -20,56 +21,64 @@ pub struct Suspect {
     pub is_tangled: bool,
     /// The same for the hunks of one item.
     pub item: usize,
+    /// How likely it is to be the fault, compared with the others.
     pub weight: usize,
 }
 
 /// What is known of where the test goes, in the version that fails.
-#[derive(Default)]
-pub struct Clues {
+pub struct Clues<'a> {
     /// The place of the panic, and those in its backtrace.
-    pub places: Vec<(PathBuf, u32)>,
+    pub places: Vec<Line>,
     /// The test's statement that fails.
     pub check: Option<(PathBuf, RangeInclusive<u32>)>,
     /// Through how many items the test reaches each name.
     pub distances: HashMap<String, usize>,
     /// The files that its build reads.
-    pub compiled: BTreeSet<PathBuf>,
+    pub compiled: &'a BTreeSet<PathBuf>,
 }
 
-impl Clues {
+impl Clues<'_> {
     pub fn suspects(&self, hunks: &[Hunk]) -> Vec<Suspect> {
-        let suspect = |(at, hunk): (usize, &Hunk)| {
-            let is_its_item =
-                |it: &Hunk| it.item.is_some() && (&it.file, &it.item) == (&hunk.file, &hunk.item);
-            let mut others = hunks.iter().enumerate().filter(|it| it.0 != at);
-            let uses = |other: &Hunk| !other.words.is_disjoint(&hunk.declares);
-            Suspect {
+        let mut suspects = Vec::new();
+        for (index, hunk) in hunks.iter().enumerate() {
+            let is_in_its_item = |other: &Hunk| {
+                hunk.item.is_some() && other.item == hunk.item && other.file == hunk.file
+            };
+            let uses_it = |other: &Hunk| !other.words.is_disjoint(&hunk.declares);
+            let mut others = hunks[..index].iter().chain(&hunks[index + 1..]);
+            suspects.push(Suspect {
                 is_test: hunk.is_test,
                 is_at_the_check: self.is_at_the_check(hunk),
-                is_tangled: others.any(|(_, other)| uses(other))
-                    || hunk.file.ends_with("Cargo.toml"),
-                item: hunks.iter().position(is_its_item).unwrap_or(at),
+                is_tangled: others.any(uses_it) || hunk.file.ends_with("Cargo.toml"),
+                item: hunks.iter().position(is_in_its_item).unwrap_or(index),
                 weight: self.weight(hunk),
-            }
-        };
-        hunks.iter().enumerate().map(suspect).collect()
+            });
+        }
+        suspects
     }
 
     fn is_at_the_check(&self, hunk: &Hunk) -> bool {
-        (self.check.iter()).any(|(file, lines)| hunk.file == *file && hunk.touches(lines))
+        match &self.check {
+            Some((file, lines)) => hunk.file == *file && hunk.touches(lines),
+            None => false,
+        }
     }
 
     fn weight(&self, hunk: &Hunk) -> usize {
-        let distance = hunk
-            .item
-            .as_ref()
-            .and_then(|it| self.distances.get(&it.name));
-        match distance {
-            _ if !self.compiled.contains(&hunk.file) => 1,
-            _ if self.is_at_the_check(hunk) => NAMED * 8,
-            _ if (self.places.iter()).any(|(file, line)| hunk.is_around(file, *line)) => NAMED * 2,
-            Some(distance) => NAMED >> distance.saturating_sub(1).min(FARTHEST),
-            None => UNREACHED,
+        let is_around = |place: &Line| hunk.is_around(&place.file, place.number);
+        if !self.compiled.contains(&hunk.file) {
+            1
+        } else if self.is_at_the_check(hunk) {
+            NAMED * 8
+        } else if self.places.iter().any(is_around) {
+            NAMED * 2
+        } else if let Some(item) = &hunk.item
+            && let Some(distance) = self.distances.get(&item.name)
+        {
+            // Each step away from the test halves it.
+            NAMED >> distance.saturating_sub(1).min(FARTHEST)
+        } else {
+            UNREACHED
         }
     }
 }

@@ -1,56 +1,19 @@
 //! What is known about one failure.
 
-use super::{Hint, Printed, Series};
-use crate::model::{Ending, ErrorKind, Match, Seen, SpecLink};
+use std::collections::BTreeMap;
 
-/// The most that a flake of any rate may risk of passing for the effect of one experiment.
-const CHANCE: f64 = 1.0 / 2000.0;
-/// Besides the first. Nine flakes in ten have passed by then.
+use super::experiment::{AGAIN, ALONE, BASE, COPY, Experiment, INTERFERERS, Version, WHOLE_BASE};
+use super::hint::Hint;
+use super::printed::Printed;
+use super::series::{Scope, Series};
+use crate::model::{Ending, ErrorKind, Match, Seen, SpecLink, Tally};
+
+/// How often a test must fail again to be steady. Nine flakes in ten have passed by then.
 const FAILURES: u32 = 9;
-/// Each costs the time limit, so the side that passes is repeated instead.
+/// The same for a hang. Each costs the time limit, so the side that passes is repeated instead.
 const HANGS: u32 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Experiment {
-    /// In the same place, in the same way.
-    Again,
-    /// Only this test.
-    Alone,
-    /// The working tree, in a copy. It shows that a copy can stand for the original.
-    Copy,
-    Base,
-    /// The base without the ignored files, which the changed code may have written.
-    CleanBase,
-    /// The base with all that the run had: a test may need another target's program or output.
-    WholeBase,
-    /// Both versions, with a test that says how far it gets.
-    Statement,
-    OldTestsOnNewCode,
-    NewTestsOnOldCode,
-    /// With fewer and fewer of the suite's other tests.
-    Interference,
-    /// With only those that were found.
-    Interferers,
-}
-
-impl Experiment {
-    /// Its name in reports.
-    pub fn id(self, is_a_repeat: bool) -> &'static str {
-        match self {
-            Self::Again => "again",
-            Self::Alone => "alone",
-            Self::Copy => "copy",
-            Self::Base if is_a_repeat => "base-again",
-            Self::Base => "base",
-            Self::CleanBase => "base-without-ignored-files",
-            Self::WholeBase => "base-with-all-targets",
-            Self::Statement => "statement",
-            Self::OldTestsOnNewCode => "old-tests-on-new-code",
-            Self::NewTestsOnOldCode => "new-tests-on-old-code",
-            Self::Interference | Self::Interferers => "interference",
-        }
-    }
-}
+static NOT_TRIED: Series = Series::EMPTY;
 
 /// Whose code a failure happened in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,17 +42,14 @@ pub struct Facts {
     pub spec: Vec<SpecLink>,
     /// Whether the files that were tested have been written to. Reruns are then made in a copy.
     pub tree_has_changed: bool,
+    /// Whether it fails as it did only if the run's other targets are built and run too.
+    pub needs_all_targets: bool,
 
-    /// It begins with the run that is being explained.
-    pub again: Series,
-    pub alone: Series,
-    pub copy: Series,
-    /// The search has one result, which says only that it is over.
-    pub interference: Series,
+    /// The results of each experiment that has been made.
+    pub series: BTreeMap<Experiment, Series>,
     /// The fewest other tests that were seen to make it fail.
     pub interferers: Vec<String>,
-    pub with_interferers: Series,
-    /// It is gathered only where the failure could be excused.
+    /// What it printed in each run. That is gathered only if the failure could be excused.
     pub printed: Option<Printed>,
     pub change: ChangeFacts,
 }
@@ -122,12 +82,6 @@ pub struct ChangeFacts {
     /// Whether its error could come from more than one of its steps.
     pub is_ambiguous: bool,
 
-    pub base: Series,
-    pub clean_base: Series,
-    pub whole_base: Series,
-    pub statement: Series,
-    pub old_tests_on_new_code: Series,
-    pub new_tests_on_old_code: Series,
     /// Where the hunks are that broke it, once they are found.
     pub guilty: Option<Guilty>,
 }
@@ -135,61 +89,63 @@ pub struct ChangeFacts {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Guilty {
     Product,
-    /// With those that changed their version, in words.
+    /// The packages that changed their version, such as "semver 1.0.20 → 1.0.27".
     Dependencies(Vec<String>),
     Tests,
 }
 
-/// Expands to the experiment's field, behind either kind of reference.
-macro_rules! series {
-    ($experiment:expr, $($facts:tt)+) => {
-        match $experiment {
-            Experiment::Again => $($facts)+.again,
-            Experiment::Alone => $($facts)+.alone,
-            Experiment::Copy => $($facts)+.copy,
-            Experiment::Base => $($facts)+.change.base,
-            Experiment::CleanBase => $($facts)+.change.clean_base,
-            Experiment::WholeBase => $($facts)+.change.whole_base,
-            Experiment::Statement => $($facts)+.change.statement,
-            Experiment::OldTestsOnNewCode => $($facts)+.change.old_tests_on_new_code,
-            Experiment::NewTestsOnOldCode => $($facts)+.change.new_tests_on_old_code,
-            Experiment::Interference => $($facts)+.interference,
-            Experiment::Interferers => $($facts)+.with_interferers,
-        }
-    };
-}
-
 impl Facts {
-    /// Before any experiment.
+    /// Before any experiment. The run that is being explained is the first result of [`AGAIN`].
     pub fn new() -> Self {
-        Self {
-            again: Seen::Failed(Match::Same).into(),
-            change: ChangeFacts {
-                base_name: "the base".to_owned(),
-                ..ChangeFacts::default()
-            },
-            ..Self::default()
+        let mut facts = Self::default();
+        facts.change.base_name = "the base".to_owned();
+        facts.record(&AGAIN, Scope::Suite, Seen::Failed(Match::Same));
+        facts
+    }
+
+    pub fn series(&self, experiment: &Experiment) -> &Series {
+        self.series.get(experiment).unwrap_or(&NOT_TRIED)
+    }
+
+    pub fn record(&mut self, experiment: &Experiment, scope: Scope, seen: Seen) {
+        let series = self.series.entry(experiment.clone()).or_default();
+        series.add(scope, seen);
+    }
+
+    /// Takes up a base, and drops what was learnt from another.
+    pub fn compare_with(&mut self, change: ChangeFacts) {
+        self.change = change;
+        self.series
+            .retain(|experiment, _| !experiment.version.depends_on_the_base());
+    }
+
+    /// If its own suite, built and run by itself, has turned out not to stand for the whole run, has
+    /// the experiments in copies made again with every target.
+    pub fn widen_if_needed(&mut self) {
+        let differs = |series: &Series| series.runs() > 0 && !series.first().failed_alike();
+        if self.is_steady() && (differs(self.series(&COPY)) || differs(self.series(&WHOLE_BASE))) {
+            self.needs_all_targets = true;
+            self.series
+                .retain(|experiment, _| experiment.version == Version::Tested);
         }
     }
 
-    pub fn series(&self, experiment: Experiment) -> &Series {
-        series!(experiment, &self)
-    }
-
-    pub fn series_mut(&mut self, experiment: Experiment) -> &mut Series {
-        series!(experiment, &mut self)
+    /// The experiments on the tested files in which it has both passed and failed.
+    pub(super) fn varying(&self) -> impl Iterator<Item = &Series> {
+        let on_tested_files = [&AGAIN, &COPY, &ALONE].map(|experiment| self.series(experiment));
+        on_tested_files
+            .into_iter()
+            .filter(|series| series.is_mixed())
     }
 
     /// Whether it has passed and failed on the same files, in the same way of running it.
     pub fn is_flaky(&self) -> bool {
-        [&self.again, &self.copy, &self.alone]
-            .iter()
-            .any(|it| it.is_mixed())
+        self.varying().next().is_some()
     }
 
-    /// On the files that were tested, besides the first.
+    /// How often it has failed on the tested files, besides the first time.
     pub(super) fn failures(&self) -> u32 {
-        self.again.failures().saturating_sub(1) + self.copy.failures()
+        self.series(&AGAIN).failures().saturating_sub(1) + self.series(&COPY).failures()
     }
 
     pub(super) fn failures_needed(&self) -> u32 {
@@ -210,62 +166,48 @@ impl Facts {
         if self.ending == Ending::BuildError {
             return 1;
         }
-        let failures = match series.narrow_misleads() {
-            true => self.again.suite_failures().saturating_sub(1) + self.copy.suite_failures(),
-            false => self.failures(),
+        // Passes of the whole suite are weighed against failures of the whole suite.
+        let failed = if series.narrow_misleads() {
+            let reruns = self.series(&AGAIN).suite_failures().saturating_sub(1);
+            reruns + self.series(&COPY).suite_failures()
+        } else {
+            self.failures()
         };
-        let failures = f64::from(failures.max(2));
-        // The rate of failure at which this many failures and then this many passes are likeliest.
-        let chance = |passes: f64| {
-            let rate = failures / (failures + passes);
-            rate.powf(failures) * (1.0 - rate).powf(passes)
+        let here = Tally {
+            passed: 0,
+            failed: failed.max(2),
         };
-        (2..)
-            .find(|&passes| chance(f64::from(passes)) < CHANCE)
-            .unwrap_or(u32::MAX)
+        let mut there = Tally {
+            passed: 2,
+            failed: 0,
+        };
+        while !Series::is_rarer(there, here) {
+            there.passed += 1;
+        }
+        there.passed
     }
 
     /// Whether it passes in that experiment, and not by chance.
-    pub fn passes_in(&self, series: &Series) -> bool {
-        self.is_steady() && series.always_passes() && series.runs() >= self.passes_needed(series)
+    pub fn passes_in(&self, experiment: &Experiment) -> bool {
+        let series = self.series(experiment);
+        series.always_passes() && self.is_steady() && series.runs() >= self.passes_needed(series)
     }
 
     /// Unless a copy fails as the working tree does, what happens in copies proves nothing.
     pub fn copy_is_faithful(&self) -> bool {
-        self.copy.first().failed_alike() && self.copy.always_fails()
-    }
-
-    /// Whether its own suite, built and run by itself, cannot stand for the whole run.
-    pub fn needs_other_targets(&self) -> bool {
-        let differs = |series: &Series| series.runs() > 0 && !series.first().failed_alike();
-        self.is_steady() && (differs(&self.copy) || differs(&self.change.whole_base))
-    }
-
-    /// Has the experiments in copies made afresh.
-    pub fn forget_copies(&mut self) {
-        use Experiment::*;
-        for experiment in [
-            Copy,
-            Base,
-            WholeBase,
-            CleanBase,
-            Statement,
-            OldTestsOnNewCode,
-            NewTestsOnOldCode,
-        ] {
-            *self.series_mut(experiment) = Series::default();
-        }
+        let copy = self.series(&COPY);
+        copy.first().failed_alike() && copy.always_fails()
     }
 
     pub fn passes_at_base(&self) -> bool {
-        self.copy_is_faithful() && self.passes_in(&self.change.base)
+        self.copy_is_faithful() && self.passes_in(&BASE)
     }
 
     /// Whether the test, or the assertion in it that failed, came with the change.
     pub fn is_new(&self) -> bool {
-        let change = &self.change;
-        let is_new_check = change.is_new_check && change.base.alike() == 0;
-        change.is_new_test || is_new_check || *change.base.first() == Seen::Absent
+        let base = self.series(&BASE);
+        let is_new_check = self.change.is_new_check && base.alike() == 0;
+        self.change.is_new_test || is_new_check || *base.first() == Seen::Absent
     }
 
     /// An expectation that was edited, or added, may describe code that is still to be written.
@@ -275,7 +217,7 @@ impl Facts {
 
     /// Whether it fails without the suite's other tests, so that a pass without them means something.
     pub fn fails_narrowly(&self) -> bool {
-        self.again.fails_narrowly() || self.copy.fails_narrowly()
+        self.series(&AGAIN).fails_narrowly() || self.series(&COPY).fails_narrowly()
     }
 
     pub fn is_asserted(&self) -> bool {
@@ -284,7 +226,9 @@ impl Facts {
 
     /// Whether it passes alone, and fails every time beside the tests that were found.
     pub fn is_upset(&self) -> bool {
-        let beside = &self.with_interferers;
-        self.passes_in(&self.alone) && beside.always_fails() && beside.runs() >= self.alone.runs()
+        let beside = self.series(&INTERFERERS);
+        self.passes_in(&ALONE)
+            && beside.always_fails()
+            && beside.runs() >= self.series(&ALONE).runs()
     }
 }

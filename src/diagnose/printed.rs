@@ -4,9 +4,10 @@
 //! one failure from another. Something is *new* if every failing run now prints it more often than
 //! any failing run at the base did. Noise is not in every run, and a mended case only prints less.
 
+use super::effort::RUNS_TO_EXCUSE;
+use super::experiment::{AGAIN, BASE, COPY, Experiment};
 use super::marks::{Mark, marks};
-use super::precedent::RUNS_TO_EXCUSE;
-use super::{Experiment, Scope};
+use super::series::Scope;
 use crate::text::BoundedText;
 
 /// What one test printed in the runs in which it failed with the same signature.
@@ -115,12 +116,11 @@ impl Printed {
     }
 
     /// Takes the output of a run that failed with the same signature.
-    pub fn add(&mut self, experiment: Experiment, scope: Scope, output: &str) {
-        let is_now = match experiment {
-            Experiment::Again | Experiment::Copy => true,
-            Experiment::Base => false,
-            _ => return,
-        };
+    pub fn add(&mut self, experiment: &Experiment, scope: Scope, output: &str) {
+        let is_now = [AGAIN, COPY].contains(experiment);
+        if !is_now && *experiment != BASE {
+            return;
+        }
         // The first run of the suite decides which marks are counted.
         let is_first = self.suite_runs.now == 0;
         if self.gap.is_some() || is_first && !(is_now && scope == Scope::Suite) {

@@ -1,9 +1,13 @@
 //! The decision table. The first row that holds wins.
 
-use super::plan::RUNS_AT_A_RED_BASE;
+use super::effort::RUNS_AT_A_RED_BASE;
+use super::experiment::{
+    ALONE, BASE, COPY, NEW_TESTS_ON_OLD_CODE, OLD_TESTS_ON_NEW_CODE, STATEMENT,
+};
+use super::facts::{Facts, FailedIn, Guilty};
+use super::hint::Hint;
 use super::precedent::{doubt, fails_alike_at_base, has_had_its_controls};
-use super::{Facts, FailedIn, Guilty, Hint, Seen};
-use crate::model::{Cause, Ending, ErrorKind, SpecStatus};
+use crate::model::{Cause, Ending, ErrorKind, Seen, SpecStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
@@ -64,7 +68,7 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
     } else if !facts.is_steady() {
         Some(Row::TooFewReruns)
     } else if facts.hint == Hint::Poisoned
-        && facts.passes_in(&facts.alone)
+        && facts.passes_in(&ALONE)
         && !facts.first_failures.is_empty()
     {
         Some(Row::Cascade)
@@ -77,7 +81,7 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
 
 /// Whether the change may have broken it, and a copy can show that.
 pub fn is_worth_a_search(facts: &Facts) -> bool {
-    let base_does_not_build = matches!(facts.change.base.first(), Seen::NoResult(_));
+    let base_does_not_build = matches!(facts.series(&BASE).first(), Seen::NoResult(_));
     facts.ending != Ending::BuildError
         && before_any_build(facts).is_none()
         && facts.copy_is_faithful()
@@ -89,7 +93,8 @@ pub fn is_product_cleared(facts: &Facts) -> bool {
     by_the_change(facts) == Some(Row::NewTestsFailOnOldCode)
 }
 
-/// A hunk tells more than a half of the change, so it decides where the halves say otherwise.
+/// The row by the culprit. A hunk tells more than a half of the change, so it decides where the
+/// halves say otherwise.
 fn by_the_culprit(facts: &Facts) -> Option<Row> {
     let row = match facts.change.guilty.as_ref()? {
         Guilty::Product | Guilty::Dependencies(_) => Row::CulpritInProduct,
@@ -103,36 +108,38 @@ fn by_the_culprit(facts: &Facts) -> Option<Row> {
     }
 }
 
+/// The row by what each half of the change does: that of the tests, and that of the product.
 pub fn by_the_change(facts: &Facts) -> Option<Row> {
-    let old_tests = &facts.change.old_tests_on_new_code;
-    let new_tests = &facts.change.new_tests_on_old_code;
+    let old_tests = facts.series(&OLD_TESTS_ON_NEW_CODE);
+    let new_tests = facts.series(&NEW_TESTS_ON_OLD_CODE);
     if facts.passes_at_base() && old_tests.always_fails() {
         // A new check that fails on the old code has not been shown to be wrong.
-        let is_mixed = new_tests.always_fails() && !facts.is_new();
-        Some(if is_mixed {
-            Row::EachHalfBreaksIt
+        if new_tests.always_fails() && !facts.is_new() {
+            Some(Row::EachHalfBreaksIt)
         } else {
-            Row::OldTestsFailOnNewCode
-        })
+            Some(Row::OldTestsFailOnNewCode)
+        }
     } else if facts.is_new() {
         Some(for_a_new_check(facts))
-    } else if !facts.passes_at_base() || !facts.passes_in(old_tests) {
+    } else if !facts.passes_at_base() || !facts.passes_in(&OLD_TESTS_ON_NEW_CODE) {
         // The tests are blamed only when the product has been cleared.
         None
-    } else if facts.passes_in(new_tests) {
+    } else if facts.passes_in(&NEW_TESTS_ON_OLD_CODE) {
         Some(Row::BothHalvesBreakIt)
+    } else if new_tests.always_fails() {
+        Some(Row::NewTestsFailOnOldCode)
     } else {
-        (new_tests.always_fails()).then_some(Row::NewTestsFailOnOldCode)
+        None
     }
 }
 
-/// It may have found an old bug, or be written ahead of its code.
+/// The row for a new test or assertion, which may have found an old bug or be ahead of its code.
 fn for_a_new_check(facts: &Facts) -> Row {
-    let on_old_code = &facts.change.new_tests_on_old_code;
+    let on_old_code = facts.series(&NEW_TESTS_ON_OLD_CODE);
     let fails_on_old_code = on_old_code.always_fails() || !facts.change.product_changed;
-    if facts.copy_is_faithful() && facts.passes_in(on_old_code) {
+    if facts.copy_is_faithful() && facts.passes_in(&NEW_TESTS_ON_OLD_CODE) {
         Row::NewCheckPassesOnOldCode
-    } else if on_old_code.is_mixed() || facts.copy.passes() > 0 {
+    } else if on_old_code.is_mixed() || facts.series(&COPY).passes() > 0 {
         Row::NewCheckFails
     } else if facts.failed_in == FailedIn::Product && !matches!(facts.hint, Hint::Outside(..)) {
         Row::NewCheckPanicsInProduct
@@ -145,6 +152,7 @@ fn for_a_new_check(facts: &Facts) -> Row {
     }
 }
 
+/// The rows in which the change plays no part.
 fn whatever_changed(facts: &Facts) -> Option<Row> {
     let is_broken = |status| matches!(status, SpecStatus::Missing | SpecStatus::DefinedTwice);
     // If it passes at the base, the change did it, and we only failed to learn which half.
@@ -154,8 +162,10 @@ fn whatever_changed(facts: &Facts) -> Option<Row> {
         Some(Row::Interference)
     } else if is_outside(facts) && has_had_its_controls(facts) && doubt(facts).is_none() {
         Some(Row::Outside)
+    } else if facts.spec.iter().any(|link| is_broken(link.status)) {
+        Some(Row::BrokenLink)
     } else {
-        (facts.spec.iter().any(|link| is_broken(link.status))).then_some(Row::BrokenLink)
+        None
     }
 }
 
@@ -172,6 +182,6 @@ pub fn is_outside(facts: &Facts) -> bool {
     };
     (matches!(facts.hint, Hint::Outside(..)) || is_probed)
         && fails_alike_at_base(facts, runs)
-        && facts.alone.passes() == 0
-        && facts.change.statement.alike() == facts.change.statement.runs()
+        && facts.series(&ALONE).passes() == 0
+        && facts.series(&STATEMENT).alike() == facts.series(&STATEMENT).runs()
 }

@@ -7,11 +7,10 @@ mod simulation;
 mod table;
 mod wording;
 
-use Experiment::*;
-
+use super::experiment::*;
 use super::printed::Comparison;
 use super::*;
-use crate::model::{Cause, Diagnosis, Ending, ErrorKind, Layer, Precedent};
+use crate::model::{Cause, Diagnosis, Ending, ErrorKind, Layer, Match, Precedent, Seen};
 
 const ALIKE: Seen = Seen::Failed(Match::Same);
 const PASSED: Seen = Seen::Passed;
@@ -28,7 +27,7 @@ fn outside() -> Hint {
 fn investigate(
     facts: &mut Facts,
     may_allow: bool,
-    mut run: impl FnMut(Experiment, Scope) -> Seen,
+    mut run: impl FnMut(&Experiment, Scope) -> Seen,
 ) -> Vec<(Experiment, Scope)> {
     investigate_printing(facts, may_allow, |experiment, scope| {
         (run(experiment, scope), String::new())
@@ -39,20 +38,16 @@ fn investigate(
 fn investigate_printing(
     facts: &mut Facts,
     may_allow: bool,
-    mut run: impl FnMut(Experiment, Scope) -> (Seen, String),
+    mut run: impl FnMut(&Experiment, Scope) -> (Seen, String),
 ) -> Vec<(Experiment, Scope)> {
-    let (plan, mut made) = (
-        Plan {
-            reruns: 2,
-            may_allow,
-        },
-        Vec::new(),
-    );
-    while let Some(Step {
-        experiment, scope, ..
-    }) = plan.next([&*facts].into_iter())
-    {
-        if experiment == Interference {
+    let effort = Effort {
+        reruns: 2,
+        may_allow,
+    };
+    let mut made = Vec::new();
+    while let Some(step) = next_step(effort, facts) {
+        let (experiment, scope) = (step.experiment(), step.scope);
+        if *experiment == INTERFERENCE {
             facts.interferers = vec!["a".to_owned()];
         }
         let (seen, output) = run(experiment, scope);
@@ -61,8 +56,8 @@ fn investigate_printing(
         {
             printed.add(experiment, scope, &output);
         }
-        facts.series_mut(experiment).add(scope, seen);
-        made.push((experiment, scope));
+        facts.record(experiment, scope, seen);
+        made.push((experiment.clone(), scope));
         assert!(made.len() < 200, "the plan does not end: {made:?}");
     }
     made
@@ -70,7 +65,7 @@ fn investigate_printing(
 
 fn printed_once(output: &str) -> Printed {
     let mut printed = Printed::new(output);
-    printed.add(Again, Scope::Suite, output);
+    printed.add(&AGAIN, Scope::Suite, output);
     printed
 }
 
@@ -103,17 +98,17 @@ impl Project {
 
     /// It passes at the base.
     fn halves(old_tests_on_new_code: Seen, new_tests_on_old_code: Seen) -> Self {
-        (Self::red().gives(Base, [PASSED]))
-            .gives(OldTestsOnNewCode, [old_tests_on_new_code])
-            .gives(NewTestsOnOldCode, [new_tests_on_old_code])
+        (Self::red().gives(BASE, [PASSED]))
+            .gives(OLD_TESTS_ON_NEW_CODE, [old_tests_on_new_code])
+            .gives(NEW_TESTS_ON_OLD_CODE, [new_tests_on_old_code])
     }
 
     fn flaky() -> Self {
-        Self::red().gives(Again, [PASSED, ALIKE])
+        Self::red().gives(AGAIN, [PASSED, ALIKE])
     }
 
     fn cascade(first_failures: &[&str]) -> Self {
-        Self::red().gives(Alone, [PASSED]).with(|it| {
+        Self::red().gives(ALONE, [PASSED]).with(|it| {
             it.hint = Hint::Poisoned;
             it.first_failures = first_failures.iter().map(|&name| name.to_owned()).collect();
         })
@@ -136,7 +131,7 @@ impl Project {
 
     fn run(mut self) -> (Diagnosis, Vec<(Experiment, Scope)>) {
         let made = investigate(&mut self.facts, self.may_allow, |experiment, _| {
-            let found = self.results.iter_mut().find(|it| it.0 == experiment);
+            let found = self.results.iter_mut().find(|it| it.0 == *experiment);
             found.map_or(ALIKE, |(_, results)| {
                 results.rotate_left(1);
                 results[results.len() - 1].clone()

@@ -1,11 +1,13 @@
 //! Puts a row of the table, and the facts behind it, into words.
 
-use super::evidence::{from_experiments, from_reading, ruled_out};
+use super::evidence::{from_experiments, from_reading, list, ruled_out};
+use super::experiment::{AGAIN, BASE, COPY, STATEMENT};
+use super::facts::{Facts, FailedIn, Guilty};
+use super::hint::Hint;
 use super::precedent::{doubt, precedent, precedent_of_its_error};
 use super::printed::{Comparison, Gap};
 use super::table::{self, Row};
-use super::{Facts, FailedIn, Guilty, Hint, Match, Seen};
-use crate::model::{Cause, Diagnosis, Evidence, Flakiness, Layer, Strength, Tally};
+use crate::model::{Cause, Diagnosis, Evidence, Flakiness, Layer, Match, Seen, Strength, Tally};
 use crate::text::count;
 
 const FIND_WHAT_VARIES: &str =
@@ -19,15 +21,6 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         Row::Cascade => facts.first_failures.clone(),
         _ => Vec::new(),
     };
-    let base = &facts.change.base;
-    let varying = [&facts.again, &facts.copy, &facts.alone]
-        .into_iter()
-        .filter(|it| it.is_mixed());
-    let flakiness = facts.is_flaky().then(|| Flakiness {
-        failed: varying.clone().map(|it| it.failures()).sum(),
-        runs: varying.map(|it| it.runs()).sum(),
-        at_base: (base.runs() > 1).then(|| base.is_mixed()),
-    });
     let (finding, next_action) = conclusion(row, facts, &list(&caused_by));
     let mut diagnosis = Diagnosis {
         cause: row.cause(),
@@ -38,12 +31,12 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         owner: owner(row.cause(), facts),
         next_action,
         caused_by,
-        flakiness,
+        flakiness: flakiness(facts),
         culprit: None,
         changed_lines: Vec::new(),
         reruns: Tally {
-            passed: facts.again.passes(),
-            failed: facts.again.failures().saturating_sub(1),
+            passed: facts.series(&AGAIN).passes(),
+            failed: facts.series(&AGAIN).failures().saturating_sub(1),
         },
         precedent: precedent(facts),
         new_line: None,
@@ -54,7 +47,27 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
     diagnosis
 }
 
-/// Says so, if what the test printed keeps the base from excusing it.
+fn flakiness(facts: &Facts) -> Option<Flakiness> {
+    if !facts.is_flaky() {
+        return None;
+    }
+    let base = facts.series(&BASE);
+    let mut flakiness = Flakiness {
+        failed: 0,
+        runs: 0,
+        at_base: None,
+    };
+    for series in facts.varying() {
+        flakiness.failed += series.failures();
+        flakiness.runs += series.runs();
+    }
+    if base.runs() > 1 {
+        flakiness.at_base = Some(base.is_mixed());
+    }
+    Some(flakiness)
+}
+
+/// If what the test printed keeps the base from excusing it, adds that to the diagnosis.
 fn object_to_output(facts: &Facts, diagnosis: &mut Diagnosis) {
     let Some(printed) = &facts.printed else {
         return;
@@ -97,17 +110,9 @@ fn object_to_output(facts: &Facts, diagnosis: &mut Diagnosis) {
     diagnosis.next_action = action.to_owned();
 }
 
-pub fn list(names: &[String]) -> String {
-    match names {
-        [] => "another test".to_owned(),
-        [_, _, _, _, ..] => format!("{} and {} more", names[..2].join(", "), names.len() - 2),
-        _ => names.join(", "),
-    }
-}
-
 /// The finding, and the next action.
 fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
-    let (base, at_base) = (&facts.change.base_name, &facts.change.base);
+    let (base, at_base) = (&facts.change.base_name, facts.series(&BASE));
     let (finding, action) = match row {
         Row::Flaky if at_base.is_mixed() => (format!("flaky at {base} too"), FIND_WHAT_VARIES),
         Row::Flaky if is_a_new_flake(facts) => (
@@ -115,7 +120,7 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
             "Look for a race in your change; --reruns 50 tells more.",
         ),
         Row::Flaky => ("passes on some runs".to_owned(), FIND_WHAT_VARIES),
-        Row::TooFewReruns if facts.copy.passes() > 0 => copy_differs(),
+        Row::TooFewReruns if facts.series(&COPY).passes() > 0 => copy_differs(),
         Row::TooFewReruns => (
             "not rerun often enough to rule out chance".to_owned(),
             TRY_AGAIN,
@@ -204,16 +209,19 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
 }
 
 fn undecided(facts: &Facts) -> (String, &'static str) {
-    let change = &facts.change;
-    let base = &change.base_name;
+    let (base, statement) = (&facts.change.base_name, facts.series(&STATEMENT));
     let altered = "Your change altered this failure. Try an older --base.";
-    match (facts.copy.first(), change.base.first(), doubt(facts)) {
+    match (
+        facts.series(&COPY).first(),
+        facts.series(&BASE).first(),
+        doubt(facts),
+    ) {
         (Seen::Passed | Seen::Absent | Seen::Failed(Match::Different), ..) => copy_differs(),
-        _ if change.base.is_mixed() => (
+        _ if facts.series(&BASE).is_mixed() => (
             format!("flaky at {base}, and now fails every time"),
             "Your change may have made it worse. Fix the flaky test first.",
         ),
-        (_, Seen::Failed(Match::Same), _) if change.statement.alike() < change.statement.runs() => {
+        (_, Seen::Failed(Match::Same), _) if statement.alike() < statement.runs() => {
             (format!("fails at {base} too, but at another step"), altered)
         }
         (_, Seen::Failed(Match::Same), Some(doubt)) => (
@@ -246,7 +254,7 @@ fn copy_differs() -> (String, &'static str) {
 
 /// A flake that the base never shows is the change's.
 fn is_a_new_flake(facts: &Facts) -> bool {
-    let base = &facts.change.base;
+    let base = facts.series(&BASE);
     base.always_passes() && base.runs() > 1 || *base.first() == Seen::Absent
 }
 

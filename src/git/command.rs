@@ -86,6 +86,8 @@ impl Git {
     }
 
     pub fn output(mut self) -> Result<Output> {
+        let args: Vec<&OsStr> = self.0.get_args().skip(2 + 2 * SETTINGS.len()).collect();
+        let _span = tracing::trace_span!("git", ?args).entered();
         self.0.output().map_err(|error| match error.kind() {
             ErrorKind::NotFound => anyhow!("git is not installed, or is not on PATH"),
             _ => anyhow!("cannot run git: {error}"),

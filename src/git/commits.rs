@@ -3,13 +3,7 @@
 use anyhow::Result;
 
 use super::Repo;
-
-pub struct Commit {
-    pub id: String,
-    pub parents: Vec<String>,
-    /// The first line of its message.
-    pub subject: String,
-}
+use crate::model::Commit;
 
 impl Repo {
     /// Those that `head` has and `base` lacks, each after its parents.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Repo, Tree};
-use crate::model::Edits;
+use crate::model::{Edits, Snapshot};
 
 /// Whose version is taken where both have changed a line, or a file that cannot be merged.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -27,7 +27,6 @@ mod versions;
 
 pub use at_head::contents_at_head;
 pub use base::Baseline;
-pub use commits::Commit;
 pub use content::Content;
 pub use entry::{Entries, Entry, Kind};
 pub use merge::Prefer;

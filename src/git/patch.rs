@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::command::{Git, records};
 use super::{Repo, Tree};
-use crate::model::{Edits, Files};
+use crate::model::{Edits, Files, Snapshot};
 use crate::process::path_from_bytes;
 
 impl Repo {

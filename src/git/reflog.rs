@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::{Commit, Repo};
+use super::Repo;
+use crate::model::Commit;
 
 /// The words of the reflog's actions that make a commit, as in `commit (amend)` or `rebase (pick)`.
 const MAKING: [&str; 10] = [

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::content::Content;
 use super::entry::{Entries, Entry, Kind};
 use super::known::Known;
-use crate::model::{Edits, Files};
+use crate::model::{Edits, Files, Snapshot};
 use crate::text::digest;
 
 /// What git says of a tree: which commit is checked out, and what is staged.
@@ -67,16 +67,18 @@ impl Tree {
             ..self.clone()
         }
     }
+}
 
-    /// The files that only one tree has, or that differ in content or mode, in order.
-    pub fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
+impl Snapshot for Tree {
+    /// A file that differs only in its mode is among them.
+    fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
         let paths: BTreeSet<_> = self.entries.keys().chain(other.entries.keys()).collect();
         let differs = |path: &&PathBuf| self.entries.get(*path) != other.entries.get(*path);
         paths.into_iter().filter(differs).cloned().collect()
     }
 
     /// A file that is given the content it has in another version takes its mode from there too.
-    pub fn edited(&self, edits: &Edits) -> Self {
+    fn edited(&self, edits: &Edits) -> Self {
         let mut entries = Entries::clone(&self.entries);
         for (path, bytes) in edits {
             let before = entries.remove(path);
@@ -103,7 +105,7 @@ impl Tree {
 
 impl PartialEq for Tree {
     fn eq(&self, other: &Self) -> bool {
-        self.entries == other.entries
+        Arc::ptr_eq(&self.entries, &other.entries) || self.entries == other.entries
     }
 }
 

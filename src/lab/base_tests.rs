@@ -106,7 +106,12 @@ pub fn failing_without_the_patch(
 }
 
 fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Scenario<'a> {
-    let (targets, select) = Scenario::narrowed_to(failures.iter());
+    let targets = Scenario::targets_of(failures);
+    let select = if targets.is_empty() {
+        Selection::nothing()
+    } else {
+        Selection::All
+    };
     Scenario {
         description: Some(description.to_owned()),
         place: Place::sandbox(Slot::Work, tree),

@@ -23,7 +23,7 @@ pub struct Leaks {
 impl Leaks {
     /// Call it before the tests of a scenario run.
     pub(super) fn before_tests(&self, purpose: Purpose) {
-        hold_leaks(purpose == Purpose::Experiment || self.setting != Some(true));
+        hold_leaks(purpose != Purpose::Run || self.setting != Some(true));
     }
 
     /// Call it once they have. A later suite may use a server that an earlier one started.
@@ -39,7 +39,7 @@ impl Leaks {
         let is_in_a_copy = matches!(place, Place::Sandbox(..));
         match purpose {
             // It would serve the next experiment with another version's code.
-            Purpose::Experiment => drop(stop_leaks()),
+            Purpose::Experiment | Purpose::Trial => drop(stop_leaks()),
             Purpose::Run if is_cut_short || is_in_a_copy || self.setting == Some(false) => {
                 self.stopped.extend(stop_leaks());
             }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::site::Site;
+use super::site::{Builder, Site};
 use super::{Lab, Slot};
 use crate::cargo::{BuildParts, Project, SHIM_FOLDER, Workspace, profiles_in};
 use crate::copy::Lender;
 use crate::git::LOCK_FILE;
 use crate::process::write_atomically;
-use crate::runner::{Event, Reporter};
+use crate::runner::{ErrorForm, Event, Reporter};
 use crate::text::digest;
 
 /// In our folder in the user's target folder, it has the dependencies of their latest build.
@@ -91,7 +91,12 @@ impl Lab<'_> {
         }
         self.reporter.report(Event::Borrowing);
         let mut site = Site::new(project);
-        site.build(&[], self.backend, &Silent).ok()?;
+        let builder = Builder {
+            backend: self.backend,
+            reporter: &Silent,
+            errors: ErrorForm::Rendered,
+        };
+        site.build(&[], builder).ok()?;
         Some(site.parts)
     }
 }

@@ -26,10 +26,11 @@ use globset::GlobSet;
 use crate::cargo::Project;
 use crate::copy::{IgnoredFiles, Version};
 use crate::git::{Repo, Tree};
-use crate::model::{Ending, Failure, Observation, SuiteRun, Target};
+use crate::model::{Conditions, Ending, Failure, Observation, SuiteRun, Target};
 use crate::process::{must_stop, resolved};
 use crate::runner::{
-    Backend, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite, annotate,
+    Backend, ErrorForm, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite,
+    annotate,
 };
 pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
@@ -42,7 +43,7 @@ use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
 pub use site::Built;
-use site::Site;
+use site::{Builder, Site};
 
 /// Which sandbox to use. Each keeps its build from one run to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,6 +92,8 @@ pub enum Purpose {
     /// We want to learn something from them.
     #[default]
     Experiment,
+    /// An experiment of the search for a culprit, which also learns from a build that fails.
+    Trial,
 }
 
 /// One thing to try.
@@ -103,21 +106,29 @@ pub struct Scenario<'a> {
     /// With none, all that the user's arguments choose.
     pub targets: Vec<Target>,
     pub select: Selection,
+    pub conditions: Conditions,
     pub output: Output,
 }
 
 impl Scenario<'_> {
-    /// The least that shows these failures again: their whole suites, or else only the build.
-    fn narrowed_to<'f>(failures: impl Iterator<Item = &'f Failure>) -> (Vec<Target>, Selection) {
-        let of_suites = failures.filter(|failure| failure.ending != Ending::BuildError);
-        let targets: BTreeSet<_> = of_suites
-            .flat_map(|it| Target::of_suite(&it.suite))
-            .collect();
-        let select = match targets.is_empty() {
-            true => Selection::Only(BTreeSet::new()),
-            false => Selection::All,
+    fn span(&self) -> tracing::Span {
+        let place = match self.place {
+            Place::WorkingTree => "working tree".to_owned(),
+            Place::Sandbox(slot, _) => format!("{slot:?} copy"),
         };
-        (targets.into_iter().collect(), select)
+        let targets: Vec<String> = self.targets.iter().map(Target::suite).collect();
+        tracing::info_span!("scenario", purpose = ?self.purpose, place, ?targets)
+    }
+
+    /// The targets that show these failures again. A failure of the build has none.
+    fn targets_of<'f>(failures: impl IntoIterator<Item = &'f Failure>) -> Vec<Target> {
+        let mut targets: BTreeSet<Target> = BTreeSet::new();
+        for failure in failures {
+            if failure.ending != Ending::BuildError {
+                targets.extend(Target::of_suite(&failure.suite));
+            }
+        }
+        targets.into_iter().collect()
     }
 }
 
@@ -185,16 +196,27 @@ impl<'a> Lab<'a> {
         if let Some(description) = &scenario.description {
             self.announce(description);
         }
-        let mut built = self.build(scenario.place, &scenario.targets)?;
+        let _span = scenario.span().entered();
+        let errors = match scenario.purpose {
+            Purpose::Trial => ErrorForm::Typed,
+            Purpose::Run | Purpose::Experiment => ErrorForm::Rendered,
+        };
+        let mut built = self.build_with(scenario.place, &scenario.targets, errors)?;
+        for suite in &mut built.suites {
+            suite.impose(&scenario.conditions);
+        }
         let workspace = self.project(scenario.place)?.workspace.clone();
         self.leaks.before_tests(scenario.purpose);
         let mut runs = self.run_suites(scenario, &mut built.suites)?;
         for (run, suite) in runs.iter_mut().zip(&built.suites) {
             annotate(run, suite, &workspace.root, &self.rerun(scenario.place));
-            (run.failures_mut()).for_each(|failure| self.make_portable(failure, scenario.place));
+            for failure in run.failures_mut() {
+                self.make_portable(failure, scenario.place);
+            }
         }
         let observation = Observation {
             build_errors: built.errors,
+            compile_errors: built.compile_errors,
             suites: runs,
             was_stopped: must_stop(),
         };
@@ -271,7 +293,20 @@ impl<'a> Lab<'a> {
 
     /// With no targets, all that the user's arguments choose.
     pub fn build(&mut self, place: Place<'_>, targets: &[Target]) -> Result<Built> {
-        let (backend, reporter) = (self.backend, self.reporter);
+        self.build_with(place, targets, ErrorForm::Rendered)
+    }
+
+    fn build_with(
+        &mut self,
+        place: Place<'_>,
+        targets: &[Target],
+        errors: ErrorForm,
+    ) -> Result<Built> {
+        let builder = Builder {
+            backend: self.backend,
+            reporter: self.reporter,
+            errors,
+        };
         let rerun = self.rerun(place);
         let needs_cargo = self.site(place)?.lacks(targets);
         if let (Place::Sandbox(slot, _), true) = (place, needs_cargo) {
@@ -279,8 +314,8 @@ impl<'a> Lab<'a> {
             self.builds += 1;
         }
         let mut built = match self.sandbox_at(place) {
-            Some(sandbox) => sandbox.build(targets, backend, reporter)?,
-            None => self.home.build(targets, backend, reporter)?,
+            Some(sandbox) => sandbox.build(targets, builder)?,
+            None => self.home.build(targets, builder)?,
         };
         if needs_cargo && matches!(place, Place::WorkingTree) {
             self.remember_dependencies();

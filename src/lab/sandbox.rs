@@ -7,13 +7,13 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Slot;
-use super::site::{Built, Site};
+use super::site::{Builder, Built, Site};
 use crate::cargo::Project;
 use crate::copy::{Checkout, IgnoredFiles, Version};
 use crate::git::{Repo, Tree};
 use crate::model::Target;
 use crate::process::OwnFolder;
-use crate::runner::{Backend, Event, Reporter, Suite};
+use crate::runner::{Event, Reporter, Suite};
 
 /// Where programs on Unix and on Windows look for the temporary folder.
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
@@ -116,16 +116,11 @@ impl Sandbox {
     }
 
     /// Builds the version that has been entered.
-    pub fn build(
-        &mut self,
-        targets: &[Target],
-        backend: &dyn Backend,
-        reporter: &dyn Reporter,
-    ) -> Result<Built> {
+    pub fn build(&mut self, targets: &[Target], builder: Builder<'_>) -> Result<Built> {
         let site = &mut self.held.as_mut().context("the copy is empty")?.site;
         while site.lacks(targets) {
             let building = self.checkout.begin_build()?;
-            let built = site.build(targets, backend, reporter);
+            let built = site.build(targets, builder);
             if self
                 .checkout
                 .end_build(building, &site.parts, &site.project)?
@@ -134,7 +129,7 @@ impl Sandbox {
             }
             site.forget_builds();
         }
-        site.build(targets, backend, reporter)
+        site.build(targets, builder)
     }
 
     /// Call it before the suites run.
@@ -150,8 +145,11 @@ impl Sandbox {
                     (launcher.environment).insert(name.into(), self.temp.path().into());
                 }
             }
-            suite.redirected.clone_from(&launcher.environment);
-            (suite.redirected).retain(|name, value| before.get(name) != Some(value));
+            for (name, value) in &launcher.environment {
+                if before.get(name) != Some(value) {
+                    suite.changed_variables.insert(name.clone(), value.clone());
+                }
+            }
         }
     }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use crate::cargo::{BuildParts, Project};
-use crate::model::{Failure, Target, TargetKind};
-use crate::runner::{Backend, BuildOutcome, Reporter, Suite};
+use crate::model::{CompileError, Failure, Target, TargetKind};
+use crate::runner::{Backend, BuildOutcome, ErrorForm, Reporter, Suite};
 
 pub struct Site {
     pub project: Project,
@@ -14,6 +14,15 @@ pub struct Site {
     builds: BTreeMap<Option<Target>, Result<Vec<Suite>, Vec<Failure>>>,
     /// What those builds read and made.
     pub parts: BuildParts,
+    compile_errors: Vec<CompileError>,
+}
+
+/// How to call cargo.
+#[derive(Clone, Copy)]
+pub struct Builder<'a> {
+    pub backend: &'a dyn Backend,
+    pub reporter: &'a dyn Reporter,
+    pub errors: ErrorForm,
 }
 
 /// The suites that were asked for. After an interrupt, some are neither here nor in `errors`.
@@ -21,6 +30,8 @@ pub struct Site {
 pub struct Built {
     pub suites: Vec<Suite>,
     pub errors: BTreeMap<Option<Target>, Vec<Failure>>,
+    /// The compiler's errors on this version, from the builds that asked for them as [`ErrorForm::Typed`].
+    pub compile_errors: Vec<CompileError>,
 }
 
 impl Site {
@@ -29,6 +40,7 @@ impl Site {
             project,
             builds: BTreeMap::new(),
             parts: BuildParts::default(),
+            compile_errors: Vec::new(),
         }
     }
 
@@ -44,14 +56,10 @@ impl Site {
 
     pub fn forget_builds(&mut self) {
         self.builds.clear();
+        self.compile_errors.clear();
     }
 
-    pub fn build(
-        &mut self,
-        targets: &[Target],
-        backend: &dyn Backend,
-        reporter: &dyn Reporter,
-    ) -> Result<Built> {
+    pub fn build(&mut self, targets: &[Target], builder: Builder<'_>) -> Result<Built> {
         if let Some(Ok(all)) = self.builds.get(&None) {
             let is_wanted = |suite: &&Suite| targets.is_empty() || targets.contains(&suite.target);
             return Ok(Built {
@@ -72,7 +80,13 @@ impl Site {
                 continue;
             }
             let targets: Vec<_> = group.iter().flatten().cloned().collect();
-            let build = backend.build(&self.project, &targets, reporter)?;
+            let Builder {
+                backend,
+                reporter,
+                errors,
+            } = builder;
+            let build = backend.build(&self.project, &targets, errors, reporter)?;
+            self.compile_errors.extend(build.compile_errors);
             self.parts.merge(build.parts);
             match (build.outcome, &group[..]) {
                 (BuildOutcome::Interrupted, _) => break,
@@ -100,6 +114,7 @@ impl Site {
                 None => {}
             }
         }
+        built.compile_errors.clone_from(&self.compile_errors);
         Ok(built)
     }
 }

@@ -8,8 +8,8 @@ use tempfile::TempDir;
 use super::*;
 use crate::cargo::{CargoArgs, Workspace};
 use crate::classify::Classifier;
-use crate::diagnose::Plan;
-use crate::model::{Cause, Edits, Match, ReproOutcome, ReproVerdict, Seen, TargetKind};
+use crate::diagnose::Effort;
+use crate::model::{Cause, Edits, Match, ReproOutcome, ReproVerdict, Seen, Snapshot, TargetKind};
 use crate::report::tests::analysed;
 use crate::repro::Bug;
 use crate::runner::fake::{Fake, PACKAGE, Silent};
@@ -95,6 +95,29 @@ fn a_broken_or_missing_target_costs_only_its_own_results() {
 }
 
 #[test]
+fn conditions_hold_for_one_scenario_and_cost_no_build() {
+    let fixture = Fixture::new("", "");
+    let tree = fixture.tree("api a GLAZE=matt: fails\napi b --test-threads=3: fails");
+    let mut lab = fixture.lab();
+    let mut failing = |variables: &[(&str, &str)], threads| {
+        let mut scenario = in_sandbox(&tree, &["api"]);
+        scenario.conditions.threads = threads;
+        for &(name, value) in variables {
+            scenario
+                .conditions
+                .variables
+                .insert(name.into(), value.into());
+        }
+        let observation = lab.run(&scenario).unwrap();
+        Vec::from_iter(observation.failures().flat_map(|it| it.test.clone()))
+    };
+    assert_eq!(failing(&[("GLAZE", "matt")], None), ["a"]);
+    assert_eq!(failing(&[], Some(3)), ["b"]);
+    assert!(failing(&[], None).is_empty());
+    assert_eq!(fixture.fake.calls("build"), ["api"]);
+}
+
+#[test]
 fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
     let others = "api b once: fails\napi c passes\napi d after c: fails";
     let fixture = Fixture::new(
@@ -118,13 +141,13 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
         is_unchanged: &|| true,
     };
     let options = DiagnoseOptions {
-        plan: Plan {
+        effort: Effort {
             reruns: 2,
             may_allow: false,
         },
         budget: None,
         spec: &Default::default(),
-        passed_before: &|_, _, _| false,
+        passed_before: &|_, _| false,
         classifier: &Classifier::new(Vec::new(), false),
     };
     diagnose(&mut lab, tested, &options, &mut analysis).unwrap();

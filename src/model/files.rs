@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::Location;
+
 /// One version of a repository's files. Paths are relative to its root.
 pub trait Files: Sync {
     /// Every file, in order.
@@ -12,6 +14,35 @@ pub trait Files: Sync {
     /// `None` if there is no such file, or it is not UTF-8.
     fn text(&self, path: &Path) -> Option<String> {
         String::from_utf8(self.read(path)?).ok()
+    }
+}
+
+/// A version from which others can be made.
+pub trait Snapshot: Files + Clone + PartialEq {
+    /// The files that only one of the two has, or that differ, in order.
+    fn changed_paths(&self, other: &Self) -> Vec<PathBuf>;
+
+    fn edited(&self, edits: &Edits) -> Self;
+}
+
+/// A line of a file, whose path is from the repository's root.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub file: PathBuf,
+    pub number: u32,
+}
+
+impl Line {
+    /// A location's path starts at the workspace, which is given from the repository's root.
+    pub fn of(location: Option<&Location>, workspace: &Path) -> Option<Self> {
+        location.map(|location| Self {
+            file: workspace.join(&location.file),
+            number: location.line,
+        })
+    }
+
+    pub fn parts(&self) -> (&Path, u32) {
+        (&self.file, self.number)
     }
 }
 

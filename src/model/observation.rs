@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Failure, Results, SuiteRun, SuiteState, Target};
+use super::{CompileError, Failure, Results, SuiteRun, SuiteState, Target};
 use crate::text::digest;
 
 /// The result of a scenario.
@@ -10,6 +10,8 @@ use crate::text::digest;
 pub struct Observation {
     /// By the target that was asked for. `None` stands for all that cargo's arguments choose.
     pub build_errors: BTreeMap<Option<Target>, Vec<Failure>>,
+    /// The compiler's own messages behind them, if the scenario asked for those.
+    pub compile_errors: Vec<CompileError>,
     /// Every suite that was built, in cargo's order.
     pub suites: Vec<SuiteRun>,
     /// Whether an interrupt or a deadline cut it short.

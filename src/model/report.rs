@@ -168,7 +168,7 @@ pub struct Machine {
 }
 
 /// A local, read-only look at something that a failure names.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Probe {
     /// The name of a variable, program or file, or `disk`, `time zone` or `locale`.
     pub subject: String,

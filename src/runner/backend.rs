@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::{Reporter, Runner, Suite};
 use crate::cargo::{BuildParts, Project};
-use crate::model::{Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript};
+use crate::model::{
+    CompileError, Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript,
+};
 use crate::parse::{BinaryResults, error_in, fatal_report};
 use crate::process::ChildExit;
 
@@ -18,6 +20,7 @@ pub trait Backend: Sync {
         &self,
         project: &Project,
         targets: &[Target],
+        errors: ErrorForm,
         reporter: &dyn Reporter,
     ) -> Result<Build>;
 
@@ -41,10 +44,20 @@ pub trait Backend: Sync {
 /// A suite, with the runner's names for its tests that are to run. With `None`, all of them.
 pub type Share<'a> = (&'a Suite, Option<&'a [&'a str]>);
 
+/// How cargo is to give the compiler's errors. It cannot do both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ErrorForm {
+    /// On stderr as they come, for the user.
+    Rendered,
+    /// As messages, in [`Build::compile_errors`].
+    Typed,
+}
+
 /// One call of cargo.
 pub struct Build {
     pub outcome: BuildOutcome,
     pub parts: BuildParts,
+    pub compile_errors: Vec<CompileError>,
 }
 
 pub enum BuildOutcome {
@@ -58,8 +71,11 @@ pub enum BuildOutcome {
 impl From<BuildOutcome> for Build {
     /// For a build of which cargo has told nothing more.
     fn from(outcome: BuildOutcome) -> Self {
-        let parts = BuildParts::default();
-        Self { outcome, parts }
+        Self {
+            outcome,
+            parts: BuildParts::default(),
+            compile_errors: Vec::new(),
+        }
     }
 }
 

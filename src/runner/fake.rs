@@ -10,7 +10,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{
-    Backend, Build, BuildOutcome, Event, Execution, Harness, Launch, Output, Reporter, Suite,
+    Backend, Build, BuildOutcome, ErrorForm, Event, Execution, Harness, Launch, Output, Reporter,
+    Suite,
 };
 use crate::cargo::Project;
 use crate::model::{Ending, Failure, Target, TargetKind, Transcript};
@@ -49,7 +50,8 @@ pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suit
             environment: Default::default(),
         },
         test_args: Vec::new(),
-        redirected: Default::default(),
+        changed_variables: Default::default(),
+        threads: None,
         batch: None,
         listing: Default::default(),
         _argfile: None,
@@ -58,6 +60,16 @@ pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suit
 
 fn tests_of(suite: &Suite) -> impl Iterator<Item = (&str, &str)> {
     (suite.launcher.args.iter()).filter_map(|line| line.to_str()?.split_once(' '))
+}
+
+/// Whether `NAME=VALUE` is one of the suite's arguments or variables.
+fn is_under(condition: &str, suite: &Suite) -> bool {
+    let (name, value) = condition.split_once('=').unwrap();
+    suite.test_args.iter().any(|arg| arg == condition)
+        || suite
+            .launcher
+            .variable(name)
+            .is_some_and(|set| set == value)
 }
 
 impl Fake {
@@ -84,6 +96,9 @@ impl Fake {
                 suite.launcher.directory.iter().any(|it| it == "copies"),
                 then,
             ),
+            Some((condition, then)) if condition.contains('=') => {
+                (is_under(condition, suite), then)
+            }
             Some((after, then)) => (before.contains(&after.trim_start_matches("after ")), then),
             None => (true, behaviour),
         };
@@ -92,7 +107,13 @@ impl Fake {
 }
 
 impl Backend for Fake {
-    fn build(&self, project: &Project, targets: &[Target], _: &dyn Reporter) -> Result<Build> {
+    fn build(
+        &self,
+        project: &Project,
+        targets: &[Target],
+        _: ErrorForm,
+        _: &dyn Reporter,
+    ) -> Result<Build> {
         let names = Vec::from_iter(targets.iter().map(|target| target.name.as_str()));
         (self.calls.lock().unwrap()).push(format!("build {}", names.join(" ")));
         let text = std::fs::read_to_string(project.workspace.root.join("tests.txt"))?;

@@ -19,7 +19,7 @@ mod spool;
 mod suite;
 
 pub use annotate::annotate;
-pub use backend::{Backend, Build, BuildOutcome, Execution, Launch, Output, Share};
+pub use backend::{Backend, Build, BuildOutcome, ErrorForm, Execution, Launch, Output, Share};
 pub use event::{Event, Reporter};
 pub use rerun::Rerun;
 pub use schedule::{Parallel, RunOptions, Runner};

@@ -29,6 +29,11 @@ pub(super) enum Part<'a> {
 }
 
 impl Selection {
+    /// For a scenario that only builds.
+    pub fn nothing() -> Self {
+        Self::Only(BTreeSet::new())
+    }
+
     pub(super) fn part<'a>(&'a self, suite: &'a Suite, runner: &Runner<'_>) -> Part<'a> {
         let (ids, is_from_a_report) = match self {
             Self::All => return Part::Whole,

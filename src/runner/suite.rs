@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::arguments;
 use super::nextest::Batch;
 use crate::cargo::{CargoArgs, LibtestArgs};
-use crate::model::{Target, TestId, number_doctests};
+use crate::model::{Conditions, Target, TestId, number_doctests};
 use crate::process::Invocation;
 
 /// What runs a suite's tests.
@@ -47,8 +47,10 @@ pub struct Suite {
     /// Cargo's command, without the tests' own arguments.
     pub launcher: Invocation,
     pub test_args: Vec<OsString>,
-    /// The variables of `launcher` that a sandbox has changed.
-    pub redirected: BTreeMap<OsString, OsString>,
+    /// The variables of `launcher` that a sandbox or an experiment has changed. Nextest is given these.
+    pub changed_variables: BTreeMap<OsString, OsString>,
+    /// How many tests an experiment runs at once.
+    pub(super) threads: Option<u32>,
     /// The suites that nextest runs together with this one.
     pub(super) batch: Option<Arc<Batch>>,
     /// The runner's names for its tests, once they have been asked for.
@@ -58,6 +60,17 @@ pub struct Suite {
 }
 
 impl Suite {
+    pub fn impose(&mut self, conditions: &Conditions) {
+        for (name, value) in &conditions.variables {
+            self.launcher.environment.insert(name.into(), value.into());
+            self.changed_variables.insert(name.into(), value.into());
+        }
+        if let Some(threads) = conditions.threads {
+            self.test_args = self.libtest_args().with_threads(threads);
+            self.threads = Some(threads);
+        }
+    }
+
     pub fn listed(&self) -> Option<&[String]> {
         self.listing.get().map(Vec::as_slice)
     }

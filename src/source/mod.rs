@@ -26,4 +26,4 @@ pub use excerpt::{add_excerpts, statement_lines};
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};
-pub use statements::{Statements, last_statement};
+pub use statements::{StatementFiles, Statements, last_statement};

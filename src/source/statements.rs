@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
+use std::path::Path;
 
 use super::outline::{ItemKind, Outline};
 use super::syntax::{Ranges, ranges_of_file};
 use super::token::{Tok, flatten};
-use crate::model::Location;
+use crate::model::{Failure, Files, Location};
 use crate::text::{digest, trim_bom};
 
 /// What a marked statement prints before its name.
@@ -16,37 +17,94 @@ const DIGEST_BYTES: usize = 4;
 
 /// The statements of one file.
 pub struct Statements {
-    outline: Outline,
+    text: String,
+    /// The byte at which each line starts.
+    line_starts: Vec<usize>,
     ranges: Ranges,
+    /// The statements and the closures' bodies, in the order in which they start. Outer ones come first.
+    steps: Vec<Range<usize>>,
+    /// In the order in which they start.
+    owners: Vec<Owner>,
 }
 
-/// The innermost item of a module that covers some line.
+/// An item of a module, other than a module.
 struct Owner {
     is_function: bool,
     lines: RangeInclusive<u32>,
     tokens: Vec<Tok>,
 }
 
+/// The statements of one version's files. Each file is read once.
+pub struct StatementFiles<'a> {
+    files: &'a dyn Files,
+    /// From the root of `files`. Locations start there.
+    workspace: &'a Path,
+    read: HashMap<String, Option<Statements>>,
+}
+
+impl<'a> StatementFiles<'a> {
+    pub fn new(files: &'a dyn Files, workspace: &'a Path) -> Self {
+        Self {
+            files,
+            workspace,
+            read: HashMap::new(),
+        }
+    }
+
+    /// See [`Statements::name_at`].
+    pub fn name_at(&mut self, site: &Location) -> Option<String> {
+        self.of(&site.file)?.name_at(site)
+    }
+
+    /// Whether the test's error could come from more than one of its steps.
+    pub fn is_ambiguous(&mut self, failure: &Failure) -> bool {
+        let Some(definition) = &failure.definition else {
+            return false;
+        };
+        let line = match failure.site() {
+            Some(site) if site.file == definition.file => Some(site.line),
+            _ => None,
+        };
+        let statements = self.of(&definition.file);
+        statements.is_some_and(|statements| statements.is_ambiguous(definition.line, line))
+    }
+
+    fn of(&mut self, file: &str) -> Option<&Statements> {
+        let read = || Statements::read(&self.files.text(&self.workspace.join(file))?);
+        self.read
+            .entry(file.to_owned())
+            .or_insert_with(read)
+            .as_ref()
+    }
+}
+
 impl Statements {
     /// `None` if the text is not Rust.
     pub fn read(text: &str) -> Option<Self> {
         let text = trim_bom(text);
+        let ranges = ranges_of_file(text)?;
+        let mut steps = [&ranges.statements[..], &ranges.closures].concat();
+        steps.sort_by_key(|step| step.start);
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(end, _)| end + 1));
         Some(Self {
-            ranges: ranges_of_file(text)?,
-            outline: Outline::skim(text.to_owned())?,
+            text: text.to_owned(),
+            line_starts,
+            ranges,
+            steps,
+            owners: owners_in(&Outline::skim(text.to_owned())?),
         })
     }
 
     /// A digest of the innermost statement there, and of the place in it.
     pub fn name_at(&self, site: &Location) -> Option<String> {
-        let mut lines = self.outline.text.split_inclusive('\n');
-        let above = lines.by_ref().take((site.line as usize).checked_sub(1)?);
-        let start: usize = above.map(str::len).sum();
+        let start = *self.line_starts.get((site.line as usize).checked_sub(1)?)?;
+        let line = self.text[start..].split_inclusive('\n').next()?;
         let column = (site.column? as usize).checked_sub(1)?;
-        let at = start + lines.next()?.char_indices().nth(column)?.0;
+        let at = start + line.char_indices().nth(column)?.0;
 
         let owner = self.owner(site.line)?;
-        let mut named = self.named_in(&owner).into_iter();
+        let mut named = self.named_in(owner).into_iter();
         let (range, name) = named.rfind(|(range, _)| range.contains(&at))?;
         let calls_before = words(&owner.tokens, &(range.start..at)).len();
         Some(digest([name, calls_before.to_string()], DIGEST_BYTES))
@@ -74,7 +132,7 @@ impl Statements {
         let mut named = BTreeMap::new();
         for (lines, is_a_test) in [(helpers, false), (tests, true)] {
             let functions = lines.iter().filter_map(|&line| self.owner(line));
-            for (at, name) in functions.flat_map(|it| self.named_in(&it)) {
+            for (at, name) in functions.flat_map(|function| self.named_in(function)) {
                 named.insert(
                     (at.start, at.end),
                     if is_a_test {
@@ -97,28 +155,20 @@ impl Statements {
             }
         }
         insertions.sort_by_key(|(at, _)| *at);
-        let mut text = self.outline.text.clone();
+        let mut text = self.text.clone();
         for (at, inserted) in insertions.into_iter().rev() {
             text.insert_str(at, &inserted);
         }
         text
     }
 
-    fn owner(&self, line: u32) -> Option<Owner> {
-        let mut owner = None;
-        self.outline.visit(|item, _| {
-            if let (Some(first), Some(last)) = (item.whole.first(), item.whole.last())
-                && (first.lines.0..=last.lines.1).contains(&line)
-                && item.kind != ItemKind::Module
-            {
-                owner = Some(Owner {
-                    is_function: item.kind == ItemKind::Function,
-                    lines: first.lines.0..=last.lines.1,
-                    tokens: item.whole.to_vec(),
-                });
-            }
-        });
-        owner
+    /// The innermost item that covers the line.
+    fn owner(&self, line: u32) -> Option<&Owner> {
+        let begun = self
+            .owners
+            .partition_point(|owner| *owner.lines.start() <= line);
+        let mut begun = self.owners[..begun].iter();
+        begun.rfind(|owner| owner.lines.contains(&line))
     }
 
     /// Statements that read alike are told apart by their order.
@@ -126,12 +176,12 @@ impl Statements {
         let Some((first, last)) = owner.tokens.first().zip(owner.tokens.last()) else {
             return Vec::new();
         };
-        let bytes = first.bytes.start..last.bytes.end;
+        let before = self
+            .steps
+            .partition_point(|step| step.start < first.bytes.start);
+        let from_there = self.steps[before..].iter();
+        let own = from_there.take_while(|step| step.start < last.bytes.end);
         let mut seen: HashMap<String, usize> = HashMap::new();
-        let all = self.ranges.statements.iter().chain(&self.ranges.closures);
-        let mut own = Vec::from_iter(all.filter(|it| bytes.contains(&it.start)));
-        // Outer ones first.
-        own.sort_by_key(|it| it.start);
         let name = |range: &Range<usize>| {
             let text = words(&owner.tokens, range).join(" ");
             let number = *seen
@@ -143,8 +193,24 @@ impl Statements {
                 digest([text, number.to_string()], DIGEST_BYTES),
             )
         };
-        own.into_iter().map(name).collect()
+        own.map(name).collect()
     }
+}
+
+fn owners_in(outline: &Outline) -> Vec<Owner> {
+    let mut owners = Vec::new();
+    outline.visit(|item, _| {
+        if let (Some(first), Some(last)) = (item.whole.first(), item.whole.last())
+            && item.kind != ItemKind::Module
+        {
+            owners.push(Owner {
+                is_function: item.kind == ItemKind::Function,
+                lines: first.lines.0..=last.lines.1,
+                tokens: item.whole.to_vec(),
+            });
+        }
+    });
+    owners
 }
 
 /// Without those that a formatter adds and removes.

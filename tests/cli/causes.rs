@@ -316,3 +316,26 @@ fn a_scratch_file_does_not_hide_the_bug_of_a_branch() {
     assert_eq!(investigation["base"]["name"], "HEAD");
     assert_eq!(investigation["earlier_base"]["name"], "main");
 }
+
+#[test]
+fn the_log_shows_each_step_and_no_secret() {
+    let project = committed(&[]);
+    project.edit("src/lib.rs", "n * 2", "n + 2");
+    let logged = |level: &str| {
+        let mut command = project.command("--diagnose -- --skip kiln-door-key-2931");
+        command.env("CARGO_FAILURE_CLASSIFY_LOG", level);
+        Answer::of(command.env("DOOR_TOKEN", "kiln-door-key-2931"))
+    };
+    let answer = logged("trace").exits(101);
+    for words in [
+        r#"experiment{name="base""#,
+        "seen=Passed",
+        "--skip",
+        "git{args=",
+        "row=OldTestsFailOnNewCode",
+    ] {
+        assert!(answer.stderr.contains(words), "{words}\n{}", answer.stderr);
+    }
+    assert!(!answer.stderr.contains("kiln-door-key-2931"));
+    logged("loud").exits(1).says("`info`");
+}

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use crate::git::{Repo, Tree};
-use crate::model::Edits;
+use crate::model::{Edits, Snapshot};
 use crate::store::{AcceptedTree, AgentStore};
 
 /// A larger file that is not committed is not kept, nor is a `.env`. It counts as having always been as it is now.

@@ -8,8 +8,8 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::accepted::restore;
-use crate::git::{Baseline, Commit, Prefer, Repo, Tree};
-use crate::model::{Base, Edits, Files};
+use crate::git::{Baseline, Prefer, Repo, Tree};
+use crate::model::{Base, Commit, Edits, Files, Snapshot};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 
 pub struct Reference {

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::accepted::{keep, restore, seconds};
-use crate::git::{Commit, Repo};
-use crate::model::Files;
+use crate::git::Repo;
+use crate::model::{Commit, Files, Snapshot};
 use crate::process::Stamp;
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 

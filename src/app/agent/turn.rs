@@ -19,7 +19,7 @@ use crate::cargo::TOOLCHAIN_FILES;
 use crate::config::{self, Config};
 use crate::copy;
 use crate::git::{Baseline, LOCK_FILE, Repo};
-use crate::model::{Allowance, Ending, Report, TestAnalysis, TestId};
+use crate::model::{Allowance, Ending, Report, Snapshot, TestAnalysis, TestId};
 use crate::process::must_stop;
 use crate::render::agent::{names, reason};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};

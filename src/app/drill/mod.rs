@@ -7,7 +7,7 @@ use super::session::{Session, SessionOptions};
 use crate::cargo::{CargoArgs, Workspace};
 use crate::git::{Repo, Tree};
 use crate::lab::{Place, Scenario, Slot};
-use crate::model::{Class, Drill, DrillCheck, Edits, Files, Report, Target, TargetKind};
+use crate::model::{Class, Drill, DrillCheck, Edits, Files, Report, Snapshot, Target, TargetKind};
 use crate::process::resolved;
 
 const TARGET: &str = "failure_classify_drill";

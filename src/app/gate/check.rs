@@ -13,7 +13,7 @@ use crate::app::under_test::{Subject, UnderTest};
 use crate::config::planes;
 use crate::git::{Baseline, Repo};
 use crate::lab::{Place, Purpose, Scenario, failing_without_the_patch, run_base_tests};
-use crate::model::{Base, GateReport, Observation, Report};
+use crate::model::{Base, GateReport, Observation, Report, Snapshot};
 use crate::policy::Policy;
 use crate::process::{masker, must_stop};
 use crate::runner::{Reporter, Selection};

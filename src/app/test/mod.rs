@@ -15,7 +15,7 @@ use super::under_test::UnderTest;
 use super::{filters, passes};
 use crate::cargo::Workspace;
 use crate::config::{NoTests, RunSettings};
-use crate::diagnose::Plan;
+use crate::diagnose::Effort;
 use crate::lab::{self, DiagnoseOptions, Lab, Purpose, Scenario, Tested};
 use crate::model::{Analysis, Failure, Observation, Report, Results};
 use crate::policy::Policy;
@@ -99,14 +99,14 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
         let record = lab.book.take().map(|book| book.passes);
         let earlier = EarlierPasses::new(request, session, record.unwrap_or_default());
         let options = DiagnoseOptions {
-            plan: Plan {
+            effort: Effort {
                 reruns: settings.reruns.unwrap_or(DEFAULT_RERUNS),
                 may_allow: !settings.allow.is_empty(),
             },
             budget: settings.budget,
             spec: &pipeline.config.spec,
             classifier: &pipeline.classifier,
-            passed_before: &|base, _, test| earlier.saw_pass(base, test),
+            passed_before: &|base, test| earlier.saw_pass(base, test),
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
     }

@@ -4,8 +4,8 @@ use super::*;
 use crate::text::BoundedText;
 
 /// A test that fails alike wherever `print` gives it an output. That gets the number of the run.
-fn diagnosed(print: impl Fn(Experiment, Scope, u32) -> Option<String>) -> (Diagnosis, u32) {
-    let original = print(Again, Scope::Suite, 0).unwrap();
+fn diagnosed(print: impl Fn(&Experiment, Scope, u32) -> Option<String>) -> (Diagnosis, u32) {
+    let original = print(&AGAIN, Scope::Suite, 0).unwrap();
     let mut facts = Project::red().facts;
     facts.printed = Some(printed_once(&original));
     let mut runs = 0;
@@ -30,7 +30,7 @@ fn with_noise(text: &str, run: u32) -> String {
 #[track_caller]
 fn new_line<'a>(at_base: &str, now: &'a str) -> Option<&'a str> {
     let (diagnosis, _) = diagnosed(|experiment, _, run| {
-        let text = if experiment == Base { at_base } else { now };
+        let text = if *experiment == BASE { at_base } else { now };
         Some(with_noise(text, run))
     });
     let is_excused = diagnosis.precedent.is_some();
@@ -110,7 +110,7 @@ fn noise_with_few_values_is_nothing_new() {
 #[test]
 fn a_case_that_fails_only_beside_other_tests_is_new() {
     let (diagnosis, _) = diagnosed(|experiment, scope, _| {
-        let is_upset = experiment != Base && scope == Scope::Suite;
+        let is_upset = *experiment != BASE && scope == Scope::Suite;
         Some(if is_upset { "3 bad\n5 bad" } else { "3 bad" }.to_owned())
     });
     assert_eq!((diagnosis.precedent, diagnosis.new_line), (None, Some(1)));
@@ -120,7 +120,7 @@ fn a_case_that_fails_only_beside_other_tests_is_new() {
 fn a_flake_is_run_until_noise_is_told_from_what_is_new() {
     let flake = |now: &str| {
         diagnosed(|experiment, _, run| {
-            let text = if experiment == Base { "3 bad @" } else { now };
+            let text = if *experiment == BASE { "3 bad @" } else { now };
             (run % 3 == 0).then(|| with_noise(text, run))
         })
     };
@@ -134,7 +134,7 @@ fn a_flake_is_run_until_noise_is_told_from_what_is_new() {
 #[test]
 fn a_new_line_costs_one_more_run() {
     let runs = |now: &str| {
-        let text = |experiment| if experiment == Base { "old" } else { now };
+        let text = |experiment: &Experiment| if *experiment == BASE { "old" } else { now };
         diagnosed(|experiment, _, _| Some(text(experiment).to_owned())).1
     };
     assert_eq!(runs("new"), runs("old") + 1);
@@ -156,9 +156,9 @@ fn output_that_is_not_all_known_excuses_nothing() {
 #[test]
 fn what_one_base_printed_does_not_count_for_the_next() {
     let mut printed = printed_once("5 bad");
-    printed.add(Base, Scope::Suite, "5 bad");
+    printed.add(&BASE, Scope::Suite, "5 bad");
     printed.forget_base();
     assert_eq!(printed.comparison(), Comparison::NotMade);
-    printed.add(Base, Scope::Suite, "3 bad");
+    printed.add(&BASE, Scope::Suite, "3 bad");
     assert_eq!(printed.new_line(), Some(0));
 }

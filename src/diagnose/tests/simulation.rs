@@ -19,12 +19,16 @@ pub fn rng() -> TestRng {
     TestRng::deterministic_rng(RngAlgorithm::ChaCha)
 }
 
-fn diagnosed(mut facts: Facts, mut fails: impl FnMut(Experiment, Scope) -> bool) -> Diagnosis {
+fn diagnosed(mut facts: Facts, mut fails: impl FnMut(&Experiment, Scope) -> bool) -> Diagnosis {
     let is_new = facts.change.is_new_test;
-    investigate(&mut facts, true, |experiment, scope| match experiment {
-        Base if is_new => Seen::Absent,
-        _ if fails(experiment, scope) => ALIKE,
-        _ => PASSED,
+    investigate(&mut facts, true, |experiment, scope| {
+        if is_new && *experiment == BASE {
+            Seen::Absent
+        } else if fails(experiment, scope) {
+            ALIKE
+        } else {
+            PASSED
+        }
     });
     diagnose(&facts)
 }
@@ -35,7 +39,7 @@ fn flake(rate: f64, company: Company, rng: &mut TestRng) -> Diagnosis {
     facts.tree_has_changed = rng.random_bool(0.2);
     facts.change.is_new_test = rng.random_bool(0.2);
     diagnosed(facts, |experiment, scope| {
-        let is_apart = scope == Scope::Narrow || experiment == Alone;
+        let is_apart = scope == Scope::Narrow || *experiment == ALONE;
         match company {
             Company::Harmful if is_apart => false,
             Company::Needed if is_apart => true,
@@ -78,9 +82,12 @@ fn nine_flakes_in_ten_are_called_flaky() {
 
 /// The experiments in which a fault of each kind makes the test fail.
 const FAULTS: [(Cause, &[Experiment]); 3] = [
-    (Cause::ProductBug, &[OldTestsOnNewCode]),
-    (Cause::TestBug, &[NewTestsOnOldCode]),
-    (Cause::Mixed, &[OldTestsOnNewCode, NewTestsOnOldCode]),
+    (Cause::ProductBug, &[OLD_TESTS_ON_NEW_CODE]),
+    (Cause::TestBug, &[NEW_TESTS_ON_OLD_CODE]),
+    (
+        Cause::Mixed,
+        &[OLD_TESTS_ON_NEW_CODE, NEW_TESTS_ON_OLD_CODE],
+    ),
 ];
 
 #[test]
@@ -92,7 +99,7 @@ fn no_regression_is_excused_or_called_flaky() {
             let rate = f64::from(percent) / 100.0;
             let diagnosis = diagnosed(Project::red().facts, |experiment, _| {
                 let is_faulty =
-                    matches!(experiment, Again | Copy | Alone) || halves.contains(&experiment);
+                    [AGAIN, COPY, ALONE].contains(experiment) || halves.contains(experiment);
                 is_faulty || rng.random_bool(rate)
             });
             assert_eq!(diagnosis.precedent, None, "{diagnosis:#?}");
@@ -107,7 +114,7 @@ fn no_flake_that_the_change_brought_is_excused() {
     let mut rng = rng();
     for percent in (1..100).flat_map(|percent| [percent; 10]) {
         let diagnosis = diagnosed(Project::red().facts, |experiment, _| {
-            !matches!(experiment, Base | NewTestsOnOldCode)
+            ![BASE, NEW_TESTS_ON_OLD_CODE].contains(experiment)
                 && rng.random_bool(f64::from(percent) / 100.0)
         });
         assert_eq!(diagnosis.precedent, None, "{diagnosis:#?}");

@@ -16,32 +16,32 @@ fn the_halves_of_a_change_decide_between_product_and_test() {
 #[test]
 fn the_tests_are_not_blamed_until_the_product_is_cleared() {
     let unclear = Project::halves(no_result(), ALIKE);
-    unclear.clone().gives(Alone, [PASSED]).is(Unknown);
+    unclear.clone().gives(ALONE, [PASSED]).is(Unknown);
     unclear
-        .gives(OldTestsOnNewCode, [PASSED, ALIKE])
+        .gives(OLD_TESTS_ON_NEW_CODE, [PASSED, ALIKE])
         .is(Unknown);
 }
 
 #[test]
 fn one_pass_is_no_proof() {
     let bug = || Project::halves(ALIKE, PASSED);
-    bug().gives(Base, [PASSED, PASSED, ALIKE]).is(Unknown);
+    bug().gives(BASE, [PASSED, PASSED, ALIKE]).is(Unknown);
     bug()
-        .gives(Base, [PASSED, no_result(), no_result()])
+        .gives(BASE, [PASSED, no_result(), no_result()])
         .is(Unknown);
-    bug().gives(Again, [ALIKE, no_result()]).is(Unknown);
+    bug().gives(AGAIN, [ALIKE, no_result()]).is(Unknown);
 }
 
 #[test]
 fn a_test_that_varies_anywhere_on_the_tested_files_is_flaky() {
     Project::flaky().is(Flaky);
-    Project::red().gives(Copy, [PASSED, ALIKE]).is(Flaky);
-    Project::red().gives(Alone, [PASSED, ALIKE]).is(Flaky);
+    Project::red().gives(COPY, [PASSED, ALIKE]).is(Flaky);
+    Project::red().gives(ALONE, [PASSED, ALIKE]).is(Flaky);
 }
 
 #[test]
 fn a_pass_after_the_files_were_rewritten_is_not_asked_for() {
-    let golden = Project::halves(ALIKE, PASSED).gives(Again, [PASSED]);
+    let golden = Project::halves(ALIKE, PASSED).gives(AGAIN, [PASSED]);
     golden.with(|it| it.tree_has_changed = true).is(ProductBug);
 }
 
@@ -51,7 +51,7 @@ fn an_error_from_outside_needs_the_base_to_fail_alike() {
     refused(Project::red()).is(Infrastructure);
     refused(Project::halves(ALIKE, PASSED)).is(ProductBug);
     for base in [Seen::Failed(Match::SamePlace), no_result()] {
-        refused(Project::red().gives(Base, [base])).is(Unknown);
+        refused(Project::red().gives(BASE, [base])).is(Unknown);
     }
     Project::red().is(Unknown);
 }
@@ -71,11 +71,11 @@ fn a_base_that_could_not_have_passed_neither_excuses_nor_blames_the_machine() {
             refused().with(|it| it.change.passed_there_before = true),
             false,
         ),
-        (ignoring().gives(CleanBase, [Seen::Absent]), true),
-        (ignoring().gives(CleanBase, [PASSED]), false),
-        (ignoring().gives(CleanBase, [no_result()]), false),
+        (ignoring().gives(CLEAN_BASE, [Seen::Absent]), true),
+        (ignoring().gives(CLEAN_BASE, [PASSED]), false),
+        (ignoring().gives(CLEAN_BASE, [no_result()]), false),
         (generated(), true),
-        (generated().gives(CleanBase, [Seen::Absent]), false),
+        (generated().gives(CLEAN_BASE, [Seen::Absent]), false),
     ] {
         let diagnosis = project.diagnosis();
         assert_eq!(diagnosis.precedent.is_some(), is_proven, "{diagnosis:#?}");
@@ -101,9 +101,9 @@ fn a_probe_speaks_for_an_error_and_never_for_a_comparison() {
 #[test]
 fn a_copy_that_fails_otherwise_proves_nothing() {
     for copy in [PASSED, Seen::Failed(Match::Different)] {
-        (Project::halves(PASSED, ALIKE).gives(Copy, [copy.clone()])).is(Unknown);
+        (Project::halves(PASSED, ALIKE).gives(COPY, [copy.clone()])).is(Unknown);
         (Project::red()
-            .gives(Copy, [copy])
+            .gives(COPY, [copy])
             .with(|it| it.hint = outside()))
         .is(Unknown);
     }
@@ -112,7 +112,7 @@ fn a_copy_that_fails_otherwise_proves_nothing() {
 #[test]
 fn a_new_check_is_undecided_unless_it_shows_where_it_fails() {
     let new = |failed_in, hint| {
-        let project = Project::red().gives(Base, [Seen::Absent]);
+        let project = Project::red().gives(BASE, [Seen::Absent]);
         project.with(|it| (it.failed_in, it.hint) = (failed_in, hint))
     };
     new(FailedIn::Test, Hint::None).is(Unknown);
@@ -129,8 +129,8 @@ fn a_new_check_is_undecided_unless_it_shows_where_it_fails() {
 #[test]
 fn a_new_check_is_blamed_for_its_set_up_only_if_the_product_cannot_be() {
     let new = || {
-        let project = Project::red().gives(Base, [Seen::Absent]);
-        (project.gives(NewTestsOnOldCode, [no_result()]))
+        let project = Project::red().gives(BASE, [Seen::Absent]);
+        (project.gives(NEW_TESTS_ON_OLD_CODE, [no_result()]))
             .with(|it| it.hint = Hint::SetUp("no fixture".into()))
     };
     new().is(Unknown);
@@ -138,7 +138,7 @@ fn a_new_check_is_blamed_for_its_set_up_only_if_the_product_cannot_be() {
     new()
         .with(|it| it.change.product_changed = false)
         .is(TestBug);
-    new().gives(NewTestsOnOldCode, [ALIKE]).is(TestBug);
+    new().gives(NEW_TESTS_ON_OLD_CODE, [ALIKE]).is(TestBug);
 }
 
 #[test]
@@ -146,18 +146,18 @@ fn a_poisoned_lock_is_no_bug_only_beside_the_failure_that_poisoned_it() {
     Project::cascade(&["first"]).is(NoBug);
     Project::cascade(&[]).is(TestBug);
     Project::cascade(&["first"])
-        .gives(Alone, [ALIKE])
+        .gives(ALONE, [ALIKE])
         .is(Unknown);
 }
 
 #[test]
 fn passing_alone_blames_the_suite_only_if_a_named_test_upsets_it_every_time() {
-    let passes_alone = || Project::red().gives(Alone, [PASSED]);
+    let passes_alone = || Project::red().gives(ALONE, [PASSED]);
     passes_alone().is(TestBug);
     passes_alone()
-        .gives(Interferers, [ALIKE, PASSED])
+        .gives(INTERFERERS, [ALIKE, PASSED])
         .is(Unknown);
-    passes_alone().gives(Interferers, [PASSED]).is(Unknown);
+    passes_alone().gives(INTERFERERS, [PASSED]).is(Unknown);
 }
 
 #[test]
@@ -177,21 +177,21 @@ fn only_what_the_base_showed_can_be_allowed() {
     let ambiguous = || Project::red().with(|it| it.change.is_ambiguous = true);
     assert_eq!(precedent(Project::red()), Some(Precedent::Steady));
     assert_eq!(precedent(ambiguous()), Some(Precedent::Steady));
-    let flaky_there = Project::flaky().gives(Base, [PASSED, ALIKE]);
+    let flaky_there = Project::flaky().gives(BASE, [PASSED, ALIKE]);
     assert_eq!(precedent(flaky_there), Some(Precedent::Flaky));
     for project in [
-        Project::red().gives(Base, [ALIKE, ALIKE, ALIKE, PASSED]),
-        Project::red().gives(Base, [OTHER]),
-        Project::red().gives(Base, [ALIKE, no_result(), no_result()]),
-        Project::red().gives(Again, [OTHER]),
-        Project::red().gives(Copy, [PASSED]),
+        Project::red().gives(BASE, [ALIKE, ALIKE, ALIKE, PASSED]),
+        Project::red().gives(BASE, [OTHER]),
+        Project::red().gives(BASE, [ALIKE, no_result(), no_result()]),
+        Project::red().gives(AGAIN, [OTHER]),
+        Project::red().gives(COPY, [PASSED]),
         Project::red().with(|it| it.ending = Ending::Crashed),
         Project::red().with(|it| it.error = ErrorKind::Absent),
-        ambiguous().gives(Statement, [Seen::Failed(Match::Different)]),
-        ambiguous().gives(Statement, [no_result()]),
+        ambiguous().gives(STATEMENT, [Seen::Failed(Match::Different)]),
+        ambiguous().gives(STATEMENT, [no_result()]),
         Project::flaky(),
-        Project::flaky().gives(Base, [PASSED]),
-        Project::flaky().gives(Base, [PASSED, OTHER]),
+        Project::flaky().gives(BASE, [PASSED]),
+        Project::flaky().gives(BASE, [PASSED, OTHER]),
     ] {
         let results = project.results.clone();
         assert_eq!(precedent(project), None, "{results:?}");

@@ -14,8 +14,8 @@ fn a_cause_is_ruled_out_only_by_what_was_seen() {
     let rows: [(Project, &[Cause]); 9] = [
         (Project::flaky(), &[Mixed]),
         (Project::red(), &[Flaky, NoBug]),
-        (Project::red().gives(Again, [no_result()]), &[]),
-        (Project::red().gives(Copy, [PASSED]), &[NoBug]),
+        (Project::red().gives(AGAIN, [no_result()]), &[]),
+        (Project::red().gives(COPY, [PASSED]), &[NoBug]),
         (
             Project::red().with(|it| it.hint = outside()),
             &[Flaky, ProductBug, NoBug],
@@ -84,7 +84,7 @@ fn a_flake_that_the_base_never_shows_is_the_changes() {
             "the author of the change",
         ),
     ] {
-        let diagnosis = Project::flaky().gives(Base, base).diagnosis();
+        let diagnosis = Project::flaky().gives(BASE, base).diagnosis();
         let (failed, runs) = (2, 3);
         assert_eq!(
             diagnosis.flakiness,
@@ -103,14 +103,14 @@ fn a_cascade_points_at_the_test_that_was_seen_to_cause_it() {
     let cascade = || Project::cascade(&["a", "b"]);
     assert_eq!(cascade().diagnosis().caused_by, ["a"]);
     assert_eq!(
-        cascade().gives(Interferers, [PASSED]).diagnosis().caused_by,
+        cascade().gives(INTERFERERS, [PASSED]).diagnosis().caused_by,
         ["a", "b"]
     );
 }
 
 #[test]
 fn the_finding_says_what_is_known() {
-    let at_base = |seen| Project::red().gives(Base, [seen]);
+    let at_base = |seen| Project::red().gives(BASE, [seen]);
     for (project, finding) in [
         (Project::red(), "fails at main too"),
         (
@@ -119,7 +119,7 @@ fn the_finding_says_what_is_known() {
         ),
         (at_base(no_result()), "not compared with a base"),
         (
-            Project::red().gives(Base, [ALIKE, ALIKE, PASSED]),
+            Project::red().gives(BASE, [ALIKE, ALIKE, PASSED]),
             "flaky at main, and now fails every time",
         ),
         (
@@ -127,7 +127,7 @@ fn the_finding_says_what_is_known() {
             "passes at main, but the change's halves could not be tried apart",
         ),
         (
-            Project::red().gives(Copy, [PASSED]),
+            Project::red().gives(COPY, [PASSED]),
             "a copy of the working tree does not fail as it does",
         ),
         (
@@ -135,11 +135,11 @@ fn the_finding_says_what_is_known() {
             "passes at main; the edited tests fail on the old code too",
         ),
         (
-            Project::halves(PASSED, ALIKE).gives(Alone, [PASSED]),
+            Project::halves(PASSED, ALIKE).gives(ALONE, [PASSED]),
             "passes alone, and fails with a",
         ),
         (
-            Project::cascade(&["a", "b", "c", "d"]).gives(Interferers, [PASSED]),
+            Project::cascade(&["a", "b", "c", "d"]).gives(INTERFERERS, [PASSED]),
             "failed on a lock poisoned by a, b and 2 more",
         ),
     ] {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::model::Snapshot;
 
 /// A clone that has only the files that it checked out.
 fn partial_clone(origin: &Project, options: &str) -> Project {

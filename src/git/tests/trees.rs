@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::Edits;
+use crate::model::{Edits, Snapshot};
 
 #[test]
 fn three_versions_are_read_and_nothing_is_written() {

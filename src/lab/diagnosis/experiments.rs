@@ -2,311 +2,384 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
+use indexmap::IndexMap;
 
-use super::base::{compare_statements, failure_in, note_sources, seen_at_base};
+use super::base::{BaseJudge, failure_in, note_sources};
 use super::interference::narrow;
 use super::output::note_output;
-use super::versions::Versions;
-use super::{DiagnoseOptions, Subject};
-use crate::diagnose::{Experiment, Hint, Scope, Step};
+use super::phase_log::PhaseLog;
+use super::request::{DiagnoseOptions, Tested};
+use super::statements::compare_statements;
+use super::subject::{NarrowRuns, Subject};
+use crate::diagnose::{BASE, Company, Experiment, Hint, Scope, Step, Version, Versions, next_step};
+use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Scenario, Slot};
-use crate::model::{Ending, Failure, NotRun, Observation, Seen, TestId};
-use crate::process;
+use crate::model::{Ending, Observation, Seen, TestId};
+use crate::process::must_stop;
 use crate::runner::{Output, Selection};
 use crate::text::count;
 
 pub struct Experiments<'a, 'l> {
     pub lab: &'a mut Lab<'l>,
+    pub tested: &'a Tested<'a>,
     pub options: &'a DiagnoseOptions<'a>,
-    /// Where the run was made, and of which tests.
-    pub place: Place<'a>,
-    pub select: &'a Selection,
-    /// Each test that failed, and how.
-    pub failing: &'a [(TestId, Ending)],
+    pub narrow_runs: &'a NarrowRuns,
     /// The error says why there is nothing to compare with.
-    pub versions: &'a Result<Versions, String>,
-    pub account: &'a mut Account,
-    /// Whether copies build and run all that the run did, and not only the suites that failed.
-    pub has_all_targets: bool,
+    pub versions: &'a Result<Versions<Tree>, String>,
+    pub log: &'a mut PhaseLog,
+    /// What the user was last told, which is not said again for each repeat.
+    pub announced: String,
 }
 
-/// Which experiments gave results, and why others gave none.
-#[derive(Default)]
-pub struct Account {
-    pub completed: Vec<String>,
-    pub not_run: Vec<NotRun>,
-    /// What the user was last told, which is not said again for each repeat.
-    announced: String,
+/// The failures that can share one run of an experiment.
+#[derive(PartialEq, Eq, Hash)]
+enum Group {
+    /// A build that fails would hide the suites' results.
+    BuildErrors,
+    Tests,
+    /// In a narrow run, those that crash, hang or exit.
+    DyingTests,
 }
 
 impl<'a> Experiments<'a, '_> {
-    /// Gives every member a result, if only that there is none.
-    pub fn make(&mut self, step: &Step, mut members: Vec<&mut Subject<'_>>) {
-        let experiment = step.experiment;
-        let results = match experiment {
-            Experiment::Alone | Experiment::Interferers => self.one_by_one(experiment, &members),
-            Experiment::Interference => self.search(&mut members),
-            Experiment::Statement => {
-                self.announce("at which statement each version fails".to_owned());
-                (self.versions()).and_then(|it| compare_statements(self.lab, it, &members))
+    /// Makes one step after another, until no subject has any left.
+    pub fn follow_the_plan(&mut self, subjects: &mut [Subject<'_>]) {
+        loop {
+            let mut steps: Vec<Option<Step>> = Vec::new();
+            for subject in subjects.iter() {
+                steps.push(next_step(self.options.effort, &subject.facts));
             }
-            _ => return self.together(step, members),
+            let Some(&step) = steps.iter().flatten().min() else {
+                return;
+            };
+            // A test that rewrites its own expectation passes the second time, and is no flake.
+            let is_in_place = step.experiment().version == Version::Tested
+                && !subjects
+                    .iter()
+                    .all(|subject| subject.facts.tree_has_changed);
+            if is_in_place && !(self.tested.is_unchanged)() {
+                for subject in subjects.iter_mut() {
+                    subject.facts.tree_has_changed = true;
+                }
+                continue;
+            }
+            let mut members = Vec::new();
+            for (subject, own_step) in subjects.iter_mut().zip(steps) {
+                if own_step == Some(step) {
+                    members.push(subject);
+                }
+            }
+            let name = step.name(false);
+            let _span = tracing::info_span!("experiment", name, scope = ?step.scope).entered();
+            self.make(step, members);
+        }
+    }
+
+    /// Gives every member a result, if only that there is none.
+    fn make(&mut self, step: Step, mut members: Vec<&mut Subject<'_>>) {
+        let experiment = step.experiment();
+        let results = match (experiment.version, experiment.company) {
+            (Version::BothMarked, _) => self.compare_statements(&members),
+            (_, Company::Nobody | Company::Interferers) => self.one_by_one(experiment, &members),
+            (_, Company::FewerAndFewer) => self.find_interferers(experiment, &mut members),
+            (_, Company::Suite | Company::AllTargets) => return self.in_groups(step, members),
         };
         self.record(step, members, results);
     }
 
-    fn together(&mut self, step: &Step, mut members: Vec<&mut Subject<'_>>) {
-        let experiment = step.experiment;
-        if let Some(tried) = self
-            .versions()
-            .ok()
-            .and_then(|it| it.tried_already(experiment))
-        {
-            for subject in members.extract_if(.., |it| !it.facts.series(experiment).was_tried()) {
-                *subject.facts.series_mut(experiment) = subject.facts.series(tried).clone();
-                self.account.complete(experiment.id(false));
+    fn in_groups(&mut self, step: Step, members: Vec<&mut Subject<'_>>) {
+        let mut groups: IndexMap<Group, Vec<&mut Subject<'_>>> = IndexMap::new();
+        for subject in members {
+            if self.takes_a_twins_results(step, subject) {
+                continue;
             }
-        }
-        // A build that fails would hide the suites' results, and a hang would slow the others' repeats.
-        let batch = |ending| match (ending, step.scope) {
-            (Ending::BuildError, _) => 0,
-            (Ending::Failed, _) | (_, Scope::Suite) => 1,
-            _ => 2,
-        };
-        while let Some(kind) = members.first().map(|it| batch(it.facts.ending)) {
-            let mut members =
-                Vec::from_iter(members.extract_if(.., |it| batch(it.facts.ending) == kind));
-            let (mut targets, none) =
-                Scenario::narrowed_to(members.iter().map(|it| &it.case.failure));
-            // Always the same tests, so that a result that varies is not the doing of their company.
-            let failing = self
-                .failing
-                .iter()
-                .filter(|(_, ending)| batch(*ending) == kind);
-            let select = match step.scope {
-                _ if targets.is_empty() => none,
-                Scope::Suite => self.select.clone(),
-                Scope::Narrow => Selection::Only(failing.map(|(id, _)| id.clone()).collect()),
+            let group = match (subject.facts.ending, step.scope) {
+                (Ending::BuildError, _) => Group::BuildErrors,
+                (Ending::Failed, _) | (_, Scope::Suite) => Group::Tests,
+                (_, Scope::Narrow) => Group::DyingTests,
             };
-            if experiment == Experiment::WholeBase || self.has_all_targets {
-                targets.clear();
-            }
-            let is_a_repeat = members
-                .iter()
-                .all(|it| it.facts.series(experiment).was_tried());
-            let results = self.place_of(experiment, is_a_repeat).and_then(|place| {
-                let observation = self.lab.run(&Scenario {
-                    place,
-                    targets,
-                    select,
-                    output: Output::Named,
-                    ..Scenario::default()
-                })?;
-                if experiment == Experiment::Base && !is_a_repeat {
-                    self.note_base(&observation, &mut members)?;
-                }
-                for subject in members
-                    .iter_mut()
-                    .filter(|_| experiment == Experiment::Base)
-                {
-                    let failure = failure_in(&subject.case.failure, &observation);
-                    subject.failure_at_base = subject.failure_at_base.take().or(failure.cloned());
-                }
-                let mut results = Vec::new();
-                for subject in &mut members {
-                    let seen = self.judge(experiment, subject, &observation);
-                    if self.options.plan.may_allow {
-                        note_output(subject, step, &observation, &seen);
-                    }
-                    results.push(seen);
-                }
-                Ok(results)
-            });
+            groups.entry(group).or_default().push(subject);
+        }
+        for mut members in groups.into_values() {
+            let results = self.together(step, &mut members);
             self.record(step, members, results);
         }
     }
 
-    fn versions(&self) -> Result<&'a Versions> {
-        self.versions.as_ref().map_err(|reason| anyhow!("{reason}"))
-    }
-
-    /// Also says what is about to be tried.
-    fn place_of(&mut self, experiment: Experiment, is_a_repeat: bool) -> Result<Place<'a>> {
-        if experiment == Experiment::Again {
-            self.announce("the failing tests again".to_owned());
-            return Ok(self.place);
+    /// Whether the same files have been tried under another name. If so, the results are copied.
+    fn takes_a_twins_results(&mut self, step: Step, subject: &mut Subject<'_>) -> bool {
+        let (experiment, facts) = (step.experiment(), &mut subject.facts);
+        if !facts.series(experiment).was_tried()
+            && let Ok(versions) = self.versions
+            && let Some(twin) = versions.twin_of(experiment.version)
+            && facts.series(&experiment.on(twin)).was_tried()
+        {
+            let results = facts.series(&experiment.on(twin)).clone();
+            facts.series.insert(experiment.clone(), results);
+            self.log.complete(step.name(false));
+            return true;
         }
-        let versions = self.versions()?;
-        let (base, tree) = (&versions.base.name, versions.tree(experiment));
-        let at_work = |what: &str| (Place::sandbox(Slot::Work, tree), what.to_owned());
-        let (place, what) = match experiment {
-            Experiment::Base => (Place::sandbox(Slot::Base, tree), base.clone()),
-            Experiment::WholeBase => (
-                Place::sandbox(Slot::Base, tree),
-                format!("{base} with every target"),
-            ),
-            Experiment::CleanBase => (
-                Place::without_ignored_files(Slot::Base, tree),
-                format!("{base} without the ignored files"),
-            ),
-            Experiment::OldTestsOnNewCode => at_work("the old tests on the new code"),
-            Experiment::NewTestsOnOldCode => at_work("the new tests on the old code"),
-            _ => at_work("a copy of the working tree"),
-        };
-        self.announce(if is_a_repeat { what + " again" } else { what });
-        Ok(place)
+        false
     }
 
+    /// One run for the whole group.
+    fn together(&mut self, step: Step, members: &mut [&mut Subject<'_>]) -> Result<Vec<Seen>> {
+        let experiment = step.experiment();
+        let was_tried = |subject: &&mut Subject<'_>| subject.facts.series(experiment).was_tried();
+        let is_a_repeat = members.iter().all(was_tried);
+        let place = self.place_of(experiment.version)?;
+        self.announce(self.describe(experiment, is_a_repeat));
+
+        let mut targets = Scenario::targets_of(members.iter().map(|member| &member.case.failure));
+        let select = match (members.first(), step.scope) {
+            _ if targets.is_empty() => Selection::nothing(),
+            (Some(member), Scope::Narrow) => self.narrow_runs.with(member.facts.ending).clone(),
+            _ => self.tested.select.clone(),
+        };
+        let needs_all_targets = members.iter().any(|member| member.facts.needs_all_targets);
+        if experiment.company == Company::AllTargets || needs_all_targets {
+            targets.clear();
+        }
+        let observation = self.lab.run(&Scenario {
+            place,
+            targets,
+            select,
+            conditions: experiment.conditions.clone(),
+            output: Output::Named,
+            ..Scenario::default()
+        })?;
+
+        if *experiment == BASE {
+            self.note_base(&observation, members, is_a_repeat)?;
+        }
+        let results = self.judge(experiment.version, members, &observation);
+        if self.options.effort.may_allow {
+            for (subject, seen) in members.iter_mut().zip(&results) {
+                note_output(subject, step, &observation, seen);
+            }
+        }
+        Ok(results)
+    }
+
+    /// What the observation shows of each member.
+    fn judge(
+        &self,
+        version: Version,
+        members: &[&mut Subject<'_>],
+        observation: &Observation,
+    ) -> Vec<Seen> {
+        let mut results = Vec::new();
+        let (Version::Base | Version::CleanBase, Ok(versions)) = (version, self.versions) else {
+            for subject in members {
+                results.push(seen(&subject.case.failure, observation));
+            }
+            return results;
+        };
+        // The base may well need the ignored files in order to build.
+        let may_not_build = version == Version::CleanBase && !observation.was_stopped;
+        let mut judge = BaseJudge::new(versions);
+        for subject in members {
+            results.push(match judge.seen(subject, observation) {
+                Seen::NoResult(_) if may_not_build => Seen::Absent,
+                seen => seen,
+            });
+        }
+        results
+    }
+
+    /// Keeps what later experiments, and the doubts about the base, need from a run there.
     fn note_base(
         &mut self,
         observation: &Observation,
         members: &mut [&mut Subject<'_>],
+        is_a_repeat: bool,
     ) -> Result<()> {
         let versions = self.versions()?;
-        let mut has_failed = false;
+        let mut may_fail_there = false;
         for subject in members.iter_mut() {
             let known = &subject.case.failure;
-            has_failed |= !seen(known, observation).passed() || subject.facts.is_flaky();
-            if let Some(run) = failure_in(known, observation).and(observation.suite(&known.suite)) {
-                subject.facts.change.passed_there_before =
-                    (self.options.passed_before)(&versions.base, run, &subject.case.id);
+            may_fail_there |= !seen(known, observation).passed() || subject.facts.is_flaky();
+            let Some(failure) = failure_in(known, observation) else {
+                continue;
+            };
+            if subject.failure_at_base.is_none() {
+                subject.failure_at_base = Some(failure.clone());
+            }
+            if !is_a_repeat {
+                let has_passed = (self.options.passed_before)(&versions.base, &subject.case.id);
+                subject.facts.change.passed_there_before = has_passed;
             }
         }
-        match has_failed {
-            true => note_sources(self.lab, &versions.at_base, members),
-            false => Ok(()),
+        if may_fail_there && !is_a_repeat {
+            note_sources(self.lab, &versions.at_base, members)?;
         }
+        Ok(())
+    }
+
+    fn compare_statements(&mut self, members: &[&mut Subject<'_>]) -> Result<Vec<Seen>> {
+        self.announce("at which statement each version fails".to_owned());
+        let versions = self.versions()?;
+        compare_statements(self.lab, versions, members)
     }
 
     fn one_by_one(
         &mut self,
-        experiment: Experiment,
+        experiment: &Experiment,
         members: &[&mut Subject<'_>],
     ) -> Result<Vec<Seen>> {
-        let is_alone = experiment == Experiment::Alone;
+        let is_alone = experiment.company == Company::Nobody;
         let how = if is_alone {
             "alone"
         } else {
             "beside what interferes"
         };
         self.announce(format!("{} {how}", count(members.len(), "test")));
-        let run = |subject: &&mut Subject<'_>| {
-            let others = subject.facts.interferers.iter().filter(|_| !is_alone);
-            self.beside(subject, &Vec::from_iter(others.map(String::as_str)))
-        };
-        members.iter().map(run).collect()
+        let mut results = Vec::new();
+        for subject in members {
+            let mut others: Vec<&str> = Vec::new();
+            if !is_alone {
+                others.extend(subject.facts.interferers.iter().map(String::as_str));
+            }
+            results.push(self.beside(experiment, subject, &others)?);
+        }
+        Ok(results)
     }
 
-    fn search(&mut self, members: &mut [&mut Subject<'_>]) -> Result<Vec<Seen>> {
+    /// Sets each member's `interferers`. Its result says only that the search is over.
+    fn find_interferers(
+        &mut self,
+        experiment: &Experiment,
+        members: &mut [&mut Subject<'_>],
+    ) -> Result<Vec<Seen>> {
         self.announce("which test interferes".to_owned());
-        let mut known: Vec<String> = Vec::new();
+        let mut last_found: Vec<String> = Vec::new();
         for subject in members.iter_mut() {
-            let (failure, facts) = (&subject.case.failure, &subject.facts);
-            let others = match subject.suite {
-                _ if facts.hint == Hint::Poisoned && !facts.first_failures.is_empty() => {
-                    &facts.first_failures
-                }
-                Some(suite) => self.lab.list(suite),
-                None => &[],
+            let suspects = self.suspects(subject);
+            let mut fails_with = |others: &[&str]| {
+                let seen = self.beside(experiment, subject, others);
+                seen.is_ok_and(|seen| seen.failed())
             };
-            let others = others.iter().map(String::as_str);
-            let others = Vec::from_iter(others.filter(|&it| Some(it) != failure.test.as_deref()));
-            let mut fails_with =
-                |others: &[&str]| self.beside(subject, others).is_ok_and(|it| it.failed());
             // One test usually upsets many, so the last answer is tried first.
-            let last: Vec<_> = known.iter().map(String::as_str).collect();
-            if last.is_empty() || !last.iter().all(|it| others.contains(it)) || !fails_with(&last) {
-                let found = narrow(&others, &mut fails_with);
-                known = found.into_iter().map(str::to_owned).collect();
+            let last: Vec<&str> = last_found.iter().map(String::as_str).collect();
+            let is_the_last_again = !last.is_empty()
+                && last.iter().all(|test| suspects.contains(test))
+                && fails_with(&last);
+            if !is_the_last_again {
+                let found = narrow(&suspects, &mut fails_with);
+                last_found = found.into_iter().map(str::to_owned).collect();
             }
-            anyhow::ensure!(!process::must_stop(), "it was stopped");
-            subject.facts.interferers.clone_from(&known);
+            ensure!(!must_stop(), "it was stopped");
+            subject.facts.interferers.clone_from(&last_found);
         }
         Ok(vec![Seen::Passed; members.len()])
     }
 
-    /// Runs the test with only these others of its suite, on the files that were tested.
-    fn beside(&mut self, subject: &Subject<'_>, others: &[&str]) -> Result<Seen> {
-        let failure: &Failure = &subject.case.failure;
-        let others = (others.iter()).map(|test| TestId::new(&failure.suite, Some(test)));
-        let place = match subject.facts.tree_has_changed {
-            true => Place::sandbox(Slot::Work, &self.versions()?.working),
-            false => self.place,
+    /// The tests that may make this one fail.
+    fn suspects<'s>(&self, subject: &'s Subject<'_>) -> Vec<&'s str> {
+        let facts = &subject.facts;
+        let tests: &[String] = if facts.hint == Hint::Poisoned && !facts.first_failures.is_empty() {
+            &facts.first_failures
+        } else if let Some(suite) = subject.suite {
+            self.lab.list(suite)
+        } else {
+            &[]
+        };
+        let mut others: Vec<&str> = tests.iter().map(String::as_str).collect();
+        others.retain(|&test| Some(test) != subject.case.failure.test.as_deref());
+        others
+    }
+
+    /// Runs the test with only these others of its suite.
+    fn beside(
+        &mut self,
+        experiment: &Experiment,
+        subject: &Subject<'_>,
+        others: &[&str],
+    ) -> Result<Seen> {
+        let failure = &subject.case.failure;
+        let mut tests = BTreeSet::from([failure.id()]);
+        for other in others {
+            tests.insert(TestId::new(&failure.suite, Some(other)));
+        }
+        let version = match experiment.version {
+            Version::Tested if subject.facts.tree_has_changed => Version::Copy,
+            version => version,
         };
         let observation = self.lab.run(&Scenario {
-            place,
-            targets: Scenario::narrowed_to([failure].into_iter()).0,
-            select: Selection::Only(BTreeSet::from_iter(others.chain([failure.id()]))),
+            place: self.place_of(version)?,
+            targets: Scenario::targets_of([failure]),
+            select: Selection::Only(tests),
+            conditions: experiment.conditions.clone(),
             output: Output::Named,
             ..Scenario::default()
         })?;
         Ok(seen(failure, &observation))
     }
 
-    fn judge(
-        &self,
-        experiment: Experiment,
-        subject: &Subject<'_>,
-        observation: &Observation,
-    ) -> Seen {
-        use Experiment::{Base, CleanBase, WholeBase};
-        let (Base | WholeBase | CleanBase, Ok(versions)) = (experiment, self.versions) else {
-            return seen(&subject.case.failure, observation);
-        };
-        match seen_at_base(subject, observation, versions) {
-            // It may well need those files to build.
-            Seen::NoResult(_) if experiment == CleanBase && !observation.was_stopped => {
-                Seen::Absent
-            }
-            seen => seen,
+    fn versions(&self) -> Result<&'a Versions<Tree>> {
+        self.versions.as_ref().map_err(|reason| anyhow!("{reason}"))
+    }
+
+    fn place_of(&self, version: Version) -> Result<Place<'a>> {
+        if version == Version::Tested {
+            return Ok(self.tested.place);
         }
+        let tree = self.versions()?.tree(version);
+        Ok(match version {
+            Version::Base => Place::sandbox(Slot::Base, tree),
+            Version::CleanBase => Place::without_ignored_files(Slot::Base, tree),
+            _ => Place::sandbox(Slot::Work, tree),
+        })
+    }
+
+    /// What is about to be tried, for the user.
+    fn describe(&self, experiment: &Experiment, is_a_repeat: bool) -> String {
+        let base = self
+            .versions
+            .as_ref()
+            .map_or("", |versions| &versions.base.name);
+        let mut phrases = vec![match experiment.version {
+            Version::Tested => "the failing tests".to_owned(),
+            Version::Copy | Version::BothMarked => "a copy of the working tree".to_owned(),
+            Version::Base => base.to_owned(),
+            Version::CleanBase => format!("{base} without the ignored files"),
+            Version::OldTestsOnNewCode => "the old tests on the new code".to_owned(),
+            Version::NewTestsOnOldCode => "the new tests on the old code".to_owned(),
+        }];
+        if experiment.company == Company::AllTargets {
+            phrases.push("with every target".to_owned());
+        }
+        phrases.extend(experiment.conditions.phrases());
+        if is_a_repeat {
+            phrases.push("again".to_owned());
+        }
+        phrases.join(" ")
     }
 
     fn announce(&mut self, what: String) {
-        if self.account.announced != what {
+        if self.announced != what {
             self.lab.announce(&what);
-            self.account.announced = what;
+            self.announced = what;
         }
     }
 
-    fn record(&mut self, step: &Step, members: Vec<&mut Subject<'_>>, results: Result<Vec<Seen>>) {
-        let none = |error| vec![Seen::NoResult(format!("{error:#}")); members.len()];
-        let results = results.unwrap_or_else(none);
+    fn record(&mut self, step: Step, members: Vec<&mut Subject<'_>>, results: Result<Vec<Seen>>) {
+        let results = match results {
+            Ok(results) => results,
+            Err(error) => vec![Seen::NoResult(format!("{error:#}")); members.len()],
+        };
         for (subject, seen) in members.into_iter().zip(results) {
-            let series = subject.facts.series_mut(step.experiment);
-            let phase = step.experiment.id(series.was_tried());
+            let phase = step.name(subject.facts.series(step.experiment()).was_tried());
             match &seen {
                 // The whole suite is run in its place.
                 Seen::NoResult(_) if step.scope == Scope::Narrow => {}
-                Seen::NoResult(reason) => self.account.skip(phase, reason),
-                _ => self.account.complete(phase),
+                Seen::NoResult(reason) => self.log.skip(phase, reason),
+                _ => self.log.complete(phase),
             }
-            series.add(step.scope, seen);
-        }
-    }
-}
-
-impl Account {
-    pub fn complete(&mut self, phase: &str) {
-        if !self.completed.iter().any(|it| it == phase) {
-            self.completed.push(phase.to_owned());
-        }
-    }
-
-    pub fn skip(&mut self, phase: &str, reason: &str) {
-        let reason = match reason {
-            _ if process::interrupted() => "the run was interrupted",
-            _ if process::must_stop() => "--budget was used up",
-            reason => reason,
-        };
-        let not_run = NotRun {
-            phase: phase.to_owned(),
-            reason: reason.to_owned(),
-        };
-        if !self.not_run.contains(&not_run) {
-            self.not_run.push(not_run);
+            tracing::info!(test = subject.case.name, ?seen);
+            subject.facts.record(step.experiment(), step.scope, seen);
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Gathers what a failing test printed in each run, for `--allow` to compare.
 
-use super::Subject;
 use super::base::failure_in;
+use super::subject::Subject;
 use crate::cargo::LibtestArgs;
-use crate::diagnose::{Experiment, Printed, Step};
+use crate::diagnose::{BASE, Printed, Step};
 use crate::model::{Ending, Match, Observation, Seen};
 use crate::runner::{Harness, Suite};
 
 /// To be called before the result is added to its series.
-pub fn note_output(subject: &mut Subject<'_>, step: &Step, observation: &Observation, seen: &Seen) {
+pub fn note_output(subject: &mut Subject<'_>, step: Step, observation: &Observation, seen: &Seen) {
     let (known, facts) = (&subject.case.failure, &mut subject.facts);
     let Some(suite) = subject.suite else {
         return;
@@ -16,8 +16,10 @@ pub fn note_output(subject: &mut Subject<'_>, step: &Step, observation: &Observa
     if known.ending != Ending::Failed {
         return;
     }
-    let printed = (facts.printed).get_or_insert_with(|| before_any_rerun(suite, &known.output));
-    if step.experiment == Experiment::Base && !facts.change.base.was_tried() {
+    let is_a_new_base = *step.experiment() == BASE && !facts.series(&BASE).was_tried();
+    let first_output = || before_any_rerun(suite, &known.output);
+    let printed = facts.printed.get_or_insert_with(first_output);
+    if is_a_new_base {
         printed.forget_base();
     }
     if *seen == Seen::Failed(Match::Same)
@@ -27,7 +29,7 @@ pub fn note_output(subject: &mut Subject<'_>, step: &Step, observation: &Observa
         let run = observation.suite(&known.suite);
         let uncaptured = run.map_or("", |run| &run.uncaptured);
         let output = format!("{}\n{uncaptured}", failure.output);
-        printed.add(step.experiment, step.scope, &output);
+        printed.add(step.experiment(), step.scope, &output);
     }
 }
 

@@ -11,7 +11,9 @@ use super::survey::Survey;
 use crate::cargo::Project;
 use crate::model::{SuiteRun, Target};
 use crate::process::{OpenWatch, Opened, resolved};
-use crate::runner::{Backend, Build, Execution, Launch, Output, Reporter, Runner, Share, Suite};
+use crate::runner::{
+    Backend, Build, ErrorForm, Execution, Launch, Output, Reporter, Runner, Share, Suite,
+};
 
 /// Each takes the kernel some time to set up, and one of the user's limited watches.
 const MAX_WATCHED: usize = 5_000;
@@ -87,9 +89,10 @@ impl Backend for Observed<'_> {
         &self,
         project: &Project,
         targets: &[Target],
+        errors: ErrorForm,
         reporter: &dyn Reporter,
     ) -> Result<Build> {
-        self.backend.build(project, targets, reporter)
+        self.backend.build(project, targets, errors, reporter)
     }
 
     fn list(

@@ -10,12 +10,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use escargot::format::{Artifact, Message};
 use tempfile::{NamedTempFile, TempPath};
 
+use super::compile_errors::compile_error;
 use super::shim::{Intercepted, MARK, Shim};
 use super::{Libtest, supervise};
 use crate::cargo::{BuildParts, CargoArgs, Project, UserRunnerConfig, Workspace};
-use crate::model::{Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind};
+use crate::model::{
+    CompileError, Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind,
+};
 use crate::process::{ChildExit, Streams, pause_adoption};
-use crate::runner::{Build, BuildOutcome, Event, Harness, Reporter, Suite};
+use crate::runner::{Build, BuildOutcome, ErrorForm, Event, Harness, Reporter, Suite};
 use crate::{parse, source};
 
 /// Cargo's exit code for a command line that it does not understand.
@@ -25,6 +28,7 @@ pub fn build(
     backend: &Libtest,
     project: &Project,
     targets: &[Target],
+    errors: ErrorForm,
     reporter: &dyn Reporter,
 ) -> Result<Build> {
     let args = &project.args.for_cargo().selecting(targets);
@@ -39,8 +43,8 @@ pub fn build(
     let colour = if backend.in_colour { "always" } else { "never" };
     let mut cargo = project.cargo();
     cargo
-        .args(["test", "--message-format=json-render-diagnostics"])
-        .args(short_diagnostics(args))
+        .arg("test")
+        .args(message_formats(args, errors))
         .arg(format!("--color={colour}"))
         .args(args.options(|name| !["--color", "--message-format"].contains(&name)));
     shim.install(&mut cargo);
@@ -55,7 +59,17 @@ pub fn build(
     })
     .context("cannot start cargo: install Rust, or set CARGO to cargo's path")?;
     let stdout = String::from_utf8_lossy(&stdout);
-    let (parts, test_binaries) = read_messages(&stdout, &project.workspace.root);
+    let Messages {
+        parts,
+        test_binaries,
+        compile_errors,
+    } = read_messages(&stdout, &project.workspace.root);
+    for line in compile_errors
+        .iter()
+        .flat_map(|error| error.rendered.lines())
+    {
+        reporter.report(Event::BuildLine(line));
+    }
     let outcome = match (exit, targets) {
         (ChildExit::Interrupted, _) => BuildOutcome::Interrupted,
         // Rustup has the same code for a toolchain that is not installed.
@@ -66,34 +80,58 @@ pub fn build(
         (_, [target]) if Workspace::lacks(project, target) => BuildOutcome::Ready(Vec::new()),
         (exit, _) => BuildOutcome::Failed(stderr.failures(&exit)),
     };
-    Ok(Build { outcome, parts })
+    Ok(Build {
+        outcome,
+        parts,
+        compile_errors,
+    })
 }
 
-fn short_diagnostics(args: &CargoArgs) -> Option<&'static str> {
-    let mut formats = args.values("--message-format");
-    let asked = formats.any(|format| format.to_string_lossy().contains("short"));
-    asked.then_some("--message-format=json-diagnostic-short")
+fn message_formats(args: &CargoArgs, errors: ErrorForm) -> Vec<&'static str> {
+    if errors == ErrorForm::Typed {
+        return vec!["--message-format=json"];
+    }
+    let mut formats = vec!["--message-format=json-render-diagnostics"];
+    let mut given = args.values("--message-format");
+    if given.any(|format| format.to_string_lossy().contains("short")) {
+        formats.push("--message-format=json-diagnostic-short");
+    }
+    formats
 }
 
 /// Cargo's word on each test binary, by its path.
 type TestBinaries<'a> = HashMap<PathBuf, Artifact<'a>>;
 
-fn read_messages<'a>(stdout: &'a str, root: &Path) -> (BuildParts, TestBinaries<'a>) {
-    let mut parts = BuildParts::default();
-    let mut test_binaries = TestBinaries::new();
+/// What cargo's JSON says of a build.
+#[derive(Default)]
+struct Messages<'a> {
+    parts: BuildParts,
+    test_binaries: TestBinaries<'a>,
+    compile_errors: Vec<CompileError>,
+}
+
+fn read_messages<'a>(stdout: &'a str, root: &Path) -> Messages<'a> {
+    let mut messages = Messages::default();
     for line in stdout.lines() {
         match serde_json::from_str(line) {
             Ok(Message::CompilerArtifact(artifact)) => {
-                parts.add_artifact(&artifact, root);
+                messages.parts.add_artifact(&artifact, root);
                 if let (Some(executable), true) = (&artifact.executable, artifact.profile.test) {
-                    test_binaries.insert(executable.to_path_buf(), artifact);
+                    messages
+                        .test_binaries
+                        .insert(executable.to_path_buf(), artifact);
                 }
             }
-            Ok(Message::BuildScriptExecuted(script)) => parts.add_script(&script),
+            Ok(Message::BuildScriptExecuted(script)) => messages.parts.add_script(&script),
+            Ok(Message::CompilerMessage(from_rustc)) => {
+                messages
+                    .compile_errors
+                    .extend(compile_error(&from_rustc.message));
+            }
             _ => {}
         }
     }
-    (parts, test_binaries)
+    messages
 }
 
 /// The suites that cargo handed over, which must include every test binary that it built.
@@ -156,7 +194,8 @@ fn suite(
         launcher: found.launcher,
         test_args: found.test_args,
         listing: Default::default(),
-        redirected: Default::default(),
+        changed_variables: Default::default(),
+        threads: None,
         batch: None,
     })
 }

@@ -5,6 +5,7 @@
 //! and can be run again exactly.
 
 mod build;
+mod compile_errors;
 mod execute;
 pub mod shim;
 mod transcript;
@@ -17,10 +18,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Backend, Build, Event, Execution, Launch, Output, Reporter, Suite};
+use super::{Backend, Build, ErrorForm, Event, Execution, Launch, Output, Reporter, Suite};
 use crate::cargo::{Project, Toolchain};
 use crate::model::{CommandRecord, Target};
-use crate::process::{ChildExit, Streams, Supervised, must_stop};
+use crate::process::{ChildExit, Streams, Supervised, masker, must_stop};
+use crate::text::shell_line;
 
 pub struct Libtest {
     /// A command that builds nothing needs none.
@@ -36,9 +38,10 @@ impl Backend for Libtest {
         &self,
         project: &Project,
         targets: &[Target],
+        errors: ErrorForm,
         reporter: &dyn Reporter,
     ) -> Result<Build> {
-        build::build(self, project, targets, reporter)
+        build::build(self, project, targets, errors, reporter)
     }
 
     fn list(
@@ -79,7 +82,7 @@ pub(super) fn supervise(
             Ok((exit, child.stdout()?))
         })
     };
-    reporter.report(Event::CommandFinished(&CommandRecord {
+    let record = CommandRecord {
         command: words,
         directory,
         outcome: match &ended {
@@ -87,6 +90,13 @@ pub(super) fn supervise(
             Err(error) => error.to_string(),
         },
         duration_seconds: started.elapsed().as_secs_f64(),
-    }));
+    };
+    tracing::debug!(
+        seconds = record.duration_seconds,
+        outcome = record.outcome,
+        "ran {}",
+        shell_line(masker().mask_words(&record.command))
+    );
+    reporter.report(Event::CommandFinished(&record));
     ended
 }

@@ -74,6 +74,10 @@ fn try_to_run(
     if is_narrowed {
         args = filter::narrowed(&args, shares);
     }
+    if let Some(threads) = shares.iter().find_map(|(suite, _)| suite.threads) {
+        args = args.without(&["--jobs", "--test-threads"]);
+        args.push("--test-threads", Some(threads.to_string().into()));
+    }
     let args = arguments(&args, batch.version, runner.options.fail_fast, output);
     let ended = call(batch, shares, &args, runner, output)?;
     Ok(ended.sort_out(&due(listing, shares, &args)))
@@ -138,7 +142,11 @@ fn call<'a>(
     let mut with_settings = args.clone();
     with_settings.push("--config-file", Some(settings.config().into()));
     let mut command = batch.command("run", &with_settings);
-    command.envs(shares.iter().flat_map(|(suite, _)| &suite.redirected));
+    command.envs(
+        shares
+            .iter()
+            .flat_map(|(suite, _)| &suite.changed_variables),
+    );
     let mut typed = None;
     if output == Output::Transcribed {
         command.env("RUST_BACKTRACE", "1");

@@ -19,8 +19,8 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::libtest::Libtest;
 use super::{
-    Backend, Build, BuildOutcome, Execution, Harness, Launch, Output, Reporter, Runner, Share,
-    Suite,
+    Backend, Build, BuildOutcome, ErrorForm, Execution, Harness, Launch, Output, Reporter, Runner,
+    Share, Suite,
 };
 use crate::cargo::{CargoArgs, Project, RUNNER};
 use crate::model::{SuiteRun, Target, TargetKind};
@@ -70,10 +70,11 @@ impl Backend for Nextest {
         &self,
         project: &Project,
         targets: &[Target],
+        errors: ErrorForm,
         reporter: &dyn Reporter,
     ) -> Result<Build> {
         if !project.args.uses_nextest() {
-            return self.libtest.build(project, targets, reporter);
+            return self.libtest.build(project, targets, errors, reporter);
         }
         let mut batch = Batch {
             project: project.clone(),
@@ -84,7 +85,7 @@ impl Backend for Nextest {
         batch.project.args = project.args.selecting(targets);
         let mut build = match project.args.prebuilt() {
             Some(_) => BuildOutcome::Ready(batch.listing(reporter)?.as_suites()).into(),
-            None => self.libtest.build(project, targets, reporter)?,
+            None => self.libtest.build(project, targets, errors, reporter)?,
         };
         if let BuildOutcome::Ready(suites) = &mut build.outcome {
             let is_doc = |suite: &Suite| suite.target.kind == TargetKind::Doc;

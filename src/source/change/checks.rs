@@ -51,21 +51,21 @@ impl History {
         let new = change.new.tree(file)?;
         let old = change.former_tree(file)?;
         let twin = |node: &Node| {
-            let namesakes = || old.nodes.iter().filter(|old| old.key.path == node.key.path);
+            let namesakes = || old.nodes_named(&node.key.path);
             (namesakes().find(|old| old.key == node.key)).or_else(|| namesakes().next())
         };
         let documents_line = |node: &&Node| node.doctests().any(|one| one.lines.contains(&line));
-        if let Some(owner) = new.nodes.iter().find(documents_line) {
+        if let Some(owner) = new.nodes_at(line).find(documents_line) {
             // A renamed item is known by its examples.
             let has_its_examples = |old: &&Node| {
-                let is_gone = !new.nodes.iter().any(|new| new.key.path == old.key.path);
+                let is_gone = new.nodes_named(&old.key.path).next().is_none();
                 is_gone && examples(old).eq(examples(owner))
             };
             let former = twin(owner).or_else(|| old.nodes.iter().find(has_its_examples));
             let old = former.into_iter().flat_map(Node::doctests);
             return Self::of_doctest(old.collect(), owner.doctests().collect(), line);
         }
-        let mut nodes = new.nodes.iter();
+        let mut nodes = new.nodes_at(line);
         let function = nodes.find(|node| node.is_function() && node.lines().contains(&line))?;
         let former = twin(function);
         let (words, lines) = statements(&new, function);

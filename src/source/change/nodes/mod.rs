@@ -2,7 +2,9 @@
 
 mod builder;
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
 
 use crate::source::doctests::Doctest;
 use crate::source::outline::{ItemKind, Outline};
@@ -18,6 +20,32 @@ pub struct NodeTree {
     pub tokens: Vec<Tok>,
     /// The file itself, then everything in it, containers before their contents.
     pub nodes: Vec<Node>,
+    index: OnceLock<Index>,
+}
+
+/// Finds nodes without a search, since a file may have thousands of tests that each ask.
+#[derive(Default)]
+struct Index {
+    by_line: HashMap<u32, Vec<usize>>,
+    by_path: HashMap<String, Vec<usize>>,
+}
+
+impl Index {
+    fn of(nodes: &[Node]) -> Self {
+        let mut index = Self::default();
+        for (number, node) in nodes.iter().enumerate() {
+            let mut lines: BTreeSet<u32> = node.lines().collect();
+            for docs in &node.docs {
+                lines.extend(docs.lines.iter().map(|(line, _)| line));
+            }
+            for line in lines {
+                index.by_line.entry(line).or_default().push(number);
+            }
+            let namesakes = index.by_path.entry(node.key.path.clone()).or_default();
+            namesakes.push(number);
+        }
+        index
+    }
 }
 
 /// What finds a node in another version of its file.
@@ -104,7 +132,23 @@ impl NodeTree {
             text: outline.text.clone(),
             tokens,
             nodes: builder::build(outline),
+            index: OnceLock::new(),
         }
+    }
+
+    /// The nodes that cover the line, or whose doc comments do. Containers come first.
+    pub fn nodes_at(&self, line: u32) -> impl Iterator<Item = &Node> {
+        let numbers = self.index().by_line.get(&line).into_iter().flatten();
+        numbers.map(|&number| &self.nodes[number])
+    }
+
+    pub fn nodes_named<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let numbers = self.index().by_path.get(path).into_iter().flatten();
+        numbers.map(|&number| &self.nodes[number])
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.nodes))
     }
 
     pub fn test_items(&self) -> impl Iterator<Item = &Node> {
@@ -116,11 +160,13 @@ impl NodeTree {
     }
 
     pub fn is_test_line(&self, line: u32) -> bool {
-        let mut docs = self.nodes.iter().flat_map(|node| &node.docs);
-        self.test_items().any(|node| node.lines().contains(&line))
-            || docs.any(|docs| {
-                !docs.doctests.is_empty() && docs.lines.iter().any(|(number, _)| *number == line)
-            })
+        let has_examples_there = |docs: &Docs| {
+            !docs.doctests.is_empty() && docs.lines.iter().any(|(number, _)| *number == line)
+        };
+        self.nodes_at(line).any(|node| {
+            let is_in_a_test = node.key.role == Role::Test && node.lines().contains(&line);
+            is_in_a_test || node.docs.iter().any(has_examples_there)
+        })
     }
 
     pub fn tokens_in(&self, bytes: &Range<usize>) -> &[Tok] {

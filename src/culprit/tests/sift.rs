@@ -1,10 +1,13 @@
-//! The search, on changes that are only simulated.
+//! The choice of hunks and of commits, on changes that are only numbers.
 
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
-use super::*;
+use crate::culprit::bisect::{Bracket, bisect};
+use crate::culprit::sift::{Answer, Question, sift};
+use crate::culprit::suspects::Suspect;
+use crate::culprit::verdict::{Implicated, Set, Verdict};
 use crate::model::Proof;
 
 /// A change, and what the compiler and the test make of each set of its hunks that is undone.
@@ -75,7 +78,7 @@ impl Simulated {
             is_product_cleared: false,
         };
         let mut trials = 0;
-        let answer = search(&question, &mut |undone, _| {
+        let answer = sift(&question, &mut |undone, _| {
             trials += 1;
             match self.most_trials {
                 Some(most) if trials > most => Verdict::Stopped,

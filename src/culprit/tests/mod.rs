@@ -1,0 +1,4 @@
+//! The search, with no build.
+
+mod history;
+mod sift;

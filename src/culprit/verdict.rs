@@ -1,0 +1,31 @@
+//! What a trial can show.
+
+/// Some hunks of a change, by their indices in it, in order.
+pub type Set = Vec<usize>;
+
+/// What one version of the files showed of the test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It passed, too often for chance.
+    Passed,
+    /// It fails just as it does in the working tree. Only this clears anything.
+    Same,
+    /// That version has no such test.
+    Absent,
+    /// It fails in another way, or only sometimes.
+    Undecided,
+    NoBuild(Implicated),
+    /// No more trials can be made.
+    Stopped,
+}
+
+/// The hunks that a build's errors point to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Implicated {
+    /// Those at the errors' lines, and those that declare what they name.
+    pub surely: Set,
+    /// The same, with the other hunks of the items that have errors.
+    pub by_item: Set,
+    /// Those that share a name with the errors.
+    pub loosely: Set,
+}

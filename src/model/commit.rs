@@ -1,0 +1,9 @@
+//! One commit of the user's repository.
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: String,
+    pub parents: Vec<String>,
+    /// The first line of its message.
+    pub subject: String,
+}
