@@ -293,3 +293,15 @@ fn a_precedent_tells_what_has_changed_since_a_test_last_passed() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_unit_that_cargo_puts_on_the_library_path_is_no_input() {
+    let counted = |folder: &str| {
+        let value = format!("/kiln/target/debug:/kiln/target/debug/{folder}");
+        Variables::that_count(&[("LD_LIBRARY_PATH".into(), value.into())].into())
+    };
+    let usual = counted("build/kiln/0123456789abcdef/out");
+    assert_eq!(counted("build/glaze/fedcba9876543210/out"), usual);
+    assert_ne!(counted("build/glaze/native/out"), usual);
+}

@@ -53,7 +53,8 @@ impl Variables {
                 let mut folders: Vec<&[u8]> = Vec::new();
                 for folder in value.split(|&byte| byte == LIST_SEPARATOR) {
                     // Each level of rustup and cargo adds its folders again, to no effect.
-                    if !folders.contains(&folder) && !is_added_for_a_hook(folder) {
+                    let is_incidental = is_added_for_a_hook(folder) || is_a_units_output(folder);
+                    if !folders.contains(&folder) && !is_incidental {
                         folders.push(folder);
                     }
                 }
@@ -90,4 +91,17 @@ impl Variables {
 fn is_added_for_a_hook(folder: &[u8]) -> bool {
     let folder = String::from_utf8_lossy(folder);
     folder.ends_with("git-core") || folder.contains(PRE_COMMITS_FOLDER)
+}
+
+/// `build/PACKAGE/HASH/out`. Cargo puts one of those on the library path, and not the same one each time.
+/// What a test loads from there is among the files that it opens.
+fn is_a_units_output(folder: &[u8]) -> bool {
+    let folder = String::from_utf8_lossy(folder);
+    let from_the_end: Vec<&str> = folder.rsplit(['/', '\\']).collect();
+    match from_the_end[..] {
+        ["out", hash, _, "build", ..] => {
+            hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+        }
+        _ => false,
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::model::Conditions;
 
-/// Something to try with a failing test. The lab can make any such value.
+/// Something to try with a failing test.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Experiment {
     pub version: Version,
@@ -22,7 +22,8 @@ pub enum Version {
     CleanBase,
     OldTestsOnNewCode,
     NewTestsOnOldCode,
-    /// Both the tested files and the base, each with a test that says how far it gets.
+    /// Both the tested files and the base, each with a test that says how far it gets. That test
+    /// runs alone, under unchanged conditions.
     BothMarked,
 }
 

@@ -12,10 +12,26 @@ use crate::model::Ending;
 /// have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Step {
-    can_wait: bool,
+    urgency: Urgency,
     /// Its index in [`RECIPES`].
     recipe: usize,
     pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Urgent,
+    Routine,
+}
+
+impl Urgency {
+    fn of(recipe: &Recipe, facts: &Facts) -> Self {
+        if (recipe.is_urgent)(facts) {
+            Self::Urgent
+        } else {
+            Self::Routine
+        }
+    }
 }
 
 impl Step {
@@ -32,9 +48,9 @@ impl Step {
 /// `None` when there is no more to learn.
 pub fn next_step(effort: Effort, facts: &Facts) -> Option<Step> {
     let for_its_output = repeat_to_compare_output(effort, facts);
-    for can_wait in [false, true] {
+    for urgency in [Urgency::Urgent, Urgency::Routine] {
         for (index, recipe) in RECIPES.iter().enumerate() {
-            if (recipe.is_urgent)(facts) == can_wait {
+            if Urgency::of(recipe, facts) != urgency {
                 continue;
             }
             let scope = if for_its_output.as_ref() == Some(&recipe.experiment) {
@@ -44,7 +60,7 @@ pub fn next_step(effort: Effort, facts: &Facts) -> Option<Step> {
             };
             if let Some(scope) = scope {
                 return Some(Step {
-                    can_wait,
+                    urgency,
                     recipe: index,
                     scope,
                 });
@@ -56,7 +72,11 @@ pub fn next_step(effort: Effort, facts: &Facts) -> Option<Step> {
 
 /// Of the experiment's next run, if it needs one.
 fn next_scope(recipe: &Recipe, effort: Effort, facts: &Facts) -> Option<Scope> {
-    if !(recipe.is_wanted)(effort, facts) {
+    let needs_a_choice_of_tests = !matches!(
+        recipe.experiment.company,
+        Company::Suite | Company::AllTargets
+    );
+    if needs_a_choice_of_tests && !facts.can_run_alone || !(recipe.is_wanted)(effort, facts) {
         return None;
     }
     let series = facts.series(&recipe.experiment);

@@ -1,6 +1,7 @@
 //! Every experiment that a diagnosis may make: when it is wanted, and how often it is repeated.
 //!
-//! A new experiment is one more entry of [`RECIPES`]. The plan, the lab and the evidence follow.
+//! A new experiment is one more entry of [`RECIPES`]. The plan, the lab and the evidence follow. To
+//! decide a cause, it also needs a row of the table.
 
 use std::sync::LazyLock;
 
@@ -76,7 +77,7 @@ pub static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
             ..Recipe::new(NEW_TESTS_ON_OLD_CODE, "new-tests-on-old-code")
         },
         Recipe {
-            is_wanted: |_, facts| is_open(facts) && facts.can_run_alone && alone_matters(facts),
+            is_wanted: |_, facts| is_open(facts) && alone_matters(facts),
             // If a test that met a poisoned lock passes alone, no copy has to be built for it.
             is_urgent: |facts| facts.hint == Hint::Poisoned,
             ..Recipe::new(ALONE, "alone")

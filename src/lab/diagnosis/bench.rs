@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::base::failure_in;
 use super::phase_log::PhaseLog;
 use super::request::Tested;
-use super::subject::{NarrowRuns, Subject};
+use super::subject::{Fate, NarrowRuns, Subject};
 use crate::culprit::{Bench, History, PHASE, Search, Sighting, Test};
 use crate::diagnose::{self, Versions};
 use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Purpose, Scenario, Slot};
-use crate::model::{Cause, CompileError, Ending, Observation, Target};
+use crate::model::{Cause, CompileError, Observation, Target};
 use crate::process::must_stop;
 use crate::runner::{Event, Output};
 
@@ -31,8 +31,8 @@ struct Trial {
     tree: String,
     /// With none, all that the user's arguments choose.
     targets: Vec<Target>,
-    /// How the tests of its narrow run end. With `None`, the whole of each suite is run.
-    narrow: Option<Ending>,
+    /// With `None`, the whole of each suite is run.
+    narrow: Option<Fate>,
 }
 
 impl Trial {
@@ -47,7 +47,7 @@ impl Trial {
             trial.targets = Scenario::targets_of([test.failure]);
         }
         if test.facts.has_a_name && test.facts.fails_narrowly() {
-            trial.narrow = Some(test.facts.ending);
+            trial.narrow = Some(Fate::of(test.facts.ending));
         }
         trial
     }
@@ -119,7 +119,7 @@ impl Bench<Tree> for LabBench<'_, '_> {
         }
         let trial = Trial::of(test, files);
         let select = match trial.narrow {
-            Some(ending) => self.narrow_runs.with(ending),
+            Some(fate) => self.narrow_runs.with(fate),
             None => self.tested.select,
         };
         self.lab.reporter.report(Event::Trial(what));

@@ -11,7 +11,7 @@ use super::output::note_output;
 use super::phase_log::PhaseLog;
 use super::request::{DiagnoseOptions, Tested};
 use super::statements::compare_statements;
-use super::subject::{NarrowRuns, Subject};
+use super::subject::{Fate, NarrowRuns, Subject};
 use crate::diagnose::{BASE, Company, Experiment, Hint, Scope, Step, Version, Versions, next_step};
 use crate::git::Tree;
 use crate::lab::compare::seen;
@@ -38,9 +38,8 @@ pub struct Experiments<'a, 'l> {
 enum Group {
     /// A build that fails would hide the suites' results.
     BuildErrors,
-    Tests,
-    /// In a narrow run, those that crash, hang or exit.
-    DyingTests,
+    WholeSuites,
+    Narrow(Fate),
 }
 
 impl<'a> Experiments<'a, '_> {
@@ -90,17 +89,18 @@ impl<'a> Experiments<'a, '_> {
     }
 
     fn in_groups(&mut self, step: Step, members: Vec<&mut Subject<'_>>) {
-        let mut groups: IndexMap<Group, Vec<&mut Subject<'_>>> = IndexMap::new();
+        let mut groups: IndexMap<(Group, bool), Vec<&mut Subject<'_>>> = IndexMap::new();
         for subject in members {
             if self.takes_a_twins_results(step, subject) {
                 continue;
             }
             let group = match (subject.facts.ending, step.scope) {
                 (Ending::BuildError, _) => Group::BuildErrors,
-                (Ending::Failed, _) | (_, Scope::Suite) => Group::Tests,
-                (_, Scope::Narrow) => Group::DyingTests,
+                (_, Scope::Suite) => Group::WholeSuites,
+                (ending, Scope::Narrow) => Group::Narrow(Fate::of(ending)),
             };
-            groups.entry(group).or_default().push(subject);
+            let key = (group, subject.facts.needs_all_targets);
+            groups.entry(key).or_default().push(subject);
         }
         for mut members in groups.into_values() {
             let results = self.together(step, &mut members);
@@ -129,13 +129,16 @@ impl<'a> Experiments<'a, '_> {
         let experiment = step.experiment();
         let was_tried = |subject: &&mut Subject<'_>| subject.facts.series(experiment).was_tried();
         let is_a_repeat = members.iter().all(was_tried);
-        let place = self.place_of(experiment.version)?;
+        let has_changed = members.iter().any(|member| member.facts.tree_has_changed);
+        let place = self.place_of(experiment.version, has_changed)?;
         self.announce(self.describe(experiment, is_a_repeat));
 
         let mut targets = Scenario::targets_of(members.iter().map(|member| &member.case.failure));
         let select = match (members.first(), step.scope) {
             _ if targets.is_empty() => Selection::nothing(),
-            (Some(member), Scope::Narrow) => self.narrow_runs.with(member.facts.ending).clone(),
+            (Some(member), Scope::Narrow) => {
+                self.narrow_runs.with(Fate::of(member.facts.ending)).clone()
+            }
             _ => self.tested.select.clone(),
         };
         let needs_all_targets = members.iter().any(|member| member.facts.needs_all_targets);
@@ -154,7 +157,8 @@ impl<'a> Experiments<'a, '_> {
         if *experiment == BASE {
             self.note_base(&observation, members, is_a_repeat)?;
         }
-        let results = self.judge(experiment.version, members, &observation);
+        let judged: Vec<&Subject<'_>> = members.iter().map(|member| &**member).collect();
+        let results = self.judge(experiment.version, &judged, &observation);
         if self.options.effort.may_allow {
             for (subject, seen) in members.iter_mut().zip(&results) {
                 note_output(subject, step, &observation, seen);
@@ -167,7 +171,7 @@ impl<'a> Experiments<'a, '_> {
     fn judge(
         &self,
         version: Version,
-        members: &[&mut Subject<'_>],
+        members: &[&Subject<'_>],
         observation: &Observation,
     ) -> Vec<Seen> {
         let mut results = Vec::new();
@@ -235,7 +239,9 @@ impl<'a> Experiments<'a, '_> {
         } else {
             "beside what interferes"
         };
-        self.announce(format!("{} {how}", count(members.len(), "test")));
+        let mut phrases = vec![count(members.len(), "test"), how.to_owned()];
+        phrases.extend(experiment.conditions.phrases());
+        self.announce(phrases.join(" "));
         let mut results = Vec::new();
         for subject in members {
             let mut others: Vec<&str> = Vec::new();
@@ -303,27 +309,26 @@ impl<'a> Experiments<'a, '_> {
         for other in others {
             tests.insert(TestId::new(&failure.suite, Some(other)));
         }
-        let version = match experiment.version {
-            Version::Tested if subject.facts.tree_has_changed => Version::Copy,
-            version => version,
-        };
         let observation = self.lab.run(&Scenario {
-            place: self.place_of(version)?,
+            place: self.place_of(experiment.version, subject.facts.tree_has_changed)?,
             targets: Scenario::targets_of([failure]),
             select: Selection::Only(tests),
             conditions: experiment.conditions.clone(),
             output: Output::Named,
             ..Scenario::default()
         })?;
-        Ok(seen(failure, &observation))
+        Ok(self
+            .judge(experiment.version, &[subject], &observation)
+            .remove(0))
     }
 
     fn versions(&self) -> Result<&'a Versions<Tree>> {
         self.versions.as_ref().map_err(|reason| anyhow!("{reason}"))
     }
 
-    fn place_of(&self, version: Version) -> Result<Place<'a>> {
-        if version == Version::Tested {
+    /// Once the tested files have been written to, a copy of them as they were takes their place.
+    fn place_of(&self, version: Version, tree_has_changed: bool) -> Result<Place<'a>> {
+        if version == Version::Tested && !tree_has_changed {
             return Ok(self.tested.place);
         }
         let tree = self.versions()?.tree(version);

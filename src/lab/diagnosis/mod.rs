@@ -19,7 +19,7 @@ use anyhow::{Result, bail};
 use super::Lab;
 use super::renamed::Examples;
 use crate::culprit;
-use crate::diagnose::{BASE, Versions};
+use crate::diagnose::{BASE, Facts, Versions};
 use crate::git::{Baseline, Tree};
 use crate::model::{Analysis, Investigation, Observation};
 use crate::process::Deadline;
@@ -60,7 +60,7 @@ pub fn diagnose(
         narrow_runs: NarrowRuns::of(&subjects),
         log: PhaseLog::default(),
     };
-    let versions = diagnosis.find_causes(None, &mut subjects);
+    let versions = diagnosis.find_causes(|origin| &origin.base, &mut subjects);
 
     // What fails at the base too may still be the doing of the branch's earlier commits.
     let (mut older, mut earlier_versions) = (Vec::new(), None);
@@ -69,12 +69,15 @@ pub fn diagnose(
     {
         (older, subjects) = subjects.into_iter().partition(fails_at_the_base_too);
         if !older.is_empty() {
-            earlier_versions = diagnosis.find_causes(Some(earlier_base), &mut older);
+            earlier_versions = diagnosis.find_causes(|_| earlier_base, &mut older);
         }
     }
 
     // Every cause is known before any search begins, so a search cannot use up another's time.
-    let _search_deadline = Deadline::after(options.budget.unwrap_or(SEARCH_BUDGET));
+    let _search_deadline = match options.budget {
+        Some(_) => None,
+        None => Some(Deadline::after(SEARCH_BUDGET)),
+    };
     if let Some(versions) = &versions {
         diagnosis.find_culprits(versions, &mut subjects);
     }
@@ -120,14 +123,18 @@ struct Diagnosis<'a, 'l> {
     log: PhaseLog,
 }
 
-impl Diagnosis<'_, '_> {
-    /// Makes every experiment that could tell something. `base` takes the place of the run's own.
+impl<'a> Diagnosis<'a, '_> {
+    /// Makes every experiment that could tell something. `base` picks what to compare with.
     /// Returns the versions that were compared, if there is a base and it can be read.
     fn find_causes(
         &mut self,
-        base: Option<&Baseline>,
+        base: impl FnOnce(&'a Origin<'a>) -> &'a Baseline,
         subjects: &mut [Subject<'_>],
     ) -> Option<Versions<Tree>> {
+        // What another base has shown must not stand for this one, even if this one cannot be read.
+        for subject in subjects.iter_mut() {
+            subject.facts.compare_with(Facts::new().change);
+        }
         let versions = self.read_versions(base, subjects);
         let versions = versions.map_err(|error| format!("{error:#}"));
         let mut experiments = Experiments {
@@ -150,15 +157,15 @@ impl Diagnosis<'_, '_> {
 
     fn read_versions(
         &mut self,
-        base: Option<&Baseline>,
+        base: impl FnOnce(&'a Origin<'a>) -> &'a Baseline,
         subjects: &mut [Subject<'_>],
     ) -> Result<Versions<Tree>> {
         let origin = match &self.tested.origin {
             Ok(origin) => origin,
             Err(error) => bail!("{error:#}"),
         };
-        let (base, ignored) = (base.unwrap_or(&origin.base), self.lab.ignored_files()?);
-        versions::read(origin, base, ignored, self.options.spec, subjects)
+        let ignored = self.lab.ignored_files()?;
+        versions::read(origin, base(origin), ignored, self.options.spec, subjects)
     }
 
     fn find_culprits(&mut self, versions: &Versions<Tree>, subjects: &mut [Subject<'_>]) {

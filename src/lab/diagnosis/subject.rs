@@ -113,8 +113,25 @@ impl Subject<'_> {
     }
 }
 
+/// What a failure does to its process. Tests that die are repeated apart from the others, since a hang
+/// would slow those.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fate {
+    Fails,
+    Dies,
+}
+
+impl Fate {
+    pub fn of(ending: Ending) -> Self {
+        match ending {
+            Ending::Failed => Self::Fails,
+            _ => Self::Dies,
+        }
+    }
+}
+
 /// The tests of each narrow run. They are always the same, so that a result that varies is not the
-/// doing of their company. Those that die are kept apart, since a hang would slow the others' repeats.
+/// doing of their company.
 pub struct NarrowRuns {
     failing: Selection,
     dying: Selection,
@@ -124,11 +141,10 @@ impl NarrowRuns {
     pub fn of(subjects: &[Subject<'_>]) -> Self {
         let mut failing: BTreeSet<TestId> = BTreeSet::new();
         let mut dying: BTreeSet<TestId> = BTreeSet::new();
-        for subject in subjects {
-            match subject.facts.ending {
-                _ if !subject.facts.has_a_name => false,
-                Ending::Failed => failing.insert(subject.case.failure.id()),
-                _ => dying.insert(subject.case.failure.id()),
+        for subject in subjects.iter().filter(|subject| subject.facts.has_a_name) {
+            match Fate::of(subject.facts.ending) {
+                Fate::Fails => failing.insert(subject.case.failure.id()),
+                Fate::Dies => dying.insert(subject.case.failure.id()),
             };
         }
         Self {
@@ -137,11 +153,10 @@ impl NarrowRuns {
         }
     }
 
-    /// The narrow run of a test that ends in this way.
-    pub fn with(&self, ending: Ending) -> &Selection {
-        match ending {
-            Ending::Failed => &self.failing,
-            _ => &self.dying,
+    pub fn with(&self, fate: Fate) -> &Selection {
+        match fate {
+            Fate::Fails => &self.failing,
+            Fate::Dies => &self.dying,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::request::Origin;
@@ -13,7 +13,6 @@ use crate::copy::IgnoredFiles;
 use crate::diagnose::{ChangeFacts, FailedIn, Versions};
 use crate::git::{Baseline, Tree};
 use crate::model::{Files, Line, Snapshot, SpecLink, SpecStatus};
-use crate::process::must_stop;
 use crate::source::hunks::Hunk;
 use crate::source::{Change, SpecFiles, Specification, StatementFiles, TestEdit};
 use crate::text::compare;
@@ -56,7 +55,6 @@ pub fn read(
         diffs: HashMap::new(),
     };
     for subject in subjects {
-        ensure!(!must_stop(), "it was stopped");
         reader.note(subject);
     }
     Ok(versions)

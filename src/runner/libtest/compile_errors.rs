@@ -11,8 +11,11 @@ pub fn compile_error(diagnostic: &Diagnostic<'_>) -> Option<CompileError> {
     }
     let mut places = Vec::new();
     for part in [diagnostic].into_iter().chain(&diagnostic.children) {
+        let primary = part.spans.iter().find(|span| span.is_primary);
         for span in &part.spans {
-            if !span.is_primary || span.suggested_replacement.is_some() {
+            // A label in another file is mostly at the declaration that the error is about.
+            let is_elsewhere = primary.is_some_and(|primary| primary.file_name != span.file_name);
+            if !(span.is_primary || is_elsewhere) || span.suggested_replacement.is_some() {
                 continue;
             }
             // An error inside a macro is also at each call that led there.
