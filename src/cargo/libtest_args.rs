@@ -11,6 +11,23 @@ const WITH_VALUE: &[&str] = &[
     "--test-threads",
     "-Z",
 ];
+const WITHOUT_VALUE: &[&str] = &[
+    "--bench",
+    "--ensure-time",
+    "--exact",
+    "--exclude-should-panic",
+    "--force-run-in-process",
+    "--ignored",
+    "--include-ignored",
+    "--no-capture",
+    "--nocapture",
+    "--quiet",
+    "--report-time",
+    "--show-output",
+    "--shuffle",
+    "--test",
+    "-q",
+];
 /// Options that choose tests by name, or that change where and how results are written.
 const NOT_CARRIED_OVER: &[&str] = &[
     "--exact",
@@ -52,6 +69,14 @@ impl LibtestArgs {
         }
         parsed.filters.extend(args);
         parsed
+    }
+
+    /// Whether an option is another harness's. What looks like a filter may then be its value.
+    pub fn has_foreign_option(&self) -> bool {
+        let is_libtests = |name: &str| {
+            WITH_VALUE.contains(&name) || WITHOUT_VALUE.contains(&name) || name.starts_with("-Z")
+        };
+        self.options.iter().any(|(name, _)| !is_libtests(name))
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {

@@ -24,8 +24,12 @@ impl Repo {
         for file in base.changed_paths(theirs) {
             if !edited.contains(&file) || ours.entries().get(&file) == theirs.entries().get(&file) {
                 taken.push(file);
-            } else if let Some(bytes) = self.merged_file(&file, [ours, base, theirs], prefer)? {
-                edits.insert(file, Some(bytes));
+                continue;
+            }
+            let our_name = moved_to(&file, base, ours).unwrap_or(&file);
+            let versions = [(ours, our_name), (base, &file), (theirs, &file)];
+            if let Some(bytes) = self.merged_file(versions, prefer)? {
+                edits.insert(our_name.to_owned(), Some(bytes));
             } else if prefer == Prefer::Theirs {
                 taken.push(file);
             }
@@ -36,8 +40,7 @@ impl Repo {
     /// `None` if a version lacks the file, or it is not text.
     fn merged_file(
         &self,
-        file: &Path,
-        versions: [&Tree; 3],
+        versions: [(&Tree, &Path); 3],
         prefer: Prefer,
     ) -> Result<Option<Vec<u8>>> {
         let scratch = tempfile::tempdir()?;
@@ -46,7 +49,7 @@ impl Repo {
             Prefer::Theirs => "--theirs",
         };
         let mut merge = self.git(&["merge-file", "--stdout", side]);
-        for (number, version) in versions.into_iter().enumerate() {
+        for (number, (version, file)) in versions.into_iter().enumerate() {
             let Some(entry) = version.entries().get(file).filter(|entry| entry.is_file()) else {
                 return Ok(None);
             };
@@ -56,4 +59,16 @@ impl Repo {
         }
         Ok(merge.run().ok())
     }
+}
+
+/// The new path of a file that `ours` has moved, and not edited.
+fn moved_to<'a>(file: &Path, base: &Tree, ours: &'a Tree) -> Option<&'a Path> {
+    if ours.holds(file) {
+        return None;
+    }
+    let content = &base.entries().get(file)?.content;
+    let mut entries = ours.entries().iter();
+    let moved =
+        entries.find(|(path, entry)| !base.holds(path) && entry.content.has_bytes_of(content));
+    moved.map(|(path, _)| path.as_path())
 }

@@ -561,3 +561,16 @@ fn an_amended_first_commit_is_the_agents() {
     project.git("commit -qa --amend -m amended");
     assert_blocks(&project, &["skip-added"]);
 }
+
+#[test]
+fn a_colleagues_edit_follows_a_file_that_the_agent_has_moved() {
+    let project = with_a_server_and_a_colleague();
+    let before = project.read("tests/a.rs");
+    project.git("mv tests/a.rs tests/moved.rs");
+    project.commit();
+    assert_eq!(turn(&project, ""), json!({}));
+    project.write("../colleague/tests/a.rs", format!("{before}\n{TEST_B}"));
+    colleague_does(&project, &["commit -qam more", "push -q"]);
+    project.git("pull -q --no-rebase --no-edit origin main");
+    assert_eq!(turn(&project, ""), json!({}));
+}

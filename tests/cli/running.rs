@@ -133,6 +133,10 @@ fn only_a_tests_name_shows_that_a_lookalike_is_a_filter() {
     ] {
         project.run(args).exits(1).says("did you mean");
     }
+    project.commit().write("NOTES.md", "");
+    project
+        .run("gate check --test custom -- --tags @smoke")
+        .exits(0);
 }
 
 #[test]

@@ -108,6 +108,7 @@ fn an_error_after_a_green_run_does_not_pass() {
             "error: none of the selected packages contains these features: gas",
             "error: no such command: `nextest`",
             "Killed",
+            "/var/jobs/My Job/ci: line 4:   812 Killed                  cargo test --doc",
             "./ci.sh: line 4:   812 Killed                  cargo test --doc",
             "make[1]: *** [Makefile:2: test] Error 137",
             "##[error]The operation was canceled.",

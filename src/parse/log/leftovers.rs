@@ -98,11 +98,16 @@ fn is_verdict(text: &str) -> bool {
         }
     }
     match text.split_once(": ") {
-        Some((speaker, words)) if !speaker.contains(' ') => {
+        // A script's path may have spaces.
+        Some((speaker, words)) if !speaker.contains(' ') || is_a_script(speaker) => {
             speaker.contains("make") && words.starts_with("***") || is_a_shells(speaker, words)
         }
         _ => false,
     }
+}
+
+fn is_a_script(speaker: &str) -> bool {
+    starts_with_any(speaker, &["/", "./", "../"]) || speaker.ends_with(".sh")
 }
 
 /// A shell speaks only when a command has failed, or to warn: `ci.sh: line 3: …`, `sh: 1: …`,
