@@ -15,7 +15,12 @@ pub fn failure<'a>(report: &'a Report, wanted: &str) -> Result<&'a TestAnalysis>
         "run {run} has no failures; choose another run with --run"
     );
     let kind = format!("failure of run {run}");
-    one_of(failures, |it| (&it.name, &it.id), wanted, &kind)
+    one_of(
+        failures,
+        |failure| (&failure.name, &failure.id),
+        wanted,
+        &kind,
+    )
 }
 
 /// `called` gives a candidate's name and id, and `kind` says what a candidate is.
@@ -26,16 +31,16 @@ pub fn one_of<'a, T>(
     kind: &str,
 ) -> Result<&'a T> {
     let shown = printable(wanted);
-    let fit = |it: &&T| Fit::between(wanted, called(it).0, called(it).1);
+    let fit = |candidate: &&T| Fit::between(wanted, called(candidate).0, called(candidate).1);
     match Fit::best(candidates, fit)[..] {
         [only] => Ok(only),
         [] => bail!(
             "no {kind} matches `{shown}`; name one of these:{}",
-            list(candidates.iter().map(|it| called(it).0))
+            list(candidates.iter().map(|candidate| called(candidate).0))
         ),
         ref several => bail!(
             "`{shown}` matches more than one {kind}; name one of these:{}",
-            list(several.iter().map(|it| called(it).0))
+            list(several.iter().map(|candidate| called(candidate).0))
         ),
     }
 }

@@ -71,7 +71,9 @@ fn compare(specification: &Specification, mut links: Vec<ClauseLink>) -> Drift {
     };
     let linked: BTreeSet<&String> = links.iter().map(|link| &link.id).collect();
     for (id, definitions) in clauses {
-        if let Some(first) = definitions.first().filter(|_| !linked.contains(id)) {
+        if let Some(first) = definitions.first()
+            && !linked.contains(id)
+        {
             drift.clauses_without_test.push(UntestedClause {
                 id: id.clone(),
                 clause: first.text.clone(),
@@ -81,7 +83,10 @@ fn compare(specification: &Specification, mut links: Vec<ClauseLink>) -> Drift {
         if definitions.len() > 1 {
             drift.defined_twice.push(DuplicateClause {
                 id: id.clone(),
-                locations: definitions.iter().map(|it| it.location.clone()).collect(),
+                locations: definitions
+                    .iter()
+                    .map(|definition| definition.location.clone())
+                    .collect(),
             });
         }
     }

@@ -22,9 +22,9 @@ pub fn complaints(args: &CargoArgs, observation: &Observation, is_a_part: bool) 
 
 /// A suite that was neither run nor listed may hold anything, and so may terse output.
 fn may_match(run: &SuiteRun, filter: &str) -> bool {
-    let names = match &run.listed {
+    let names: Vec<&String> = match &run.listed {
         Some(listed) if !listed.is_empty() => listed.iter().collect(),
-        _ if run.has_run() => Vec::from_iter(run.names()),
+        _ if run.has_run() => run.names().collect(),
         _ => return true,
     };
     (names.len() as u64) < run.counts.passed + run.counts.ignored

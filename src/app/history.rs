@@ -46,7 +46,7 @@ pub fn conditions(
 ) -> Vec<String> {
     let variables = std::env::vars_os();
     let mut conditions: Vec<_> = variables
-        .filter(|(name, _)| !SHELL_VARIABLES.iter().any(|it| name == it))
+        .filter(|(name, _)| !SHELL_VARIABLES.iter().any(|of_a_shell| name == of_a_shell))
         .map(|(name, value)| format!("{}={}", name.display(), value.display()))
         .collect();
     conditions.sort();
@@ -54,7 +54,8 @@ pub fn conditions(
         Selection::All => String::new(),
         Selection::Shard(shard) => shard.to_string(),
         Selection::Only(ids) | Selection::AtLeast(ids) => {
-            Vec::from_iter(ids.iter().map(TestId::as_str)).join("\n")
+            let ids: Vec<&str> = ids.iter().map(TestId::as_str).collect();
+            ids.join("\n")
         }
     };
     conditions.extend([
@@ -70,8 +71,8 @@ pub fn conditions(
 }
 
 pub fn record(store: &Store, report: &mut Report, from: &Provenance, reporter: &dyn Reporter) {
-    let suites = report.suites.iter();
-    let ran = Vec::from_iter(suites.filter(|suite| !from.idle_suites.contains(&suite.name)));
+    let mut ran: Vec<_> = report.suites.iter().collect();
+    ran.retain(|suite| !from.idle_suites.contains(&suite.name));
     let added = store.add_to_history(Entry {
         report,
         conditions: from.conditions.as_deref(),

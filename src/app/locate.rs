@@ -23,7 +23,7 @@ impl StoreLocation {
         cargo: &CargoArgs,
     ) -> Option<Store> {
         let options = ["--config", "--manifest-path", "--target-dir"];
-        let is_moved = options.iter().any(|it| cargo.has(it));
+        let is_moved = options.iter().any(|option| cargo.has(option));
         let usual = || {
             Some(Store::in_target_dir(
                 workspace?.target_dir.clone(),

@@ -126,7 +126,9 @@ fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
             let path = entry
                 .with_context(|| format!("cannot read {}", input.display()))?
                 .into_path();
-            files.extend(is_junit(&path).then_some(path));
+            if is_junit(&path) {
+                files.push(path);
+            }
         }
         ensure!(
             files.len() > before,

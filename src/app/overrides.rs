@@ -55,7 +55,8 @@ pub fn save(request: &Request) -> Result<Status> {
 pub fn remove(test: &str) -> Result<Status> {
     let root = config_root()?;
     let overrides = load_config(&root)?.overrides.into_iter();
-    let ids = Vec::from_iter(BTreeSet::from_iter(overrides.map(|it| it.test)));
+    let ids: BTreeSet<_> = overrides.map(|correction| correction.test).collect();
+    let ids: Vec<_> = ids.into_iter().collect();
     ensure!(
         !ids.is_empty(),
         "{} has no overrides, so there is nothing to remove",

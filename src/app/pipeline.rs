@@ -91,16 +91,19 @@ impl Pipeline {
         let reached = (run.suites.iter()).filter(|run| run.state != SuiteState::NotReached);
         for run in reached {
             analysis.run.warnings.extend(run.warnings.iter().cloned());
+            let mut test_durations = Vec::new();
+            for (name, &duration_seconds) in &run.seconds {
+                let name = name.clone();
+                test_durations.push(TestDuration {
+                    name,
+                    duration_seconds,
+                });
+            }
             analysis.suites.push(SuiteRecord {
                 name: run.suite.clone(),
                 passed: run.passed().map(|(_, name)| name.clone()).collect(),
                 duration_seconds: run.duration.as_secs_f64(),
-                test_durations: Vec::from_iter(run.seconds.iter().map(|(name, seconds)| {
-                    TestDuration {
-                        name: name.clone(),
-                        duration_seconds: *seconds,
-                    }
-                })),
+                test_durations,
                 uncaptured: last_lines(&run.uncaptured),
             });
         }
@@ -113,10 +116,11 @@ impl Pipeline {
     pub fn conclude(&self, mut analysis: Analysis, policy: Option<&Policy<'_>>) -> Report {
         if let Some(policy) = policy {
             for case in &mut analysis.cases {
-                let placement = policy.inventory.get(&case.id);
-                case.plane = (case.plane).or(placement.map(|it| it.plane));
-                if placement.is_some_and(|it| it.freeze.is_some()) {
-                    case.statement = self.statement(&case.failure);
+                if let Some(placement) = policy.inventory.get(&case.id) {
+                    case.plane.get_or_insert(placement.plane);
+                    if placement.freeze.is_some() {
+                        case.statement = self.statement(&case.failure);
+                    }
                 }
                 case.ruling = policy.excuse(case);
             }
@@ -136,9 +140,13 @@ impl Pipeline {
         report
     }
 
-    /// A doctest's panic is placed in the program that rustdoc wrote, which is gone.
+    /// The name of the statement that failed.
     fn statement(&self, failure: &Failure) -> Option<String> {
-        let site = failure.site().filter(|_| !failure.is_doctest())?;
+        // A doctest's panic is placed in the program that rustdoc wrote, which is gone.
+        if failure.is_doctest() {
+            return None;
+        }
+        let site = failure.site()?;
         Statements::read(&Folder(&self.root).text(site.file.as_ref())?)?.name_at(site)
     }
 }

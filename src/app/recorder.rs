@@ -27,8 +27,12 @@ impl<'a> Recorder<'a> {
 
     /// A store that cannot be written costs a warning, not the run.
     pub fn begin(&self, store: Option<&Store>) {
-        let begun = store.and_then(|it| it.begin().map_err(|e| self.warn_not_stored(e)).ok());
-        self.stored.replace(begun);
+        self.stored.take();
+        match store.map(Store::begin) {
+            Some(Ok(writer)) => *self.stored.borrow_mut() = Some(writer),
+            Some(Err(error)) => self.warn_not_stored(error),
+            None => {}
+        }
     }
 
     pub fn is_storing(&self) -> bool {

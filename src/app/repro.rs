@@ -45,10 +45,12 @@ pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduc
         has_fix: fix.is_some(),
     };
     options.cargo = options.cargo.options_only();
-    options.timeout.get_or_insert(match bug.expect_hang {
-        true => TIMEOUT_FOR_A_HANG,
-        false => TIMEOUT,
-    });
+    let timeout = if bug.expect_hang {
+        TIMEOUT_FOR_A_HANG
+    } else {
+        TIMEOUT
+    };
+    options.timeout.get_or_insert(timeout);
     let session = Session::open(options)?;
     let fix = fix.map(|fix| {
         let read = session.repo().and_then(|repo| read_fix(repo, &fix));

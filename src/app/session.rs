@@ -123,7 +123,10 @@ impl<'a> Session<'a> {
         Run {
             origin: Origin::Run,
             timeout: self.timeout,
-            arguments: words.iter().map(|it| it.display().to_string()).collect(),
+            arguments: words
+                .iter()
+                .map(|word| word.display().to_string())
+                .collect(),
             workspace_root: Some(self.project.workspace.root.display().to_string()),
             started: self.started.0,
             duration_seconds: self.started.1.elapsed().as_secs_f64(),
@@ -135,8 +138,8 @@ impl<'a> Session<'a> {
     pub fn machine(&self) -> Machine {
         let toolchain = self.backend.libtest.toolchain.as_ref().ok();
         Machine {
-            toolchain: toolchain.map(|it| it.version.clone()),
-            system: toolchain.and_then(|it| it.host.clone()),
+            toolchain: toolchain.map(|toolchain| toolchain.version.clone()),
+            system: toolchain.and_then(|toolchain| toolchain.host.clone()),
             ..Machine::default()
         }
     }

@@ -40,7 +40,9 @@ pub fn search(request: &Request, reporter: &dyn Reporter) -> Result<Tickets> {
     tracker::link_known_issues(&mut report, &config);
     tracker::correlate(&mut report, config.tracker.as_ref(), &is_wanted);
     report.mask(masker());
-    store.update(&report).unwrap_or_else(|it| reporter.warn(it));
+    if let Err(error) = store.update(&report) {
+        reporter.warn(error);
+    }
 
     let (mut groups, mut drafts) = (Vec::new(), Vec::new());
     for group in report.groups.iter().filter(|group| is_wanted(group)) {
@@ -77,7 +79,9 @@ pub fn link(request: &Request, key: &str, reporter: &dyn Reporter) -> Result<Sta
     };
     config::save_known_issue(&root, &known)?;
     tracker::link_known_issues(&mut report, &load_config(&root)?);
-    store.update(&report).unwrap_or_else(|it| reporter.warn(it));
+    if let Err(error) = store.update(&report) {
+        reporter.warn(error);
+    }
     Ok(Status {
         verb: "Linked",
         what: format!(

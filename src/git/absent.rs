@@ -38,7 +38,10 @@ impl Repo {
         let list = ["rev-list", "--objects", "--quiet", "--missing=print"];
         let list = self.git(&list).arg("--no-walk").arg("HEAD").run()?;
         let list = String::from_utf8_lossy(&list);
-        let ids: BTreeSet<_> = list.lines().filter_map(|it| it.strip_prefix('?')).collect();
+        let ids: BTreeSet<_> = list
+            .lines()
+            .filter_map(|line| line.strip_prefix('?'))
+            .collect();
         let mut absent = sparse.clone();
         absent.retain(|_, object| ids.contains(&*object.id));
         Ok(absent)

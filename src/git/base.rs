@@ -87,8 +87,10 @@ impl Repo {
 
     /// Why `base`, which nobody named, may be in the middle of the branch's own work.
     pub fn doubt_about(&self, base: &Base) -> Option<String> {
+        if base.name != PARENT {
+            return None;
+        }
         self.doubt_about_the_start(base)
-            .filter(|_| base.name == PARENT)
     }
 
     /// Why `base`, from [`Self::start_of_branch`], may not be where the branch began.
@@ -102,12 +104,13 @@ impl Repo {
             .ask()
             .ok()?
             .is_some();
-        (is_a_clone && self.default_branch().ok()?.is_none()).then(|| {
-            format!(
-                "the base is {name}, since this clone has no default branch, so an earlier commit \
-                 of this branch counts as old; fetch the default branch, or name a base with --base"
-            )
-        })
+        if !is_a_clone || self.default_branch().ok()?.is_some() {
+            return None;
+        }
+        Some(format!(
+            "the base is {name}, since this clone has no default branch, so an earlier commit \
+             of this branch counts as old; fetch the default branch, or name a base with --base"
+        ))
     }
 
     /// False also if git does not know them.
@@ -205,9 +208,8 @@ impl Repo {
                 "this shallow clone does not reach the merge base with {branch}; run `{}`",
                 self.fetch_command(None)?
             ),
-            fork => Ok(fork
-                .filter(|it| it != head)
-                .map(|it| chosen(it, &branch, reason))),
+            Some(fork) if fork != head => Ok(Some(chosen(fork, &branch, reason))),
+            _ => Ok(None),
         }
     }
 

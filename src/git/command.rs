@@ -114,7 +114,10 @@ impl Git {
     pub fn ask(self) -> Result<Option<String>> {
         let output = self.output()?;
         let line = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-        Ok(output.status.success().then_some(line))
+        if !output.status.success() {
+            return Ok(None);
+        }
+        Ok(Some(line))
     }
 }
 

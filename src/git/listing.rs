@@ -47,11 +47,15 @@ impl Repo {
     pub(super) fn objects_at(&self, commit: &str) -> Result<Objects> {
         let listing = self.git(&["ls-tree", "-r", "-z", commit]).run();
         let listing = listing.map_err(|error| self.explain_absence(error))?;
-        let rows = records(&listing).filter_map(|record| {
-            let ([mode, _, id], path) = fields(record)?;
-            (!self.is_excluded(&path)).then_some((path, Object { mode, id }))
-        });
-        Ok(rows.collect())
+        let mut rows = Vec::new();
+        for record in records(&listing) {
+            if let Some(([mode, _, id], path)) = fields(record)
+                && !self.is_excluded(&path)
+            {
+                rows.push((path, Object { mode, id }));
+            }
+        }
+        Ok(rows.into_iter().collect())
     }
 
     pub(super) fn staged_objects(&self, index: Option<&Path>) -> Result<Objects> {
@@ -68,11 +72,15 @@ impl Repo {
     pub(super) fn index_rows(&self, index: Option<&Path>) -> Result<Vec<IndexRow>> {
         let listing = self.git(&["ls-files", "--stage", "-v", "-z"]);
         let listing = listing.index(index).run()?;
-        let rows = records(&listing).filter_map(|record| {
-            let ([tag, mode, id, _], path) = fields(record)?;
-            (!self.is_excluded(&path)).then_some((tag, path, Object { mode, id }))
-        });
-        Ok(rows.collect())
+        let mut rows = Vec::new();
+        for record in records(&listing) {
+            if let Some(([tag, mode, id, _], path)) = fields(record)
+                && !self.is_excluded(&path)
+            {
+                rows.push((tag, path, Object { mode, id }));
+            }
+        }
+        Ok(rows)
     }
 
     pub(super) fn survey(&self) -> Result<Survey> {
@@ -119,7 +127,9 @@ impl Repo {
 
     fn note(&self, status: &[u8], survey: &mut Survey) {
         if let Some(head) = status.strip_prefix(b"# branch.oid ") {
-            survey.head = (head != b"(initial)").then(|| String::from_utf8_lossy(head).into());
+            if head != b"(initial)" {
+                survey.head = Some(String::from_utf8_lossy(head).into());
+            }
         } else if let Some(([_], path)) = fields(status).filter(|([kind], _)| kind == "?") {
             // Git lists a folder only if it is a repository or a working tree of its own.
             let is_other_worktree = status.ends_with(b"/") && self.is_other_worktree(&path);
@@ -133,9 +143,9 @@ impl Repo {
             survey.is_dirty = true;
             if !change.ends_with('.') {
                 survey.unchanged.remove(&path);
-                survey
-                    .changed
-                    .extend((!change.ends_with('D')).then_some(path));
+                if !change.ends_with('D') {
+                    survey.changed.insert(path);
+                }
             }
         } else if status.starts_with(b"u ") {
             // The index's tag has already put a file with conflicts among the changed ones.

@@ -160,7 +160,10 @@ impl Repo {
         let is_of_another_repository = index
             .parent()
             .is_some_and(|dir| dir != git_dir && dir.join("HEAD").exists());
-        Ok((index.is_file() && !is_of_another_repository).then_some(index))
+        if !index.is_file() || is_of_another_repository {
+            return Ok(None);
+        }
+        Ok(Some(index))
     }
 }
 

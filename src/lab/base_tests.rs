@@ -27,12 +27,8 @@ pub fn run_base_tests(
         ..Scenario::default()
     })?;
     let fails_anyway: HashSet<_> = own.failures().map(Failure::id).collect();
-    let failures = observation.failures();
-    let mut failures = Vec::from_iter(
-        failures
-            .filter(|it| !fails_anyway.contains(&it.id()))
-            .cloned(),
-    );
+    let mut failures: Vec<Failure> = observation.failures().cloned().collect();
+    failures.retain(|failure| !fails_anyway.contains(&failure.id()));
 
     let mut warnings = Vec::new();
     let shortfall = lab.shortfall(Place::sandbox(Slot::Work, graft));
@@ -47,7 +43,7 @@ pub fn run_base_tests(
             return anyhow::Ok(());
         }
         let observation = lab.run(&suites_of(&failures, tree, description))?;
-        for failure in failures.extract_if(.., |it| is_cleared(&seen(it, &observation))) {
+        for failure in failures.extract_if(.., |known| is_cleared(&seen(known, &observation))) {
             warnings.push(format!("the old `{}` {why}", failure.id()));
         }
         Ok(())

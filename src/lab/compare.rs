@@ -7,7 +7,8 @@ use crate::model::{
 use crate::parse::FailureText;
 
 pub fn compare(known: &Failure, other: &Failure) -> Match {
-    let values = |it: &Failure| FailureText::unsigned_values(&it.error.message, &it.output);
+    let values =
+        |failure: &Failure| FailureText::unsigned_values(&failure.error.message, &failure.output);
     if signature_text(known) == signature_text(other) && values(known) == values(other) {
         Match::Same
     } else if (known.ending, known.site()) == (other.ending, other.site()) {
@@ -29,7 +30,10 @@ pub fn seen(known: &Failure, observation: &Observation) -> Seen {
                 Seen::Failed(compare(known, error))
             }
             _ => {
-                let first = errors.iter().flat_map(|it| it.error.message.lines()).next();
+                let first = errors
+                    .iter()
+                    .flat_map(|failure| failure.error.message.lines())
+                    .next();
                 Seen::NoResult(format!("it does not build: {}", first.unwrap_or_default()))
             }
         },

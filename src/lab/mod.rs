@@ -351,11 +351,15 @@ impl<'a> Lab<'a> {
     }
 
     fn rerun(&self, place: Place<'_>) -> Rerun {
+        let is_the_users_version = matches!(place, Place::Sandbox(Slot::Staged | Slot::Commit, _));
+        let version = match &self.commit {
+            _ if !is_the_users_version => None,
+            Some(commit) => Some(format!("--commit={commit}")),
+            None => Some("--staged".to_owned()),
+        };
         Rerun {
             args: self.home.project.args.clone(),
-            version: matches!(place, Place::Sandbox(Slot::Staged | Slot::Commit, _)).then(|| {
-                (self.commit.as_ref()).map_or("--staged".to_owned(), |it| format!("--commit={it}"))
-            }),
+            version,
             timeout: self.options.timeout,
         }
     }
@@ -377,13 +381,11 @@ impl<'a> Lab<'a> {
     /// Lets a failure be compared with one in another place, or on another machine.
     fn make_portable(&mut self, failure: &mut Failure, place: Place<'_>) {
         if let Some(sandbox) = self.sandbox_at(place) {
-            let file = failure.error.location.as_mut().map(|it| &mut it.file);
-            for text in file
-                .into_iter()
-                .chain([&mut failure.error.message, &mut failure.output])
-            {
-                *text = sandbox.as_at_home(text);
+            if let Some(location) = &mut failure.error.location {
+                location.file = sandbox.as_at_home(&location.file);
             }
+            failure.error.message = sandbox.as_at_home(&failure.error.message);
+            failure.output = sandbox.as_at_home(&failure.output);
         }
         self.home.project.workspace.make_portable(failure);
     }

@@ -63,8 +63,10 @@ impl Reproducer<'_> {
         }
         let trials = self.phase(lab, ReproPhase::WorkingTree, Place::WorkingTree)?;
         let failed = trials.iter().filter(|trial| !trial.is_a_pass());
-        let failure =
-            (failed.clone().max_by_key(|it| it.judgement.is_related)).and_then(Trial::failure);
+        let failure = (failed
+            .clone()
+            .max_by_key(|trial| trial.judgement.is_related))
+        .and_then(Trial::failure);
         let failed = failed.count();
         let mut in_copies = Vec::new();
         let with_fix = match fix.zip(failure) {
@@ -73,7 +75,7 @@ impl Reproducer<'_> {
             }
             None => WithFix::NotTried,
         };
-        let judgements = Vec::from_iter(trials.iter().map(|trial| trial.judgement.clone()));
+        let judgements: Vec<_> = trials.iter().map(|trial| trial.judgement.clone()).collect();
         let (verdict, outcome, reason) = conclude(&judgements, &with_fix);
         let all = trials.into_iter().chain(in_copies);
         Ok(Reproduction {
@@ -140,7 +142,7 @@ impl Reproducer<'_> {
             let transcript = Transcript {
                 command: args.command_line(),
                 exit_code: error.map(|_| 101),
-                stderr: error.map(|it| it.output.clone()).unwrap_or_default(),
+                stderr: error.map(|error| error.output.clone()).unwrap_or_default(),
                 ..Transcript::default()
             };
             Ok(vec![trial(phase, judgement, error, transcript)])
@@ -198,7 +200,7 @@ impl Reproducer<'_> {
                 [] => {}
                 [only] => return Ok(only.clone()),
                 several => {
-                    let ids = Vec::from_iter(several.iter().map(|(_, id, _)| format!("`{id}`")));
+                    let ids: Vec<_> = several.iter().map(|(_, id, _)| format!("`{id}`")).collect();
                     return Err(format!("several tests have that name: {}", ids.join(", ")));
                 }
             }
@@ -210,7 +212,7 @@ impl Reproducer<'_> {
         let run = observation.suite(id.suite());
         let failure = failure_of(id, &observation);
         let mut frames = failure
-            .map(|it| backtrace::frames(&it.output, it.site()))
+            .map(|failure| backtrace::frames(&failure.output, failure.site()))
             .unwrap_or_default();
         let judgement = match failure {
             Some(failure) if failure.does_not_compile => {
@@ -238,7 +240,7 @@ impl Reproducer<'_> {
 
 /// A doctest cannot be named exactly, so others may have run and failed beside it.
 fn failure_of<'a>(id: &TestId, observation: &'a Observation) -> Option<&'a Failure> {
-    (observation.failures()).find(|it| it.test.is_none() || it.id() == *id)
+    (observation.failures()).find(|failure| failure.test.is_none() || failure.id() == *id)
 }
 
 fn trial(
@@ -258,7 +260,7 @@ fn trial(
         exit_code: transcript.exit_code,
         outcome: judgement.outcome,
         relevance: judgement.reason.clone(),
-        message: (failure.map(|it| it.error.message.clone())).unwrap_or_default(),
+        message: (failure.map(|failure| failure.error.message.clone())).unwrap_or_default(),
         stdout: transcript.stdout,
         // The frames are listed separately, and would push the error out of the excerpt.
         stderr: backtrace::without_backtraces(&transcript.stderr),

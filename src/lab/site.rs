@@ -70,9 +70,14 @@ impl Site {
         let wanted = keys(targets);
 
         // Cargo builds doctests only on their own.
-        let missing = wanted.iter().filter(|it| !self.builds.contains_key(it));
-        let is_doc = |target: &Option<Target>| target.iter().any(|it| it.kind == TargetKind::Doc);
-        let (doctests, binaries): (Vec<_>, Vec<_>) = missing.cloned().partition(is_doc);
+        let (mut doctests, mut binaries) = (Vec::new(), Vec::new());
+        for key in &wanted {
+            match key {
+                _ if self.builds.contains_key(key) => {}
+                Some(target) if target.kind == TargetKind::Doc => doctests.push(key.clone()),
+                _ => binaries.push(key.clone()),
+            }
+        }
         let mut built = Built::default();
         let mut pending = vec![doctests, binaries];
         while let Some(group) = pending.pop() {

@@ -24,11 +24,12 @@ impl Lab<'_> {
     pub fn code_digest(&mut self, place: Place<'_>) -> Result<String> {
         let site = self.site(place)?;
         let workspace = &site.project.workspace;
-        let own =
-            site.parts.sources.iter().filter(|it| {
-                it.starts_with(&workspace.root) && !it.starts_with(&workspace.target_dir)
-            });
-        let files = own.map(|it| digest([&*std::fs::read(it).unwrap_or_default()], 8));
+        let mut files = Vec::new();
+        for source in &site.parts.sources {
+            if source.starts_with(&workspace.root) && !source.starts_with(&workspace.target_dir) {
+                files.push(digest([std::fs::read(source).unwrap_or_default()], 8));
+            }
+        }
         Ok(digest(files, 8))
     }
 

@@ -41,9 +41,10 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
     let _deadline = Deadline::after(request.budget);
     let options = gate::of_every_member(options);
     let checkout = request.whereabouts.checkout()?;
-    let mut folders = match options.cargo.has("--manifest-path") {
-        true => BTreeSet::from([checkout.start.clone()]),
-        false => request.whereabouts.workspaces(&checkout)?,
+    let mut folders = if options.cargo.has("--manifest-path") {
+        BTreeSet::from([checkout.start.clone()])
+    } else {
+        request.whereabouts.workspaces(&checkout)?
     };
     if request.accepts {
         folders.extend(checkout.checked_before()?);

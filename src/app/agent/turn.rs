@@ -475,11 +475,10 @@ fn notes_on(report: &Report) -> Vec<String> {
         }
     }
     if !report.run.complete {
-        let note = match must_stop() {
-            true => {
-                "the tests did NOT finish within the budget; raise --budget, or run them yourself"
-            }
-            false => "the tests did NOT finish",
+        let note = if must_stop() {
+            "the tests did NOT finish within the budget; raise --budget, or run them yourself"
+        } else {
+            "the tests did NOT finish"
         };
         notes.push(note.to_owned());
     }

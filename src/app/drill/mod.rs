@@ -98,7 +98,10 @@ fn plant(repo: &Repo, cargo: &CargoArgs) -> Result<(String, Tree)> {
 
 fn check(report: &Report) -> Drill {
     let checks = PLANTED.map(|(test, expected)| {
-        let found = report.per_test_analysis.iter().find(|it| it.name == test);
+        let found = report
+            .per_test_analysis
+            .iter()
+            .find(|failure| failure.name == test);
         DrillCheck {
             test,
             expected,
@@ -106,7 +109,9 @@ fn check(report: &Report) -> Drill {
             rule: found.and_then(|found| Some(found.evidence.first()?.source.clone())),
         }
     });
-    let all_in_place = checks.iter().all(|it| it.found == Some(it.expected));
+    let all_in_place = checks
+        .iter()
+        .all(|check| check.found == Some(check.expected));
     let control_passed = report.summary.passed == 1;
     Drill {
         passed: report.is_red() && all_in_place && control_passed,

@@ -49,9 +49,10 @@ impl Request {
 pub fn check(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
     let mut session = super::open_workspace(options)?;
     session.repo().context("the gate needs git")?;
-    let subject = match request.staged {
-        true => Subject::Staged,
-        false => Subject::WorkingTree,
+    let subject = if request.staged {
+        Subject::Staged
+    } else {
+        Subject::WorkingTree
     };
     let under_test = UnderTest::resolve(&mut session, &subject)?;
     let base = base(request, &session, session.repo()?)?;
@@ -84,9 +85,10 @@ pub(in crate::app) fn compare(
     let (mut findings, mut warnings) = (review.findings.clone(), Vec::new());
 
     let mut lab = session.lab();
-    let place = match request.is_static {
-        true => Place::WorkingTree,
-        false => under_test.place(),
+    let place = if request.is_static {
+        Place::WorkingTree
+    } else {
+        under_test.place()
     };
     let pipeline = Pipeline::of_place(session, &mut lab, place, request.names_only)?;
     session.recorder.begin(session.store.as_ref());
@@ -123,14 +125,18 @@ pub(in crate::app) fn compare(
             warnings.extend(old.warnings);
         }
         // A test with no assertion has a use if it fails without the patch.
-        let idle = BTreeSet::from_iter(findings.iter().filter_map(gate::idle_test).cloned());
+        let idle = findings.iter().filter_map(gate::idle_test);
+        let idle: BTreeSet<_> = idle.cloned().collect();
         let on_old_code = patched.edited(&change.new_tests_on_old_code());
         let useful = failing_without_the_patch(&mut lab, &own, idle, &on_old_code)?;
-        findings.retain(|it| gate::idle_test(it).is_none_or(|id| !useful.contains(id)));
+        findings.retain(|finding| gate::idle_test(finding).is_none_or(|id| !useful.contains(id)));
     }
 
     gate::arrange(&mut findings);
-    let digest = (!findings.is_empty()).then(|| gate::approval_digest(&findings));
+    let mut digest = None;
+    if !findings.is_empty() {
+        digest = Some(gate::approval_digest(&findings));
+    }
     let given = request
         .approve
         .as_deref()
@@ -149,7 +155,10 @@ pub(in crate::app) fn compare(
         lenient: request.is_lenient,
     };
     report::add_findings(&mut analysis, gate, &inventory, workspace, masker());
-    let provenance = (!request.is_static).then(|| Provenance::new(&own, &analysis));
+    let mut provenance = None;
+    if !request.is_static {
+        provenance = Some(Provenance::new(&own, &analysis));
+    }
     let policy = Policy {
         allow: &[],
         inventory: &inventory,

@@ -54,7 +54,7 @@ pub fn init(options: SessionOptions<'_>) -> Result<Status> {
     );
 
     // A test that this system or these features leave out is still in the source.
-    let present: HashSet<_> = listed.iter().map(|it| &it.id).collect();
+    let present: HashSet<_> = listed.iter().map(|test| &test.id).collect();
     let is_conditional = |id: &str| {
         in_source
             .get(id)

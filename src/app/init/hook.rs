@@ -98,7 +98,10 @@ impl Call {
             .context("the workspace is outside git's working tree")?;
         let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();
         let folder = shlex::try_quote(&format!("./{}", parts.join("/")))?.into_owned();
-        let enter = (!parts.is_empty()).then(|| format!("cd {folder} && "));
+        let mut enter = None;
+        if !parts.is_empty() {
+            enter = Some(format!("cd {folder} && "));
+        }
         Ok(Self {
             enter,
             manifest: format!("{}/Cargo.toml", folder.trim_end_matches('/')),

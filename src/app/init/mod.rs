@@ -18,13 +18,18 @@ pub fn run(manifest: Option<&Path>, hook: Option<Hook>) -> Result<Vec<Status>> {
     let metadata = locate::metadata(manifest)?;
     let root = metadata.workspace_root.as_std_path();
     // The hook goes first, so that a refusal leaves nothing behind.
-    let hook = hook.map(|it| hook::install(root, it)).transpose()?;
+    let mut done = Vec::new();
+    if let Some(hook) = hook {
+        done.push(hook::install(root, hook)?);
+    }
     let path = root.join(config::FILE);
-    let config = match create(&path, TEMPLATE, OpenOptions::new())? {
-        true => status("Created", &path, "commit it with your code"),
-        false => status("Kept", &path, "it is there already"),
+    let config = if create(&path, TEMPLATE, OpenOptions::new())? {
+        status("Created", &path, "commit it with your code")
+    } else {
+        status("Kept", &path, "it is there already")
     };
-    Ok(hook.into_iter().chain([config]).collect())
+    done.push(config);
+    Ok(done)
 }
 
 /// Writes a new file. Returns false if anything has that name, even a link that leads nowhere.

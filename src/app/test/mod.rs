@@ -225,7 +225,10 @@ impl<'a> TestRun<'a> {
 
 /// Suites that overlap start in the order that their last durations suggest.
 fn parallel(settings: &RunSettings, session: &Session<'_>) -> Option<Parallel> {
-    settings.parallel.then(|| Parallel {
+    if !settings.parallel {
+        return None;
+    }
+    Some(Parallel {
         serial: settings.apart.clone(),
         expected: (session.store.iter().flat_map(|store| store.durations())).collect(),
     })
@@ -266,7 +269,9 @@ fn account(
             }
         };
         if are_failures {
-            let failures = warnings.drain(..).map(|it| Failure::unnamed("cargo", it));
+            let failures = warnings
+                .drain(..)
+                .map(|warning| Failure::unnamed("cargo", warning));
             results.failures.extend(failures);
         }
     }

@@ -60,7 +60,11 @@ impl PassBook {
             digests: RefCell::new(record.1),
             roles,
             store,
-            narrowing: skips.then(Narrowing::default),
+            narrowing: if skips {
+                Some(Narrowing::default())
+            } else {
+                None
+            },
             since_passes: HashMap::new(),
             version: None,
             began: SystemTime::now(),

@@ -23,9 +23,10 @@ impl Sitting<'_> {
         }
         let code = identity.code(&self.book.digests)?;
         let occasion = self.occasion(identity, &code, run, tree);
-        let precedent = match names_a_pass {
-            true => Precedent::new(&occasion, self.book.began, run.passed()),
-            false => Precedent::of_a_whole_suite(&occasion, self.book.began),
+        let precedent = if names_a_pass {
+            Precedent::new(&occasion, self.book.began, run.passed())
+        } else {
+            Precedent::of_a_whole_suite(&occasion, self.book.began)
         };
         Some(News::Precedent(run.suite.clone(), precedent, reads.clone()))
     }

@@ -146,9 +146,10 @@ impl Walk<'_> {
             return;
         }
         if !self.scope.roles.is_harmless(&name) {
-            let link = match found.is_symlink() {
-                true => fs::read_link(&path).unwrap_or_default(),
-                false => PathBuf::new(),
+            let link = if found.is_symlink() {
+                fs::read_link(&path).unwrap_or_default()
+            } else {
+                PathBuf::new()
             };
             let (is_folder, is_read_only) = (found.is_dir(), found.permissions().readonly());
             let mode = (is_folder, is_read_only, is_executable(found));

@@ -151,8 +151,9 @@ impl<'a> Surveyed<'a> {
             reads.everything = changed::Tree::everything(self);
         }
         for name in names {
-            let content = changed::Tree::content(self, &name).filter(|_| !has_changed(&name));
-            if let Some(content) = content {
+            if let Some(content) = changed::Tree::content(self, &name)
+                && !has_changed(&name)
+            {
                 reads.files.insert(name, content);
             } else if !self.is_output(&name, opened) {
                 unsteady.get_or_insert(Unsteady::File(name));

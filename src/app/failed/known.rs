@@ -1,0 +1,252 @@
+//! Reads the known failures, and runs them again.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+
+use super::remember::{arguments, has_passed};
+use crate::app::session::Session;
+use crate::cargo::{CargoArgs, RUNNER, Workspace};
+use crate::lab::{Lab, Place, Purpose, Scenario};
+use crate::model::{Attempt, Ending, Observation, Origin, Report, Target, TestId};
+use crate::runner::{Harness, Selection, Suite, nextest};
+use crate::store::Failing;
+use crate::text::{Masker, count};
+
+/// They change what is shown, and not what is run.
+const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
+
+pub struct KnownFailures {
+    runs: Vec<Failing>,
+    /// Whether they run with the arguments that they failed with. If so, a test that cannot be found
+    /// was not left out on purpose.
+    has_the_same_arguments: bool,
+    /// Those that need another profile or platform than the latest, and so another run.
+    postponed: Vec<Failing>,
+}
+
+impl KnownFailures {
+    /// With no arguments of its own, the session takes those with which the tests failed.
+    pub fn read(session: &mut Session<'_>) -> Result<Self> {
+        let store = session.store.as_ref();
+        let store = store.context("--failed needs a stored run")?;
+        let runs = match store.failing()? {
+            Some(runs) => runs,
+            None => vec![of_report(store.load(None)?)?],
+        };
+        // A test that is known to hang would otherwise hang this run too.
+        if session.timeout.is_none() {
+            session.timeout = runs.iter().filter_map(|run| run.timeout).max();
+        }
+        let latest = runs.iter().find(|run| !run.tests.is_empty()).map(arguments);
+        let mut known = Self {
+            runs,
+            has_the_same_arguments: asks_for_nothing_new(session, latest.as_ref()),
+            postponed: Vec::new(),
+        };
+        if !known.has_the_same_arguments {
+            return Ok(known);
+        }
+        if let Some(latest) = latest {
+            let needs_another_run = |run: &Failing| {
+                !run.tests.is_empty() && !latest.can_be_joined_with(&arguments(run))
+            };
+            (known.postponed, known.runs) = known.runs.into_iter().partition(needs_another_run);
+        }
+        session.project.args = known.covering_arguments(session)?;
+        Ok(known)
+    }
+
+    /// The arguments of one run that reaches them all.
+    fn covering_arguments(&self, session: &Session<'_>) -> Result<CargoArgs> {
+        let mut words = self.runs.iter().flat_map(|run| &run.arguments);
+        ensure!(
+            !words.any(|word| Masker::hid_something(word)),
+            "the last run's arguments held a secret, which is not stored; give them again beside --failed"
+        );
+        let mut targets: BTreeSet<Target> = BTreeSet::new();
+        for id in self.ids() {
+            targets.extend(Target::of_suite(id.suite()));
+        }
+        let packages: BTreeSet<&str> = targets.iter().map(|target| &*target.package).collect();
+        let packages: Vec<&str> = packages.into_iter().collect();
+        let mut earlier = Vec::new();
+        for run in &self.runs {
+            // A build that failed may have been given a mistyped name.
+            if !run.tests.is_empty() || self.is_only_the_build() {
+                earlier.push(arguments(run));
+            }
+        }
+        let args = CargoArgs::covering(&earlier, &packages).without(SHOWING);
+        let args = args.with_runner(session.runner).with_nextests_variables();
+
+        // Cargo would refuse the name of a target that is gone.
+        let is_gone = |target: &Target| Workspace::lacks(&session.project, target);
+        if args != args.without_targets() && targets.iter().any(is_gone) {
+            return Ok(args.without_targets());
+        }
+        Ok(args)
+    }
+
+    pub fn ids(&self) -> BTreeSet<TestId> {
+        let tests = self.runs.iter().flat_map(|run| &run.tests);
+        tests.cloned().collect()
+    }
+
+    /// `tree` is the digest of the files that are tested.
+    pub fn run(
+        &self,
+        lab: &mut Lab<'_>,
+        place: Place<'_>,
+        tree: Option<&str>,
+    ) -> Result<(Selection, Observation)> {
+        let mut select = self.selection(lab, place)?;
+        let scenario = |select: &Selection| Scenario {
+            purpose: Purpose::Run,
+            place,
+            select: select.clone(),
+            ..Scenario::default()
+        };
+        let mut observation = lab.run(&scenario(&select))?;
+
+        // One that passes though nothing was edited may fail only beside the rest of its suite.
+        let mut suites: BTreeSet<TestId> = BTreeSet::new();
+        for run in &self.runs {
+            let is_unedited = tree.is_some() && run.tree.as_deref() == tree;
+            for id in &run.tests {
+                if is_unedited && has_passed(id, &observation) {
+                    suites.insert(TestId::new(id.suite(), None));
+                }
+            }
+        }
+        if let Selection::AtLeast(ids) = &mut select
+            && !suites.is_subset(ids)
+        {
+            ids.extend(suites);
+            observation = lab.run(&scenario(&select))?;
+        }
+        Ok((select, observation))
+    }
+
+    /// What to run. A failure may go on under another name, so one that is not found is sought more widely.
+    fn selection(&self, lab: &mut Lab<'_>, place: Place<'_>) -> Result<Selection> {
+        let (known, suites) = (self.ids(), lab.build(place, &[])?.suites);
+        let has_its_suite = |id: &TestId| {
+            suites.iter().any(|suite| suite.name == id.suite()) || Masker::hid_something(id)
+        };
+        let lacks_a_suite = self.has_the_same_arguments && !known.iter().all(has_its_suite);
+        if self.is_only_the_build() || lacks_a_suite {
+            return Ok(Selection::All);
+        }
+        let mut ids = known.clone();
+        for suite in &suites {
+            let mut wanted: Vec<&TestId> = known.iter().collect();
+            wanted.retain(|id| id.suite() == suite.name);
+            if !wanted.is_empty() && suite.harness != Harness::Custom {
+                lab.list(suite);
+                ids.extend(self.other_names_for(&wanted, suite));
+            }
+        }
+        Ok(Selection::AtLeast(ids))
+    }
+
+    /// What else of a listed suite must run, in case the `wanted` tests have been renamed.
+    fn other_names_for(&self, wanted: &[&TestId], suite: &Suite) -> Vec<TestId> {
+        let listed: BTreeSet<TestId> = suite.tests().into_iter().map(|(id, _)| id).collect();
+        let mut others = Vec::new();
+        if self.has_the_same_arguments && !wanted.iter().all(|&id| listed.contains(id)) {
+            others.push(TestId::new(&suite.name, None));
+        }
+        // A doctest's number moves when another is put before it.
+        let items: BTreeSet<&str> = wanted.iter().filter_map(|id| documented_item(id)).collect();
+        for id in &listed {
+            if documented_item(id).is_some_and(|item| items.contains(item)) {
+                others.push(id.clone());
+            }
+        }
+        others
+    }
+
+    fn is_only_the_build(&self) -> bool {
+        self.runs.iter().any(|run| run.did_not_build) && self.ids().is_empty()
+    }
+
+    /// What a reader must know before taking this run for good news.
+    pub fn caveat(&self, observation: &Observation) -> Option<String> {
+        if let Some(run) = self.postponed.first() {
+            let tests: usize = self.postponed.iter().map(|run| run.tests.len()).sum();
+            let (tests, command) = (count(tests, "known failure"), arguments(run).command_line());
+            return Some(format!(
+                "{tests} did not run, and failed with `{command}`; once these pass, --failed runs those"
+            ));
+        }
+        if self.is_only_the_build() || !observation.build_errors.is_empty() {
+            return None;
+        }
+        let mut missed = self.ids();
+        if missed.is_empty() {
+            return Some("no test is known to fail, so there is nothing to run again".to_owned());
+        }
+        missed.retain(|id| !self.has_run(id, observation));
+        let first = missed.first()?;
+        Some(format!(
+            "{} of the known failures did not run, such as `{first}`; they are gone, or these arguments leave them out",
+            missed.len()
+        ))
+    }
+
+    fn has_run(&self, id: &TestId, observation: &Observation) -> bool {
+        // All that a masked name may stand for was run.
+        if Masker::hid_something(id) {
+            return true;
+        }
+        // Nextest's own failure is in no suite, and is tried again by running them all.
+        if *id == TestId::new(nextest::NAME, None) && self.has_the_same_arguments {
+            return true;
+        }
+        let Some(run) = observation.suite(id.suite()) else {
+            return false;
+        };
+        // Terse output names no test that passes.
+        let is_terse = (run.passed().count() as u64) < run.counts.passed;
+        let has_a_result = !run.attempts(id).iter().all(Attempt::is_ignored);
+        run.has_run() && (id.test().is_none() || is_terse || has_a_result)
+    }
+}
+
+/// A doctest's id without its number.
+fn documented_item(id: &TestId) -> Option<&str> {
+    id.rsplit_once(" #").map(|(item, _)| item)
+}
+
+/// Whether the session has no arguments of its own. One of nextest's variables counts as one, unless
+/// the `latest` failure was with it: it may be set for good, and must not cost the other arguments.
+fn asks_for_nothing_new(session: &Session<'_>, latest: Option<&CargoArgs>) -> bool {
+    let given = session.project.args.without(SHOWING).without(&[RUNNER]);
+    let untyped = CargoArgs::default().with_runner(session.runner);
+    let of_variables = untyped.with_nextests_variables().without(&[RUNNER]);
+    given == of_variables && latest.is_none_or(|latest| latest.has_the_options_of(&given))
+}
+
+/// The failures of the last run, for a store that was written before there was a list of them.
+fn of_report(last: Report) -> Result<Failing> {
+    ensure!(
+        last.run.origin == Origin::Run && last.gate.is_none() && last.run.complete,
+        "the last stored run is a log, a gate check or was interrupted; run the tests once without --failed"
+    );
+    let mut failing = Failing {
+        arguments: last.run.arguments,
+        ..Failing::default()
+    };
+    for failure in last.per_test_analysis {
+        if failure.ending == Ending::BuildError {
+            failing.did_not_build = true;
+        } else if failure.test.is_some() {
+            failing.tests.insert(failure.id);
+        } else {
+            // A suite that died twice has a number in its id.
+            failing.tests.insert(TestId::new(&failure.suite, None));
+        }
+    }
+    Ok(failing)
+}

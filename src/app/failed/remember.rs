@@ -1,0 +1,123 @@
+//! Keeps the list of known failures up to date after each run.
+
+use crate::app::session::Session;
+use crate::cargo::{CargoArgs, Workspace};
+use crate::lab::Place;
+use crate::model::{Attempt, Ending, Observation, SuiteRun, SuiteState, Target, TestId};
+use crate::process::masker;
+use crate::report::Mask;
+use crate::runner::{Reporter, Selection};
+use crate::store::Failing;
+use crate::text::Masker;
+
+/// Adds what failed or was not reached to the known failures, and takes out what passed or is gone.
+pub fn remember(
+    session: &Session<'_>,
+    observation: &Observation,
+    select: &Selection,
+    place: Place<'_>,
+    tree: Option<&str>,
+) {
+    let (Some(store), true) = (&session.store, session.recorder.is_storing()) else {
+        return;
+    };
+    let mut now = Failing {
+        arguments: masker().mask_words(&session.run().arguments),
+        tree: tree.map(str::to_owned),
+        staged: !matches!(place, Place::WorkingTree),
+        did_not_build: !observation.build_errors.is_empty(),
+        ..Failing::default()
+    };
+    let mut tests: Vec<TestId> = Vec::new();
+    for run in &observation.suites {
+        for failure in run.failures() {
+            tests.push(failure.id());
+            if failure.ending == Ending::TimedOut {
+                now.timeout = session.timeout;
+            }
+        }
+        let is_unfinished = matches!(run.state, SuiteState::NotReached | SuiteState::Stopped);
+        if is_unfinished && *select == Selection::All {
+            tests.push(TestId::new(&run.suite, None));
+        }
+    }
+    tests.mask(masker());
+    now.tests.extend(tests);
+
+    let run = LatestRun {
+        session,
+        observation,
+        select,
+        args: arguments(&now),
+    };
+    let updated = store.update_failing(|known| {
+        for earlier in known.iter_mut() {
+            // That the index passes says nothing of the working tree.
+            if now.staged && !earlier.staged {
+                continue;
+            }
+            let args = arguments(earlier);
+            earlier
+                .tests
+                .retain(|id| !run.settles(id, &args) && !now.tests.contains(id));
+            earlier.did_not_build &= !now.did_not_build && !run.supersedes_build(&args);
+        }
+        known.insert(0, now);
+        known.retain(|failing| failing.did_not_build || !failing.tests.is_empty());
+    });
+    if let Err(error) = updated {
+        let problem = error.context("--failed will not know of this run");
+        session.recorder.warn(problem);
+    }
+}
+
+pub fn arguments(run: &Failing) -> CargoArgs {
+    CargoArgs::parse(run.arguments.iter().map(Into::into))
+}
+
+pub fn has_passed(id: &TestId, observation: &Observation) -> bool {
+    let run = observation.suite(id.suite());
+    run.is_some_and(|run| run.attempts(id) == [Attempt::Passed])
+}
+
+/// What a run says of the failures before it.
+struct LatestRun<'a> {
+    session: &'a Session<'a>,
+    observation: &'a Observation,
+    select: &'a Selection,
+    args: CargoArgs,
+}
+
+impl LatestRun<'_> {
+    /// Whether the test, which failed with `args`, was run again or is gone.
+    fn settles(&self, id: &TestId, args: &CargoArgs) -> bool {
+        let passes = has_passed(id, self.observation);
+        if !self.args.has_the_configuration_of(args) {
+            // It may pass, or not exist, only for want of a feature. So only `--failed` can tell.
+            let was_asked_for = matches!(self.select, Selection::AtLeast(_));
+            return passes && was_asked_for && self.args.can_be_joined_with(args);
+        }
+        let mut suites: Vec<&SuiteRun> = self.observation.suites.iter().collect();
+        suites.retain(|run| run.suite == id.suite() || Masker::hid_something(id.suite()));
+        if suites.is_empty() {
+            return self.shows_to_be_gone(id.suite());
+        }
+        let is_reached =
+            self.args.reaches_the_tests_of(args) && !matches!(self.select, Selection::Shard(_));
+        passes || is_reached && suites.iter().all(|run| run.state == SuiteState::Complete)
+    }
+
+    fn shows_to_be_gone(&self, suite: &str) -> bool {
+        let is_whole = self.observation.build_errors.is_empty()
+            && !self.observation.was_stopped
+            && self.args == self.args.without_targets();
+        let is_lacking = |target: Target| Workspace::lacks(&self.session.project, &target);
+        is_whole && Target::of_suite(suite).is_some_and(is_lacking)
+    }
+
+    /// Whether it has built what `args` did not.
+    fn supersedes_build(&self, args: &CargoArgs) -> bool {
+        let is_whole = self.args == self.args.without_targets() && !self.args.has("--package");
+        !self.observation.was_stopped && (is_whole || self.args == *args)
+    }
+}
