@@ -16,6 +16,7 @@ const WITHOUT_VALUE: &[&str] = &[
     "--ensure-time",
     "--exact",
     "--exclude-should-panic",
+    "--fail-fast",
     "--force-run-in-process",
     "--ignored",
     "--include-ignored",
@@ -44,12 +45,14 @@ pub struct LibtestArgs {
     /// Each option's name, and all its words.
     options: Vec<(String, Vec<OsString>)>,
     pub filters: Vec<OsString>,
+    /// The words that directly follow an option which libtest does not have.
+    after_foreign_options: Vec<OsString>,
 }
 
 impl LibtestArgs {
     pub fn parse(args: impl IntoIterator<Item = OsString>) -> Self {
         let mut parsed = Self::default();
-        let mut args = args.into_iter();
+        let mut args = args.into_iter().peekable();
         while let Some(arg) = args.next() {
             let text = arg.to_string_lossy().into_owned();
             if text == "--" {
@@ -59,6 +62,11 @@ impl LibtestArgs {
                     .contains(&text.as_str())
                     .then(|| args.next())
                     .flatten();
+                let is_libtests =
+                    value.is_some() || WITHOUT_VALUE.contains(&&*text) || text.starts_with("-Z");
+                if !is_libtests && !text.contains('=') {
+                    parsed.after_foreign_options.extend(args.peek().cloned());
+                }
                 let name = text.split('=').next().unwrap_or_default().to_owned();
                 parsed
                     .options
@@ -71,12 +79,11 @@ impl LibtestArgs {
         parsed
     }
 
-    /// Whether an option is another harness's. What looks like a filter may then be its value.
-    pub fn has_foreign_option(&self) -> bool {
-        let is_libtests = |name: &str| {
-            WITH_VALUE.contains(&name) || WITHOUT_VALUE.contains(&name) || name.starts_with("-Z")
-        };
-        self.options.iter().any(|(name, _)| !is_libtests(name))
+    /// The filters, less any that may be the value of another harness's option.
+    pub fn certain_filters(&self) -> Vec<OsString> {
+        let mut filters = self.filters.clone();
+        filters.retain(|filter| !self.after_foreign_options.contains(filter));
+        filters
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {

@@ -195,11 +195,7 @@ fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
 }
 
 fn gate_check(args: GateCheckArgs, mut cargo: ForCargo) -> Result<Exit> {
-    let mut test_args = cargo.args.libtest();
-    if test_args.has_foreign_option() {
-        test_args.filters.clear();
-    }
-    for filter in test_args.filters {
+    for filter in cargo.args.libtest().certain_filters() {
         let filter = filter.to_string_lossy().into_owned();
         let complaint = format!(
             "the filter `{filter}` matches no test, so the gate cannot accept; correct it or leave it out"

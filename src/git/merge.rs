@@ -26,7 +26,10 @@ impl Repo {
                 taken.push(file);
                 continue;
             }
-            let our_name = moved_to(&file, base, ours).unwrap_or(&file);
+            let our_name = match moved_to(&file, base, ours) {
+                Some(new) if !theirs.holds(new) => new,
+                _ => &file,
+            };
             let versions = [(ours, our_name), (base, &file), (theirs, &file)];
             if let Some(bytes) = self.merged_file(versions, prefer)? {
                 edits.insert(our_name.to_owned(), Some(bytes));

@@ -134,6 +134,8 @@ fn only_a_tests_name_shows_that_a_lookalike_is_a_filter() {
         project.run(args).exits(1).says("did you mean");
     }
     project.commit().write("NOTES.md", "");
+    let mistyped = project.run("gate check --test custom zebra -- --tags @smoke");
+    mistyped.exits(1).says("`zebra` matches no test");
     project
         .run("gate check --test custom -- --tags @smoke")
         .exits(0);

@@ -98,9 +98,12 @@ fn is_verdict(text: &str) -> bool {
         }
     }
     match text.split_once(": ") {
-        // A script's path may have spaces.
-        Some((speaker, words)) if !speaker.contains(' ') || is_a_script(speaker) => {
+        Some((speaker, words)) if !speaker.contains(' ') => {
             speaker.contains("make") && words.starts_with("***") || is_a_shells(speaker, words)
+        }
+        // A script's path may have spaces.
+        Some((speaker, words)) if is_a_script(speaker) && words.starts_with("line ") => {
+            is_a_shells(speaker, words)
         }
         _ => false,
     }
