@@ -14,14 +14,13 @@ use crate::classify::Classifier;
 use crate::config::Config;
 use crate::lab::{Lab, Place};
 use crate::model::{
-    Analysis, Failure, Files, Observation, Report, Results, Run, SuiteRecord, SuiteState,
-    TestDuration,
+    Analysis, Observation, Report, Results, Run, SuiteRecord, SuiteState, TestDuration,
 };
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
 use crate::runner::Reporter;
-use crate::source::{Specification, Statements, add_excerpts};
+use crate::source::{Specification, StatementFiles, add_excerpts};
 use crate::store::Store;
 use crate::tracker;
 
@@ -115,11 +114,17 @@ impl Pipeline {
     /// Asks the policy about each case, and publishes the report. With none, nothing is excused.
     pub fn conclude(&self, mut analysis: Analysis, policy: Option<&Policy<'_>>) -> Report {
         if let Some(policy) = policy {
+            let files = Folder(&self.root);
+            let mut statements = StatementFiles::new(&files, Path::new(""));
             for case in &mut analysis.cases {
                 if let Some(placement) = policy.inventory.get(&case.id) {
                     case.plane.get_or_insert(placement.plane);
-                    if placement.freeze.is_some() {
-                        case.statement = self.statement(&case.failure);
+                    // A doctest's panic is placed in the program that rustdoc wrote, which is gone.
+                    if placement.freeze.is_some()
+                        && !case.failure.is_doctest()
+                        && let Some(site) = case.failure.site()
+                    {
+                        case.statement = statements.name_at(site);
                     }
                 }
                 case.ruling = policy.excuse(case);
@@ -138,16 +143,6 @@ impl Pipeline {
             report.mask(masker());
         }
         report
-    }
-
-    /// The name of the statement that failed.
-    fn statement(&self, failure: &Failure) -> Option<String> {
-        // A doctest's panic is placed in the program that rustdoc wrote, which is gone.
-        if failure.is_doctest() {
-            return None;
-        }
-        let site = failure.site()?;
-        Statements::read(&Folder(&self.root).text(site.file.as_ref())?)?.name_at(site)
     }
 }
 

@@ -8,13 +8,13 @@ use anyhow::Result;
 use super::bisect::{Bracket, ancestry, bisect};
 use super::blame::Blame;
 use super::describe;
-use super::history::{History, short};
+use super::history::History;
 use super::lines::{self, Interval, Lines};
 use super::outcome::{Found, Outcome};
 use super::trials::{Decisive, Trials};
 use super::verdict::Verdict;
 use crate::diagnose;
-use crate::model::Snapshot;
+use crate::model::{Snapshot, short_id};
 
 /// A version before the fault, from which the hunks are counted.
 struct Start<T> {
@@ -113,7 +113,7 @@ fn starts<T: Snapshot>(history: &History<'_, T>, bracket: &Bracket) -> Result<Ve
     if let Some(parent) = history.parent_ids(oldest).first() {
         starts.push(Start {
             files: history.files_of(parent)?,
-            name: format!("commit {}", short(parent)),
+            name: format!("commit {}", short_id(parent)),
             versions: bracket.suspects.clone(),
             sole_suspect: None,
         });

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 
 use crate::diagnose::Versions;
-use crate::model::{Commit, Snapshot};
+use crate::model::{Commit, Snapshot, short_id};
 use crate::source::Change;
 use crate::source::hunks::Hunk;
 
@@ -60,7 +60,7 @@ impl<'a, T: Snapshot> History<'a, T> {
 
     pub fn name(&self, version: usize) -> String {
         match self.commit(version) {
-            Some(commit) => short(&commit.id),
+            Some(commit) => short_id(&commit.id),
             None => "the working tree".to_owned(),
         }
     }
@@ -125,8 +125,4 @@ impl<'a, T: Snapshot> History<'a, T> {
         }
         Ok(editors)
     }
-}
-
-pub fn short(id: &str) -> String {
-    id.chars().take(7).collect()
 }

@@ -12,25 +12,25 @@ mod passes;
 mod renamed;
 mod reproduce;
 mod sandbox;
+mod scenario;
 mod site;
 mod sources;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use globset::GlobSet;
 
 use crate::cargo::Project;
-use crate::copy::{IgnoredFiles, Version};
-use crate::git::{Repo, Tree};
-use crate::model::{Conditions, Ending, Failure, Observation, SuiteRun, Target};
+use crate::copy::IgnoredFiles;
+use crate::git::Repo;
+use crate::model::{Failure, Observation, SuiteRun, Target};
 use crate::process::{must_stop, resolved};
 use crate::runner::{
-    Backend, ErrorForm, Event, Output, Reporter, Rerun, RunOptions, Runner, Selection, Suite,
-    annotate,
+    Backend, ErrorForm, Event, Reporter, Rerun, RunOptions, Runner, Suite, annotate,
 };
 pub use base_tests::{failing_without_the_patch, run_base_tests};
 #[cfg(any(fuzzing, test))]
@@ -42,95 +42,9 @@ pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
+pub use scenario::{Place, Purpose, Scenario, Slot};
 pub use site::Built;
 use site::{Builder, Site};
-
-/// Which sandbox to use. Each keeps its build from one run to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Slot {
-    /// Today's code: the index, or the commit at `HEAD`. It alone has links to the user's folders,
-    /// whose real paths its kept build may have learnt.
-    Staged,
-    /// Any other commit that the user names.
-    Commit,
-    Work,
-    Base,
-}
-
-/// Which files are tested.
-#[derive(Clone, Copy, Default)]
-pub enum Place<'a> {
-    /// The user's own, where they are.
-    #[default]
-    WorkingTree,
-    Sandbox(Slot, Version<'a>),
-}
-
-impl<'a> Place<'a> {
-    pub fn sandbox(slot: Slot, tree: &'a Tree) -> Self {
-        let version = Version {
-            tree,
-            has_ignored_files: true,
-        };
-        Self::Sandbox(slot, version)
-    }
-
-    fn without_ignored_files(slot: Slot, tree: &'a Tree) -> Self {
-        let version = Version {
-            tree,
-            has_ignored_files: false,
-        };
-        Self::Sandbox(slot, version)
-    }
-}
-
-/// Why tests are run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    /// The user asked for these tests, as they would ask `cargo test`.
-    Run,
-    /// We want to learn something from them.
-    #[default]
-    Experiment,
-    /// An experiment of the search for a culprit, which also learns from a build that fails.
-    Trial,
-}
-
-/// One thing to try.
-#[derive(Clone, Default)]
-pub struct Scenario<'a> {
-    pub purpose: Purpose,
-    /// What the user is told. The run itself has none.
-    pub description: Option<String>,
-    pub place: Place<'a>,
-    /// With none, all that the user's arguments choose.
-    pub targets: Vec<Target>,
-    pub select: Selection,
-    pub conditions: Conditions,
-    pub output: Output,
-}
-
-impl Scenario<'_> {
-    fn span(&self) -> tracing::Span {
-        let place = match self.place {
-            Place::WorkingTree => "working tree".to_owned(),
-            Place::Sandbox(slot, _) => format!("{slot:?} copy"),
-        };
-        let targets: Vec<String> = self.targets.iter().map(Target::suite).collect();
-        tracing::info_span!("scenario", purpose = ?self.purpose, place, ?targets)
-    }
-
-    /// The targets that show these failures again. A failure of the build has none.
-    fn targets_of<'f>(failures: impl IntoIterator<Item = &'f Failure>) -> Vec<Target> {
-        let mut targets: BTreeSet<Target> = BTreeSet::new();
-        for failure in failures {
-            if failure.ending != Ending::BuildError {
-                targets.extend(Target::of_suite(&failure.suite));
-            }
-        }
-        targets.into_iter().collect()
-    }
-}
 
 pub struct Lab<'a> {
     backend: &'a dyn Backend,

@@ -9,9 +9,11 @@ use super::*;
 use crate::cargo::{CargoArgs, Workspace};
 use crate::classify::Classifier;
 use crate::diagnose::Effort;
+use crate::git::Tree;
 use crate::model::{Cause, Edits, Match, ReproOutcome, ReproVerdict, Seen, Snapshot, TargetKind};
 use crate::report::tests::analysed;
 use crate::repro::Bug;
+use crate::runner::Selection;
 use crate::runner::fake::{Fake, PACKAGE, Silent};
 
 struct Fixture {

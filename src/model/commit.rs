@@ -7,3 +7,8 @@ pub struct Commit {
     /// The first line of its message.
     pub subject: String,
 }
+
+/// As a culprit's commit is shown.
+pub fn short_id(id: &str) -> String {
+    id.chars().take(7).collect()
+}

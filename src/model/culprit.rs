@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::commit::short_id;
+
 /// The commit and the lines that broke a test, as far as experiments have shown them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Culprit {
@@ -61,7 +63,7 @@ impl Culprit {
     /// `3f9c2a7 "Tidy the formatting"`
     pub fn origin(&self) -> String {
         let name = |commit: &Option<String>| match commit {
-            Some(commit) => commit.chars().take(7).collect(),
+            Some(commit) => short_id(commit),
             None => "your uncommitted change".to_owned(),
         };
         match &self.subject {

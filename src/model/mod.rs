@@ -37,7 +37,7 @@ pub use changed::{FileRoles, Narrowing, SincePass};
 pub use checks::{ClauseLink, Drift, Drill, DrillCheck, DuplicateClause, UntestedClause};
 pub use class::{Class, Classification};
 pub use command::CommandRecord;
-pub use commit::Commit;
+pub use commit::{Commit, short_id};
 pub use compile_error::CompileError;
 pub use conditions::Conditions;
 pub use correction::Override;

@@ -29,10 +29,12 @@ pub fn reference(
     let last_accepted = last_accepted(repo, memory, head)?;
     let mut accepted = last_accepted.cloned().unwrap_or_default();
     let is_on_own_commit = own.iter().any(|commit| commit.id == accepted.commit);
-    // The original of a cherry-pick is either somebody else's, or is undone by itself.
-    let copies = repo.cherry_picks()?;
     let mut to_undo: Vec<&Commit> = own.iter().collect();
-    to_undo.retain(|commit| !copies.contains(&commit.id));
+    if !to_undo.is_empty() {
+        // The original of a cherry-pick is either somebody else's, or is undone by itself.
+        let copies = repo.cherry_picks()?;
+        to_undo.retain(|commit| !copies.contains(&commit.id));
+    }
 
     let (mut commit, mut tree) = match (last_accepted, others.first()) {
         (Some(accepted), _) => (accepted.commit.as_str(), restore(repo, store, accepted)?),

@@ -1,5 +1,6 @@
 //! Brings the hook's memory up to date with what has happened in git since it last looked.
 
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -97,10 +98,8 @@ fn take_over_from_a_person(
             && left_at.time > looked
             && let Ok(before) = repo.tree_at(&accepted.commit)
         {
-            for file in before.changed_paths(&repo.tree_at(&left_at.commit)?) {
-                accepted.edits.remove(file.as_path());
-            }
-            accepted.commit.clone_from(&left_at.commit);
+            let changed = before.changed_paths(&repo.tree_at(&left_at.commit)?);
+            move_to(accepted, &left_at.commit, &changed);
             accepted.failing.clear();
         }
     }
@@ -134,15 +133,21 @@ fn follow_edits_into(
     if has_more && own_commits.contains(&commit.id) {
         // Whatever else the agent has put into the commit is still to be checked.
         accepted.edits = keep(repo, store, &commit.id, &files)?.edits;
-    } else {
-        own_commits.retain(|own| *own != commit.id);
-        for file in changed {
-            accepted.edits.remove(file.as_path());
-        }
-        if has_more {
-            accepted.failing.clear();
-        }
+        accepted.commit.clone_from(&commit.id);
+        return Ok(());
     }
-    accepted.commit.clone_from(&commit.id);
+    own_commits.retain(|own| *own != commit.id);
+    move_to(accepted, &commit.id, &changed);
+    if has_more {
+        accepted.failing.clear();
+    }
     Ok(())
+}
+
+/// Puts the version on another commit, whose form of the `changed` files it then has.
+fn move_to(accepted: &mut AcceptedTree, commit: &str, changed: &[PathBuf]) {
+    for file in changed {
+        accepted.edits.remove(file.as_path());
+    }
+    commit.clone_into(&mut accepted.commit);
 }

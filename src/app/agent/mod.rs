@@ -8,6 +8,7 @@ mod answer;
 mod baseline;
 mod catch_up;
 mod project;
+mod reports;
 mod turn;
 
 use std::collections::BTreeSet;
@@ -57,7 +58,7 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Answer> {
         env::set_current_dir(standing.unwrap_or(&folder))
             .with_context(|| format!("cannot enter {}", folder.display()))?;
         let mut turn = Turn::open(request, &checkout.repo, &folder)?;
-        if is_one_of_several && turn.has_no_workspace()? {
+        if is_one_of_several && turn.settle_if_removed()? {
             continue;
         }
         let verdict = turn.judge(options.clone());

@@ -10,6 +10,7 @@ use super::accepted::keep;
 use super::answer::Verdict;
 use super::baseline::{Reference, reference};
 use super::catch_up::catch_up;
+use super::reports::{due_in, failing_in, notes_on};
 use crate::app::locate::{load_config, masking_by};
 use crate::app::session::{Session, SessionOptions};
 use crate::app::test::{self, Accepted, Subject, Tests};
@@ -19,7 +20,7 @@ use crate::cargo::TOOLCHAIN_FILES;
 use crate::config::{self, Config};
 use crate::copy;
 use crate::git::{Baseline, LOCK_FILE, Repo};
-use crate::model::{Allowance, Ending, Report, Snapshot, TestAnalysis, TestId};
+use crate::model::{Allowance, Report, Snapshot, TestAnalysis, TestId};
 use crate::process::must_stop;
 use crate::render::agent::{names, reason};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};
@@ -68,8 +69,9 @@ impl<'a> Turn<'a> {
         })
     }
 
-    /// Whether the folder has no manifest, and that is not the turn's doing or has been accepted.
-    pub fn has_no_workspace(&mut self) -> Result<bool> {
+    /// Deals with a folder that has no manifest, whose removal `--accept` accepts. Returns whether that
+    /// leaves nothing to judge: the baseline has no workspace there either.
+    pub fn settle_if_removed(&mut self) -> Result<bool> {
         let (repo, manifest) = (self.checkout, self.folder.join("Cargo.toml"));
         if repo.root().join(&manifest).exists() {
             return Ok(false);
@@ -361,7 +363,7 @@ impl<'a> Turn<'a> {
     fn after_trouble(&mut self, error: &anyhow::Error) -> Checked {
         let repo = self.checkout;
         let mut changed = Vec::new();
-        if !crate::process::must_stop()
+        if !must_stop()
             && let Ok(Some(reference)) = self.reference(repo)
         {
             changed = changed_files(repo, &reference.baseline).unwrap_or_default();
@@ -428,12 +430,6 @@ fn damage(file: &Path, error: &anyhow::Error) -> String {
     format!("{problem:#}")
 }
 
-/// The failures and the findings that nothing excuses.
-fn due_in(reports: &[Report]) -> Vec<&TestAnalysis> {
-    let all = reports.iter().flat_map(|report| &report.per_test_analysis);
-    all.filter(|test| test.allowed.is_none()).collect()
-}
-
 /// Whether one of these tests is on record as passing on the files that have this digest.
 fn has_any_passed(tests: &[&TestAnalysis], session: &Session<'_>, tree: &str) -> bool {
     let Some(store) = &session.store else {
@@ -444,43 +440,4 @@ fn has_any_passed(tests: &[&TestAnalysis], session: &Session<'_>, tree: &str) ->
         passes::configuration(&session.project.args),
     );
     (tests.iter()).any(|test| record.saw_pass(tree, &configuration, &test.id))
-}
-
-/// The tests that did not pass. `None` if some may have had no result.
-fn failing_in(report: &Report) -> Option<BTreeSet<TestId>> {
-    let tests = &report.per_test_analysis;
-    if tests
-        .iter()
-        .any(|test| test.test.is_none() || test.ending == Ending::BuildError)
-    {
-        return None;
-    }
-    Some(tests.iter().map(|test| test.id.clone()).collect())
-}
-
-fn notes_on(report: &Report) -> Vec<String> {
-    let (mut flaky, mut older) = (Vec::new(), Vec::new());
-    for test in &report.per_test_analysis {
-        match test.allowed {
-            Some(Allowance::Flaky) => flaky.push(test),
-            Some(_) => older.push(test),
-            None => {}
-        }
-    }
-    flaky.extend(&report.passed_on_retry);
-    let mut notes = Vec::new();
-    for (what, tests) in [("failing before this change too", older), ("flaky", flaky)] {
-        if !tests.is_empty() {
-            notes.push(format!("{what}: {}", names(&tests)));
-        }
-    }
-    if !report.run.complete {
-        let note = if must_stop() {
-            "the tests did NOT finish within the budget; raise --budget, or run them yourself"
-        } else {
-            "the tests did NOT finish"
-        };
-        notes.push(note.to_owned());
-    }
-    notes
 }

@@ -90,8 +90,16 @@ impl<'a> Experiments<'a, '_> {
 
     fn in_groups(&mut self, step: Step, members: Vec<&mut Subject<'_>>) {
         let mut groups: IndexMap<(Group, bool), Vec<&mut Subject<'_>>> = IndexMap::new();
+        let twin = self.twin_of(step.experiment());
         for subject in members {
-            if self.takes_a_twins_results(step, subject) {
+            let (experiment, facts) = (step.experiment(), &mut subject.facts);
+            if let Some(twin) = &twin
+                && facts.series(twin).was_tried()
+                && !facts.series(experiment).was_tried()
+            {
+                let results = facts.series(twin).clone();
+                facts.series.insert(experiment.clone(), results);
+                self.log.complete(step.name(false));
                 continue;
             }
             let group = match (subject.facts.ending, step.scope) {
@@ -108,20 +116,10 @@ impl<'a> Experiments<'a, '_> {
         }
     }
 
-    /// Whether the same files have been tried under another name. If so, the results are copied.
-    fn takes_a_twins_results(&mut self, step: Step, subject: &mut Subject<'_>) -> bool {
-        let (experiment, facts) = (step.experiment(), &mut subject.facts);
-        if !facts.series(experiment).was_tried()
-            && let Ok(versions) = self.versions
-            && let Some(twin) = versions.twin_of(experiment.version)
-            && facts.series(&experiment.on(twin)).was_tried()
-        {
-            let results = facts.series(&experiment.on(twin)).clone();
-            facts.series.insert(experiment.clone(), results);
-            self.log.complete(step.name(false));
-            return true;
-        }
-        false
+    /// The experiment that runs the same files under another name, and whose results stand for this one's.
+    fn twin_of(&self, experiment: &Experiment) -> Option<Experiment> {
+        let version = self.versions.as_ref().ok()?.twin_of(experiment.version)?;
+        Some(experiment.on(version))
     }
 
     /// One run for the whole group.
