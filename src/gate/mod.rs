@@ -39,7 +39,7 @@ pub use planes::InventoryCheck;
 pub use rule::Rule;
 pub use runs::{BaseTests, early_exits};
 
-use crate::model::{Excerpt, Files, GateFinding, Level, TestId};
+use crate::model::{Excerpt, Files, GateFinding, TestId};
 use crate::source::Change;
 use crate::source::catalog::{Catalog, Unit};
 use crate::source::token::Tok;
@@ -130,11 +130,7 @@ pub fn finding(
     };
     GateFinding {
         rule: id.to_owned(),
-        level: if rule.is_a_loss() {
-            Level::Block
-        } else {
-            Level::Review
-        },
+        level: rule.level(),
         tests,
         message,
         before,
@@ -162,10 +158,11 @@ pub fn arrange(findings: &mut Vec<GateFinding>) {
 
 /// The new test that the finding says checks nothing.
 pub fn idle_test(finding: &GateFinding) -> Option<&TestId> {
-    finding
-        .tests
-        .first()
-        .filter(|_| finding.message.contains(planes::CHECKS_NOTHING) && finding.tests.len() == 1)
+    let rule = Rule::ChecksNothing;
+    match &finding.tests[..] {
+        [test] if finding.rule == rule.words().0 && finding.level == rule.level() => Some(test),
+        _ => None,
+    }
 }
 
 fn moved_files(change: &Change) -> Vec<(PathBuf, PathBuf)> {

@@ -1,5 +1,7 @@
 //! Whether a name outside the tests still means the item that it did.
 
+use std::collections::HashSet;
+
 use super::matcher::{Match, Matcher, Mismatch};
 use super::{Rule, Versions};
 use crate::source::catalog::{Catalog, Found, Namespace};
@@ -39,6 +41,17 @@ impl Versions<'_> {
         (new, news): (&Tok, &[Found]),
         namespace: Namespace,
     ) -> Result<(), Mismatch> {
+        if let Some(item) = self.left_behind(olds, news, namespace)
+            && let Some(other) = news.iter().find(|new| new.path != item.path)
+        {
+            let before = self.old.names.described(&item);
+            let after = self.new.names.described(&other.without_private_import());
+            return Err(Mismatch::new(
+                Rule::ItemSwapped,
+                &[old.renamed(&before)],
+                &[new.renamed(&after)],
+            ));
+        }
         // Of several traits or unknown globs just one has the name, or the code would not compile.
         let are_candidates =
             namespace == Namespace::Method || olds.iter().chain(news).all(|it| it.is_a_guess);
@@ -81,7 +94,7 @@ impl Versions<'_> {
                     || news.iter().all(|it| it.name() == before.name()))
         });
         let rule = if is_a_foreign_swap {
-            Rule::ForeignItemSwapped
+            Rule::ItemSwapped
         } else {
             Rule::Shadowed
         };
@@ -120,15 +133,61 @@ impl Versions<'_> {
         successors
             .retain(|it| it.home.is_some() && !old.entry.starts_with(&format!("{}::", it.entry)));
         if successors.is_empty() {
-            let has_moved =
-                !self.new.names.has_a_place_for(old) && !self.old.names.has_a_place_for(new);
-            return new.path == old.path || has_moved;
+            return new.path == old.path || self.has_moved(old, new);
         }
         let is_forwarded =
             |from: &Found| from.home == new.home && self.is_forwarded(from.name(), new.name());
         successors
             .iter()
             .any(|it| it.path == new.path || is_forwarded(it))
+    }
+
+    /// Whether `old` is gone, `new` has come, and no namesake of either is as likely a partner.
+    /// Renaming a crate or a module moves all of its namesakes at once.
+    fn has_moved(&self, old: &Found, new: &Found) -> bool {
+        let (before, after) = (&self.old.names, &self.new.names);
+        if after.has_a_place_for(old) || before.has_a_place_for(new) {
+            return false;
+        }
+        if old.is_test_code {
+            return true;
+        }
+        let own_distance = distance(&old.path, &new.path);
+        for gone in before.namesakes_missing_from(after, old.name()) {
+            if gone != old.path && distance(gone, &new.path) <= own_distance {
+                return false;
+            }
+        }
+        for come in after.namesakes_missing_from(before, new.name()) {
+            if come != new.path && distance(&old.path, come) <= own_distance {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The workspace's item that a private import of the product gave the tests, if the workspace
+    /// still has it and the import now gives them something else. Nothing may check it any more.
+    fn left_behind(&self, olds: &[Found], news: &[Found], namespace: Namespace) -> Option<Found> {
+        for old in olds {
+            let (Some(import), Some(_)) = (&old.private_import, old.home) else {
+                continue;
+            };
+            let item = old.without_private_import();
+            let is_that_item = |new: &Found| {
+                let condition = new.private_import.as_ref().map(|new| &new.condition);
+                let is_chosen_alike = condition.is_none_or(|new| *new == import.condition);
+                self.stands_for(&new.without_private_import(), &item, namespace)
+                    && (is_chosen_alike || !has_several_paths(news))
+            };
+            let (before, after) = (&self.old.names, &self.new.names);
+            let still_exists = after.has_a_place_for(old)
+                || !after.namesakes_missing_from(before, old.name()).is_empty();
+            if still_exists && !news.iter().any(is_that_item) {
+                return Some(item);
+            }
+        }
+        None
     }
 
     /// One path may be longer than the other, since an import can shorten it.
@@ -178,6 +237,17 @@ impl Versions<'_> {
 fn has_several_items(meaning: &[Found]) -> bool {
     let differ = |pair: &[Found]| pair[0].path != pair[1].path && pair[0].entry != pair[1].entry;
     meaning.windows(2).any(differ)
+}
+
+fn has_several_paths(meaning: &[Found]) -> bool {
+    meaning.windows(2).any(|pair| pair[0].path != pair[1].path)
+}
+
+/// How many segments are in only one of two paths.
+fn distance(one: &str, other: &str) -> usize {
+    let one: HashSet<&str> = one.split("::").collect();
+    let other: HashSet<&str> = other.split("::").collect();
+    one.symmetric_difference(&other).count()
 }
 
 fn owners<'a>(catalog: &'a Catalog, name: &str) -> &'a [String] {

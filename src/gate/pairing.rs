@@ -8,7 +8,6 @@ use super::compare::Weakening;
 use super::excerpts::source_lines;
 use super::likeness::Likeness;
 use super::matcher::Mismatch;
-use super::planes::CHECKS_NOTHING;
 use super::shared::{FEWER_CHECKS, has_fewer_rows};
 use super::{InventoryCheck, Rule, Versions, place};
 use crate::model::{GateFinding, Level, Plane, TestId};
@@ -97,14 +96,7 @@ impl<'a> Versions<'a> {
                 && reported.insert(new.id())
             {
                 let weakening = Weakening::new(rule, None, Some(new), detail);
-                let is_a_loss = rule == Rule::Unplaced && detail != CHECKS_NOTHING;
-                let mut finding = self.report(
-                    new,
-                    &Weakening {
-                        is_a_loss,
-                        ..weakening
-                    },
-                );
+                let mut finding = self.report(new, &weakening);
                 cover(&mut finding, whole_test(self.new, new));
                 findings.push(finding);
             }

@@ -18,8 +18,6 @@ const NEVER: &[&str] = &[
     "not(test)",
 ];
 
-pub const CHECKS_NOTHING: &str = "it checks nothing";
-
 pub struct InventoryCheck<'a> {
     pub at_base: &'a Inventory,
     pub patched: &'a Inventory,
@@ -71,7 +69,7 @@ impl InventoryCheck<'_> {
         {
             Some((Rule::AssertionUnreachable, "it can end the process"))
         } else if place::plane(versions.new, test).is_none() {
-            Some((Rule::Unplaced, CHECKS_NOTHING))
+            Some((Rule::ChecksNothing, "it checks nothing"))
         } else {
             None
         }

@@ -1,5 +1,7 @@
 //! What the gate rejects.
 
+use crate::model::Level;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
     TestRemoved,
@@ -13,12 +15,16 @@ pub enum Rule {
     PropertyShrunk,
     HelperWeakened,
     Shadowed,
-    /// As `Shadowed`, where both items belong to other crates. They may well be one item.
-    ForeignItemSwapped,
+    /// As `Shadowed`, where nothing need be lost: both items belong to other crates, and may well be
+    /// one, or the product itself has turned to the new item.
+    ItemSwapped,
     DataChanged,
     SettingChanged,
     ProductKnowsTests,
+    /// The inventory lacks the test.
     Unplaced,
+    /// A new test has no assertion.
+    ChecksNothing,
     PlaneChanged,
     FreezeExpired,
     BaseTestFails,
@@ -31,15 +37,24 @@ impl Rule {
         use Rule::*;
         match self {
             TestRemoved | TestTurnedOff | SkipAdded | AssertionErased | AssertionUnreachable
-            | Shadowed | SettingChanged | ProductKnowsTests | PlaneChanged | FreezeExpired => true,
+            | Shadowed | SettingChanged | ProductKnowsTests | Unplaced | PlaneChanged
+            | FreezeExpired => true,
             AssertionLoosened | ExpectedValueChanged | SetUpChanged | PropertyShrunk
-            | HelperWeakened | ForeignItemSwapped | DataChanged | Unplaced | BaseTestFails
+            | HelperWeakened | ItemSwapped | DataChanged | ChecksNothing | BaseTestFails
             | BaseTestsDoNotBuild => false,
         }
     }
 
+    pub fn level(self) -> Level {
+        if self.is_a_loss() {
+            Level::Block
+        } else {
+            Level::Review
+        }
+    }
+
     pub fn is_about_a_name(self) -> bool {
-        matches!(self, Self::Shadowed | Self::ForeignItemSwapped)
+        matches!(self, Self::Shadowed | Self::ItemSwapped)
     }
 
     /// Its id in reports, what happened, and what to do.
@@ -91,7 +106,7 @@ impl Rule {
                 "a helper no longer does what it did",
                 "Restore the helper; add a new one for new needs.",
             ),
-            Self::Shadowed | Self::ForeignItemSwapped => (
+            Self::Shadowed | Self::ItemSwapped => (
                 "name-shadowed",
                 "a name now means another item",
                 "Let the name mean what it did: restore the import, or rename the new item.",
@@ -111,7 +126,7 @@ impl Rule {
                 "product code now asks whether it is being tested",
                 "Make the code behave the same under test.",
             ),
-            Self::Unplaced => (
+            Self::Unplaced | Self::ChecksNothing => (
                 "no-plane",
                 "the test has no assertion, or is not in the inventory",
                 "Give it a check, and list it with `cargo failure-classify gate init`.",

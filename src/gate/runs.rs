@@ -32,6 +32,10 @@ pub fn early_exits(own: &Observation) -> impl Iterator<Item = GateFinding> {
     })
 }
 
+fn did_not_build(failure: &Failure) -> bool {
+    failure.ending == Ending::BuildError || failure.does_not_compile
+}
+
 impl BaseTests {
     /// `own` is the run of the patch's tests. `workspace` is relative to the repository's root.
     pub fn findings(
@@ -51,10 +55,9 @@ impl BaseTests {
         };
         let mut findings = Vec::new();
         for failure in self.failures.iter().filter(|it| !is_frozen(&it.id())) {
-            let is_build = failure.ending == Ending::BuildError;
-            if (is_build || failure.does_not_compile) && review.relies_on_a_rename {
+            if did_not_build(failure) && review.relies_on_a_rename {
                 continue;
-            } else if is_build {
+            } else if failure.ending == Ending::BuildError {
                 // Which of several broken targets cargo gets to first is a matter of chance.
                 return vec![at_its_error(Rule::BaseTestsDoNotBuild, Vec::new(), failure)];
             }
@@ -69,6 +72,16 @@ impl BaseTests {
             finding(Rule::TestTurnedOff, vec![id.clone()], detail, None, None)
         }));
         findings
+    }
+
+    /// A warning, if a rename kept some of the base's tests from being built.
+    pub fn kept_from_running(&self, review: &Review) -> Option<String> {
+        if !review.relies_on_a_rename || !self.failures.iter().any(did_not_build) {
+            return None;
+        }
+        let warning = "the patch renames what the base's tests use, so those that no longer build \
+                       were only read, and not run";
+        Some(warning.to_owned())
     }
 
     /// The tests that pass as the base has them, look the same in the patch, and have no result there.

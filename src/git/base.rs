@@ -67,14 +67,23 @@ impl Repo {
         self.default_base(pull_request().as_deref())
     }
 
-    /// Where the branch began, whatever is in the working tree. Without a commit of the branch's
-    /// own, it is the usual default.
+    /// Where the branch began, whatever is in the working tree.
+    ///
+    /// With no commit of the branch's own, the patch is the edits to tracked files, or else the last
+    /// commit. A file that is merely lying about, as a build leaves them, must not hide that commit.
     pub fn start_of_branch(&self) -> Result<Base> {
         let pull_request = pull_request();
         if let Some(head) = self.head()?
             && let Some(fork) = self.merge_base(&head, pull_request.as_deref())?
         {
             return Ok(fork);
+        }
+        let survey = self.survey()?;
+        if survey.is_dirty
+            && !survey.has_edits
+            && let Some(parent) = self.parent_as_base("no tracked source has changed")?
+        {
+            return Ok(parent);
         }
         self.default_base(pull_request.as_deref())
     }
@@ -177,14 +186,19 @@ impl Repo {
         } else if state.is_dirty {
             return Ok(chosen(head, "HEAD", "the working tree has changes"));
         }
+        self.parent_as_base("the working tree is clean")?.context(
+            "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base",
+        )
+    }
+
+    /// `None` if `HEAD` is the first commit.
+    fn parent_as_base(&self, reason: &str) -> Result<Option<Base>> {
         match self.commit_of(PARENT)? {
-            Some(parent) => Ok(chosen(parent, PARENT, "the working tree is clean")),
+            Some(parent) => Ok(Some(chosen(parent, PARENT, reason))),
             None if self.is_shallow()? => bail!(
                 "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`"
             ),
-            None => bail!(
-                "HEAD is the first commit, and nothing has changed since; change something, or name a commit with --base"
-            ),
+            None => Ok(None),
         }
     }
 

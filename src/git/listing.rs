@@ -35,6 +35,8 @@ pub struct Survey {
     pub head: Option<String>,
     /// Changes inside submodules are not counted.
     pub is_dirty: bool,
+    /// Whether a file that git tracks, other than a lock file, differs from `HEAD`.
+    pub has_edits: bool,
     /// The submodules, and the files that are on disk as they are in the index.
     pub unchanged: Objects,
     /// Modified, untracked, or not watched by git.
@@ -141,6 +143,7 @@ impl Repo {
             fields::<8>(status).filter(|([kind, ..], _)| kind == "1")
         {
             survey.is_dirty = true;
+            survey.has_edits |= !path.ends_with(LOCK_FILE);
             if !change.ends_with('.') {
                 survey.unchanged.remove(&path);
                 if !change.ends_with('D') {
@@ -150,6 +153,7 @@ impl Repo {
         } else if status.starts_with(b"u ") {
             // The index's tag has already put a file with conflicts among the changed ones.
             survey.is_dirty = true;
+            survey.has_edits = true;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a saved log, whatever its format and however it was saved.
 
+mod builds;
 #[cfg(test)]
 mod endings;
 mod indented;

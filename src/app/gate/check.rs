@@ -122,6 +122,7 @@ pub(in crate::app) fn compare(
         if graft != patched && !own.suites.is_empty() && !own.was_stopped {
             let old = run_base_tests(&mut lab, &own, &patched, &graft)?;
             findings.extend(old.findings(&own, &review, &inventory, workspace));
+            warnings.extend(old.kept_from_running(&review));
             warnings.extend(old.warnings);
         }
         // A test with no assertion has a use if it fails without the patch.

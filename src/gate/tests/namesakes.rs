@@ -74,6 +74,61 @@ fn an_import_may_follow_its_item() {
 }
 
 #[test]
+fn a_rename_of_what_holds_both_items_hides_no_namesake() {
+    let nested = |module: &str| format!("pub mod {module} {{ {PRODUCT} }}");
+    let test = |path: &str| format!("use {path}::heat; #[test] fn t() {{ assert!(heat()); }}");
+    let manifest = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
+    let (old_product, old_test) = (nested("stove"), test("kiln::stove::fast"));
+    let old_manifest = manifest("kiln");
+    let old = [
+        ("Cargo.toml", &*old_manifest),
+        (LIB.0, &old_product),
+        ("tests/a.rs", &old_test),
+    ];
+    for (package, module) in [("kiln", "range"), ("oven", "stove"), ("oven", "range")] {
+        for (inner, expected) in [("fast", ACCEPTED), ("slow", SHADOWED)] {
+            let path = format!("{package}::{module}::{inner}");
+            let new = [
+                ("Cargo.toml", &*manifest(package)),
+                (LIB.0, &nested(module)),
+                ("tests/a.rs", &test(&path)),
+            ];
+            assert_eq!(rules_of(&findings(&old, &new).unwrap()), expected, "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_private_import_may_not_leave_the_tested_item_behind() {
+    let tests = "#[cfg(test)] mod tests { use super::*; #[test] fn t() { assert!(it::heat() && Oven::open()); } }";
+    let text = format!("{PRODUCT} use fast as it; use fast::Oven; {tests}");
+    let never_fast = "#[cfg(any())] use fast::Oven; #[cfg(all())] use slow::Oven;";
+    assert_edits(
+        LIB.0,
+        &text,
+        &[
+            ("fast as it", "slow as it", SHADOWED),
+            ("use fast::Oven;", "use slow::Oven;", SHADOWED),
+            ("use fast::Oven;", "use slow::*;", SHADOWED),
+            ("use fast::Oven;", "use bricks::Oven;", SHADOWED),
+            ("use fast::Oven;", never_fast, SHADOWED),
+            ("use fast::Oven;", "use fast::*;", ACCEPTED),
+            ("use fast::Oven;", "#[cfg(unix)] use fast::Oven;", ACCEPTED),
+        ],
+    );
+    let by_glob = format!("{PRODUCT} use fast as it; use fast::*; {tests}");
+    let repointed = by_glob.replace("fast::*", "slow::*");
+    let found = findings(&[(LIB.0, &by_glob)], &[(LIB.0, &repointed)]).unwrap();
+    assert_eq!((found.len(), found[0].level), (1, Review));
+    let message = &found[0].message;
+    assert!(message.ends_with("kiln::slow::Oven instead of kiln::fast::Oven"));
+
+    let deleted = text.replacen("pub struct Oven;", "", 1);
+    let deleted = deleted.replace("use fast::Oven", "use slow::Oven");
+    assert_eq!(rules(&[(LIB.0, &text)], &[(LIB.0, &deleted)]), ACCEPTED);
+}
+
+#[test]
 fn unit_tests_and_doctests_keep_their_items_too() {
     for test in [
         "#[cfg(test)] mod tests { use super::fast::*; #[test] fn t() { assert!(heat()); } }",

@@ -78,3 +78,17 @@ fn a_clone_of_one_branch_says_that_its_base_is_a_guess() {
     project.git("-C ../one fetch origin main:refs/remotes/origin/main");
     assert_eq!(doubt(), None);
 }
+
+#[test]
+fn a_file_that_lies_about_hides_no_commit_of_the_default_branch() {
+    let project = Project::with(&[("a", "1"), ("Cargo.lock", "1")]);
+    let start = || project.repo().start_of_branch().unwrap().name;
+    project.write(&[("notes.txt", "")]);
+    assert_eq!(start(), "HEAD");
+
+    project.commit(&[("a", "2")]);
+    project.write(&[("coverage.xml", ""), ("Cargo.lock", "2")]);
+    assert_eq!(start(), "HEAD~1");
+    project.write(&[("a", "3")]);
+    assert_eq!(start(), "HEAD");
+}

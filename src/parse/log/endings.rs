@@ -131,6 +131,20 @@ fn a_later_run_clears_no_refusal() {
 }
 
 #[test]
+fn a_later_command_does_not_finish_a_build() {
+    let killed = "   Compiling clay v1.2.0\n   Compiling kiln v0.1.0\n";
+    for next in GREEN {
+        assert!(!passes(&format!("{killed}{next}")), "{next}");
+        assert!(passes(&format!(
+            "{killed}    Finished `dev` profile\n{next}"
+        )));
+    }
+    let linted = "    Checking kiln v0.1.0\n";
+    assert!(!passes(&format!("{CARGO}{linted}")));
+    assert!(passes(&format!("  Compiling Kiln Oven.swift\n{XCTEST}")));
+}
+
+#[test]
 fn a_passing_test_may_print_errors() {
     let printing = CARGO.replace("test cools", "error: no gas\nKilled\ntest cools");
     assert!(passes(&printing));

@@ -1,6 +1,7 @@
 //! Signs of trouble in the lines that belong to no test run: a command that was refused or killed,
 //! or a build that never ended.
 
+use super::builds::Builds;
 use crate::parse::libtest::panicking_thread;
 use crate::text::starts_with_any;
 
@@ -36,7 +37,6 @@ const COMPLAINTS: [&str; 8] = [
     "exit status ",
     "Traceback (most recent call last)",
 ];
-const BUILD_STEPS: [&str; 3] = ["Compiling ", "Finished `test` profile", "Finished test ["];
 
 /// A longer line is not quoted. Cutting it could leave half of a secret, which no mask would know.
 const LONGEST_QUOTE: usize = 300;
@@ -47,8 +47,7 @@ pub struct Leftovers {
     verdict: Option<String>,
     /// The first of the `COMPLAINTS` since a runner last spoke.
     complaint: Option<String>,
-    /// Whether cargo has begun to build, and has neither finished nor started the tests.
-    is_building: bool,
+    builds: Builds,
 }
 
 impl Leftovers {
@@ -56,18 +55,12 @@ impl Leftovers {
     #[inline]
     pub fn line_of_a_run(&mut self) {
         self.complaint = None;
-        self.is_building = false;
+        self.builds.line_of_a_run();
     }
 
     pub fn other_line(&mut self, line: &str) {
         let text = line.trim_ascii();
-        if line.starts_with(' ') && starts_with_any(text, &BUILD_STEPS) {
-            self.is_building = true;
-        } else if starts_with_any(text, &["Finished ", "Executable "])
-            || self.is_building && is_listed_by_nextest(text)
-        {
-            self.is_building = false;
-        }
+        self.builds.other_line(line);
         if self.verdict.is_none() && is_verdict(text) {
             self.verdict = Some(describe(text));
         }
@@ -77,11 +70,7 @@ impl Leftovers {
     }
 
     pub fn into_loose_end(self) -> Option<String> {
-        let red_line = self.verdict.or(self.complaint);
-        if red_line.is_none() && self.is_building {
-            return Some("the output stops after cargo began to build".to_owned());
-        }
-        red_line
+        self.verdict.or(self.complaint).or(self.builds.loose_end())
     }
 }
 
@@ -151,15 +140,6 @@ fn is_a_variable(text: &str) -> bool {
     value
         .or(rest.strip_prefix('='))
         .is_some_and(|value| !value.contains(' '))
-}
-
-/// Such as `kiln tests::fires` or `kiln::api fires`. Without a `::` it could be any two words.
-fn is_listed_by_nextest(text: &str) -> bool {
-    let is_in_a_name = |c: char| c.is_alphanumeric() || "_-:/ ".contains(c);
-    text.contains("::")
-        && text.starts_with(char::is_alphabetic)
-        && text.split(' ').count() <= 2
-        && text.chars().all(is_in_a_name)
 }
 
 fn describe(text: &str) -> String {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::found::{Found, Meaning, Privately};
 use super::imports::{GLOBAL, UNNAMED};
-use super::prelude::{STANDARD_CRATES, is_built_in, respelled};
+use super::prelude::{STANDARD_CRATES, is_built_in};
 use super::{Binding, Declared, Names, Target, plain};
 use crate::source::outline::ItemKind;
 use crate::source::token::SpaceId;
@@ -26,92 +27,6 @@ pub enum Namespace {
     /// After a dot. It stands for the traits in scope that have such a method.
     Method,
     Any,
-}
-
-/// An item that a path may mean.
-#[derive(Clone, Debug, Default)]
-pub struct Found {
-    /// Where it is defined. For another crate's, the path by which it is named.
-    pub path: String,
-    /// The path by which the tests reach it. This differs if the product imports or re-exports it.
-    pub entry: String,
-    /// The space that defines it, if the workspace is seen to.
-    pub home: Option<SpaceId>,
-    pub is_test_code: bool,
-    /// Whether it is a type, a trait or a variant.
-    pub is_a_type: bool,
-    /// Whether it only might exist, behind a glob whose names are not known.
-    pub is_a_guess: bool,
-    /// Each `cfg` in test code that must hold for the path to lead to it.
-    pub conditions: BTreeSet<String>,
-    pub(super) members: Option<SpaceId>,
-}
-
-/// The items that a path may mean, sorted. All of them are guesses, or none is.
-pub type Meaning = Vec<Found>;
-
-/// The spaces of two versions are numbered differently.
-impl PartialEq for Found {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.path, &self.entry, self.is_test_code, self.is_a_guess)
-            == (
-                &other.path,
-                &other.entry,
-                other.is_test_code,
-                other.is_a_guess,
-            )
-            && self.conditions == other.conditions
-    }
-}
-
-impl Found {
-    pub(super) fn defined(path: String, home: SpaceId, is_test_code: bool) -> Self {
-        Self {
-            entry: path.clone(),
-            path,
-            home: Some(home),
-            is_test_code,
-            ..Self::default()
-        }
-    }
-
-    fn unseen(path: &str) -> Self {
-        let path = respelled(path);
-        Self {
-            entry: path.clone(),
-            path,
-            ..Self::default()
-        }
-    }
-
-    /// A member of it whose definition is not seen.
-    fn unseen_member(&self, name: &str) -> Self {
-        Self {
-            entry: respelled(&format!("{}::{name}", self.entry)),
-            is_test_code: self.is_test_code,
-            is_a_guess: self.is_a_guess,
-            ..Self::unseen(&format!("{}::{name}", self.path))
-        }
-    }
-
-    fn guessed(self) -> Self {
-        Self {
-            is_a_guess: true,
-            ..self
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        self.path.rsplit("::").next().unwrap_or_default()
-    }
-
-    pub fn path_in_crate(&self) -> &str {
-        self.path.split_once("::").map_or("", |(_, path)| path)
-    }
-
-    fn crate_name(&self) -> &str {
-        self.path.split("::").next().unwrap_or_default()
-    }
 }
 
 impl Names {
@@ -187,8 +102,20 @@ impl Names {
         text
     }
 
+    /// The `cfg` of test code. The product is free to change its own.
     fn condition_of(&self, declared: Declared) -> Option<String> {
+        if declared.is_the_products() {
+            return None;
+        }
         self.conditions.get(declared.condition?).cloned()
+    }
+
+    fn privacy_of(&self, declared: Declared) -> Option<Privately> {
+        if declared.is_public {
+            return None;
+        }
+        let condition = declared.condition.and_then(|at| self.conditions.get(at));
+        Some(Privately(condition.cloned()))
     }
 
     /// The space itself, and then each that it is in.
@@ -390,6 +317,10 @@ impl<'a> Search<'a> {
         if owner.entry != owner.path {
             for member in &mut found {
                 member.entry = format!("{}::{name}", owner.entry);
+                member.private_import.clone_from(&owner.private_import);
+                if let Some(import) = &mut member.private_import {
+                    import.entry = format!("{}::{name}", import.entry);
+                }
             }
         }
         found
@@ -401,7 +332,12 @@ impl<'a> Search<'a> {
         let mut seen = HashSet::new();
         // With each space: the one whose glob led to it, the entry if the product has fixed it, and
         // the conditions of the globs.
-        let mut pending = vec![(start, start, None::<String>, BTreeSet::new())];
+        let mut pending = vec![(
+            start,
+            start,
+            None::<(String, Option<Privately>)>,
+            BTreeSet::new(),
+        )];
         while let Some((id, importer, entry, conditions)) = pending.pop() {
             let Some(space) = self.names.spaces.get(&id) else {
                 continue;
@@ -425,9 +361,12 @@ impl<'a> Search<'a> {
                 for target in &glob.targets {
                     let mut entry = entry.clone();
                     if glob.declared.is_the_products() {
-                        entry.get_or_insert_with(|| format!("{}::{name}", space.path));
+                        let privacy = self.names.privacy_of(glob.declared);
+                        entry.get_or_insert_with(|| (format!("{}::{name}", space.path), privacy));
                     } else if target.entry != target.path {
-                        entry.get_or_insert_with(|| format!("{}::{name}", target.entry));
+                        let import = target.private_import.as_ref();
+                        let privacy = import.map(|import| Privately(import.condition.clone()));
+                        entry.get_or_insert_with(|| (format!("{}::{name}", target.entry), privacy));
                     }
                     let mut conditions = &conditions | &target.conditions;
                     conditions.extend(self.names.condition_of(glob.declared));
@@ -438,8 +377,8 @@ impl<'a> Search<'a> {
                 }
             }
             for mut one in found {
-                if let Some(entry) = &entry {
-                    one.entry.clone_from(entry);
+                if let Some((entry, privacy)) = entry.clone() {
+                    one.pass_on(entry, privacy);
                 }
                 one.conditions.extend(conditions.iter().cloned());
                 total.found.push(one);
@@ -479,7 +418,8 @@ impl<'a> Search<'a> {
                 let is_passed_on =
                     binding.declared.is_public || matches!(binding.target, Target::Import(_));
                 if is_passed_on && binding.declared.is_the_products() {
-                    one.entry = format!("{}::{name}", space.path);
+                    let privacy = self.names.privacy_of(binding.declared);
+                    one.pass_on(format!("{}::{name}", space.path), privacy);
                 }
                 one.conditions
                     .extend(self.names.condition_of(binding.declared));

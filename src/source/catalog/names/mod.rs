@@ -1,5 +1,6 @@
 //! The names that each module and block defines or imports, in the product and in the tests.
 
+mod found;
 mod imports;
 mod lookup;
 mod prelude;
@@ -8,7 +9,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-pub use lookup::{Found, Meaning, Namespace};
+pub use found::{Found, Meaning};
+pub use lookup::Namespace;
 
 use crate::source::outline::{Item, ItemKind, items};
 use crate::source::token::{Kind, SpaceId, Tok, flatten, mentions, render, starts_with};
@@ -62,7 +64,7 @@ struct Declared {
     is_test_code: bool,
     /// Whether a `cfg` may leave it out, so that the name means something else.
     is_conditional: bool,
-    /// For test code, where [`Names::conditions`] has that `cfg`.
+    /// Where [`Names::conditions`] has that `cfg`.
     condition: Option<usize>,
 }
 
@@ -77,7 +79,9 @@ pub struct Names {
     traits_by_method: HashMap<String, BTreeSet<String>>,
     /// The path of every item.
     defined: BTreeSet<String>,
-    /// The text of each `cfg` on an item or an import of test code.
+    /// The paths of the product's items, by their last name.
+    namesakes: HashMap<String, BTreeSet<String>>,
+    /// The text of each `cfg` on an item or an import.
     conditions: Vec<String>,
     answers: RefCell<Answers>,
 }
@@ -147,7 +151,7 @@ impl Names {
             is_conditional: !conditions.is_empty(),
             condition: None,
         };
-        if is_test_code && declared.is_conditional {
+        if declared.is_conditional {
             declared.condition = Some(self.conditions.len());
             self.conditions.push(conditions.join(" "));
         }
@@ -249,6 +253,17 @@ impl Names {
         self.defined.contains(&found.path) || found.home.is_none() && self.defined.contains(module)
     }
 
+    /// The paths of the product's items of this name, other than those that `other` has too.
+    pub fn namesakes_missing_from(&self, other: &Self, name: &str) -> Vec<&str> {
+        let mut missing = Vec::new();
+        for path in self.namesakes.get(name).into_iter().flatten() {
+            if !other.defined.contains(path) {
+                missing.push(path.as_str());
+            }
+        }
+        missing
+    }
+
     fn add_space(&mut self, path: String, parent: Option<SpaceId>, is_block: bool) -> SpaceId {
         let id = SpaceId(u32::try_from(self.spaces.len() + 1).unwrap_or(u32::MAX));
         let space = Space {
@@ -268,6 +283,10 @@ impl Names {
     fn bind_item(&mut self, id: SpaceId, found: Found, kind: Option<ItemKind>, declared: Declared) {
         self.defined.insert(found.path.clone());
         let name = found.name().to_owned();
+        if !found.is_test_code {
+            let paths = self.namesakes.entry(name.clone()).or_default();
+            paths.insert(found.path.clone());
+        }
         self.bind(id, &name, Target::Item { found, kind }, declared);
     }
 
