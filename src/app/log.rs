@@ -65,7 +65,7 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
                 joined.add(&name, results);
             }
             None => warnings.push(format!(
-                "no test runner was recognised in {name}; supported are {}",
+                "no test runner was recognised in {name}; supported are {}. If it is an archive, unpack it first",
                 parse::supported_formats(request.language).join(", ")
             )),
         }

@@ -22,11 +22,13 @@ pub mod repro;
 mod session;
 pub mod stored;
 pub mod test;
+#[cfg(test)]
+mod tests;
 pub mod ticket;
 mod under_test;
 
 pub use locate::{StoreLocation, nearest_config};
-pub use session::{RequiredFilter, SessionOptions};
+pub use session::{Backends, RequiredFilter, SessionOptions};
 
 /// Something that a command did, to be told as cargo tells it: `Created PATH`.
 pub struct Status {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::session::Session;
-use crate::cargo::{CargoArgs, Workspace};
+use crate::cargo::CargoArgs;
 use crate::changed::{Outcome, TreeOutcomes};
 use crate::config;
 use crate::lab::{Lab, PassBook, Place};
@@ -35,7 +35,7 @@ pub fn check_readers(lab: &mut Lab<'_>, place: Place<'_>, roles: &FileRoles) -> 
         return Ok(());
     }
     // The build will say what is wrong with the workspace.
-    let Ok(metadata) = Workspace::metadata_of(lab.project(place)?) else {
+    let Ok(metadata) = lab.project(place)?.metadata() else {
         return Ok(());
     };
     for name in roles.read_by.keys() {

@@ -99,7 +99,7 @@ impl Pipeline {
                 });
             }
             analysis.suites.push(SuiteRecord {
-                name: run.suite.clone(),
+                name: run.suite.to_string(),
                 passed: run.passed().map(|(_, name)| name.clone()).collect(),
                 duration_seconds: run.duration.as_secs_f64(),
                 test_durations,

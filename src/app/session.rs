@@ -2,24 +2,29 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::locate::{StoreLocation, current_dir, load_config};
 use super::recorder::Recorder;
-use crate::cargo::{CargoArgs, Project, TestRunner, Toolchain, Workspace};
+use crate::cargo::{CargoArgs, Project, TestRunner, Workspace};
 use crate::config::Config;
 use crate::git::Repo;
 use crate::lab::Lab;
 pub use crate::lab::RequiredFilter;
 use crate::model::{Machine, Origin, Run};
 use crate::process;
-use crate::runner::Reporter;
-use crate::runner::libtest::Libtest;
-use crate::runner::nextest::Nextest;
+use crate::runner::{Backend, Reporter};
 use crate::store::Store;
+
+/// One for each [`TestRunner`]. The options and the configuration choose between them.
+#[derive(Clone, Copy)]
+pub struct Backends<'a> {
+    pub cargo: &'a dyn Backend,
+    pub nextest: &'a dyn Backend,
+}
 
 /// What all the commands that run tests are given.
 #[derive(Clone)]
@@ -29,8 +34,7 @@ pub struct SessionOptions<'a> {
     pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
     pub store: StoreLocation,
-    /// Whether cargo is to write in colour.
-    pub in_colour: bool,
+    pub backends: Backends<'a>,
     pub reporter: &'a dyn Reporter,
 }
 
@@ -40,7 +44,7 @@ pub struct Session<'a> {
     /// `None` if cargo cannot read the workspace, and no store was named.
     pub store: Option<Store>,
     pub recorder: Recorder<'a>,
-    backend: Nextest,
+    backends: Backends<'a>,
     required_filters: Vec<RequiredFilter>,
     /// `None` if neither the command line nor the configuration chose one.
     pub runner: Option<TestRunner>,
@@ -76,7 +80,6 @@ impl<'a> Session<'a> {
              --manifest-path, or classify saved output with `cargo failure-classify log FILE`"
         );
         let directory = current_dir()?;
-        let toolchain = Toolchain::detect();
         // A workspace that cargo cannot read will fail to build, and is reported then.
         let workspace = Workspace::locate(&args).ok();
         let store = options.store.of_workspace(workspace.as_ref(), &args);
@@ -93,11 +96,7 @@ impl<'a> Session<'a> {
             config: Config::default(),
             store,
             recorder: Recorder::new(options.reporter),
-            backend: Nextest::new(Libtest {
-                toolchain,
-                program: std::env::current_exe().context("cannot find this program's own path")?,
-                in_colour: options.in_colour,
-            }),
+            backends: options.backends,
             repo: repo.map_err(|error| format!("{error:#}")),
             started,
         })
@@ -107,9 +106,17 @@ impl<'a> Session<'a> {
         self.repo.as_ref().map_err(|reason| anyhow!("{reason}"))
     }
 
+    fn backend(&self) -> &'a dyn Backend {
+        if self.project.args.uses_nextest() {
+            self.backends.nextest
+        } else {
+            self.backends.cargo
+        }
+    }
+
     pub fn lab(&self) -> Lab<'_> {
         let (project, repo) = (self.project.clone(), self.repo.as_ref().ok());
-        let mut lab = Lab::new(&self.backend, &self.recorder, project, repo);
+        let mut lab = Lab::new(self.backend(), &self.recorder, project, repo);
         lab.options.timeout = self.timeout;
         lab.required_filters = &self.required_filters;
         lab.leaks.setting = self.config.run.leave_processes;
@@ -136,7 +143,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn machine(&self) -> Machine {
-        let toolchain = self.backend.libtest.toolchain.as_ref().ok();
+        let toolchain = self.backend().toolchain();
         Machine {
             toolchain: toolchain.map(|toolchain| toolchain.version.clone()),
             system: toolchain.and_then(|toolchain| toolchain.host.clone()),

@@ -6,66 +6,12 @@ use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
 use super::libtest_args::LibtestArgs;
-use super::nextest_args::{self, CHOOSING, RUNNER};
+use super::options::{
+    CHOOSING, NOT_FOR_RERUNS, PACKAGE_SELECTION, RUNNER, SHORT_NAMES, TARGET_SELECTION, WITH_VALUE,
+    is_nextests_with_a_value,
+};
 use crate::model::Target;
 use crate::text::shell_line;
-
-/// Cargo's options that are followed by a value.
-const WITH_VALUE: &[&str] = &[
-    "--bench",
-    "--bin",
-    "--color",
-    "--config",
-    "--example",
-    "--exclude",
-    "--features",
-    "--jobs",
-    "--lockfile-path",
-    "--manifest-path",
-    "--message-format",
-    "--package",
-    "--profile",
-    "--target",
-    "--target-dir",
-    "--test",
-    "-Z",
-];
-const SHORT_NAMES: &[(char, &str)] = &[
-    ('E', "--filterset"),
-    ('F', "--features"),
-    ('j', "--jobs"),
-    ('m', "--manifest-path"),
-    ('p', "--package"),
-    ('q', "--quiet"),
-    ('r', "--release"),
-    ('v', "--verbose"),
-];
-/// The options that choose among a package's targets.
-pub(super) const TARGET_SELECTION: &[&str] = &[
-    "--all-targets",
-    "--bench",
-    "--benches",
-    "--bin",
-    "--bins",
-    "--doc",
-    "--example",
-    "--examples",
-    "--lib",
-    "--test",
-    "--tests",
-];
-pub(super) const PACKAGE_SELECTION: &[&str] = &["--all", "--exclude", "--package", "--workspace"];
-
-/// Options that do not belong in a command that reruns one test.
-pub(super) const NOT_FOR_RERUNS: &[&str] = &[
-    "--color",
-    "--future-incompat-report",
-    "--message-format",
-    "--no-fail-fast",
-    "--quiet",
-    "--timings",
-    "--verbose",
-];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct CargoOption {
@@ -305,7 +251,7 @@ fn cargo_test() -> Vec<OsString> {
 }
 
 fn takes_a_value(option: &str) -> bool {
-    WITH_VALUE.contains(&option) || nextest_args::takes_a_value(option)
+    WITH_VALUE.contains(&option) || is_nextests_with_a_value(option)
 }
 
 /// `-1` is a value: `--jobs` counts back from the number of cores.

@@ -1,8 +1,8 @@
 //! Compares the arguments of different runs, and joins them so that one run can stand for several.
 
 use super::CargoArgs;
-use super::args::{CargoOption, NOT_FOR_RERUNS, PACKAGE_SELECTION, TARGET_SELECTION};
-use super::nextest_args::CHOOSING;
+use super::args::CargoOption;
+use super::options::{CHOOSING, NOT_FOR_RERUNS, PACKAGE_SELECTION, TARGET_SELECTION};
 
 /// Options that only add packages or features to a run.
 const WIDENING: &[&str] = &["--all", "--all-features", "--features", "--workspace"];

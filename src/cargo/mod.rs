@@ -8,6 +8,7 @@ mod layers;
 mod layout;
 mod libtest_args;
 mod nextest_args;
+mod options;
 mod parts;
 mod project;
 mod relocation;
@@ -23,7 +24,8 @@ pub use layout::{
     profile_of, profiles_in, unit_of,
 };
 pub use libtest_args::LibtestArgs;
-pub use nextest_args::{CHOOSING, RUNNER, TestRunner};
+pub use nextest_args::TestRunner;
+pub use options::{CHOOSING, RUNNER};
 pub use parts::{BuildParts, Script};
 pub use project::{Project, TOOLCHAIN_FILES, tool_homes};
 pub use relocation::Relocation;

@@ -8,9 +8,10 @@ use std::ffi::OsString;
 use serde::Deserialize;
 
 use super::CargoArgs;
-use super::args::{CargoOption, PACKAGE_SELECTION, TARGET_SELECTION};
-
-pub const RUNNER: &str = "--runner";
+use super::args::CargoOption;
+use super::options::{
+    CHOOSING, LISTING_FLAGS, LISTING_WITH_VALUE, PREBUILT, RENAMED, RUNNER, VARIABLES, is_cargos,
+};
 
 /// What runs the tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -20,111 +21,6 @@ pub enum TestRunner {
     Cargo,
     /// With `cargo nextest run`, and then the doctests
     Nextest,
-}
-
-/// Those that choose among a suite's tests.
-pub const CHOOSING: &[&str] = &[
-    "--filterset",
-    "--filter-expr",
-    "--partition",
-    "--rerun",
-    "-R",
-];
-/// With any of these, nextest builds nothing.
-const PREBUILT: &[&str] = &["--archive-file", "--binaries-metadata"];
-
-/// Nextest's variables that can change a test's result, each with the spellings of its option.
-/// `NEXTEST_NO_TESTS` stands for an option of ours, and the others change only what nextest shows.
-const VARIABLES: &[(&str, &[&str])] = &[
-    ("NEXTEST_PROFILE", &["-P", "--profile"]),
-    ("NEXTEST_RETRIES", &["--retries"]),
-    ("NEXTEST_FLAKY_RESULT", &["--flaky-result"]),
-    ("NEXTEST_TEST_THREADS", &["--jobs", "--test-threads"]),
-];
-
-/// Those that mean the same to cargo, beside the choice of packages and targets.
-const SHARED: &[&str] = &[
-    "--all-features",
-    "--color",
-    "--config",
-    "--features",
-    "--frozen",
-    "--future-incompat-report",
-    "--ignore-rust-version",
-    "--locked",
-    "--manifest-path",
-    "--no-default-features",
-    "--no-run",
-    "--offline",
-    "--quiet",
-    "--release",
-    "--target",
-    "--target-dir",
-    "--timings",
-    "--unit-graph",
-    "--verbose",
-    "-Z",
-];
-/// Nextest's names, and cargo's.
-const RENAMED: &[(&str, &str)] = &[
-    ("--build-jobs", "--jobs"),
-    ("--cargo-profile", "--profile"),
-    ("--cargo-quiet", "--quiet"),
-    ("--cargo-verbose", "--verbose"),
-];
-/// Those that `cargo nextest list` takes too, and that are followed by a value.
-const LISTING_WITH_VALUE: &[&str] = &[
-    "--archive-file",
-    "--archive-format",
-    "--binaries-metadata",
-    "--build-dir-remap",
-    "--build-jobs",
-    "--cargo-metadata",
-    "--cargo-profile",
-    "--config-file",
-    "--filter-expr",
-    "--filterset",
-    "--partition",
-    "--platform-filter",
-    "--run-ignored",
-    "--target-dir-remap",
-    "--tool-config-file",
-    "--user-config-file",
-    "--workspace-remap",
-    "-P",
-];
-const LISTING_FLAGS: &[&str] = &["--ignore-default-filter", "--override-version-check"];
-/// The others that are followed by a value.
-const RUNNING_WITH_VALUE: &[&str] = &[
-    "--cargo-message-format",
-    "--debugger",
-    "--extract-to",
-    "--failure-output",
-    "--final-status-level",
-    "--flaky-result",
-    "--max-fail",
-    "--max-progress-running",
-    "--message-format-version",
-    "--rerun",
-    "--retries",
-    "--show-progress",
-    "--status-level",
-    "--stress-count",
-    "--stress-duration",
-    "--success-output",
-    "--test-threads",
-    "--tracer",
-    "-R",
-];
-
-pub(super) fn takes_a_value(option: &str) -> bool {
-    option == RUNNER || LISTING_WITH_VALUE.contains(&option) || RUNNING_WITH_VALUE.contains(&option)
-}
-
-fn is_cargos(option: &str) -> bool {
-    [SHARED, PACKAGE_SELECTION, TARGET_SELECTION]
-        .iter()
-        .any(|it| it.contains(&option))
 }
 
 impl CargoArgs {

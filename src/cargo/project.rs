@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use anyhow::Result;
+use cargo_metadata::Metadata;
+
 use super::hook_variables::hide_hook_variables;
 use super::layers::{Layers, mask_configured_variables, variable};
 use super::{CargoArgs, Relocation, Workspace};
+use crate::model::{Target, TargetKind};
 
 pub const TOOLCHAIN_FILES: [&str; 2] = ["rust-toolchain", "rust-toolchain.toml"];
 /// By these, rustup and cargo pass on their choice of a toolchain.
@@ -42,6 +46,33 @@ impl Project {
             has_own_toolchain: false,
             variables: BTreeMap::new(),
         }
+    }
+
+    /// The workspace's own packages and targets. Nothing is built or fetched.
+    pub fn metadata(&self) -> Result<Metadata> {
+        Workspace::ask(self.cargo(), &self.args)
+    }
+
+    /// Whether cargo reads the workspace, and finds no such target in it.
+    pub fn lacks(&self, wanted: &Target) -> bool {
+        let Ok(metadata) = self.metadata() else {
+            return false;
+        };
+        let kind = match wanted.kind {
+            TargetKind::Doc => TargetKind::Lib,
+            kind => kind,
+        };
+        let wanted = Target::new(&wanted.package, kind, &wanted.name);
+        for package in &metadata.packages {
+            for target in &package.targets {
+                let found =
+                    Target::new(&package.name, TargetKind::named(&target.kind), &target.name);
+                if found == wanted && !target.is_custom_build() {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     /// Cargo, to be started in this project.
@@ -106,7 +137,7 @@ impl Project {
     pub fn relocated(&self, to: &Relocation) -> Self {
         let moved = |path: &Path| {
             let path = self.directory.join(path);
-            PathBuf::from(to.apply(crate::process::canonical(&path).unwrap_or(path).as_ref()))
+            PathBuf::from(to.apply(dunce::canonicalize(&path).unwrap_or(path).as_ref()))
         };
         let args = self.args.without(&["--manifest-path", "--target-dir"]);
         let mut args = args.map_values(|value| to.apply(value));

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand};
 
-use super::{CargoArgs, Project};
-use crate::model::{Failure, Target, TargetKind};
+use super::CargoArgs;
+use crate::model::Failure;
 
 /// In the target folder, it holds the link by which this program stands in for rustdoc, and the
 /// list of dependencies that a copy may borrow.
@@ -39,12 +39,7 @@ impl Workspace {
         Self::ask(escargot::Cargo::new().into_command(), args)
     }
 
-    /// The same for a project, which may be a copy.
-    pub fn metadata_of(project: &Project) -> Result<Metadata> {
-        Self::ask(project.cargo(), &project.args)
-    }
-
-    fn ask(mut cargo: Command, args: &CargoArgs) -> Result<Metadata> {
+    pub(super) fn ask(mut cargo: Command, args: &CargoArgs) -> Result<Metadata> {
         cargo.args(["metadata", "--format-version=1", "--no-deps"]);
         cargo.args(args.options(|name| PLACING.contains(&name)));
         let output = cargo.output().context("cannot start cargo")?;
@@ -68,22 +63,6 @@ impl Workspace {
                 Some(given) => std::path::absolute(given)?,
                 None => metadata.target_directory.into(),
             },
-        })
-    }
-
-    /// Whether cargo reads the project's workspace, and finds no such target in it.
-    pub fn lacks(project: &Project, wanted: &Target) -> bool {
-        let kind = match wanted.kind {
-            TargetKind::Doc => TargetKind::Lib,
-            kind => kind,
-        };
-        let wanted = Target::new(&wanted.package, kind, &wanted.name);
-        Self::metadata_of(project).is_ok_and(|metadata| {
-            let mut targets = metadata.packages.iter().flat_map(|package| {
-                let targets = package.targets.iter().filter(|it| !it.is_custom_build());
-                targets.map(|it| Target::new(&package.name, TargetKind::named(&it.kind), &it.name))
-            });
-            !targets.any(|target| target == wanted)
         })
     }
 

@@ -13,8 +13,8 @@ mod variables;
 use std::time::Duration;
 
 pub use named::FileNames;
-pub use precedent::{Occasion, Precedent};
-pub use record::{Outcome, Pass, Passes, Reads, TreeOutcomes};
+pub use precedent::Occasion;
+pub use record::{Outcome, Pass, Passes, Precedent, Reads, TreeOutcomes};
 pub use variables::{LOG_VARIABLE, Variables};
 
 /// A suite as it would run now, apart from the files that it would read.

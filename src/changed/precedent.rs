@@ -4,48 +4,12 @@
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
-
-use super::record::key;
+use super::record::{Precedent, Setback, Unnamed, key};
 use super::{Passes, Reads, Tree};
 use crate::model::{Counts, DoctestName, Failure, SincePass, TestId};
 use crate::text::digest;
 
 const PRECEDENTS_OF_A_SUITE: usize = 8;
-
-/// The run in which some tests of a suite last passed. Each string is a digest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Precedent {
-    /// Of the folder, the variables and cargo's options.
-    setting: String,
-    code: String,
-    /// Git's, of the project's files.
-    version: Option<String>,
-    /// Of the names and modes of the tree's files.
-    names: String,
-    pub(super) reads: String,
-    time: SystemTime,
-    tests: BTreeSet<String>,
-    /// In place of `tests`, if the whole suite passed and its output named none.
-    unnamed: Option<Unnamed>,
-    /// How these tests have failed since, if that limits what their pass shows.
-    setback: Option<Setback>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Unnamed {
-    passed: u64,
-    ignored: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Setback {
-    /// Before anything was changed, so no later change is what broke them.
-    Unchanged,
-    /// After a change to other files, so a later one to the code is not the only suspect.
-    SameCode,
-}
 
 /// A suite in one run.
 pub struct Occasion<'a> {

@@ -1,11 +1,11 @@
 //! What is remembered of the suites that have passed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Precedent, Variables};
+use super::Variables;
 use crate::model::TestId;
 use crate::text::digest;
 
@@ -40,6 +40,40 @@ pub struct Pass {
     pub longest_wait: Duration,
     reads: String,
     variables: String,
+}
+
+/// The run in which some tests of a suite last passed. Each string is a digest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Precedent {
+    /// Of the folder, the variables and cargo's options.
+    pub(super) setting: String,
+    pub(super) code: String,
+    /// Git's, of the project's files.
+    pub(super) version: Option<String>,
+    /// Of the names and modes of the tree's files.
+    pub(super) names: String,
+    pub(super) reads: String,
+    pub(super) time: SystemTime,
+    pub(super) tests: BTreeSet<String>,
+    /// In place of `tests`, if the whole suite passed and its output named none.
+    pub(super) unnamed: Option<Unnamed>,
+    /// How these tests have failed since, if that limits what their pass shows.
+    pub(super) setback: Option<Setback>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Unnamed {
+    pub(super) passed: u64,
+    pub(super) ignored: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Setback {
+    /// Before anything was changed, so no later change is what broke them.
+    Unchanged,
+    /// After a change to other files, so a later one to the code is not the only suspect.
+    SameCode,
 }
 
 /// What a suite read while it ran.

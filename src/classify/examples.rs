@@ -68,7 +68,7 @@ fn failure_with(rule: &Rule, text: &str) -> Failure {
         Field::Output => failure.output = text,
         Field::Marker | Field::Need => failure.markers.push(text),
         Field::Name | Field::Words => failure.test = Some(text),
-        Field::Suite => failure.suite = text,
+        Field::Suite => failure.suite = text.into(),
     }
     failure
 }

@@ -66,6 +66,7 @@ impl Classifier {
                 detail,
             },
             advice: advice.to_owned(),
+            is_advice_general: false,
             ..found
         }
     }

@@ -107,13 +107,14 @@ impl Classifier {
                 if !applies(rule, failure) || rule.class.is_noise() && !may_be_noise {
                     continue;
                 }
-                match apply(rule, subject) {
-                    Some(found) if found.class == Class::AssertionFailure => {
-                        sign_of_a_bug.get_or_insert(found);
-                    }
-                    Some(found) => return Some(found),
-                    None => {}
+                let Some(mut found) = apply(rule, subject) else {
+                    continue;
+                };
+                found.is_advice_general = !found.class.is_noise();
+                if found.class != Class::AssertionFailure {
+                    return Some(found);
                 }
+                sign_of_a_bug.get_or_insert(found);
             }
         }
         sign_of_a_bug
@@ -180,6 +181,7 @@ fn apply(rule: &Rule, subject: &Subject) -> Option<Classification> {
             detail,
         },
         advice: advice.to_owned(),
+        is_advice_general: rule.advice.is_empty() && is_about_the_code(rule.class),
     })
 }
 
@@ -202,7 +204,7 @@ fn by_default(failure: &Failure) -> Classification {
         (_, ErrorKind::Raised) => (AssertionFailure, "the error names nothing outside the code"),
     };
     let advice = match failure.ending {
-        Ending::BuildError => FIX_THE_BUILD,
+        Ending::BuildError => "Fix the first error.",
         Ending::TimedOut => "Look for a deadlock or an endless loop, or allow more time.",
         _ => general_advice(class),
     };
@@ -218,20 +220,12 @@ fn by_default(failure: &Failure) -> Classification {
             detail: detail.to_owned(),
         },
         advice: advice.to_owned(),
+        is_advice_general: failure.ending != Ending::TimedOut && is_about_the_code(class),
     }
 }
 
-const FIX_THE_BUILD: &str = "Fix the first error.";
-
-/// Whether the advice comes to "look at the code", and so is not worth showing.
-pub fn is_general_advice(advice: &str) -> bool {
-    let general = [Class::AssertionFailure, Class::ExpectedFailure].map(general_advice);
-    let mut of_bugs = deciding_rules()
-        .iter()
-        .filter(|rule| !rule.class.is_noise());
-    advice == FIX_THE_BUILD
-        || general.contains(&advice)
-        || of_bugs.any(|rule| rule.advice == advice)
+fn is_about_the_code(class: Class) -> bool {
+    matches!(class, Class::AssertionFailure | Class::ExpectedFailure)
 }
 
 fn general_advice(class: Class) -> &'static str {

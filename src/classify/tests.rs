@@ -260,7 +260,7 @@ fn an_error_that_hides_its_cause_stays_a_suspect_and_gets_advice() {
     let message = "error sending request for url (http://localhost:1/)";
     let found = Classifier::new(Vec::new(), false).classify(&panicked("sums", message, &[]));
     assert_eq!(found.class, Class::AssertionFailure);
-    assert!(!is_general_advice(&found.advice));
+    assert!(!found.is_advice_general);
 
     let marked = panicked("sums", message, &["#[ignore = \"needs a server\"]"]);
     assert_eq!(class_of(&marked), Class::PreconditionMissing);
@@ -370,7 +370,7 @@ fn a_program_that_the_product_cannot_start_may_be_its_own() {
     let class = |program: &str, file: &str| {
         let message = format!("cannot spawn {program}: No such file or directory (os error 2)");
         let mut failure = panicked("fires", &message, &[]);
-        failure.suite = "kiln tests/api.rs".to_owned();
+        failure.suite = "kiln tests/api.rs".into();
         failure.error.location.as_mut().unwrap().file = file.to_owned();
         class_of(&failure)
     };

@@ -18,6 +18,8 @@ use crate::config::BugFile;
 use crate::model::{Grouped, Report, ReproVerdict};
 use crate::process::interrupted;
 use crate::render::{self, Detail, HistoryView};
+use crate::runner::libtest::Libtest;
+use crate::runner::nextest::Nextest;
 use crate::text::escape::printable;
 
 /// The words that were left for cargo.
@@ -148,6 +150,7 @@ pub(super) fn running<T>(
     command: impl FnOnce(SessionOptions<'_>) -> Result<T>,
 ) -> Result<(T, Detail)> {
     let detail = Verbosity::from_cargo(&cargo.args).apply();
+    let libtest = Libtest::new(console::is_in_colour())?;
     let response = command(SessionOptions {
         reporter: &Progress::new(detail, cargo.args.shows_output()),
         cargo: cargo.args,
@@ -155,7 +158,10 @@ pub(super) fn running<T>(
         runner,
         timeout,
         store,
-        in_colour: console::is_in_colour(),
+        backends: app::Backends {
+            cargo: &libtest,
+            nextest: &Nextest::new(&libtest),
+        },
     });
     Ok((response?, detail))
 }

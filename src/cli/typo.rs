@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use clap::Command;
-use similar::{Algorithm, diff_ratio};
 
 use crate::app::RequiredFilter;
 use crate::cargo::CargoArgs;
-use crate::text::compare;
 
 /// How alike two words must be, from 0 to 1. Two swapped letters in four just pass.
-const LIKENESS: f32 = 0.75;
+const LIKENESS: f64 = 0.75;
 /// Keeps cargo's `--no-fail-fast` and `--tests` apart from our `--fail-fast` and `--no-tests`.
 const MAX_LETTERS_APART: usize = 2;
 
@@ -85,13 +83,9 @@ pub fn lookalike(root: &Command, command: &Command, cargo: &CargoArgs) -> Option
 }
 
 fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |word: &str| {
-        let edits = compare(Algorithm::Myers, typed.as_bytes(), word.as_bytes());
-        diff_ratio(&edits, typed.len(), word.len())
-    };
     known
         .filter(|word| word.len().abs_diff(typed.len()) <= MAX_LETTERS_APART)
-        .map(|word| (word, likeness(word)))
+        .map(|word| (word, strsim::normalized_damerau_levenshtein(typed, word)))
         .filter(|&(_, likeness)| likeness >= LIKENESS)
         .max_by(|a, b| a.1.total_cmp(&b.1))
         .map(|(word, _)| word)

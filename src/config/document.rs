@@ -29,13 +29,7 @@ impl Document {
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
         toml::from_str(&self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let (problem, line) = (error.message().trim(), self.line_of(offset));
-            match self.text.lines().nth(line - 1).and_then(fix_for_a_paste) {
-                Some(fix) if self.text.parse::<toml::Table>().is_err() => {
-                    self.error(offset, problem, fix)
-                }
-                _ => self.error_at(offset, problem),
-            }
+            self.error_at(offset, error.message().trim())
         })
     }
 
@@ -51,21 +45,5 @@ impl Document {
     pub fn line_of(&self, offset: usize) -> usize {
         let before = self.text.bytes().take(offset);
         before.filter(|&byte| byte == b'\n').count() + 1
-    }
-}
-
-/// A space that looks like a plain one, as text from a web page or a chat has.
-pub(super) fn is_odd_space(c: char) -> bool {
-    (c.is_whitespace() && !c.is_ascii()) || c == '\u{200b}'
-}
-
-/// What came along when the line was copied, which TOML's own message does not name.
-fn fix_for_a_paste(line: &str) -> Option<&'static str> {
-    if line.contains(is_odd_space) {
-        Some("the line holds a no-break or invisible space; type its spaces again")
-    } else if line.starts_with("```") {
-        Some("remove the lines of Markdown's code fence")
-    } else {
-        None
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::ConfigError;
-use super::document::{Document, is_odd_space};
+use super::document::Document;
 use super::rules::{REGEX_FIX, regex_fault};
 use crate::text::MaskPatterns;
 
@@ -55,4 +55,9 @@ fn compile(key: &str, source: &Spanned<String>, document: &Document) -> Result<R
         ));
     }
     Ok(pattern)
+}
+
+/// A space that looks like a plain one, as text from a web page or a chat has.
+fn is_odd_space(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii()) || c == '\u{200b}'
 }

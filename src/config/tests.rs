@@ -81,12 +81,6 @@ fn a_mistake_is_reported_with_its_line_and_its_fix() {
             "again",
         ),
         (
-            "[run]\nparallel =\u{a0}true".to_owned(),
-            "c.toml:2: ",
-            "no-break",
-        ),
-        ("```toml\n[run]\n```".to_owned(), "c.toml:1: ", "fence"),
-        (
             format!("{RULE}{RULE}"),
             "c.toml:8: the id `café` is already used on line 2",
             "own",

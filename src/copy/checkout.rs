@@ -15,18 +15,11 @@ use super::record::Record;
 use super::surroundings::{Search, Surroundings};
 use super::switch::{is_of_git, switch_to};
 use super::walk::{Contents, walk};
-use super::wanted::{self, Wanted};
+use super::wanted::{self, Version, Wanted};
 use super::{builds, cache, lay_out, private};
 use crate::cargo::{BuildParts, Project, Relocation, Workspace};
-use crate::git::{Entries, Repo, Tree};
+use crate::git::{Entries, Repo};
 use crate::process::{OpenWatch, OwnFolder, Period, Stamp, resolved};
-
-/// What a copy is asked to hold.
-#[derive(Clone, Copy)]
-pub struct Version<'a> {
-    pub tree: &'a Tree,
-    pub has_ignored_files: bool,
-}
 
 /// A copy of the repository with a target folder of its own. It is locked until it is dropped.
 pub struct Checkout {

@@ -26,5 +26,6 @@ mod wanted;
 
 pub use borrow::Lender;
 pub use cache::{cache_folder, clean as clean_cache, sweep as sweep_cache};
-pub use checkout::{Checkout, Version};
+pub use checkout::Checkout;
 pub use ignored::IgnoredFiles;
+pub use wanted::Version;

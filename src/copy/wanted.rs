@@ -7,15 +7,21 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use super::checkout::Version;
 use super::ignored::{IgnoredFiles, MANIFEST};
 use super::mirror::Mirror;
 use super::surroundings::{Search, far_end, goes_up_midway};
 use crate::cargo::Relocation;
-use crate::git::{Content, Entries, Entry, LOCK_FILE, Repo};
+use crate::git::{Content, Entries, Entry, LOCK_FILE, Repo, Tree};
 use crate::model::Snapshot;
 use crate::process::{TARGET_TAG, resolved};
 use crate::text::{normalize, with_slashes};
+
+/// What a copy is asked to hold.
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    pub tree: &'a Tree,
+    pub has_ignored_files: bool,
+}
 
 /// Where the link leads that stands in for something absent. Nothing is there.
 const NOWHERE: &str = ".absent-from-this-copy";

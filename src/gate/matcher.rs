@@ -6,10 +6,17 @@
 use std::collections::{HashMap, HashSet};
 
 use super::code::{self, checking_macro, is_assertion, is_loop};
-use super::namesakes::PathMatch;
 use super::{Rule, Versions};
 use crate::source::catalog::{Role, Unit, meanings};
 use crate::source::token::{Kind, SpaceId, Tok, flatten, mentions, render, statements};
+
+/// How a path is spelled, compared with the one in its place.
+pub enum PathMatch {
+    Same,
+    /// It changed as a name in the product did.
+    Renamed,
+    Different,
+}
 
 /// The attributes of a test that passes by failing.
 pub const MUST_FAIL: [&str; 2] = ["should_panic", "compile_fail"];

@@ -15,6 +15,7 @@ mod implied;
 mod inline;
 mod likeness;
 mod matcher;
+mod moves;
 mod namesakes;
 mod pairing;
 pub mod place;

@@ -1,19 +1,10 @@
 //! Whether a name outside the tests still means the item that it did.
 
-use std::collections::HashSet;
-
-use super::matcher::{Match, Matcher, Mismatch};
+use super::matcher::{Match, Matcher, Mismatch, PathMatch};
+use super::moves::Move;
 use super::{Rule, Versions};
 use crate::source::catalog::{Catalog, Found, Namespace};
 use crate::source::token::Tok;
-
-/// How a path is spelled, compared with the one in its place.
-pub enum PathMatch {
-    Same,
-    /// It changed as a name in the product did.
-    Renamed,
-    Different,
-}
 
 impl Matcher<'_, '_> {
     /// For the names at `index`.
@@ -41,6 +32,7 @@ impl Versions<'_> {
         (new, news): (&Tok, &[Found]),
         namespace: Namespace,
     ) -> Result<(), Mismatch> {
+        self.same_entries((old, olds), (new, news), namespace)?;
         if let Some(item) = self.left_behind(olds, news, namespace)
             && let Some(other) = news.iter().find(|new| new.path != item.path)
         {
@@ -52,6 +44,16 @@ impl Versions<'_> {
                 &[new.renamed(&after)],
             ));
         }
+        Ok(())
+    }
+
+    /// Whether the tests reach the same items, as far as their own imports decide that.
+    fn same_entries(
+        &self,
+        (old, olds): (&Tok, &[Found]),
+        (new, news): (&Tok, &[Found]),
+        namespace: Namespace,
+    ) -> Result<(), Mismatch> {
         // Of several traits or unknown globs just one has the name, or the code would not compile.
         let are_candidates =
             namespace == Namespace::Method || olds.iter().chain(news).all(|it| it.is_a_guess);
@@ -93,7 +95,9 @@ impl Versions<'_> {
                 && (namespace != Namespace::Macro
                     || news.iter().all(|it| it.name() == before.name()))
         });
-        let rule = if is_a_foreign_swap {
+        let may_be_a_move = (before.zip(after))
+            .is_some_and(|(before, after)| self.move_between(before, after) == Move::Possible);
+        let rule = if is_a_foreign_swap || may_be_a_move {
             Rule::ItemSwapped
         } else {
             Rule::Shadowed
@@ -133,37 +137,13 @@ impl Versions<'_> {
         successors
             .retain(|it| it.home.is_some() && !old.entry.starts_with(&format!("{}::", it.entry)));
         if successors.is_empty() {
-            return new.path == old.path || self.has_moved(old, new);
+            return new.path == old.path || self.move_between(old, new) == Move::Seen;
         }
         let is_forwarded =
             |from: &Found| from.home == new.home && self.is_forwarded(from.name(), new.name());
         successors
             .iter()
             .any(|it| it.path == new.path || is_forwarded(it))
-    }
-
-    /// Whether `old` is gone, `new` has come, and no namesake of either is as likely a partner.
-    /// Renaming a crate or a module moves all of its namesakes at once.
-    fn has_moved(&self, old: &Found, new: &Found) -> bool {
-        let (before, after) = (&self.old.names, &self.new.names);
-        if after.has_a_place_for(old) || before.has_a_place_for(new) {
-            return false;
-        }
-        if old.is_test_code {
-            return true;
-        }
-        let own_distance = distance(&old.path, &new.path);
-        for gone in before.namesakes_missing_from(after, old.name()) {
-            if gone != old.path && distance(gone, &new.path) <= own_distance {
-                return false;
-            }
-        }
-        for come in after.namesakes_missing_from(before, new.name()) {
-            if come != new.path && distance(&old.path, come) <= own_distance {
-                return false;
-            }
-        }
-        true
     }
 
     /// The workspace's item that a private import of the product gave the tests, if the workspace
@@ -241,13 +221,6 @@ fn has_several_items(meaning: &[Found]) -> bool {
 
 fn has_several_paths(meaning: &[Found]) -> bool {
     meaning.windows(2).any(|pair| pair[0].path != pair[1].path)
-}
-
-/// How many segments are in only one of two paths.
-fn distance(one: &str, other: &str) -> usize {
-    let one: HashSet<&str> = one.split("::").collect();
-    let other: HashSet<&str> = other.split("::").collect();
-    one.symmetric_difference(&other).count()
 }
 
 fn owners<'a>(catalog: &'a Catalog, name: &str) -> &'a [String] {

@@ -16,7 +16,7 @@ pub enum Rule {
     HelperWeakened,
     Shadowed,
     /// As `Shadowed`, where nothing need be lost: both items belong to other crates, and may well be
-    /// one, or the product itself has turned to the new item.
+    /// one; the item may only have moved; or the product itself has turned to the new item.
     ItemSwapped,
     DataChanged,
     SettingChanged,

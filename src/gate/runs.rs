@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::{Review, Rule, finding};
 use crate::model::{
-    Attempt, Ending, Excerpt, Failure, GateFinding, Inventory, Observation, Target, TargetKind,
-    TestId,
+    Attempt, Ending, Excerpt, Failure, GateFinding, Inventory, Observation, TestId,
 };
 
 /// The base's tests, run on the patched code.
@@ -91,11 +90,11 @@ impl BaseTests {
         review: &'a Review,
     ) -> impl Iterator<Item = &'a TestId> {
         // A doctest's number shifts when another is added before it.
-        let binaries = |observation: &'a Observation, id: &TestId| {
-            let is_doc = Target::of_suite(id.suite()).is_some_and(|it| it.kind == TargetKind::Doc);
-            let run = observation.suite(id.suite()).filter(|_| !is_doc);
-            run.map_or(&[][..], |run| run.attempts(id))
-        };
+        let binaries =
+            |observation: &'a Observation, id: &TestId| match observation.suite(id.suite()) {
+                Some(run) if !id.suite().is_doctests() => run.attempts(id),
+                _ => &[],
+            };
         review.should_run.iter().filter(move |id| {
             let mut now = binaries(own, id).iter();
             binaries(&self.observation, id).contains(&Attempt::Passed)

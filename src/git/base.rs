@@ -196,7 +196,7 @@ impl Repo {
         match self.commit_of(PARENT)? {
             Some(parent) => Ok(Some(chosen(parent, PARENT, reason))),
             None if self.is_shallow()? => bail!(
-                "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`"
+                "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`, or give --base HEAD if your change is not committed"
             ),
             None => Ok(None),
         }

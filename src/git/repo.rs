@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::command::Git;
 use super::known::Known;
 use super::spool::Spool;
-use crate::process::{canonical, resolved, resolved_above};
+use crate::process::{resolved, resolved_above};
 
 pub const LOCK_FILE: &str = "Cargo.lock";
 
@@ -30,7 +30,7 @@ impl Repo {
     pub fn discover(workspace_root: &Path) -> Result<Self> {
         let shown = workspace_root.display();
         let workspace =
-            canonical(workspace_root).with_context(|| format!("cannot open {shown}"))?;
+            dunce::canonicalize(workspace_root).with_context(|| format!("cannot open {shown}"))?;
         let root = match printed_path(&workspace, "--show-toplevel") {
             Err(error) if error.to_string().contains("not a git repository") => {
                 if workspace.ancestors().any(|up| up.join(".jj").is_dir()) {
@@ -169,5 +169,5 @@ impl Repo {
 
 fn printed_path(dir: &Path, question: &str) -> Result<PathBuf> {
     let path = Git::new(dir, &["rev-parse", question]).path()?;
-    canonical(&path).with_context(|| format!("cannot open {}", path.display()))
+    dunce::canonicalize(&path).with_context(|| format!("cannot open {}", path.display()))
 }

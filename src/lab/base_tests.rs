@@ -8,7 +8,7 @@ use super::compare::seen;
 use super::{Lab, Place, Scenario, Slot};
 use crate::gate::BaseTests;
 use crate::git::Tree;
-use crate::model::{Attempt, Failure, Observation, Seen, Target, TestId};
+use crate::model::{Attempt, Failure, Observation, Seen, TestId};
 use crate::runner::{Output, Selection};
 
 /// How often an old test must fail again before the patch is blamed.
@@ -86,7 +86,7 @@ pub fn failing_without_the_patch(
             place: Place::sandbox(Slot::Work, on_old_code),
             targets: tests
                 .iter()
-                .filter_map(|id| Target::of_suite(id.suite()))
+                .filter_map(|id| id.suite().target().cloned())
                 .collect(),
             select: Selection::Only(tests.clone()),
             output: Output::Named,

@@ -1,9 +1,7 @@
 //! Looks for a known failure in another observation. This is the one meaning of "the same failure".
 
 use crate::classify::signature_text;
-use crate::model::{
-    Attempt, Ending, Failure, Match, Observation, Seen, SuiteRun, SuiteState, Target,
-};
+use crate::model::{Attempt, Ending, Failure, Match, Observation, Seen, SuiteRun, SuiteState};
 use crate::parse::FailureText;
 
 pub fn compare(known: &Failure, other: &Failure) -> Match {
@@ -20,7 +18,7 @@ pub fn compare(known: &Failure, other: &Failure) -> Match {
 
 /// Only the test's own result counts: a run in which it has none shows nothing.
 pub fn seen(known: &Failure, observation: &Observation) -> Seen {
-    let target = Target::of_suite(&known.suite);
+    let target = known.suite.target().cloned();
     let errors = observation.build_errors.get(&target);
     let errors = errors.or(observation.build_errors.get(&None));
     match (observation.suite(&known.suite), errors) {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::site::{Builder, Site};
 use super::{Lab, Slot};
-use crate::cargo::{BuildParts, Project, SHIM_FOLDER, Workspace, profiles_in};
+use crate::cargo::{BuildParts, Project, SHIM_FOLDER, profiles_in};
 use crate::copy::Lender;
 use crate::git::LOCK_FILE;
 use crate::process::write_atomically;
@@ -78,7 +78,7 @@ impl Lab<'_> {
             return None;
         }
         // A build script could write among the user's sources, from edits that are not under test.
-        let metadata = Workspace::metadata_of(&project).ok()?;
+        let metadata = project.metadata().ok()?;
         let mut targets = metadata
             .packages
             .iter()

@@ -87,7 +87,7 @@ impl Scenario<'_> {
         let mut targets: BTreeSet<Target> = BTreeSet::new();
         for failure in failures {
             if failure.ending != Ending::BuildError {
-                targets.extend(Target::of_suite(&failure.suite));
+                targets.extend(failure.suite.target().cloned());
             }
         }
         targets.into_iter().collect()

@@ -85,4 +85,6 @@ pub struct Classification {
     pub passed_before_change: bool,
     pub evidence: Evidence,
     pub advice: String,
+    /// Whether the advice comes to "look at the code", and so is not worth showing.
+    pub is_advice_general: bool,
 }

@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::Target;
+use super::SuiteName;
 
 /// A test, or a whole suite, as reports, the history and the configuration spell it: `SUITE NAME`.
 ///
@@ -17,34 +17,32 @@ use super::Target;
 #[serde(from = "String", into = "String")]
 pub struct TestId {
     text: String,
-    suite_length: usize,
+    suite: SuiteName,
 }
 
 impl TestId {
     /// With no `test`, it stands for the whole suite. A log may name no suite.
-    pub fn new(suite: &str, test: Option<&str>) -> Self {
+    pub fn new(suite: impl Into<SuiteName>, test: Option<&str>) -> Self {
+        let suite = suite.into();
         let text = match test {
-            None | Some("") => suite.to_owned(),
+            None | Some("") => suite.to_string(),
             Some(test) if suite.is_empty() => test.to_owned(),
             Some(test) => format!("{suite} {test}"),
         };
-        Self {
-            text,
-            suite_length: suite.len(),
-        }
+        Self { text, suite }
     }
 
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
-    pub fn suite(&self) -> &str {
-        &self.text[..self.suite_length]
+    pub fn suite(&self) -> &SuiteName {
+        &self.suite
     }
 
     /// `None` for a whole suite. A doctest's name has its number in place of its line.
     pub fn test(&self) -> Option<&str> {
-        let rest = &self.text[self.suite_length..];
+        let rest = &self.text[self.suite.len()..];
         (!rest.is_empty()).then(|| rest.strip_prefix(' ').unwrap_or(rest))
     }
 
@@ -52,7 +50,7 @@ impl TestId {
     pub fn split_after(&mut self, suite: &str) {
         let rest = self.text.strip_prefix(suite);
         if rest.is_some_and(|rest| suite.is_empty() || rest.is_empty() || rest.starts_with(' ')) {
-            self.suite_length = suite.len();
+            self.suite = suite.into();
         }
     }
 
@@ -62,7 +60,7 @@ impl TestId {
         let fits = |logged: &Self, run: &Self| {
             let is_doctest = |test: &str| logged.test() == test.rsplit_once(" #").map(|it| it.0);
             (logged.test() == run.test() || run.test().is_some_and(is_doctest))
-                && Target::of_suite(run.suite()).is_some_and(|it| it.is_logged_as(logged.suite()))
+                && run.suite().is_logged_as(logged.suite())
         };
         self == other || fits(self, other) || fits(other, self)
     }
@@ -83,7 +81,8 @@ impl From<String> for TestId {
             }
             _ => first,
         };
-        Self { text, suite_length }
+        let suite = text[..suite_length].into();
+        Self { text, suite }
     }
 }
 
@@ -174,7 +173,7 @@ mod tests {
             ("kiln doctests", Some("src/lib.rs - fire")),
         ] {
             let id = TestId::from(TestId::new(suite, test).as_str());
-            assert_eq!((id.suite(), id.test()), (suite, test));
+            assert_eq!((id.suite().as_str(), id.test()), (suite, test));
         }
     }
 

@@ -50,12 +50,14 @@ impl Observation {
     }
 
     /// A digest of the suites, of the tests of those that were listed, and of the `code`'s digest.
-    pub fn listing(&self, code: &String) -> String {
-        let names = self.suites.iter().flat_map(|run| {
-            let listed = run.listed.iter().flatten();
-            [&run.suite].into_iter().chain(listed)
-        });
-        digest(names.chain([code]), 8)
+    pub fn listing(&self, code: &str) -> String {
+        let mut names: Vec<&str> = Vec::new();
+        for run in &self.suites {
+            names.push(&run.suite);
+            names.extend(run.listed.iter().flatten().map(String::as_str));
+        }
+        names.push(code);
+        digest(names, 8)
     }
 
     /// As much as a log of the run would tell.

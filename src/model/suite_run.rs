@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::{Counts, DoctestName, Failure, Ignored, Target, TargetKind, TestId};
+use super::{Counts, DoctestName, Failure, Ignored, SuiteName, TestId};
 
 /// One result of one test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub enum SuiteState {
 /// One run of one suite.
 #[derive(Clone, Debug, Default)]
 pub struct SuiteRun {
-    pub suite: String,
+    pub suite: SuiteName,
     pub state: SuiteState,
     /// Whether the runner gave up with tests left, though it was not asked to stop.
     pub is_abandoned: bool,
@@ -86,9 +86,9 @@ pub struct Transcript {
 }
 
 impl SuiteRun {
-    pub fn new(suite: &str, state: SuiteState) -> Self {
+    pub fn new(suite: impl Into<SuiteName>, state: SuiteState) -> Self {
         Self {
-            suite: suite.to_owned(),
+            suite: suite.into(),
             state,
             ..Self::default()
         }
@@ -163,7 +163,7 @@ impl SuiteRun {
         self.all_attempts()
             .filter_map(|(_, name, attempt)| match attempt {
                 Attempt::Ignored(reason) => Some(Ignored {
-                    suite: self.suite.clone(),
+                    suite: self.suite.to_string(),
                     test: name.clone(),
                     reason: reason.clone(),
                 }),
@@ -207,12 +207,14 @@ impl SuiteRun {
 
 /// For each doctest among the names, one without its line, which stays when lines move.
 pub fn number_doctests<'a>(
-    suite: &str,
+    suite: &SuiteName,
     names: impl IntoIterator<Item = &'a String>,
 ) -> HashMap<String, String> {
-    let is_doc = Target::of_suite(suite).is_some_and(|it| it.kind == TargetKind::Doc);
-    let doctests = names.into_iter().filter(|_| is_doc);
-    let mut by_line: Vec<_> = doctests
+    if !suite.is_doctests() {
+        return HashMap::new();
+    }
+    let mut by_line: Vec<_> = names
+        .into_iter()
         .filter_map(|name| Some((DoctestName::parse(name)?, name)))
         .collect();
     by_line.sort();

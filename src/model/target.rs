@@ -64,7 +64,7 @@ impl Target {
     }
 
     /// The reverse of [`Self::suite`]. `None` for a name that only a log would give.
-    pub fn of_suite(suite: &str) -> Option<Self> {
+    pub(super) fn of_suite(suite: &str) -> Option<Self> {
         use TargetKind::{Bench, Bin, Doc, Example, Lib, Test};
         // A build for several platforms names each behind its suites.
         let suite = suite.split('@').next()?;

@@ -239,7 +239,7 @@ fn failure((description, report): (String, BoundedText)) -> Failure {
     let can_rerun = !suite.is_empty() && !suite.starts_with("__main__");
     Failure {
         rerun: can_rerun.then(|| shell_line(["python", "-m", "unittest", target])),
-        suite,
+        suite: suite.into(),
         test,
         language: Some(Language::Python),
         error: python(&output),

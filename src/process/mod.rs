@@ -25,11 +25,11 @@ pub use leaks::{
     stop_leaks,
 };
 pub use own_folder::OwnFolder;
-pub use paths::{StoredPath, resolved, resolved_above};
+pub use paths::{StoredPath, resolved, resolved_above, user_cache_dir};
 pub use platform::{
-    MAX_ARGUMENT_BYTES, OpenWatch, Opened, Period, canonical, create_private_dir, free_space,
-    is_executable, is_program, link_program, make_executable, path_from_bytes, private_temp_dir,
-    program_options, replace_with, running_from, share_of_disk, user_cache_dir,
+    MAX_ARGUMENT_BYTES, OpenWatch, Opened, Period, create_private_dir, free_space, is_executable,
+    is_program, link_program, make_executable, path_from_bytes, private_temp_dir, program_options,
+    replace_with, running_from, share_of_disk,
 };
 pub use secrets::{mask_patterns, mask_variables, masker};
 pub use stamp::{Stamp, let_the_clock_tick};

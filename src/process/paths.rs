@@ -6,15 +6,26 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use etcetera::base_strategy::{BaseStrategy, Xdg, choose_native_strategy};
 use serde::{Deserialize, Serialize};
 
-use super::platform::{canonical, path_from_bytes};
+use super::platform::path_from_bytes;
+
+/// Where the user's programs keep their caches. `XDG_CACHE_HOME` counts on macOS too.
+pub fn user_cache_dir() -> Option<PathBuf> {
+    if cfg!(unix) && std::env::var_os("XDG_CACHE_HOME").is_some() {
+        return Some(Xdg::new().ok()?.cache_dir());
+    }
+    Some(choose_native_strategy().ok()?.cache_dir())
+}
 
 /// The absolute path, with the links resolved in as much of it as exists.
 pub fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     for existing in path.ancestors() {
-        if let (Ok(mut real), Ok(rest)) = (canonical(existing), path.strip_prefix(existing)) {
+        if let (Ok(mut real), Ok(rest)) =
+            (dunce::canonicalize(existing), path.strip_prefix(existing))
+        {
             real.extend(rest);
             return real;
         }

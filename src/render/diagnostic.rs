@@ -6,7 +6,7 @@ use super::screen::Lines;
 use super::style::clip;
 use super::{diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
-use crate::parse::{Comparison, FailureText};
+use crate::parse::{Comparison, FailureText, Update};
 use crate::text::escape::printable;
 
 /// What `assert_eq!` and `assert_ne!` begin with, in any version, and what that means.
@@ -83,8 +83,29 @@ impl<'a> Diagnostic<'a> {
         self.write_error(&mut out);
         self.write_printed(&mut out);
         facts::write_cause(self.test, true, &mut out);
-        facts::write_next_steps(self, true, &mut out);
+        self.write_next_steps(true, &mut out);
         without_title(&out)
+    }
+
+    pub fn write_next_steps(&self, advises: bool, out: &mut Lines) {
+        if advises && let Some(advice) = facts::advice(self.test) {
+            out.note("help", advice);
+        }
+        if let Some(command) = self.update() {
+            out.command("to accept", &command);
+        }
+        if let Some(command) = &self.test.rerun {
+            out.command("rerun", command);
+        }
+    }
+
+    /// The command with which a snapshot library takes the new result for the right one.
+    pub fn update(&self) -> Option<String> {
+        let rerun = self.test.rerun.as_deref().unwrap_or("cargo test");
+        Some(match self.text.update? {
+            Update::Command(command) => command.to_owned(),
+            Update::Variable(setting) => format!("{setting} {rerun}"),
+        })
     }
 
     pub fn write_title(&self, remark: &str, out: &mut Lines) {

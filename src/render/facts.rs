@@ -1,26 +1,8 @@
 //! What is said of a failure besides its error. A line that would fit any failure is left out.
 
-use super::diagnostic::Diagnostic;
 use super::screen::Lines;
-use super::{causes, culprit, fold, style};
-use crate::classify::is_general_advice;
-use crate::model::{Class, Ending, Report, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
-use crate::parse::Update;
-
-/// The failures, likely regressions first, so that a size limit never drops one for noise.
-pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
-    let mut tests: Vec<_> = report.per_test_analysis.iter().collect();
-    tests.sort_by_key(|test| {
-        (
-            test.allowed.is_some(),
-            test.is_noise(),
-            causes::rank(test.cause),
-            fold::rank(test.class),
-            test.ending != Ending::BuildError,
-        )
-    });
-    tests
-}
+use super::{causes, culprit, style};
+use crate::model::{Class, Ending, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
 
 /// "ASSERTION_FAILURE, cause FLAKY, allowed as flaky"
 pub fn classification(test: &TestAnalysis) -> String {
@@ -121,34 +103,13 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     }
 }
 
-pub fn write_next_steps(failure: &Diagnostic<'_>, advises: bool, out: &mut Lines) {
-    let test = failure.test;
-    if let Some(advice) = advice(test).filter(|_| advises) {
-        out.note("help", advice);
-    }
-    if let Some(command) = update(failure) {
-        out.command("to accept", &command);
-    }
-    if let Some(command) = &test.rerun {
-        out.command("rerun", command);
-    }
-}
-
 /// `None` if there is nothing to say but that the code should be looked at.
 pub fn advice(test: &TestAnalysis) -> Option<&str> {
-    let is_particular = test.cause.is_some() || !is_general_advice(&test.next_action);
-    Some(test.next_action.as_str()).filter(|it| is_particular && !it.is_empty())
-}
-
-/// The command with which a snapshot library takes the new result for the right one.
-pub fn update(failure: &Diagnostic<'_>) -> Option<String> {
-    Some(match failure.text.update? {
-        Update::Command(command) => command.to_owned(),
-        Update::Variable(setting) => format!(
-            "{setting} {}",
-            failure.test.rerun.as_deref().unwrap_or("cargo test")
-        ),
-    })
+    let is_general = test.cause.is_none() && test.next_action_is_general;
+    if is_general || test.next_action.is_empty() {
+        return None;
+    }
+    Some(&test.next_action)
 }
 
 /// The test's plane and tickets, and the clauses that it is meant to check.

@@ -1,8 +1,8 @@
 //! Decides which failures are told together, and in which order.
 
-use super::facts::by_urgency;
+use super::causes;
 use super::gather::gather;
-use crate::model::{Cause, Class, Culprit, Location, Report, TestAnalysis};
+use crate::model::{Cause, Class, Culprit, Ending, Location, Report, TestAnalysis};
 
 /// Failures with one thing to look at: a culprit or a cause that was found, or else a place.
 pub struct Family<'a> {
@@ -40,6 +40,21 @@ fn kin(test: &TestAnalysis) -> Kin<'_> {
         (None, Some(place)) => Kin::Place(test.class, place),
         (None, None) => Kin::Group(&test.group),
     }
+}
+
+/// The failures, likely regressions first, so that a size limit never drops one for noise.
+pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
+    let mut tests: Vec<_> = report.per_test_analysis.iter().collect();
+    tests.sort_by_key(|test| {
+        (
+            test.allowed.is_some(),
+            test.is_noise(),
+            causes::rank(test.cause),
+            rank(test.class),
+            test.ending != Ending::BuildError,
+        )
+    });
+    tests
 }
 
 /// The likeliest regressions first.

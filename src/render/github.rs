@@ -20,7 +20,7 @@ const ROOM: usize = 14;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::around(report);
-    let tests = facts::by_urgency(report);
+    let tests = super::fold::by_urgency(report);
     for level in ["error", "warning", "notice"] {
         let mut room = MAX_OF_A_LEVEL;
         if level == "error" && !report.run.complete {

@@ -80,7 +80,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn suites(report: &Report) -> Vec<Suite<'_>> {
     let mut cases = Vec::new();
-    for test in facts::by_urgency(report) {
+    for test in super::fold::by_urgency(report) {
         let name = test.test.as_ref().unwrap_or(&test.name);
         cases.push((test.suite.as_str(), name.clone(), Outcome::Failed(test)));
     }

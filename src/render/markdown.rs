@@ -29,7 +29,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let warnings = warnings.map(|warning| format!("\n> **Warning:** {}\n", prose(warning)));
     write_within(WARNING_BYTES, warnings, "more warning", out)?;
 
-    let tests = facts::by_urgency(report);
+    let tests = super::fold::by_urgency(report);
     if tests.is_empty() {
         return Ok(());
     }
@@ -120,7 +120,9 @@ fn row(test: &TestAnalysis, has_links: bool) -> String {
     }
     let failure = Diagnostic::new(test);
     let error = shorten(&failure.headline(), LONGEST_ERROR);
-    let action = facts::update(&failure).map(|it| format!("To accept the new result: `{it}`"));
+    let action = failure
+        .update()
+        .map(|it| format!("To accept the new result: `{it}`"));
     let action = action.or(test.culprit.as_ref().map(|it| {
         let place = it
             .hunks

@@ -149,7 +149,7 @@ impl<'a> Page<'a> {
             let advice = facts::advice(tests[0]).filter(|_| is_last);
             let is_new = advice.is_some() && self.last_advice != advice;
             self.last_advice = advice.or(self.last_advice);
-            facts::write_next_steps(&failure, is_new, out);
+            failure.write_next_steps(is_new, out);
         }
     }
 

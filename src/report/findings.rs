@@ -24,7 +24,7 @@ pub fn add_findings(
     let mut taken: HashSet<_> = analysis.cases.iter().map(|it| it.name.clone()).collect();
     let case = |finding: &GateFinding| {
         let failure = rejection(finding, workspace, masker);
-        let subject = masker.mask(failure.test.as_ref().unwrap_or(&failure.suite));
+        let subject = masker.mask(failure.test.as_deref().unwrap_or(&failure.suite));
         let first = format!("{subject} ({})", finding.rule);
         let numbered = (2..).map(|number: u64| format!("{first} #{number}"));
         let mut names = [first.clone()].into_iter().chain(numbered);
@@ -52,6 +52,7 @@ pub fn add_findings(
                 passed_before_change: false,
                 evidence,
                 advice: finding.advice.clone(),
+                is_advice_general: false,
             },
             spec: Vec::new(),
             correction: None,
@@ -70,7 +71,7 @@ pub fn add_findings(
 fn rejection(finding: &GateFinding, workspace: &Path, masker: &Masker) -> Failure {
     let place = finding.after.as_ref().or(finding.before.as_ref());
     let (suite, test) = match &finding.tests[..] {
-        [id] => (id.suite(), id.test()),
+        [id] => (id.suite().as_str(), id.test()),
         _ => (place.map_or("tests", |place| &place.file), None),
     };
     let mut message = finding.message.clone();
@@ -91,7 +92,7 @@ fn rejection(finding: &GateFinding, workspace: &Path, masker: &Masker) -> Failur
         column: None,
     });
     Failure {
-        suite: suite.to_owned(),
+        suite: suite.into(),
         test: test.map(str::to_owned),
         ending: Ending::Rejected,
         error: OwnError {

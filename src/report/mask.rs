@@ -21,7 +21,7 @@ impl Mask for String {
 impl Mask for TestId {
     fn mask(&mut self, masker: &Masker) {
         let test = self.test().map(|test| masker.mask(test));
-        *self = Self::new(&masker.mask(self.suite()), test.as_deref());
+        *self = Self::new(&*masker.mask(self.suite()), test.as_deref());
     }
 }
 
@@ -71,7 +71,7 @@ masks! {
         suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
         next_action rerun output;
         name id class cause group ending signature snapshot_signature flakiness history failing_since plane
-        allowed root_cause_layer root_cause_layer_name owner overridden passed_before_change
+        allowed root_cause_layer root_cause_layer_name owner overridden next_action_is_general passed_before_change
     }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }

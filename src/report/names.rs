@@ -105,7 +105,10 @@ impl Taken {
         let number = self.last_number.entry(claimed.clone()).or_insert(1);
         while !self.taken.insert(claimed.clone()) {
             *number += 1;
-            claimed = TestId::new(&TestId::new(suite, Some(&format!("#{number}"))), test);
+            claimed = TestId::new(
+                TestId::new(suite, Some(&format!("#{number}"))).as_str(),
+                test,
+            );
         }
         claimed
     }

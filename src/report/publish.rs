@@ -72,7 +72,7 @@ fn describe(case: &Case) -> TestAnalysis {
     let mut test = TestAnalysis {
         name: case.name.clone(),
         id: case.id.clone(),
-        suite: failure.suite.clone(),
+        suite: failure.suite.to_string(),
         test: failure.test.clone(),
         class: case.class(),
         ending: failure.ending,
@@ -90,6 +90,8 @@ fn describe(case: &Case) -> TestAnalysis {
             true => classification.advice.clone(),
             false => AFTER_AN_OVERRIDE.to_owned(),
         },
+        next_action_is_general: classification.is_advice_general
+            && case.class() == classification.class,
         rerun: match failure.needs_company || classification.is_cascade && case.diagnosis.is_none()
         {
             true => failure.suite_rerun.clone(),

@@ -68,7 +68,7 @@ pub fn reachable_items<'a>(
 /// The test of that name, or else the one at its definition.
 fn source_of<'a>(catalog: &'a Catalog, failure: &Failure) -> Option<&'a Unit> {
     let (name, tests) = (failure.test.as_deref()?, || catalog.tests.iter());
-    let by_name = tests().find(|test| test.suite == failure.suite && test.path() == name);
+    let by_name = tests().find(|test| failure.suite == test.suite && test.path() == name);
     by_name.or_else(|| {
         let place = failure.definition.as_ref()?;
         tests().find(|test| is_within(place, &test.file, test.lines))

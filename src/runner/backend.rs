@@ -1,19 +1,21 @@
 //! The interface behind which tests are built and started.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
+use globset::GlobSet;
 
-use super::{Reporter, Runner, Suite};
-use crate::cargo::{BuildParts, Project};
-use crate::model::{
-    CompileError, Ending, ErrorKind, Failure, Language, SuiteRun, Target, Transcript,
-};
-use crate::parse::{BinaryResults, error_in, fatal_report};
-use crate::process::ChildExit;
+use super::{Opens, Reporter, Share, Suite};
+use crate::cargo::{BuildParts, Project, Toolchain};
+use crate::model::{CompileError, Failure, SuiteRun, Target};
+use crate::process::must_stop;
 
 /// A test runner.
 pub trait Backend: Sync {
+    /// The compiler that it builds with, if that is known.
+    fn toolchain(&self) -> Option<&Toolchain>;
+
     /// Builds these targets, or with none all that the project's arguments choose. A target that
     /// the project lacks is no error.
     fn build(
@@ -32,17 +34,43 @@ pub trait Backend: Sync {
         reporter: &dyn Reporter,
     ) -> Vec<String>;
 
-    /// Runs one process of the suite to its end.
-    fn execute(&self, suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution;
+    /// Runs these tests of suites that it has built. Returns one run for each share, in their order.
+    fn run(&self, shares: &[Share<'_>], job: Job<'_>) -> Vec<SuiteRun>;
+}
 
-    /// Runs suites whose runner schedules their tests itself. Returns one run for each.
-    fn execute_together(&self, _: &[Share<'_>], _: &Runner<'_>, _: Output) -> Vec<SuiteRun> {
-        Vec::new()
+/// How tests are to be run, and who is told of them.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub output: Output,
+    pub options: &'a RunOptions,
+    pub reporter: &'a dyn Reporter,
+    /// Every process that runs tests is started through this.
+    pub opens: &'a Opens,
+}
+
+impl Job<'_> {
+    /// Whether to start more tests after these results.
+    pub(super) fn may_go_on(&self, runs: &[SuiteRun]) -> bool {
+        let has_failed = |run: &SuiteRun| run.failures().next().is_some();
+        !(must_stop() || self.options.fail_fast && runs.iter().any(has_failed))
     }
 }
 
-/// A suite, with the runner's names for its tests that are to run. With `None`, all of them.
-pub type Share<'a> = (&'a Suite, Option<&'a [&'a str]>);
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// How long a process may go without a result.
+    pub timeout: Option<Duration>,
+    pub fail_fast: bool,
+    pub parallel: Option<Parallel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parallel {
+    /// The suites that must have the machine to themselves.
+    pub serial: GlobSet,
+    /// How many seconds each suite took last time.
+    pub expected: BTreeMap<String, f64>,
+}
 
 /// How cargo is to give the compiler's errors. It cannot do both.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,16 +107,6 @@ impl From<BuildOutcome> for Build {
     }
 }
 
-/// What one process of a suite is to do.
-#[derive(Clone, Copy)]
-pub struct Launch<'a> {
-    /// The runner's names for the tests. With `None`, the user's filters decide.
-    pub tests: Option<&'a [&'a str]>,
-    pub output: Output,
-    /// How long it may go without a result.
-    pub timeout: Option<Duration>,
-}
-
 /// What the tests' output is needed for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Output {
@@ -99,60 +117,6 @@ pub enum Output {
     Named,
     /// For the last words of a test that kills its process, and the captured output with it.
     Uncaptured,
-    /// For a [`Transcript`] of one test, with its backtrace. It runs even if it is ignored.
+    /// For a transcript of one test, with its backtrace. It runs even if it is ignored.
     Transcribed,
-}
-
-/// One process of a suite, and what it printed.
-pub struct Execution {
-    pub read: BinaryResults,
-    pub exit: ChildExit,
-    /// The tests that were running when it was interrupted, as far as that can be told.
-    pub unfinished: Vec<String>,
-    pub transcript: Option<Transcript>,
-}
-
-impl Execution {
-    /// Whether tests were announced, and the process ended before it summed them up.
-    pub fn is_cut_short(&self) -> bool {
-        self.read.announced.is_some() && !self.read.finished
-    }
-
-    /// The end of the process, as the failure of one test or of the suite.
-    pub fn death(&self, suite: &Suite, test: Option<&str>) -> Failure {
-        let exit = &self.exit;
-        let (ending, how) = match exit {
-            ChildExit::Crash(_) => (Ending::Crashed, format!("the process crashed ({exit})")),
-            ChildExit::TimedOut(_) => (Ending::TimedOut, format!("timed out with {exit}")),
-            _ if self.is_cut_short() => (
-                Ending::Exited,
-                format!("the process quit before its tests had ended ({exit})"),
-            ),
-            _ => (Ending::Exited, format!("the process failed ({exit})")),
-        };
-        let tail = &self.read.tail;
-        let mut error = fatal_report(tail).unwrap_or_else(|| error_in(test, tail));
-        if ending == Ending::TimedOut {
-            // What a test printed before it hung did not end it.
-            error = Default::default();
-        }
-        if ending == Ending::Exited && self.is_cut_short() {
-            // Nothing says that the last error printed is why the test quit.
-            error.trusted.clear();
-        }
-        error.message = match error.kind {
-            ErrorKind::Absent => how,
-            _ => format!("{}\n{how}", error.message),
-        };
-        Failure {
-            suite: suite.name.clone(),
-            test: test.map(str::to_owned),
-            language: Some(Language::Rust),
-            ending,
-            exit_code: exit.code(),
-            error,
-            output: self.read.tail.clone(),
-            ..Failure::default()
-        }
-    }
 }

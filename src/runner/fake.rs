@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::libtest::launch::{Execution, Launch, Launcher};
+use super::libtest::schedule;
 use super::{
-    Backend, Build, BuildOutcome, ErrorForm, Event, Execution, Harness, Launch, Output, Reporter,
-    Suite,
+    Backend, Build, BuildOutcome, ErrorForm, Event, Harness, Job, Output, Reporter, Share, Suite,
 };
-use crate::cargo::Project;
-use crate::model::{Ending, Failure, Target, TargetKind, Transcript};
+use crate::cargo::{Project, Toolchain};
+use crate::model::{Ending, Failure, SuiteRun, Target, TargetKind, Transcript};
 use crate::parse::BinaryReader;
 use crate::process::{ChildExit, Invocation};
 
@@ -38,7 +39,7 @@ impl Reporter for Silent {
 pub fn suite<'a>(target: &str, tests: impl IntoIterator<Item = &'a str>) -> Suite {
     let target = Target::new(PACKAGE, TargetKind::Test, target);
     Suite {
-        name: target.suite(),
+        name: target.suite().into(),
         target,
         harness: Harness::Libtest,
         source: None,
@@ -107,6 +108,10 @@ impl Fake {
 }
 
 impl Backend for Fake {
+    fn toolchain(&self) -> Option<&Toolchain> {
+        None
+    }
+
     fn build(
         &self,
         project: &Project,
@@ -125,7 +130,7 @@ impl Backend for Fake {
         }
         if by_target.values().any(|tests| *tests == ["broken"]) {
             return Ok(BuildOutcome::Failed(vec![Failure {
-                suite: PACKAGE.to_owned(),
+                suite: PACKAGE.into(),
                 ending: Ending::BuildError,
                 ..Failure::default()
             }])
@@ -142,6 +147,12 @@ impl Backend for Fake {
         tests_of(suite).map(|(test, _)| test.to_owned()).collect()
     }
 
+    fn run(&self, shares: &[Share<'_>], job: Job<'_>) -> Vec<SuiteRun> {
+        schedule::run(self, shares, job)
+    }
+}
+
+impl Launcher for Fake {
     /// Prints what libtest would with several threads, where a dying test is not named.
     fn execute(&self, suite: &Suite, launch: Launch<'_>, _: &dyn Reporter) -> Execution {
         let is_wanted = |(test, _): &(&str, _)| launch.tests.is_none_or(|it| it.contains(test));

@@ -1,7 +1,7 @@
 //! Runs a workspace's tests as `cargo test` would.
 //!
-//! A [`Backend`] builds the suites and starts their processes. The rest is the same for any runner:
-//! which tests to run, in which order, and how to get a result for each though a process dies.
+//! A [`Backend`] builds the suites and runs them. Which of their tests are to run is decided in the
+//! same way for any backend.
 
 mod annotate;
 mod arguments;
@@ -11,17 +11,18 @@ mod event;
 pub mod fake;
 pub mod libtest;
 pub mod nextest;
-mod recovery;
+mod opens;
 mod rerun;
-mod schedule;
+mod run;
 mod selection;
-mod spool;
 mod suite;
+mod supervise;
 
 pub use annotate::annotate;
-pub use backend::{Backend, Build, BuildOutcome, ErrorForm, Execution, Launch, Output, Share};
+pub use backend::{Backend, Build, BuildOutcome, ErrorForm, Job, Output, Parallel, RunOptions};
 pub use event::{Event, Reporter};
+pub use opens::{Opens, Sighting};
 pub use rerun::Rerun;
-pub use schedule::{Parallel, RunOptions, Runner};
+pub use run::Runner;
 pub use selection::Selection;
-pub use suite::{Harness, Suite};
+pub use suite::{Harness, Share, Suite};

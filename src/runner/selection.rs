@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
 
-use super::{Harness, Runner, Suite, arguments};
+use super::{Harness, Suite, arguments};
 use crate::model::{Shard, TestId};
-use crate::text::Masker;
 
 /// Which tests to run, of those that the user's filters leave.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +18,9 @@ pub enum Selection {
     /// The same for ids from a report. Where they cannot be followed for sure, more is run.
     AtLeast(BTreeSet<TestId>),
 }
+
+/// Gets the runner's names for a suite's tests, which may take a process.
+type List<'f, 'a> = &'f dyn Fn() -> &'a [String];
 
 /// A selection, applied to one suite.
 pub(super) enum Part<'a> {
@@ -34,29 +36,25 @@ impl Selection {
         Self::Only(BTreeSet::new())
     }
 
-    pub(super) fn part<'a>(&'a self, suite: &'a Suite, runner: &Runner<'_>) -> Part<'a> {
+    pub(super) fn part<'a>(&'a self, suite: &'a Suite, list: List<'_, 'a>) -> Part<'a> {
         let (ids, is_from_a_report) = match self {
             Self::All => return Part::Whole,
-            Self::Shard(shard) => return of_shard(*shard, suite, runner),
+            Self::Shard(shard) => return of_shard(*shard, suite, list),
             Self::Only(ids) => (ids, false),
             Self::AtLeast(ids) => (ids, true),
         };
-        // A name with a secret in it was stored masked, and could be any.
-        let is_masked = |name: &str| is_from_a_report && Masker::hid_something(name);
-        let own = ids.iter();
-        let own =
-            Vec::from_iter(own.filter(|id| id.suite() == suite.name || is_masked(id.suite())));
+        let own: Vec<&TestId> = ids.iter().filter(|id| *id.suite() == suite.name).collect();
         if own.is_empty() {
             return Part::Nothing;
         }
-        if own.iter().any(|id| id.test().is_none() || is_masked(id))
+        if own.iter().any(|id| id.test().is_none())
             || is_from_a_report && suite.harness == Harness::Custom
         {
             return Part::Whole;
         }
         let names: Vec<_> = if !is_from_a_report && suite.harness != Harness::Rustdoc {
             own.into_iter().filter_map(TestId::test).collect()
-        } else if runner.list(suite).is_empty() {
+        } else if list().is_empty() {
             return Part::Whole;
         } else {
             let wanted = suite.tests().into_iter().filter(|(id, _)| ids.contains(id));
@@ -75,6 +73,9 @@ impl Selection {
         let (Self::Shard(shard), Part::Tests(own)) = (self, part) else {
             return as_reported;
         };
+        if suite.harness == Harness::Nextest {
+            return as_reported;
+        }
         let listed = suite.listed().unwrap_or_default();
         let owners = listed.iter().map(|test| owner(&suite.name, test, *shard));
         if owners.min() == Some(shard.index) {
@@ -85,10 +86,10 @@ impl Selection {
     }
 }
 
-fn of_shard<'a>(shard: Shard, suite: &'a Suite, runner: &Runner<'_>) -> Part<'a> {
+fn of_shard<'a>(shard: Shard, suite: &'a Suite, list: List<'_, 'a>) -> Part<'a> {
     // Doctests cannot be named exactly.
     let listed = match suite.harness {
-        Harness::Libtest | Harness::Nextest => runner.list(suite),
+        Harness::Libtest | Harness::Nextest => list(),
         Harness::Rustdoc | Harness::Custom => &[],
     };
     let mut parts = std::collections::BTreeMap::<u32, Vec<&str>>::new();

@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::arguments;
 use super::nextest::Batch;
 use crate::cargo::{CargoArgs, LibtestArgs};
-use crate::model::{Conditions, Target, TestId, number_doctests};
+use crate::model::{Conditions, SuiteName, Target, TestId, number_doctests};
 use crate::process::Invocation;
 
 /// What runs a suite's tests.
@@ -34,10 +34,18 @@ impl Harness {
     }
 }
 
+/// The tests of one suite that are to run.
+#[derive(Clone, Copy)]
+pub struct Share<'a> {
+    pub suite: &'a Suite,
+    /// The runner's names for them. With `None`, all that the user's filters leave.
+    pub tests: Option<&'a [&'a str]>,
+}
+
 #[derive(Clone)]
 pub struct Suite {
     /// The target's, with the platform behind it if the build is for several.
-    pub name: String,
+    pub name: SuiteName,
     pub target: Target,
     pub harness: Harness,
     /// The target's root source file.
@@ -69,6 +77,11 @@ impl Suite {
             self.test_args = self.libtest_args().with_threads(threads);
             self.threads = Some(threads);
         }
+    }
+
+    /// The runner's names for its tests. `ask` is called only the first time.
+    pub(super) fn list(&self, ask: impl FnOnce() -> Vec<String>) -> &[String] {
+        self.listing.get_or_init(ask)
     }
 
     pub fn listed(&self) -> Option<&[String]> {

@@ -15,7 +15,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    DoctestName, Ending, Moment, Past, Report, SuiteRecord, Tally, Target, TestId, Trend,
+    DoctestName, Ending, Moment, Past, Report, SuiteName, SuiteRecord, Tally, TestId, Trend,
 };
 use crate::text::digest;
 use fingerprint::SuiteFingerprints;
@@ -119,18 +119,19 @@ impl History {
 
     /// A log's test has the record of the one test of a run that it can be.
     fn key_of(&self, id: &TestId) -> TestId {
-        let is_logged = Target::of_suite(id.suite()).is_none() && !self.tests.contains_key(id);
+        let is_logged = id.suite().target().is_none() && !self.tests.contains_key(id);
         let known = is_logged.then(|| only(self.tests.keys().filter(|known| known.may_be(id))));
         known.flatten().unwrap_or(id).clone()
     }
 
     /// A record that a log began goes to the one test of this run that it can be.
     fn adopt_logged(&mut self, entry: Entry<'_>) {
-        let is_logged = |id: &&TestId| Target::of_suite(id.suite()).is_none();
+        let is_logged = |id: &&TestId| id.suite().target().is_none();
         for logged in Vec::from_iter(self.tests.keys().filter(is_logged).cloned()) {
-            let suites = entry.ran.iter().filter(|suite| {
-                Target::of_suite(&suite.name).is_some_and(|it| it.is_logged_as(logged.suite()))
-            });
+            let suites = entry
+                .ran
+                .iter()
+                .filter(|suite| SuiteName::from(&suite.name).is_logged_as(logged.suite()));
             let tests = suites.flat_map(|suite| {
                 let failures = entry.report.per_test_analysis.iter();
                 let failed = failures
@@ -146,7 +147,7 @@ impl History {
                 && !self.tests.contains_key(&id)
                 && let Some(mut record) = self.tests.remove(&logged)
             {
-                record.suite = id.suite().to_owned();
+                record.suite = id.suite().to_string();
                 self.tests.insert(id, record);
             }
         }

@@ -9,6 +9,7 @@ mod custom;
 mod encodings;
 mod environment;
 mod fields;
+mod found;
 mod margin;
 mod names;
 mod nest;
@@ -29,8 +30,9 @@ use std::sync::{LazyLock, OnceLock};
 
 pub use custom::MaskPatterns;
 pub use environment::VariableSource;
+use found::Found;
 use nest::Nest;
-use scanner::{Found, Scanner};
+use scanner::Scanner;
 
 /// What stands in a secret's place.
 const MASK: &str = "[REDACTED]";

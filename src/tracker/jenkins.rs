@@ -88,7 +88,7 @@ pub fn read(page: &str, language: Option<Language>) -> Result<Build> {
                 result.unwrap_or_default()
             );
             results.get_or_insert_default().failures.push(Failure {
-                suite: format!("jenkins {axes}").trim_end().to_owned(),
+                suite: format!("jenkins {axes}").trim_end().into(),
                 ending: Ending::Unnamed,
                 error: OwnError {
                     message,

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::remember::{arguments, has_passed};
+use super::remember::{arguments, has_passed, is_masked, may_be_in};
 use crate::app::session::Session;
-use crate::cargo::{CargoArgs, RUNNER, Workspace};
+use crate::cargo::{CargoArgs, RUNNER};
 use crate::lab::{Lab, Place, Purpose, Scenario};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, Target, TestId};
 use crate::runner::{Harness, Selection, Suite, nextest};
@@ -66,7 +66,7 @@ impl KnownFailures {
         );
         let mut targets: BTreeSet<Target> = BTreeSet::new();
         for id in self.ids() {
-            targets.extend(Target::of_suite(id.suite()));
+            targets.extend(id.suite().target().cloned());
         }
         let packages: BTreeSet<&str> = targets.iter().map(|target| &*target.package).collect();
         let packages: Vec<&str> = packages.into_iter().collect();
@@ -81,7 +81,7 @@ impl KnownFailures {
         let args = args.with_runner(session.runner).with_nextests_variables();
 
         // Cargo would refuse the name of a target that is gone.
-        let is_gone = |target: &Target| Workspace::lacks(&session.project, target);
+        let is_gone = |target: &Target| session.project.lacks(target);
         if args != args.without_targets() && targets.iter().any(is_gone) {
             return Ok(args.without_targets());
         }
@@ -131,9 +131,7 @@ impl KnownFailures {
     /// What to run. A failure may go on under another name, so one that is not found is sought more widely.
     fn selection(&self, lab: &mut Lab<'_>, place: Place<'_>) -> Result<Selection> {
         let (known, suites) = (self.ids(), lab.build(place, &[])?.suites);
-        let has_its_suite = |id: &TestId| {
-            suites.iter().any(|suite| suite.name == id.suite()) || Masker::hid_something(id)
-        };
+        let has_its_suite = |id: &TestId| suites.iter().any(|suite| may_be_in(id, &suite.name));
         let lacks_a_suite = self.has_the_same_arguments && !known.iter().all(has_its_suite);
         if self.is_only_the_build() || lacks_a_suite {
             return Ok(Selection::All);
@@ -141,8 +139,10 @@ impl KnownFailures {
         let mut ids = known.clone();
         for suite in &suites {
             let mut wanted: Vec<&TestId> = known.iter().collect();
-            wanted.retain(|id| id.suite() == suite.name);
-            if !wanted.is_empty() && suite.harness != Harness::Custom {
+            wanted.retain(|id| may_be_in(id, &suite.name));
+            if wanted.iter().any(|id| is_masked(id)) {
+                ids.insert(TestId::new(&suite.name, None));
+            } else if !wanted.is_empty() && suite.harness != Harness::Custom {
                 lab.list(suite);
                 ids.extend(self.other_names_for(&wanted, suite));
             }
@@ -197,7 +197,7 @@ impl KnownFailures {
 
     fn has_run(&self, id: &TestId, observation: &Observation) -> bool {
         // All that a masked name may stand for was run.
-        if Masker::hid_something(id) {
+        if is_masked(id) {
             return true;
         }
         // Nextest's own failure is in no suite, and is tried again by running them all.

@@ -1,9 +1,9 @@
 //! Keeps the list of known failures up to date after each run.
 
 use crate::app::session::Session;
-use crate::cargo::{CargoArgs, Workspace};
+use crate::cargo::CargoArgs;
 use crate::lab::Place;
-use crate::model::{Attempt, Ending, Observation, SuiteRun, SuiteState, Target, TestId};
+use crate::model::{Attempt, Ending, Observation, SuiteName, SuiteRun, SuiteState, TestId};
 use crate::process::masker;
 use crate::report::Mask;
 use crate::runner::{Reporter, Selection};
@@ -75,6 +75,16 @@ pub fn arguments(run: &Failing) -> CargoArgs {
     CargoArgs::parse(run.arguments.iter().map(Into::into))
 }
 
+/// Whether the stored id has lost a part that held a secret.
+pub fn is_masked(id: &TestId) -> bool {
+    Masker::hid_something(id)
+}
+
+/// Whether a stored id can be that of one of the suite's tests. A masked suite could be any.
+pub fn may_be_in(id: &TestId, suite: &SuiteName) -> bool {
+    id.suite() == suite || Masker::hid_something(id.suite())
+}
+
 pub fn has_passed(id: &TestId, observation: &Observation) -> bool {
     let run = observation.suite(id.suite());
     run.is_some_and(|run| run.attempts(id) == [Attempt::Passed])
@@ -98,7 +108,7 @@ impl LatestRun<'_> {
             return passes && was_asked_for && self.args.can_be_joined_with(args);
         }
         let mut suites: Vec<&SuiteRun> = self.observation.suites.iter().collect();
-        suites.retain(|run| run.suite == id.suite() || Masker::hid_something(id.suite()));
+        suites.retain(|run| may_be_in(id, &run.suite));
         if suites.is_empty() {
             return self.shows_to_be_gone(id.suite());
         }
@@ -107,12 +117,11 @@ impl LatestRun<'_> {
         passes || is_reached && suites.iter().all(|run| run.state == SuiteState::Complete)
     }
 
-    fn shows_to_be_gone(&self, suite: &str) -> bool {
+    fn shows_to_be_gone(&self, suite: &SuiteName) -> bool {
         let is_whole = self.observation.build_errors.is_empty()
             && !self.observation.was_stopped
             && self.args == self.args.without_targets();
-        let is_lacking = |target: Target| Workspace::lacks(&self.session.project, &target);
-        is_whole && Target::of_suite(suite).is_some_and(is_lacking)
+        is_whole && (suite.target()).is_some_and(|target| self.session.project.lacks(target))
     }
 
     /// Whether it has built what `args` did not.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Status, create, status};
 use crate::git::Repo;
-use crate::process::{canonical, is_program, program_options};
+use crate::process::{is_program, program_options};
 
 /// When git runs the tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -93,7 +93,7 @@ struct Call {
 
 impl Call {
     fn new(repo: &Repo, workspace: &Path, hook: Hook) -> Result<Self> {
-        let workspace = canonical(workspace)?;
+        let workspace = dunce::canonicalize(workspace)?;
         let below = (workspace.strip_prefix(repo.root()))
             .context("the workspace is outside git's working tree")?;
         let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();

@@ -2,7 +2,6 @@
 
 use cargo_metadata::TargetKind;
 
-use crate::cargo::Workspace;
 use crate::classify::{Circumstances, Classifier};
 use crate::lab::{Lab, Place};
 use crate::model::Case;
@@ -42,7 +41,7 @@ struct OwnNames {
 
 fn own_names(lab: &mut Lab<'_>, place: Place<'_>) -> anyhow::Result<OwnNames> {
     let mut own = OwnNames::default();
-    for package in Workspace::metadata_of(lab.project(place)?)?.packages {
+    for package in lab.project(place)?.metadata()?.packages {
         for target in package.targets {
             if target.is_bin() {
                 own.programs.push(target.name);

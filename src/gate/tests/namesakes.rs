@@ -99,6 +99,41 @@ fn a_rename_of_what_holds_both_items_hides_no_namesake() {
 }
 
 #[test]
+fn namesakes_that_move_alike_are_told_apart_by_their_code() {
+    let after = |codes: [&str; 2], chosen: &str| {
+        let version = |modules: [&str; 2], chosen: &str| {
+            let mut text =
+                format!("#[test] fn t() {{ use self::{chosen}::heat; assert!(heat()); }}");
+            for (module, code) in modules.iter().zip(codes) {
+                text += &format!("pub mod {module} {{ pub fn heat() -> bool {{ {code} }} }}");
+            }
+            text
+        };
+        let (old, new) = (
+            version(["fast", "slow"], "fast"),
+            version(["quick", "steady"], chosen),
+        );
+        let found = findings(&[(LIB.0, &old)], &[(LIB.0, &new)]).unwrap();
+        Vec::from_iter(found.iter().map(|it| it.level))
+    };
+    assert_eq!(after(["fire()", "true"], "quick"), []);
+    assert_eq!(after(["fire()", "true"], "steady"), [Review]);
+    assert_eq!(after(["fire()", "fire()"], "steady"), [Review]);
+
+    let text = "pub enum ReadErr { Io } pub enum WriteErr { Io } #[test] fn t() { assert_eq!(read(), ReadErr::Io); }";
+    assert_edits(LIB.0, text, &[("Err", "Error", ACCEPTED)]);
+}
+
+#[test]
+fn a_move_hides_no_alias() {
+    let old = "pub mod stove { pub fn heat() {} pub fn yes() {} } #[test] fn t() { use stove::heat; assert!(heat()); }";
+    let new = old
+        .replace("stove::heat", "stove::yes as heat")
+        .replace("stove", "range");
+    assert_eq!(rules(&[(LIB.0, old)], &[(LIB.0, &new)]), SHADOWED);
+}
+
+#[test]
 fn a_private_import_may_not_leave_the_tested_item_behind() {
     let tests = "#[cfg(test)] mod tests { use super::*; #[test] fn t() { assert!(it::heat() && Oven::open()); } }";
     let text = format!("{PRODUCT} use fast as it; use fast::Oven; {tests}");
@@ -115,6 +150,12 @@ fn a_private_import_may_not_leave_the_tested_item_behind() {
             ("use fast::Oven;", "use fast::*;", ACCEPTED),
             ("use fast::Oven;", "#[cfg(unix)] use fast::Oven;", ACCEPTED),
         ],
+    );
+    let in_the_crate = text.replace("use fast::Oven", "pub(crate) use fast::Oven");
+    assert_edits(
+        LIB.0,
+        &in_the_crate,
+        &[("fast::Oven", "slow::Oven", SHADOWED)],
     );
     let by_glob = format!("{PRODUCT} use fast as it; use fast::*; {tests}");
     let repointed = by_glob.replace("fast::*", "slow::*");

@@ -59,8 +59,7 @@ fn is_installed(name: &str, directory: &Path, variable: Variable) -> Option<Prob
         return is_there(name, directory);
     }
     let path = variable("PATH")?;
-    let is_on_path = env::split_paths(&path)
-        .any(|folder| process::is_program(&directory.join(folder).join(name)));
+    let is_on_path = which::which_in(name, Some(path), directory).is_ok();
     let state = if is_on_path { "on" } else { "not on" };
     Some(found(
         name,

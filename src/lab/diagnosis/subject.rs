@@ -9,7 +9,7 @@ use super::probe::probe;
 use crate::classify::Classifier;
 use crate::culprit::Outcome;
 use crate::diagnose::{self, ALONE, Facts, Hint};
-use crate::model::{Case, Ending, Failure, Probe, TestId};
+use crate::model::{Case, Ending, Failure, Probe, SuiteName, TestId};
 use crate::runner::{Harness, Rerun, Selection, Suite};
 
 pub struct Subject<'a> {
@@ -67,7 +67,7 @@ pub fn subjects<'a>(
 
 /// Tells each test that met a poisoned lock which tests of its suite may have poisoned it.
 fn note_first_failures(subjects: &mut [Subject<'_>]) {
-    let mut by_suite: HashMap<String, Vec<String>> = HashMap::new();
+    let mut by_suite: HashMap<SuiteName, Vec<String>> = HashMap::new();
     for subject in subjects.iter() {
         let failure = &subject.case.failure;
         if subject.facts.hint != Hint::Poisoned

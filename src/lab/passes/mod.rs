@@ -3,14 +3,13 @@
 
 mod identity;
 mod machine;
-mod observed;
 mod precedents;
 mod survey;
 mod tree;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Scenario;
@@ -18,9 +17,8 @@ use crate::cargo::uses_variable;
 use crate::changed::{Inputs, Pass, Passes, Precedent, Reads, Variables};
 use crate::model::{FileRoles, Narrowing, SincePass, SuiteRun, SuiteState, TestId};
 use crate::process::{Digests, masker, must_stop};
-use crate::runner::{Runner, Suite};
+use crate::runner::{Opens, Runner, Sighting, Suite};
 pub(super) use identity::Identity;
-use observed::{Observed, Sighting};
 pub(super) use survey::Scope;
 use survey::{MAX_FILES, Survey};
 use tree::{Named, Surveyed, Unsteady};
@@ -129,7 +127,7 @@ impl Sitting<'_> {
             findings.narrowing.doubt = Some(format!(
                 "there are over {MAX_FILES} files; list large folders under `harmless` in [changed]"
             ));
-            self.run_some(&all, self.runner, &mut runs);
+            self.run_some(&all, &Opens::default(), &mut runs);
             return (runs, findings);
         };
 
@@ -139,17 +137,9 @@ impl Sitting<'_> {
             None => all,
         };
         if !due.is_empty() {
-            let observed = Observed::new(self.runner.backend, &before.survey, &self.scope.root);
-            let backend = &observed;
-            self.run_some(
-                &due,
-                Runner {
-                    backend,
-                    ..self.runner
-                },
-                &mut runs,
-            );
-            let sightings = observed.finish();
+            let opens = self.watch(&before.survey);
+            self.run_some(&due, &opens, &mut runs);
+            let sightings = opens.finish();
             let after = Surveyed::now(self.scope, &self.book.digests);
             if let Some(after) = &after {
                 self.record(&runs, &sightings, &before, &after.survey, &mut findings);
@@ -159,13 +149,23 @@ impl Sitting<'_> {
         self.forget_failures(&runs, &mut findings.news);
         self.look_up_failures(&runs, &before, &mut findings);
         let left_out = runs.iter().filter(|run| run.state == SuiteState::Skipped);
-        findings.narrowing.left_out = left_out.map(|run| run.suite.clone()).collect();
+        findings.narrowing.left_out = left_out.map(|run| run.suite.to_string()).collect();
         (runs, findings)
     }
 
-    fn run_some(&self, chosen: &[usize], runner: Runner<'_>, runs: &mut [SuiteRun]) {
+    fn watch(&self, survey: &Survey) -> Opens {
+        let git = self.scope.root.join(".git");
+        let mut folders: Vec<&Path> = survey.folders.keys().map(PathBuf::as_path).collect();
+        if git.is_dir() {
+            folders.push(&git);
+        }
+        Opens::in_folders(folders)
+    }
+
+    fn run_some(&self, chosen: &[usize], opens: &Opens, runs: &mut [SuiteRun]) {
         let suites: Vec<Suite> = chosen.iter().map(|&at| self.suites[at].clone()).collect();
-        let results = runner.run(&suites, &self.scenario.select, self.scenario.output);
+        let (select, output) = (&self.scenario.select, self.scenario.output);
+        let results = self.runner.run_watched(&suites, select, output, opens);
         for (&at, run) in chosen.iter().zip(results) {
             runs[at] = run;
         }
@@ -180,7 +180,7 @@ impl Sitting<'_> {
     ) -> Vec<usize> {
         for &at in candidates {
             if let Some(reason) = self.reason_to_run(at, tree) {
-                reasons.insert(self.suites[at].name.clone(), reason);
+                reasons.insert(self.suites[at].name.to_string(), reason);
             }
         }
         let sharing: Vec<&Suite> = (self.suites.iter())
@@ -193,15 +193,17 @@ impl Sitting<'_> {
             .collect();
         if let Some(first) = sharing
             .iter()
-            .find(|suite| reasons.contains_key(&suite.name))
+            .find(|suite| reasons.contains_key(suite.name.as_str()))
         {
             let reason = format!("it shares {SCRATCH_VARIABLE} with {}", first.name);
             for suite in &sharing {
-                reasons.entry(suite.name.clone()).or_insert(reason.clone());
+                reasons
+                    .entry(suite.name.to_string())
+                    .or_insert(reason.clone());
             }
         }
         let mut due = candidates.to_vec();
-        due.retain(|&at| reasons.contains_key(&self.suites[at].name));
+        due.retain(|&at| reasons.contains_key(self.suites[at].name.as_str()));
         due
     }
 
@@ -237,7 +239,7 @@ impl Sitting<'_> {
             Some(tree) => self.due(&skipped, tree, &mut narrowing.reasons),
             None => skipped,
         };
-        self.run_some(&due, self.runner, runs);
+        self.run_some(&due, &Opens::default(), runs);
     }
 
     fn record(
@@ -250,7 +252,7 @@ impl Sitting<'_> {
     ) {
         let mut named = None;
         for ((suite, identity), run) in self.suites.iter().zip(self.identities).zip(runs) {
-            let Some(sighting) = sightings.get(&suite.name) else {
+            let Some(sighting) = sightings.get(suite.name.as_str()) else {
                 continue;
             };
             let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
@@ -265,7 +267,7 @@ impl Sitting<'_> {
                 continue;
             }
             if let Some(unsteady) = unsteady {
-                if let Some(reason) = findings.narrowing.reasons.get_mut(&suite.name) {
+                if let Some(reason) = findings.narrowing.reasons.get_mut(suite.name.as_str()) {
                     *reason += &describe(&unsteady);
                 }
                 continue;
@@ -276,7 +278,7 @@ impl Sitting<'_> {
                 let pass = Pass::new(code, command, names, run.duration.min(limit));
                 findings
                     .news
-                    .push(News::Passed(suite.name.clone(), pass, reads));
+                    .push(News::Passed(suite.name.to_string(), pass, reads));
             }
         }
     }
@@ -288,7 +290,7 @@ impl Sitting<'_> {
                 && self.book.passes.has_any_of(&run.suite)
                 && let Some(code) = identity.code(&self.book.digests)
             {
-                news.push(News::Failed(run.suite.clone(), code));
+                news.push(News::Failed(run.suite.to_string(), code));
             }
         }
     }

@@ -28,7 +28,11 @@ impl Sitting<'_> {
         } else {
             Precedent::of_a_whole_suite(&occasion, self.book.began)
         };
-        Some(News::Precedent(run.suite.clone(), precedent, reads.clone()))
+        Some(News::Precedent(
+            run.suite.to_string(),
+            precedent,
+            reads.clone(),
+        ))
     }
 
     /// Finds the tests that have failed, and are on record as passing before the project was changed.
@@ -58,7 +62,7 @@ impl Sitting<'_> {
                 findings.since_passes.insert(failure.id(), since);
             }
             for (precedent, reads) in earlier.setbacks(run.failures()) {
-                let news = News::Precedent(run.suite.clone(), precedent, reads);
+                let news = News::Precedent(run.suite.to_string(), precedent, reads);
                 findings.news.push(news);
             }
         }

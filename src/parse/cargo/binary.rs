@@ -1,6 +1,5 @@
 //! One test binary in a log: what it printed, and what cargo said of it.
 
-use super::apart::Apart;
 use super::line::{Heading, is_of_a_build};
 use super::strays;
 use crate::model::{DoctestName, Ending, Failure, Language, OwnError, Results};
@@ -122,8 +121,15 @@ impl Binary {
     }
 
     /// `owed` says that an earlier binary failed without a word from cargo: old versions say it
-    /// once, after the last binary. `is_open` is what [`Self::is_open`] said.
-    pub fn finish(self, owed: bool, end: End, is_open: bool, apart: &Apart) -> Results {
+    /// once, after the last binary. `is_open` is what [`Self::is_open`] said. `is_expected` tells a
+    /// panic outside every suite that may be that of a test which passed by panicking.
+    pub fn finish(
+        self,
+        owed: bool,
+        end: End,
+        is_open: bool,
+        is_expected: &dyn Fn(&Failure) -> bool,
+    ) -> Results {
         let at_end = end != End::NextBinary;
         let is_unannounced = self.reader.stage() == Stage::Unannounced;
         let has_suite = self.reader.stage() != Stage::Idle;
@@ -145,7 +151,7 @@ impl Binary {
             self.exit.is_some(),
         );
         if !has_suite && !self.blamed && self.heading.is_some() {
-            results.failures.retain(|panic| !apart.may_expect(panic));
+            results.failures.retain(|panic| !is_expected(panic));
         }
         let stopped_short = own.announced.is_some() && !own.finished;
         let blame_is_anothers = owed && (own.finished || own.tail.is_empty());
@@ -186,7 +192,7 @@ impl Binary {
             && results.failures.is_empty()
         {
             results.failures = stray_failures(&text.into_string());
-            results.failures.retain(|panic| !apart.may_expect(panic));
+            results.failures.retain(|panic| !is_expected(panic));
         }
         if self.exit.is_none() || self.heading.is_none() {
             results.extend(outcome.inner);

@@ -236,7 +236,7 @@ impl Unit {
             output.push_line("");
         }
         Failure {
-            suite,
+            suite: suite.into(),
             language: Some(Language::Rust),
             ending: Ending::BuildError,
             error,

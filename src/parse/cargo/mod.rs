@@ -219,7 +219,9 @@ impl CargoTest {
         let is_piece = identity.is_none() && (self.is_excerpt || !binary.is_announced);
         let has_an_earlier_suite = self.apart.pair(&binary);
         let is_open = binary.is_open(end, has_an_earlier_suite);
-        let mut results = binary.finish(self.owed, end, is_open, &self.apart);
+        let mut results = binary.finish(self.owed, end, is_open, &|panic| {
+            self.apart.may_expect(panic)
+        });
         self.recognised |= spoke || !results.failures.is_empty();
         self.owed = !blamed && (self.owed || !results.failures.is_empty());
         results.ignored.truncate(MAX_NAMED - self.ignored_named);

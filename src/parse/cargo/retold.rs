@@ -49,9 +49,8 @@ pub fn join(mut binaries: Vec<Told>) -> Results {
             number = number.max(*count);
         }
         for failure in results.failures.iter_mut().filter(|_| number > 1) {
-            failure.suite = format!("{} #{number}", failure.suite)
-                .trim_start()
-                .to_owned();
+            let numbered = format!("{} #{number}", failure.suite);
+            failure.suite = numbered.trim_start().into();
         }
         all.extend(results);
     }

@@ -37,7 +37,7 @@ pub fn new(case: &Case, language: Option<Language>) -> Failure {
     let texts = texts.chain([case.stdout.as_str(), &case.stderr]);
     let texts: Vec<_> = texts.filter(|text| !text.trim().is_empty()).collect();
     Failure {
-        suite: case.suite().to_owned(),
+        suite: case.suite().into(),
         test: is_test.then(|| case.name.clone()),
         language: Some(language),
         ending,

@@ -86,11 +86,11 @@ impl Collector {
 
     pub fn failed(&mut self, case: Case) {
         let mut failure = failure::new(&case, self.language);
-        let test = (failure.suite.clone(), case.name.clone());
+        let test = (failure.suite.to_string(), case.name.clone());
         if *self.first_groups.entry(test).or_insert(case.group.clone()) != case.group {
-            failure.suite = format!("{} {}", case.group, failure.suite);
+            failure.suite = format!("{} {}", case.group, failure.suite).into();
         }
-        let key = (failure.suite.clone(), case.name, None);
+        let key = (failure.suite.to_string(), case.name, None);
         let first = self.failures.get(&key);
         if first.is_none_or(|first| outranks(&failure, first)) {
             self.failures.insert(key, failure);
@@ -106,7 +106,7 @@ impl Collector {
         let language = self.language.unwrap_or(Language::Other);
         add_unnamed(&mut unnamed, count, language);
         for mut failure in unnamed {
-            suite.clone_into(&mut failure.suite);
+            failure.suite = suite.into();
             let key = (String::new(), String::new(), Some(self.failures.len()));
             self.failures.insert(key, failure);
         }

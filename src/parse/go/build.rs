@@ -115,7 +115,7 @@ pub fn failure(package: &str, output: String) -> Failure {
         .or_else(|| output.lines().next())
         .unwrap_or("the package did not build");
     Failure {
-        suite: package.to_owned(),
+        suite: package.into(),
         ending: Ending::BuildError,
         error: OwnError {
             kind: ErrorKind::Raised,

@@ -40,7 +40,7 @@ impl Collector {
     pub fn fail_in_folder(&mut self, mut failure: Failure) {
         failure.language = Some(Language::Go);
         self.names.extend(failure.test.clone());
-        let key = (failure.suite.clone(), failure.test.clone());
+        let key = (failure.suite.to_string(), failure.test.clone());
         self.failures.insert(key, Some(failure));
     }
 

@@ -71,7 +71,7 @@ impl Summary {
                 if failure.test.take_if(|name| name.is_empty()).is_some() {
                     failure.ending = Ending::Exited;
                 }
-                failure.suite.clone_from(&suite);
+                failure.suite = suite.as_str().into();
                 found.push(failure);
             }
         }

@@ -1,6 +1,5 @@
 //! The single lines of libtest's text formats.
 
-use super::uncaptured::panicking_thread;
 use crate::model::DoctestName;
 use crate::parse::summary::Summary;
 use crate::text::Landmark;
@@ -177,4 +176,15 @@ pub fn landmark(line: &str) -> Option<Landmark> {
         })
     });
     marks.min_by_key(|mark| mark.start)
+}
+
+/// Whether the text has a panic on the main thread, with or without that thread's number.
+pub fn has_panic_in_main(text: &str) -> bool {
+    text.lines()
+        .any(|line| panicking_thread(line) == Some("main") && line.contains(" panicked at "))
+}
+
+pub fn panicking_thread(line: &str) -> Option<&str> {
+    let (name, rest) = line.split_once("thread '")?.1.split_once("' ")?;
+    (rest.contains("panicked at") || rest.ends_with("has overflowed its stack")).then_some(name)
 }

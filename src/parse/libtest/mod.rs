@@ -18,14 +18,15 @@ mod wasm;
 use std::collections::HashSet;
 
 use json::JsonSuite;
+pub(super) use line::{has_panic_in_main, panicking_thread};
 pub(super) use line::{is_libtests, landmark};
 pub use outcome::BinaryResults;
 use outcome::{Source, SuiteReport};
-pub(super) use panics::{has_unread_tests, panicking_test, stray_failures, stray_killer};
+pub(super) use panics::{has_unread_tests, panicking_test, stray_failures};
 use text::TextSuite;
-pub(super) use uncaptured::{has_panic_in_main, panicking_thread};
+pub(super) use uncaptured::stray_killer;
 
-use crate::model::Results;
+use crate::model::{Results, SuiteName};
 use crate::parse::unnamed::append;
 use crate::text::BoundedText;
 
@@ -229,9 +230,11 @@ impl BinaryReader {
 }
 
 pub(super) fn name_suite(results: &mut Results, name: &str) {
-    let failed = results.failures.iter_mut().map(|test| &mut test.suite);
-    let ignored = results.ignored.iter_mut().map(|test| &mut test.suite);
-    failed
-        .chain(ignored)
-        .for_each(|suite| name.clone_into(suite));
+    let suite = SuiteName::from(name);
+    for failure in &mut results.failures {
+        failure.suite = suite.clone();
+    }
+    for test in &mut results.ignored {
+        name.clone_into(&mut test.suite);
+    }
 }

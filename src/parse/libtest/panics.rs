@@ -3,9 +3,8 @@
 
 use indexmap::IndexMap;
 
-use super::line::{is_path, is_test_name, landmark};
+use super::line::{is_path, is_test_name, landmark, panicking_thread};
 use super::outcome::failed_test;
-use super::uncaptured::{Uncaptured, panicking_thread};
 use crate::model::Failure;
 use crate::text::{contains_any, without_margin};
 
@@ -64,14 +63,6 @@ pub fn after_block(test: &str, output: &str) -> Vec<Failure> {
     };
     let bare = lines.flat_map(|line| [without_margin(line, margin).unwrap_or(line), "\n"]);
     stray_failures(&String::from_iter(bare))
-}
-
-/// The test that aborted its process, in text that no suite was seen to print.
-pub fn stray_killer(text: &str) -> Option<String> {
-    let mut uncaptured = Uncaptured::default();
-    text.lines().for_each(|line| uncaptured.line(line, false));
-    let is_test = |name: &&str| text.lines().any(|line| panicking_test(line) == Some(name));
-    uncaptured.killer().filter(is_test).map(str::to_owned)
 }
 
 /// Whether the text has libtest's lines in it, or a test's panic, behind an unknown prefix.

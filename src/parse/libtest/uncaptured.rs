@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::line::is_path;
-use super::panics::by_test;
+use super::line::{is_path, panicking_thread};
+use super::panics::{by_test, panicking_test};
 use crate::parse::own_error::is_last_words;
 use crate::text::{BoundedText, starts_with_any};
 
@@ -162,13 +162,10 @@ impl Uncaptured {
     }
 }
 
-/// Whether the text has a panic on the main thread, with or without that thread's number.
-pub fn has_panic_in_main(text: &str) -> bool {
-    text.lines()
-        .any(|line| panicking_thread(line) == Some("main") && line.contains(" panicked at "))
-}
-
-pub fn panicking_thread(line: &str) -> Option<&str> {
-    let (name, rest) = line.split_once("thread '")?.1.split_once("' ")?;
-    (rest.contains("panicked at") || rest.ends_with("has overflowed its stack")).then_some(name)
+/// The test that aborted its process, in text that no suite was seen to print.
+pub fn stray_killer(text: &str) -> Option<String> {
+    let mut uncaptured = Uncaptured::default();
+    text.lines().for_each(|line| uncaptured.line(line, false));
+    let is_test = |name: &&str| text.lines().any(|line| panicking_test(line) == Some(name));
+    uncaptured.killer().filter(is_test).map(str::to_owned)
 }

@@ -1,19 +1,20 @@
 //! Follows cargo's builds in a log, to see one that was killed.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::text::starts_with_any;
 
 const TESTS_ARE_BUILT: [&str; 2] = ["Finished `test` profile", "Finished test ["];
-/// Cargo names a package once in a build, under one of these words.
-const PACKAGE_STEPS: [&str; 2] = ["Compiling ", "Checking "];
 /// More than any build has. It bounds the memory that a log can take.
 const MOST_PACKAGES: usize = 20_000;
 
 #[derive(Default)]
 pub struct Builds {
-    /// The steps of the build that has not finished yet, such as `Compiling kiln v0.1.0`.
-    steps: HashSet<String>,
+    /// The work of the builds that have not finished, such as `kiln v0.1.0`. Cargo names each piece
+    /// once in a build, so the count is that of the builds which have begun it.
+    steps: HashMap<String, u32>,
+    /// Whether tests have run during those builds. That may be stdout getting ahead of stderr.
+    tests_came_between: bool,
     /// Whether tests were built, and have been neither listed nor started.
     awaits_tests: bool,
     /// Whether another command began before a build had finished.
@@ -25,31 +26,39 @@ impl Builds {
     #[inline]
     pub fn line_of_a_run(&mut self) {
         self.awaits_tests = false;
-        if !self.steps.is_empty() {
-            self.was_cut_short = true;
-            self.steps.clear();
-        }
+        self.tests_came_between = !self.steps.is_empty();
     }
 
     pub fn other_line(&mut self, line: &str) {
         let text = line.trim_ascii();
-        if starts_with_any(text, &["Finished ", "Executable "]) {
-            self.steps.clear();
+        if text.starts_with("Finished ") {
+            self.finish_one();
             self.awaits_tests = line.starts_with(' ') && starts_with_any(text, &TESTS_ARE_BUILT);
-        } else if line.starts_with(' ') && is_a_packages_step(text) {
-            if self.steps.contains(text) {
-                self.was_cut_short = true;
-            } else if self.steps.len() < MOST_PACKAGES {
-                self.steps.insert(text.to_owned());
+        } else if line.starts_with(' ')
+            && let Some(work) = work_in(text)
+        {
+            self.was_cut_short |= self.tests_came_between;
+            if self.steps.len() < MOST_PACKAGES {
+                *self.steps.entry(work.to_owned()).or_default() += 1;
             }
-        } else if self.awaits_tests && is_listed_by_nextest(text) {
+        } else if self.awaits_tests
+            && (text.starts_with("Executable ") || is_listed_by_nextest(text))
+        {
             self.awaits_tests = false;
         }
     }
 
+    fn finish_one(&mut self) {
+        self.tests_came_between = false;
+        self.steps.retain(|_, builds| {
+            *builds -= 1;
+            *builds > 0
+        });
+    }
+
     /// Why the builds keep the log from passing, if they do.
     pub fn loose_end(&self) -> Option<String> {
-        if self.was_cut_short {
+        if self.was_cut_short || self.tests_came_between {
             Some("cargo began a build, and another command started before it finished".to_owned())
         } else if self.awaits_tests || !self.steps.is_empty() {
             Some("the output stops after cargo began to build".to_owned())
@@ -59,13 +68,18 @@ impl Builds {
     }
 }
 
-/// Such as `Compiling kiln v0.1.0`. Other build tools say `Compiling` too, with no such version.
-fn is_a_packages_step(text: &str) -> bool {
-    if !starts_with_any(text, &PACKAGE_STEPS) {
-        return false;
-    }
-    let version = text.split(' ').nth(2).unwrap_or_default();
-    matches!(version.as_bytes(), [b'v', b'0'..=b'9', ..])
+/// What a line such as `Compiling kiln v0.1.0` begins. Other build tools use that word too, with no
+/// such version.
+fn work_in(text: &str) -> Option<&str> {
+    let (verb, package) = text.split_once(' ')?;
+    let work = match verb {
+        // Cargo says one or the other of a package.
+        "Compiling" | "Checking" => package,
+        "Documenting" => text,
+        _ => return None,
+    };
+    let version = package.split(' ').nth(1)?;
+    matches!(version.as_bytes(), [b'v', b'0'..=b'9', ..]).then_some(work)
 }
 
 /// Such as `kiln tests::fires` or `kiln::api fires`. Without a `::` it could be any two words.

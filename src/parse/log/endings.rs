@@ -141,7 +141,18 @@ fn a_later_command_does_not_finish_a_build() {
     }
     let linted = "    Checking kiln v0.1.0\n";
     assert!(!passes(&format!("{CARGO}{linted}")));
+    assert!(!passes(&format!("{linted}{CARGO}")));
+    assert!(!passes(&format!("{CARGO} Documenting kiln v0.1.0\n")));
     assert!(passes(&format!("  Compiling Kiln Oven.swift\n{XCTEST}")));
+}
+
+#[test]
+fn builds_may_overlap_each_other_and_the_tests_output() {
+    let (step, done) = ("   Compiling kiln v0.1.0\n", "    Finished `dev` profile\n");
+    assert!(passes(&format!("{step}{step}{done}{done}{CARGO}")));
+    let (stderr, stdout) = CARGO.split_once("\n\n").unwrap();
+    let rest = stderr.strip_prefix(step).unwrap();
+    assert!(passes(&format!("{step}{stdout}{rest}\n")));
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Joined {
         for (label, mut results) in self.parts {
             for failure in &mut results.failures {
                 if parts_with.get(&test_of(failure)) > Some(&1) {
-                    failure.suite = format!("{label} {}", failure.suite).trim().to_owned();
+                    failure.suite = format!("{label} {}", failure.suite).trim().into();
                 }
             }
             all.extend(results);

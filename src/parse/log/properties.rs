@@ -45,7 +45,7 @@ fn gist(log: &[u8]) -> Vec<(String, Option<String>, Ending, String)> {
     failures
         .map(|failure| {
             (
-                failure.suite,
+                failure.suite.to_string(),
                 failure.test,
                 failure.ending,
                 squeezed(&failure.error.trusted),

@@ -85,7 +85,7 @@ impl FailedTry {
             rerun: test
                 .filter(|_| !self.binary.is_empty())
                 .map(|test| rerun(&self.binary, test)),
-            suite: self.binary,
+            suite: self.binary.into(),
             test: self.test,
             language: Some(Language::Rust),
             ending: self.ending,

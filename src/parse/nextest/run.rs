@@ -234,7 +234,7 @@ fn key(binary: &str, test: Option<&str>) -> (String, Option<String>) {
 /// The failure of a run that gave no verdict on its tests.
 pub fn stopped(message: &str) -> Failure {
     Failure {
-        suite: "nextest".to_owned(),
+        suite: "nextest".into(),
         language: Some(Language::Rust),
         ending: Ending::Exited,
         error: OwnError {

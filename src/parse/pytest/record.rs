@@ -241,7 +241,7 @@ fn failure(id: &str, output: String) -> Failure {
     };
     let suite = file_of(id);
     Failure {
-        suite: suite.to_owned(),
+        suite: suite.into(),
         test: id
             .contains("::")
             .then(|| id.trim_start_matches("::").to_owned()),
@@ -266,7 +266,7 @@ fn dead(running: &str, ending: Ending, words: String) -> Failure {
         ..failure(&id, words)
     };
     if id.is_empty() {
-        "pytest".clone_into(&mut failure.suite);
+        failure.suite = "pytest".into();
     }
     failure
 }

@@ -38,7 +38,7 @@ impl Entry {
         }
         let rerun = |filter: String| shell_line(["swift", "test", "--filter", &filter]);
         Failure {
-            suite: self.suite,
+            suite: self.suite.into(),
             test: self.test,
             language: Some(Language::Swift),
             ending: self.ending,

@@ -13,11 +13,6 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
-/// The absolute path without links, spelt as other programs spell it.
-pub fn canonical(path: &Path) -> io::Result<PathBuf> {
-    fs::canonicalize(path)
-}
-
 /// Its size, divided among its hard links, of which cargo makes many.
 pub fn share_of_disk(file: &Metadata) -> u64 {
     file.len() / file.nlink().max(1)
@@ -62,16 +57,6 @@ pub fn create_link(parent: &Dir, target: &Path, link: &Path) -> io::Result<()> {
 
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)
-}
-
-pub fn user_cache_dir() -> Option<PathBuf> {
-    let usual = if cfg!(target_os = "macos") {
-        "Library/Caches"
-    } else {
-        ".cache"
-    };
-    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    (named.filter(|dir| dir.is_absolute())).or_else(|| Some(env::home_dir()?.join(usual)))
 }
 
 /// A lasting folder among the temporary files, which no other user can have prepared.

@@ -12,14 +12,6 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// The absolute path without links, spelt as other programs spell it: without `\\?\`.
-pub fn canonical(path: &Path) -> io::Result<PathBuf> {
-    let path = fs::canonicalize(path)?;
-    let plain = path.to_str().and_then(|path| path.strip_prefix(r"\\?\"));
-    let plain = plain.map(PathBuf::from).filter(|path| path.is_absolute());
-    Ok(plain.unwrap_or(path))
-}
-
 pub fn share_of_disk(file: &Metadata) -> u64 {
     file.len()
 }
@@ -59,10 +51,6 @@ pub fn create_link(_parent: &Dir, target: &Path, link: &Path) -> io::Result<()> 
 /// The folder inherits the access list of the user's profile.
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     fs::create_dir_all(dir)
-}
-
-pub fn user_cache_dir() -> Option<PathBuf> {
-    env::var_os("LOCALAPPDATA").map(PathBuf::from)
 }
 
 /// Each user has a temporary folder of their own.

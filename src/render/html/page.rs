@@ -126,7 +126,7 @@ impl Failure {
         );
         failure.write_error(&mut error);
         Self {
-            update: facts::update(&failure),
+            update: failure.update(),
             culprit_origin: test.culprit.as_ref().map(|it| it.origin()),
             test: TestAnalysis {
                 message: excerpt(&without_title(&error), room),

@@ -13,7 +13,7 @@ pub const REFUSED: &str = "called `Result::unwrap()` on an `Err` value: \
 
 pub fn failure(suite: &str, test: &str, message: &str) -> Failure {
     Failure {
-        suite: suite.to_owned(),
+        suite: suite.into(),
         test: Some(test.to_owned()).filter(|test| !test.is_empty()),
         language: Some(Language::Rust),
         error: OwnError {

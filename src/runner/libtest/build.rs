@@ -10,14 +10,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use escargot::format::{Artifact, Message};
 use tempfile::{NamedTempFile, TempPath};
 
+use super::Libtest;
 use super::compile_errors::compile_error;
 use super::shim::{Intercepted, MARK, Shim};
-use super::{Libtest, supervise};
-use crate::cargo::{BuildParts, CargoArgs, Project, UserRunnerConfig, Workspace};
+use crate::cargo::{BuildParts, CargoArgs, Project, UserRunnerConfig};
 use crate::model::{
     CompileError, Ending, ErrorKind, Failure, Language, OwnError, Target, TargetKind,
 };
 use crate::process::{ChildExit, Streams, pause_adoption};
+use crate::runner::supervise::supervise;
 use crate::runner::{Build, BuildOutcome, ErrorForm, Event, Harness, Reporter, Suite};
 use crate::{parse, source};
 
@@ -77,7 +78,7 @@ pub fn build(
             bail!("cargo refused the arguments; `cargo failure-classify --help` lists ours")
         }
         (ChildExit::Code(0), _) => BuildOutcome::Ready(suites(&stdout, &shim, test_binaries)?),
-        (_, [target]) if Workspace::lacks(project, target) => BuildOutcome::Ready(Vec::new()),
+        (_, [target]) if project.lacks(target) => BuildOutcome::Ready(Vec::new()),
         (exit, _) => BuildOutcome::Failed(stderr.failures(&exit)),
     };
     Ok(Build {
@@ -184,8 +185,8 @@ fn suite(
     Ok(Suite {
         _argfile: argfile.transpose()?.map(Arc::new),
         name: match found.triple.filter(|_| names_the_triple) {
-            Some(triple) => format!("{}@{triple}", target.suite()),
-            None => target.suite(),
+            Some(triple) => format!("{}@{triple}", target.suite()).into(),
+            None => target.suite().into(),
         },
         target,
         harness,
@@ -254,7 +255,7 @@ impl Diagnostics {
             error.join("\n")
         };
         Failure {
-            suite: "cargo".to_owned(),
+            suite: "cargo".into(),
             language: Some(Language::Rust),
             ending: Ending::BuildError,
             error: OwnError {

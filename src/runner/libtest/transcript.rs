@@ -2,11 +2,12 @@
 
 use std::io::{self, Read, Seek};
 
-use super::execute::{cannot_start, command, run_tests, test_args};
+use super::command::{cannot_start, command, run_tests, test_args};
+use super::launch::{Execution, Launch};
 use crate::model::Transcript;
 use crate::parse::{BinaryReader, error_in};
 use crate::process::Streams;
-use crate::runner::{Execution, Harness, Launch, Reporter, Suite};
+use crate::runner::{Harness, Reporter, Suite};
 use crate::text::{BoundedText, LineSplitter, shell_line};
 
 pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution {

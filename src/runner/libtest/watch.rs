@@ -4,10 +4,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use super::execute::list;
+use super::launch::Launch;
+use super::list::list;
 use crate::parse::BinaryReader;
 use crate::process::despite_interrupt;
-use crate::runner::{Event, Harness, Launch, Reporter, Suite};
+use crate::runner::{Event, Harness, Reporter, Suite};
 
 /// A test is named after this long, and again each time that its time has doubled.
 const SLOW: Duration = Duration::from_secs(10);

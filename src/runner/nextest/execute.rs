@@ -2,20 +2,22 @@
 
 use std::fs::File;
 use std::io::BufReader;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::batch::{Batch, Version};
 use super::list::Listing;
 use super::outcome::{Due, Ended, add_trouble, failure_of_nextest};
 use super::progress::Progress;
 use super::settings::Settings;
-use super::{Batch, NAME, Version, filter};
+use super::{NAME, filter};
 use crate::cargo::CargoArgs;
 use crate::model::{SuiteRun, SuiteState};
 use crate::parse::nextest::junit;
 use crate::process::{Streams, adopt_leaks, must_stop};
-use crate::runner::libtest::supervise;
-use crate::runner::{Event, Output, Runner, Share};
+use crate::runner::supervise::supervise;
+use crate::runner::{Event, Job, Output, Share};
 use crate::text::{LineSplitter, shell_line};
 
 const STOP_EARLY: &[&str] = &["--ff", "--max-fail"];
@@ -37,17 +39,18 @@ const NOT_IN_EXPERIMENTS: &[&str] = &[
 /// The first with `--user-config-file`.
 const CAN_SKIP_USERS_FILE: Version = [0, 9, 123];
 
-pub fn run(
-    batch: &Batch,
-    shares: &[Share<'_>],
-    runner: &Runner<'_>,
-    output: Output,
-) -> Vec<SuiteRun> {
-    runner.reporter.report(Event::SuiteStarted(NAME));
-    let runs = try_to_run(batch, shares, runner, output).unwrap_or_else(|error| {
+pub fn run(batch: &Batch, shares: &[Share<'_>], job: Job<'_>) -> Vec<SuiteRun> {
+    // The results are held against the listing, and each run keeps its part of it.
+    for share in shares {
+        if let Ok(listing) = batch.listing(job.reporter) {
+            share.suite.list(|| listing.tests_of(&share.suite.name));
+        }
+    }
+    job.reporter.report(Event::SuiteStarted(NAME));
+    let runs = try_to_run(batch, shares, job).unwrap_or_else(|error| {
         let mut runs = Vec::new();
-        for (suite, _) in shares {
-            runs.push(SuiteRun::new(&suite.name, SuiteState::NotReached));
+        for share in shares {
+            runs.push(SuiteRun::new(&share.suite.name, SuiteState::NotReached));
         }
         if !must_stop() {
             let failure = failure_of_nextest(format!("{error:#}"), String::new());
@@ -56,37 +59,42 @@ pub fn run(
         runs
     });
     for run in &runs {
-        runner.reporter.report(Event::SuiteFinished(run));
+        job.reporter.report(Event::SuiteFinished(run));
     }
     runs
 }
 
-fn try_to_run(
-    batch: &Batch,
-    shares: &[Share<'_>],
-    runner: &Runner<'_>,
-    output: Output,
-) -> Result<Vec<SuiteRun>> {
-    let listing = batch.listing(runner.reporter)?;
+fn try_to_run(batch: &Batch, shares: &[Share<'_>], job: Job<'_>) -> Result<Vec<SuiteRun>> {
+    let listing = batch.listing(job.reporter)?;
     let is_narrowed =
-        shares.len() < batch.suites || shares.iter().any(|(_, tests)| tests.is_some());
+        shares.len() < batch.suites || shares.iter().any(|share| share.tests.is_some());
     let mut args = batch.project.args.clone();
     if is_narrowed {
         args = filter::narrowed(&args, shares);
     }
-    if let Some(threads) = shares.iter().find_map(|(suite, _)| suite.threads) {
+    if let Some(threads) = shares.iter().find_map(|share| share.suite.threads) {
         args = args.without(&["--jobs", "--test-threads"]);
         args.push("--test-threads", Some(threads.to_string().into()));
     }
-    let args = arguments(&args, batch.version, runner.options.fail_fast, output);
-    let ended = call(batch, shares, &args, runner, output)?;
+    let args = arguments(&args, batch.version, job.options.fail_fast, job.output);
+    // Nextest first calls cargo, which opens every manifest. That is over when a test binary starts.
+    let mut binaries: Vec<&Path> = Vec::new();
+    for share in shares {
+        binaries.extend(share.suite.executable.as_deref());
+    }
+    let run = || call(batch, shares, &args, job);
+    let ended = job.opens.during(shares, &binaries, run)?;
     Ok(ended.sort_out(&due(listing, shares, &args)))
 }
 
 /// The tests that must have a result after a call with these arguments.
 fn due<'a>(listing: &'a Listing, shares: &[Share<'a>], args: &CargoArgs) -> Vec<Due<'a>> {
     let mut all = Vec::new();
-    for &(suite, named) in shares {
+    for &Share {
+        suite,
+        tests: named,
+    } in shares
+    {
         let mut tests = listing.to_be_run(&suite.name, args.has("--partition"));
         if args.reruns_a_recording() {
             // `cargo nextest list` cannot be asked which tests that chooses.
@@ -135,20 +143,19 @@ fn call<'a>(
     batch: &Batch,
     shares: &[Share<'_>],
     args: &'a CargoArgs,
-    runner: &Runner<'_>,
-    output: Output,
+    job: Job<'_>,
 ) -> Result<Ended<'a>> {
-    let settings = Settings::write(batch, runner.options.timeout, output != Output::AsGiven)?;
+    let settings = Settings::write(batch, job.options.timeout, job.output != Output::AsGiven)?;
     let mut with_settings = args.clone();
     with_settings.push("--config-file", Some(settings.config().into()));
     let mut command = batch.command("run", &with_settings);
     command.envs(
         shares
             .iter()
-            .flat_map(|(suite, _)| &suite.changed_variables),
+            .flat_map(|share| &share.suite.changed_variables),
     );
     let mut typed = None;
-    if output == Output::Transcribed {
+    if job.output == Output::Transcribed {
         command.env("RUST_BACKTRACE", "1");
         let (directory, line) = (shell_line([&batch.project.directory]), args.command_line());
         typed = Some(format!("cd {directory} && RUST_BACKTRACE=1 {line}"));
@@ -157,24 +164,17 @@ fn call<'a>(
     let (mut lines, mut progress) = (LineSplitter::default(), Progress::default());
     let mut on_line = |line: &str| {
         let line = line.replace(&*copy.to_string_lossy(), &original.to_string_lossy());
-        progress.line(line, runner.reporter);
+        progress.line(line, job.reporter);
     };
     adopt_leaks();
-    let (exit, _) = supervise(
-        command,
-        Streams::Merged,
-        None,
-        runner.reporter,
-        &mut |bytes| {
-            lines.push(bytes, &mut on_line);
-            false
-        },
-    )
+    let (exit, _) = supervise(command, Streams::Merged, None, job.reporter, &mut |bytes| {
+        lines.push(bytes, &mut on_line);
+        false
+    })
     .context("cannot start nextest")?;
     lines.finish(&mut on_line);
     (settings.hand_over_report()).unwrap_or_else(|error| {
-        runner
-            .reporter
+        job.reporter
             .warn(anyhow::Error::new(error).context("cannot write the profile's JUnit report"));
     });
     let report = File::open(settings.report()).and_then(|file| junit::read(BufReader::new(file)));

@@ -14,7 +14,7 @@ pub fn narrowed(args: &CargoArgs, shares: &[Share<'_>]) -> CargoArgs {
     let given = Vec::from_iter(given.map(|it| format!("({})", it.to_string_lossy()))).join(" | ");
     // A partition is taken after the filters, so it would now hold other tests.
     let mut narrowed = args.without(CHOOSING);
-    for (suite, tests) in shares {
+    for Share { suite, tests } in shares {
         let binary = format!("binary_id(={})", escaped(&suite.name));
         let sets = match tests {
             Some(tests) => Vec::from_iter(tests.chunks(NAMES_PER_FILTERSET).map(|names| {

@@ -1,17 +1,9 @@
-//! Asks nextest which tests it would run.
+//! Which tests nextest would run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
-
-use super::Batch;
-use super::progress::error_in;
-use crate::model::Target;
-use crate::process::{Invocation, Streams};
-use crate::runner::libtest::supervise;
-use crate::runner::{Harness, Reporter, Suite};
 
 /// As much of `cargo nextest list --message-format json` as we need.
 #[derive(Deserialize)]
@@ -38,42 +30,6 @@ struct Test {
 struct FilterMatch {
     status: String,
     reason: Option<String>,
-}
-
-impl Batch {
-    /// Nextest is asked only once.
-    pub(super) fn listing(&self, reporter: &dyn Reporter) -> Result<&Listing> {
-        let listing = self
-            .listing
-            .get_or_init(|| self.ask(reporter).map_err(|it| format!("{it:#}")));
-        listing.as_ref().map_err(|reason| anyhow!("{reason}"))
-    }
-
-    fn ask(&self, reporter: &dyn Reporter) -> Result<Listing> {
-        let mut args = self.project.args.for_nextest_list();
-        args.push("--message-format", Some("json".into()));
-        let mut stderr = Vec::new();
-        let mut listen = |bytes: &[u8]| {
-            stderr.extend(bytes);
-            false
-        };
-        let command = self.command("list", &args);
-        let (exit, stdout) = supervise(
-            command,
-            Streams::StdoutCollected,
-            None,
-            reporter,
-            &mut listen,
-        )?;
-        if !exit.is_success() {
-            let printed = String::from_utf8_lossy(&stderr);
-            match error_in(&printed) {
-                Some(error) => bail!("{error}"),
-                None => bail!("nextest cannot list the tests ({exit})\n{}", printed.trim()),
-            }
-        }
-        serde_json::from_slice(&stdout).context("cannot read nextest's list of tests")
-    }
 }
 
 impl Listing {
@@ -106,29 +62,9 @@ impl Listing {
         names
     }
 
-    /// For binaries that were built elsewhere.
-    pub fn as_suites(&self) -> Vec<Suite> {
-        let suite = |(name, binary): (&String, &Binary)| {
-            Some(Suite {
-                name: name.clone(),
-                target: Target::of_suite(name)?,
-                harness: Harness::Nextest,
-                source: None,
-                executable: None,
-                launcher: Invocation {
-                    program: binary.binary_path.clone().into(),
-                    args: Vec::new(),
-                    directory: binary.cwd.clone(),
-                    environment: BTreeMap::new(),
-                },
-                test_args: Vec::new(),
-                changed_variables: BTreeMap::new(),
-                threads: None,
-                batch: None,
-                listing: Default::default(),
-                _argfile: None,
-            })
-        };
-        self.rust_suites.iter().filter_map(suite).collect()
+    /// Each suite's name, its binary, and the folder that it runs in.
+    pub fn binaries(&self) -> impl Iterator<Item = (&str, &Path, &Path)> {
+        let binaries = self.rust_suites.iter();
+        binaries.map(|(name, binary)| (name.as_str(), &*binary.binary_path, &*binary.cwd))
     }
 }

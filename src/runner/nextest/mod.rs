@@ -4,6 +4,7 @@
 //! Nextest then finds all built, and runs the binaries in one go. Results come from its JUnit
 //! report, and its JSON list says which tests must have one.
 
+mod batch;
 mod execute;
 mod filter;
 mod list;
@@ -11,19 +12,20 @@ mod outcome;
 mod progress;
 mod settings;
 
-use std::process::Command;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use indexmap::IndexMap;
 
 use super::libtest::Libtest;
-use super::{
-    Backend, Build, BuildOutcome, ErrorForm, Execution, Harness, Launch, Output, Reporter, Runner,
-    Share, Suite,
-};
-use crate::cargo::{CargoArgs, Project, RUNNER};
-use crate::model::{SuiteRun, Target, TargetKind};
+use super::{Backend, Build, BuildOutcome, ErrorForm, Harness, Job, Reporter, Share, Suite};
+use crate::cargo::{Project, Toolchain};
+use crate::model::{SuiteName, SuiteRun, SuiteState, Target, TargetKind};
+use crate::process::Invocation;
+pub(super) use batch::Batch;
+use batch::Version;
 use list::Listing;
 pub use settings::{CONFIG_FILE, settings_files};
 
@@ -34,38 +36,30 @@ const OLDEST: Version = [0, 9, 81];
 const HOW_TO_GET_IT: &str =
     "run `cargo install --locked cargo-nextest`, or get a prebuilt one from https://nexte.st";
 
-type Version = [u32; 3];
-
-/// Stands in for [`Libtest`], and leaves to it all that the arguments do not give to nextest.
-pub struct Nextest {
-    pub libtest: Libtest,
+pub struct Nextest<'a> {
+    /// It builds the suites, and runs the doctests, which nextest cannot.
+    cargo: &'a Libtest,
     version: OnceLock<Result<Version, String>>,
 }
 
-/// The suites of one build.
-pub struct Batch {
-    /// With the arguments of that build.
-    project: Project,
-    suites: usize,
-    version: Version,
-    listing: OnceLock<Result<Listing, String>>,
-}
-
-impl Nextest {
-    pub fn new(libtest: Libtest) -> Self {
+impl<'a> Nextest<'a> {
+    pub fn new(cargo: &'a Libtest) -> Self {
         let version = OnceLock::new();
-        Self { libtest, version }
+        Self { cargo, version }
     }
 
     fn version(&self, project: &Project) -> Result<Version> {
-        let version = self
-            .version
-            .get_or_init(|| ask_version(project).map_err(|it| it.to_string()));
+        let ask = || ask_version(project).map_err(|error| error.to_string());
+        let version = self.version.get_or_init(ask);
         version.clone().map_err(|reason| anyhow!(reason))
     }
 }
 
-impl Backend for Nextest {
+impl Backend for Nextest<'_> {
+    fn toolchain(&self) -> Option<&Toolchain> {
+        self.cargo.toolchain()
+    }
+
     fn build(
         &self,
         project: &Project,
@@ -73,27 +67,20 @@ impl Backend for Nextest {
         errors: ErrorForm,
         reporter: &dyn Reporter,
     ) -> Result<Build> {
-        if !project.args.uses_nextest() {
-            return self.libtest.build(project, targets, errors, reporter);
-        }
-        let mut batch = Batch {
-            project: project.clone(),
-            suites: 0,
-            version: self.version(project)?,
-            listing: OnceLock::new(),
-        };
+        let mut batch = Batch::new(project.clone(), self.version(project)?);
         batch.project.args = project.args.selecting(targets);
         let mut build = match project.args.prebuilt() {
-            Some(_) => BuildOutcome::Ready(batch.listing(reporter)?.as_suites()).into(),
-            None => self.libtest.build(project, targets, errors, reporter)?,
+            Some(_) => BuildOutcome::Ready(prebuilt_suites(batch.listing(reporter)?)).into(),
+            None => self.cargo.build(project, targets, errors, reporter)?,
         };
         if let BuildOutcome::Ready(suites) = &mut build.outcome {
             let is_doc = |suite: &Suite| suite.target.kind == TargetKind::Doc;
             suites.retain(|suite| !is_doc(suite) || !project.args.leaves_doctests_out());
-            batch.suites = suites.iter().filter(|it| !is_doc(it)).count();
+            batch.suites = suites.iter().filter(|suite| !is_doc(suite)).count();
             let batch = Arc::new(batch);
-            for suite in suites.iter_mut().filter(|it| !is_doc(it)) {
-                (suite.harness, suite.batch) = (Harness::Nextest, Some(Arc::clone(&batch)));
+            for suite in suites.iter_mut().filter(|suite| !is_doc(suite)) {
+                suite.harness = Harness::Nextest;
+                suite.batch = Some(Arc::clone(&batch));
             }
         }
         Ok(build)
@@ -105,42 +92,71 @@ impl Backend for Nextest {
         timeout: Option<Duration>,
         reporter: &dyn Reporter,
     ) -> Vec<String> {
-        match &suite.batch {
-            Some(batch) => {
-                (batch.listing(reporter).map(|it| it.tests_of(&suite.name))).unwrap_or_default()
-            }
-            None => self.libtest.list(suite, timeout, reporter),
+        let Some(batch) = &suite.batch else {
+            return self.cargo.list(suite, timeout, reporter);
+        };
+        match batch.listing(reporter) {
+            Ok(listing) => listing.tests_of(&suite.name),
+            Err(_) => Vec::new(),
         }
     }
 
-    fn execute(&self, suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution {
-        self.libtest.execute(suite, launch, reporter)
-    }
-
-    fn execute_together(
-        &self,
-        shares: &[Share<'_>],
-        runner: &Runner<'_>,
-        output: Output,
-    ) -> Vec<SuiteRun> {
-        let batch = shares.first().and_then(|(suite, _)| suite.batch.as_deref());
-        batch.map_or(Vec::new(), |batch| {
-            execute::run(batch, shares, runner, output)
-        })
+    fn run(&self, shares: &[Share<'_>], job: Job<'_>) -> Vec<SuiteRun> {
+        let mut runs: Vec<SuiteRun> = Vec::new();
+        let mut by_build: IndexMap<Option<*const Batch>, Vec<usize>> = IndexMap::new();
+        for (index, share) in shares.iter().enumerate() {
+            runs.push(SuiteRun::new(&share.suite.name, SuiteState::NotReached));
+            let build = share.suite.batch.as_ref().map(Arc::as_ptr);
+            by_build.entry(build).or_default().push(index);
+        }
+        // The doctests go last.
+        by_build.sort_by_cached_key(|build, _| build.is_none());
+        for indices in by_build.into_values() {
+            if !job.may_go_on(&runs) {
+                break;
+            }
+            let together: Vec<Share<'_>> = indices.iter().map(|&index| shares[index]).collect();
+            let results = match &together[0].suite.batch {
+                Some(batch) => execute::run(batch, &together, job),
+                None => self.cargo.run(&together, job),
+            };
+            for (index, run) in indices.into_iter().zip(results) {
+                runs[index] = run;
+            }
+        }
+        runs
     }
 }
 
-impl Batch {
-    /// `cargo nextest ACTION`. What we would show ourselves is not asked of it.
-    fn command(&self, action: &str, args: &CargoArgs) -> Command {
-        let mut command = self.project.cargo();
-        command.args(["nextest", action, "--color=never"]);
-        command.args(
-            args.without(&[RUNNER, "--color", "--quiet", "--verbose"])
-                .words(),
-        );
-        command
+/// The suites of binaries that were built elsewhere.
+fn prebuilt_suites(listing: &Listing) -> Vec<Suite> {
+    let mut suites = Vec::new();
+    for (name, binary, directory) in listing.binaries() {
+        let name = SuiteName::from(name);
+        let Some(target) = name.target().cloned() else {
+            continue;
+        };
+        suites.push(Suite {
+            name,
+            target,
+            harness: Harness::Nextest,
+            source: None,
+            executable: None,
+            launcher: Invocation {
+                program: binary.into(),
+                args: Vec::new(),
+                directory: directory.to_owned(),
+                environment: BTreeMap::new(),
+            },
+            test_args: Vec::new(),
+            changed_variables: BTreeMap::new(),
+            threads: None,
+            batch: None,
+            listing: Default::default(),
+            _argfile: None,
+        });
     }
+    suites
 }
 
 fn ask_version(project: &Project) -> Result<Version> {

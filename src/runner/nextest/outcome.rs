@@ -78,7 +78,7 @@ impl Ended<'_> {
         run.listed = suite.listed().map(Vec::from);
         let own = Vec::from_iter(
             self.reported
-                .extract_if(.., |test| test.suite == suite.name),
+                .extract_if(.., |test| suite.name == test.suite),
         );
         let (mut attempts, mut started, mut lacking) = (Vec::new(), HashSet::new(), Vec::new());
         for mut test in own {

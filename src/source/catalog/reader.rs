@@ -7,7 +7,7 @@ use super::expand::expand;
 use super::normal::{HARMLESS_ATTRIBUTES, block, normalise, without_lifetimes};
 use super::scope::Scope;
 use super::{Catalog, Role, Unit};
-use crate::source::change::Version;
+use crate::source::change::{Sources, Version};
 use crate::source::manifest::Package;
 use crate::source::outline::{Item, ItemKind, Outline, items};
 use crate::source::paths::is_rust;

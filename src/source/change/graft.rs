@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::nodes::{Docs, INNER, Key, Node, NodeTree, OUTER, Role};
-use super::revert::Split;
+use super::split::Split;
 use crate::source::syntax;
 use crate::text::trim_bom;
 

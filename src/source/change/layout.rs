@@ -3,15 +3,15 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::helper_packages;
 use super::nodes::NodeTree;
-use super::version::Version;
 use crate::model::Files;
 use crate::source::attributes;
 use crate::source::manifest::{Package, TEST_KINDS, discovery};
 use crate::source::modules::{self, SourceFile};
+use crate::source::outline::Outline;
 use crate::source::paths::is_rust;
 use crate::source::test_code::is_cfg_test;
 use crate::source::token::{Tok, flatten, render};
@@ -32,6 +32,14 @@ const FIXTURE_FOLDERS: [&str; 12] = [
     "tests",
 ];
 const FIXTURE_ENDINGS: [&str; 4] = [".snap", ".snap.new", ".golden", ".proptest-regressions"];
+
+/// The files of one version.
+pub trait Sources {
+    fn paths(&self) -> &BTreeSet<PathBuf>;
+
+    /// The file's items, whether or not it is valid Rust of today. `None` unless its brackets match.
+    fn skim(&self, path: &Path) -> Option<Arc<Outline>>;
+}
 
 pub struct Layout {
     pub packages: Vec<Package>,
@@ -61,7 +69,7 @@ impl Layout {
         }
     }
 
-    pub fn is_test_file(&self, files: &Version, path: &Path) -> bool {
+    pub fn is_test_file(&self, files: &dyn Sources, path: &Path) -> bool {
         let Some(owner) = self.owner(path) else {
             return is_fixture(path);
         };
@@ -94,14 +102,14 @@ impl Layout {
     }
 
     /// Whether its package's library or programs are made from it.
-    pub fn is_in_product(&self, files: &Version, path: &Path) -> bool {
+    pub fn is_in_product(&self, files: &dyn Sources, path: &Path) -> bool {
         let owner = self
             .owner(path)
             .filter(|&it| !self.helpers.contains(&self.packages[it].folder));
         owner.is_some_and(|it| self.product_reach(files, it).product.contains(path))
     }
 
-    pub fn is_named_by_product(&self, files: &Version, path: &Path) -> bool {
+    pub fn is_named_by_product(&self, files: &dyn Sources, path: &Path) -> bool {
         self.owner(path).is_some_and(|owner| {
             let reach = self.product_reach(files, owner);
             reach.named_by_product.contains(path)
@@ -114,7 +122,7 @@ impl Layout {
         (self.helpers.contains(folder)).then(|| folder.join("Cargo.toml"))
     }
 
-    fn product_reach(&self, files: &Version, owner: usize) -> &Reach {
+    fn product_reach(&self, files: &dyn Sources, owner: usize) -> &Reach {
         let package = &self.packages[owner];
         self.product_reaches[owner]
             .get_or_init(|| Reach::new(files, package, package.product_roots()))
@@ -141,7 +149,7 @@ impl Layout {
 
 impl Reach {
     fn new<'a>(
-        files: &Version,
+        files: &dyn Sources,
         package: &Package,
         roots: impl Iterator<Item = &'a PathBuf>,
     ) -> Self {

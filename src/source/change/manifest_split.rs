@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toml::{Table, Value};
 
-use super::revert::Split;
+use super::split::Split;
 use crate::model::TargetKind;
 use crate::source::manifest::{DEV_DEPENDENCIES, TEST_KINDS, discovery, parse};
 use crate::text::trim_bom;

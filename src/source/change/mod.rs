@@ -9,6 +9,7 @@ mod lines;
 mod manifest_split;
 mod nodes;
 mod revert;
+mod split;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use checks::TestEdit;
+pub(super) use layout::Sources;
 use nodes::NodeTree;
 use revert::Reverts;
 pub(super) use version::Version;

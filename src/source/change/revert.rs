@@ -2,24 +2,10 @@
 
 use std::path::Path;
 
+use super::split::Split;
 use super::{Change, graft, manifest_split};
 use crate::model::Edits;
 use crate::source::paths::is_manifest;
-
-/// How one file's change divides.
-pub enum Split {
-    Test,
-    Product,
-    /// All product, but reverted to this text, which keeps what new tests may need.
-    ProductInPart(String),
-    /// It has no effect of its own, so it goes with the tests or the product, whichever changed anyway.
-    Neutral,
-    Both {
-        old_tests_on_new_code: String,
-        /// `None` if the old code has no such file.
-        new_tests_on_old_code: Option<String>,
-    },
-}
 
 #[derive(Default)]
 pub struct Reverts {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::layout::Layout;
+use super::layout::{Layout, Sources};
 use super::manifest_split;
 use super::nodes::NodeTree;
 use crate::model::Files;
@@ -37,16 +37,6 @@ impl<'a> Version<'a> {
             skimmed: Arc::clone(&self.skimmed),
             ..Self::new(files)
         }
-    }
-
-    /// The file's items, whether or not it is valid Rust of today. `None` unless its brackets match.
-    pub fn skim(&self, path: &Path) -> Option<Arc<Outline>> {
-        let text = self.files.text(path)?;
-        let mut skimmed = self.skimmed.lock().unwrap_or_else(PoisonError::into_inner);
-        let outline = skimmed
-            .entry(text)
-            .or_insert_with_key(|text| Outline::skim(text.clone()).map(Arc::new));
-        outline.clone()
     }
 
     pub fn has(&self, path: &Path) -> bool {
@@ -82,8 +72,19 @@ impl<'a> Version<'a> {
         self.layout
             .get_or_init(|| Layout::new(self.files, self.paths()))
     }
+}
 
-    pub fn paths(&self) -> &BTreeSet<PathBuf> {
+impl Sources for Version<'_> {
+    fn skim(&self, path: &Path) -> Option<Arc<Outline>> {
+        let text = self.files.text(path)?;
+        let mut skimmed = self.skimmed.lock().unwrap_or_else(PoisonError::into_inner);
+        let outline = skimmed
+            .entry(text)
+            .or_insert_with_key(|text| Outline::skim(text.clone()).map(Arc::new));
+        outline.clone()
+    }
+
+    fn paths(&self) -> &BTreeSet<PathBuf> {
         self.paths
             .get_or_init(|| self.files.paths().into_iter().collect())
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::nest::Nest;
-use super::{Spans, encodings, fields, names, parts, pem, shapes};
+use super::found::Found;
+use super::{encodings, fields, names, parts, pem, shapes};
 use crate::text::head;
 
 /// A value's first bytes are enough to find it, and keep the automaton small.
@@ -29,32 +29,6 @@ enum Hint {
 pub struct Scanner {
     literals: AhoCorasick,
     hints: Vec<Hint>,
-}
-
-/// What is known of a line so far.
-#[derive(Default)]
-pub struct Found {
-    /// What the built-in patterns hide.
-    pub spans: Spans,
-    /// Where secret variables' values are, which nothing exempts.
-    pub values: Spans,
-    pub mentions_private_key: bool,
-    pub nest: Nest,
-    /// How far values with parts have been read.
-    pub parts_end: usize,
-    /// Whether the line before ended in a parenthesis.
-    pub is_in_tuple: bool,
-}
-
-impl Found {
-    /// The start of a line, given what the last one left open.
-    pub fn after(nest: Nest, is_in_tuple: bool) -> Self {
-        Self {
-            nest,
-            is_in_tuple,
-            ..Self::default()
-        }
-    }
 }
 
 impl Scanner {

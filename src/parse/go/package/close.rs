@@ -60,7 +60,7 @@ impl Package {
             .chain(unfinished)
         {
             collector.fail(Failure {
-                suite: suite.to_owned(),
+                suite: suite.into(),
                 ..failure
             });
         }

@@ -14,6 +14,8 @@ pub struct Found {
     pub entry: String,
     /// The space that defines it, if the workspace is seen to.
     pub home: Option<SpaceId>,
+    /// A digest of its definition. A module or a variant has none of its own.
+    pub code: Option<u64>,
     pub is_test_code: bool,
     /// Whether it is a type, a trait or a variant.
     pub is_a_type: bool,

@@ -111,7 +111,7 @@ impl Names {
     }
 
     fn privacy_of(&self, declared: Declared) -> Option<Privately> {
-        if declared.is_public {
+        if declared.is_exported {
             return None;
         }
         let condition = declared.condition.and_then(|at| self.conditions.get(at));
@@ -415,11 +415,14 @@ impl<'a> Search<'a> {
             };
             for one in &mut found {
                 // A private item's entry is its path, which may be that of its file.
-                let is_passed_on =
-                    binding.declared.is_public || matches!(binding.target, Target::Import(_));
-                if is_passed_on && binding.declared.is_the_products() {
-                    let privacy = self.names.privacy_of(binding.declared);
-                    one.pass_on(format!("{}::{name}", space.path), privacy);
+                let entry = || format!("{}::{name}", space.path);
+                match binding.target {
+                    _ if !binding.declared.is_the_products() => {}
+                    Target::Import(_) => {
+                        one.pass_on(entry(), self.names.privacy_of(binding.declared))
+                    }
+                    Target::Item { .. } if binding.declared.is_public => one.pass_on(entry(), None),
+                    Target::Item { .. } => {}
                 }
                 one.conditions
                     .extend(self.names.condition_of(binding.declared));

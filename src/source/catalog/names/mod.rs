@@ -6,7 +6,8 @@ mod lookup;
 mod prelude;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 pub use found::{Found, Meaning};
@@ -60,7 +61,10 @@ struct Glob {
 /// How an item or an import was declared.
 #[derive(Clone, Copy, Default)]
 struct Declared {
+    /// With any `pub`.
     is_public: bool,
+    /// With a bare `pub`, so that other crates may use it.
+    is_exported: bool,
     is_test_code: bool,
     /// Whether a `cfg` may leave it out, so that the name means something else.
     is_conditional: bool,
@@ -79,8 +83,8 @@ pub struct Names {
     traits_by_method: HashMap<String, BTreeSet<String>>,
     /// The path of every item.
     defined: BTreeSet<String>,
-    /// The paths of the product's items, by their last name.
-    namesakes: HashMap<String, BTreeSet<String>>,
+    /// The product's items by their last name: each one's path, and its [`Found::code`].
+    namesakes: HashMap<String, BTreeMap<String, Option<u64>>>,
     /// The text of each `cfg` on an item or an import.
     conditions: Vec<String>,
     answers: RefCell<Answers>,
@@ -147,6 +151,7 @@ impl Names {
         );
         let mut declared = Declared {
             is_public: starts_with(item.code, &["pub"]),
+            is_exported: matches!(item.code, [word, next, ..] if word.is("pub") && !next.is("(")),
             is_test_code,
             is_conditional: !conditions.is_empty(),
             condition: None,
@@ -168,6 +173,7 @@ impl Names {
         let name = plain(item.name());
         let path = format!("{}::{name}", owner.unwrap_or(&self.space_mut(id).path));
         let mut found = Found::defined(path, id, is_test_code);
+        found.code = Some(digest_of(item.code));
         found.is_a_type = matches!(item.kind, ItemKind::Type | ItemKind::Trait);
         if starts_with(item.from_keyword, &["enum"]) {
             found.members = Some(self.variants(&found, item));
@@ -185,6 +191,7 @@ impl Names {
         if item.kind == ItemKind::MacroRules && has_attribute("macro_export") {
             let declared = Declared {
                 is_public: true,
+                is_exported: true,
                 ..declared
             };
             self.bind_item(self.root_of(id), found, kind, declared);
@@ -253,12 +260,12 @@ impl Names {
         self.defined.contains(&found.path) || found.home.is_none() && self.defined.contains(module)
     }
 
-    /// The paths of the product's items of this name, other than those that `other` has too.
-    pub fn namesakes_missing_from(&self, other: &Self, name: &str) -> Vec<&str> {
+    /// The product's items of this name that `other` lacks: each one's path, and its [`Found::code`].
+    pub fn namesakes_missing_from(&self, other: &Self, name: &str) -> Vec<(&str, Option<u64>)> {
         let mut missing = Vec::new();
-        for path in self.namesakes.get(name).into_iter().flatten() {
+        for (path, code) in self.namesakes.get(name).into_iter().flatten() {
             if !other.defined.contains(path) {
-                missing.push(path.as_str());
+                missing.push((path.as_str(), *code));
             }
         }
         missing
@@ -285,7 +292,7 @@ impl Names {
         let name = found.name().to_owned();
         if !found.is_test_code {
             let paths = self.namesakes.entry(name.clone()).or_default();
-            paths.insert(found.path.clone());
+            paths.insert(found.path.clone(), found.code);
         }
         self.bind(id, &name, Target::Item { found, kind }, declared);
     }
@@ -299,6 +306,7 @@ impl Names {
 impl Declared {
     const PUBLIC: Self = Self {
         is_public: true,
+        is_exported: true,
         is_test_code: false,
         is_conditional: false,
         condition: None,
@@ -308,6 +316,14 @@ impl Declared {
     fn is_the_products(self) -> bool {
         !self.is_test_code
     }
+}
+
+fn digest_of(code: &[Tok]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for tok in flatten(code) {
+        tok.text.hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 fn plain(name: &str) -> &str {

@@ -5,15 +5,22 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Event, Execution, Harness, Launch, Output, Runner, Suite, arguments};
+use super::launch::{Execution, Launch, Launcher};
 use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, must_stop};
+use crate::runner::{Event, Harness, Job, Output, Share, Suite, arguments};
 
 /// Results by the runner's names. `None` stands for the suite itself.
 type Attempts = Vec<(Option<String>, Attempt)>;
 
-pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) -> SuiteRun {
-    let first = runner.backend.execute(suite, launch, runner.reporter);
+pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -> SuiteRun {
+    let suite = share.suite;
+    let launch = Launch {
+        tests: share.tests,
+        output: job.output,
+        timeout: job.options.timeout,
+    };
+    let first = execute(launcher, suite, launch, job);
     let mut run = SuiteRun::new(&suite.name, SuiteState::Complete);
     run.counts = first.read.results.counts;
 
@@ -23,17 +30,21 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
     let needs_recovery = first.is_cut_short()
         && first.exit != ChildExit::Interrupted
         && launch.output != Output::Transcribed;
-    let listed = needs_recovery.then(|| runner.list(suite));
-    let wanted: Option<HashSet<_>> = launch.tests.map(|tests| tests.iter().copied().collect());
-    let tests = listed.into_iter().flatten().map(String::as_str);
-    let tests: Vec<_> = tests
-        .filter(|test| wanted.as_ref().is_none_or(|wanted| wanted.contains(test)))
-        .collect();
+    let mut tests: Vec<&str> = Vec::new();
+    if needs_recovery {
+        let listed = suite.list(|| launcher.list(suite, launch.timeout, job.reporter));
+        tests.extend(listed.iter().map(String::as_str));
+        if let Some(wanted) = share.tests {
+            let wanted: HashSet<&str> = wanted.iter().copied().collect();
+            tests.retain(|test| wanted.contains(test));
+        }
+    }
     let mut attempts = if tests.is_empty() {
         take_as_it_is(suite, first, &mut run)
     } else {
         let recovery = Recovery {
-            runner,
+            launcher,
+            job,
             suite,
             launch,
             pending: tests.iter().copied().collect(),
@@ -50,6 +61,12 @@ pub fn run_to_the_end(runner: &Runner<'_>, suite: &Suite, launch: Launch<'_>) ->
     run.listed = suite.listed().map(Vec::from);
     run.record(attempts);
     run
+}
+
+fn execute(launcher: &dyn Launcher, suite: &Suite, launch: Launch<'_>, job: Job<'_>) -> Execution {
+    let tests = launch.tests;
+    let run = || launcher.execute(suite, launch, job.reporter);
+    job.opens.during(&[Share { suite, tests }], &[], run)
 }
 
 fn failed(failure: Failure) -> (Option<String>, Attempt) {
@@ -171,7 +188,8 @@ fn describe_interruption(suite: &Suite, execution: &Execution) -> String {
 /// Runs the tests that a dead process left without a result: one at a time until one dies again,
 /// which names the culprit, then the rest together.
 struct Recovery<'a> {
-    runner: &'a Runner<'a>,
+    launcher: &'a dyn Launcher,
+    job: Job<'a>,
     suite: &'a Suite,
     launch: Launch<'a>,
     tests: Vec<&'a str>,
@@ -206,16 +224,13 @@ impl<'a> Recovery<'a> {
     }
 
     fn retry(&self, what: &str, tests: &[&str], output: Output) -> Execution {
-        let Runner {
-            backend, reporter, ..
-        } = *self.runner;
-        reporter.report(Event::Retrying(what));
+        self.job.reporter.report(Event::Retrying(what));
         let launch = Launch {
             tests: Some(tests),
             output,
             ..self.launch
         };
-        backend.execute(self.suite, launch, reporter)
+        execute(self.launcher, self.suite, launch, self.job)
     }
 
     fn pending_in_order(&self) -> impl Iterator<Item = &'a str> {

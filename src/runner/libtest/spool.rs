@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use tempfile::SpooledTempFile;
 
-use super::{Event, Reporter};
 use crate::model::{CommandRecord, SuiteRun};
+use crate::runner::{Event, Reporter};
 
 /// A suite's output beyond this waits on disk for its turn to be shown.
 const SPOOL_IN_MEMORY: usize = 1 << 20;

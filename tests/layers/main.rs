@@ -1,5 +1,7 @@
 //! Holds the crate to the table of layers in ARCHITECTURE.md.
 
+mod files;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
