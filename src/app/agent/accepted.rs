@@ -10,7 +10,8 @@ use crate::git::{Repo, Tree};
 use crate::model::{Edits, Snapshot};
 use crate::store::{AcceptedTree, AgentStore};
 
-/// A larger file that is not committed is not kept, nor is a `.env`. It counts as having always been as it is now.
+/// The size of the largest uncommitted file whose content is kept. A larger one, like a `.env`,
+/// counts as having always been as it is now.
 const LARGEST_KEPT: u64 = 4 << 20;
 
 /// Describes `tree` by how it differs from the commit, and has the store keep those files.
@@ -36,7 +37,7 @@ pub fn keep(repo: &Repo, store: &AgentStore, commit: &str, tree: &Tree) -> Resul
     })
 }
 
-/// Its files, as this run's trees have them.
+/// Rebuilds an accepted version's files. A file whose content was not kept is taken as it is today.
 pub fn restore(repo: &Repo, store: &AgentStore, accepted: &AcceptedTree) -> Result<Tree> {
     let working = repo.working_tree()?;
     let mut edits = Edits::new();

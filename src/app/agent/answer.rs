@@ -27,7 +27,8 @@ impl Verdict {
     }
 }
 
-/// What the agents share of the protocol. Some refuse any other field.
+/// The hook's JSON output. It has only the fields that all agents know, since some refuse any
+/// other.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {

@@ -4,6 +4,8 @@
 //! It starts as the version that was last accepted on this line of work. The commits below `HEAD` that
 //! are not the agent's, or were accepted elsewhere, are then merged into it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 
@@ -12,6 +14,7 @@ use crate::git::{Baseline, Prefer, Repo, Tree};
 use crate::model::{Base, Commit, Edits, Files, Snapshot};
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 
+/// What a turn is compared with.
 pub struct Reference {
     pub baseline: Baseline,
     /// The version that it was made from, with what is known of its tests. It is empty if there is none.
@@ -79,7 +82,13 @@ pub fn reference(
     Ok(Reference { baseline, accepted })
 }
 
-/// That of this branch, or else of a commit at which the branch has been, or else of one below it.
+/// The files in which the working tree differs from the baseline.
+pub fn changed_files(repo: &Repo, baseline: &Baseline) -> Result<Vec<PathBuf>> {
+    Ok(baseline.tree(repo)?.changed_paths(&repo.working_tree()?))
+}
+
+/// The accepted version to start from: this branch's, or else one of a commit at which the branch
+/// has been, or else one of an ancestor of `head`.
 fn last_accepted<'a>(
     repo: &Repo,
     memory: &'a AgentMemory,
@@ -118,8 +127,8 @@ fn others_commits<'a>(head: &'a str, own: &'a [Commit]) -> Vec<&'a str> {
     others
 }
 
-/// The commit's files, with the agent's commits undone. Those may have come back from the server,
-/// merged or squashed. One that has not finds no lines to undo.
+/// The commit's files, with the agent's `own` commits undone, since those may have come back from
+/// the server, merged or squashed. Undoing one that has not come back changes nothing.
 fn without(repo: &Repo, commit: &str, own: &[&Commit]) -> Result<Tree> {
     let mut tree = repo.tree_at(commit)?;
     for made in own.iter().rev() {
@@ -134,10 +143,9 @@ fn without(repo: &Repo, commit: &str, own: &[&Commit]) -> Result<Tree> {
 /// What there was before a repository's first commit.
 fn no_files(repo: &Repo) -> Result<Tree> {
     let working = repo.working_tree()?;
-    let removals: Edits = working
-        .paths()
-        .into_iter()
-        .map(|path| (path, None))
-        .collect();
+    let mut removals = Edits::new();
+    for path in working.paths() {
+        removals.insert(path, None);
+    }
     Ok(working.edited(&removals))
 }

@@ -11,7 +11,8 @@ use crate::model::{Commit, Files, Snapshot};
 use crate::process::Stamp;
 use crate::store::{AcceptedTree, AgentMemory, AgentStore};
 
-/// `began` is when the agent's session did, if it says so.
+/// Notes the agent's new commits, and moves each accepted version along with its branch. `began` is
+/// when the agent's session began, if that is known.
 pub fn catch_up(
     repo: &Repo,
     store: &AgentStore,
@@ -27,7 +28,9 @@ pub fn catch_up(
         }
         (Some(looked), _) => looked,
         (None, began_at) => {
-            memory.accepted.extend(first_look(repo, store, began)?);
+            if let Some(as_found) = first_look(repo, store, began)? {
+                memory.accepted.push(as_found);
+            }
             began_at.unwrap_or(now)
         }
     };
@@ -52,8 +55,8 @@ pub fn catch_up(
     Ok(())
 }
 
-/// What was there before the agent began. Without a time, that is taken to be all that is committed.
-/// `None` if the checkout is younger than the session.
+/// The version that was there before the agent began. Without a time, that is taken to be all that
+/// is committed. `None` if the checkout is younger than the session.
 fn first_look(
     repo: &Repo,
     store: &AgentStore,
@@ -81,8 +84,8 @@ fn first_look(
     keep(repo, store, &commit, &as_found).map(Some)
 }
 
-/// Between two sessions a person may have amended, rebased or reset a branch. Its accepted version
-/// moves to where they left it.
+/// Moves each branch's accepted version to where a person left the branch. Between two sessions
+/// they may have amended, rebased or reset it.
 fn take_over_from_a_person(
     repo: &Repo,
     memory: &mut AgentMemory,

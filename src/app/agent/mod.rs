@@ -7,6 +7,7 @@ mod accepted;
 mod answer;
 mod baseline;
 mod catch_up;
+mod ledger;
 mod project;
 mod reports;
 mod turn;

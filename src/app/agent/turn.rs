@@ -1,15 +1,14 @@
-//! Judges an agent's turn in one workspace, and remembers the verdict.
+//! Judges an agent's turn in one workspace.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
 use super::Request;
-use super::accepted::keep;
 use super::answer::Verdict;
-use super::baseline::{Reference, reference};
-use super::catch_up::catch_up;
+use super::baseline::changed_files;
+use super::ledger::Ledger;
 use super::reports::{due_in, failing_in, notes_on};
 use crate::app::locate::{load_config, masking_by};
 use crate::app::session::{Session, SessionOptions};
@@ -18,29 +17,21 @@ use crate::app::under_test::UnderTest;
 use crate::app::{gate, passes};
 use crate::cargo::TOOLCHAIN_FILES;
 use crate::config::{self, Config};
-use crate::copy;
 use crate::git::{Baseline, LOCK_FILE, Repo};
-use crate::model::{Allowance, Report, Snapshot, TestAnalysis, TestId};
+use crate::model::{Allowance, Report, TestAnalysis, TestId};
 use crate::process::must_stop;
 use crate::render::agent::{names, reason};
-use crate::store::{AcceptedTree, AgentMemory, AgentStore, Block, Store};
+use crate::store::{AcceptedTree, Block};
 
-/// Among the things that a block is for, it stands for the check itself.
+/// The subject of a block for damage to the check itself. The other subjects are tests' ids.
 const THE_CHECK: &str = "the check";
-/// An agent that is sent back this often in a row, for the same things, is let go to ask for help.
-const MOST_BLOCKS: u32 = 4;
-/// So many of the agent's commits that an accepted turn does not contain are remembered.
-const MOST_COMMITS_ELSEWHERE: usize = 200;
 const HOW_TO_ACCEPT: &str = "if it is meant, run `cargo failure-classify agent-hook --accept`";
 
 pub struct Turn<'a> {
     request: &'a Request,
     /// The whole checkout, with the target folder and all. It serves where no session can be opened.
     checkout: &'a Repo,
-    /// The workspace's, from the checkout's root.
-    folder: PathBuf,
-    store: AgentStore,
-    memory: AgentMemory,
+    ledger: Ledger<'a>,
 }
 
 /// What the gate and the tests have shown.
@@ -58,34 +49,31 @@ struct Checked {
 
 impl<'a> Turn<'a> {
     pub fn open(request: &'a Request, checkout: &'a Repo, folder: &Path) -> Result<Self> {
-        let root = checkout.root();
-        let store = AgentStore::open(&copy::cache_folder(root)?, root, folder)?;
         Ok(Self {
             request,
             checkout,
-            folder: folder.strip_prefix(root).unwrap_or(folder).to_owned(),
-            memory: store.load()?,
-            store,
+            ledger: Ledger::open(request, checkout, folder)?,
         })
     }
 
     /// Deals with a folder that has no manifest, whose removal `--accept` accepts. Returns whether that
     /// leaves nothing to judge: the baseline has no workspace there either.
     pub fn settle_if_removed(&mut self) -> Result<bool> {
-        let (repo, manifest) = (self.checkout, self.folder.join("Cargo.toml"));
+        let (repo, manifest) = (self.checkout, self.ledger.folder().join("Cargo.toml"));
         if repo.root().join(&manifest).exists() {
             return Ok(false);
         }
         if self.request.accepts {
-            self.accept_by_hand(repo)?;
-            self.store.save(&self.memory)?;
+            self.ledger.accept_by_hand(repo)?;
+            self.ledger.save()?;
         }
-        match self.reference(repo)? {
+        match self.ledger.reference(repo)? {
             Some(reference) => Ok(!reference.baseline.tree(repo)?.holds(&manifest)),
             None => Ok(true),
         }
     }
 
+    /// Checks the turn, and says whether the agent is sent back. One that is stuck is let go.
     pub fn judge(mut self, options: SessionOptions<'_>) -> Verdict {
         let state_before = self.state();
         let checked = self
@@ -106,16 +94,14 @@ impl<'a> Turn<'a> {
             block.subjects.insert(THE_CHECK.to_owned());
         }
 
-        let earlier = self.memory.block.take();
         let mut is_a_repeat = false;
-        if !verdict.reasons.is_empty() {
-            if let Some(earlier) = earlier {
-                is_a_repeat = self.count_repeat(&mut block, earlier);
-            }
-            self.memory.block = Some(block);
+        if verdict.reasons.is_empty() {
+            self.ledger.clear_block();
+        } else {
+            is_a_repeat = self.ledger.record_block(block);
         }
         // With no memory of this turn, only the agent's own word keeps it from being sent back for ever.
-        if let Err(error) = self.store.save(&self.memory) {
+        if let Err(error) = self.ledger.save() {
             verdict
                 .notes
                 .push(format!("this turn is not remembered: {error:#}"));
@@ -138,53 +124,31 @@ impl<'a> Turn<'a> {
         verdict
     }
 
-    /// Adds the earlier block to this one. Returns whether the agent has been told of all this, and may
-    /// be stuck: it has stopped without a change, or has tried several times.
-    fn count_repeat(&self, block: &mut Block, earlier: Block) -> bool {
-        let is_known = earlier.subjects.is_superset(&block.subjects);
-        if is_known && self.request.was_sent_back {
-            block.times = earlier.times.saturating_add(1);
-        }
-        let is_unchanged = earlier.states.contains(&block.states[0]);
-        if is_unchanged {
-            block.subjects.extend(earlier.subjects);
-        }
-        is_known && (is_unchanged || block.times > MOST_BLOCKS)
-    }
-
-    /// Tests may write files, so this is taken before and after them.
+    /// A digest of the checkout's files. Tests may write files, so it is taken before and after
+    /// them.
     fn state(&self) -> String {
         let state = self.checkout.state();
         state.map(|state| state.digest).unwrap_or_default()
     }
 
+    /// Runs the gate and the tests, and accepts the files if both are content.
     fn check(&mut self, options: SessionOptions<'_>) -> Result<Checked> {
         let mut checked = Checked::default();
         let mut session = Session::unconfigured(options)?;
         let repo = session.repo()?.clone();
         if self.request.accepts {
-            self.accept_by_hand(&repo)?;
+            self.ledger.accept_by_hand(&repo)?;
             checked
                 .notes
                 .push("accepted the files as they are".to_owned());
             return Ok(checked);
         }
-        if self.memory.looked.is_none()
-            && let Some(commit) = session
-                .store
-                .as_ref()
-                .and_then(Store::commit_accepted_by_0_2)
-            && let Ok(tree) = repo.tree_at(&commit)
-        {
-            self.memory
-                .put_first(keep(&repo, &self.store, &commit, &tree)?);
-            self.memory.looked = Some(0);
-        }
+        self.ledger.adopt_from_0_2(&repo, session.store.as_ref())?;
         let (mut baseline, mut accepted) = (None, AcceptedTree::default());
-        if let Some(reference) = self.reference(&repo)? {
+        if let Some(reference) = self.ledger.reference(&repo)? {
             (baseline, accepted) = (Some(reference.baseline), reference.accepted);
         }
-        // The agent can run that command too.
+        // The person is told of each `--accept`, since the agent can run that command too.
         if !accepted.waived.is_empty() {
             let waived: Vec<&str> = accepted.waived.iter().map(String::as_str).collect();
             let note = format!(
@@ -207,7 +171,7 @@ impl<'a> Turn<'a> {
         let is_fine = checked.damage.is_empty() && due_in(&checked.reports).is_empty();
         if checked.is_whole
             && is_fine
-            && let Some(new) = self.accept(&repo, &accepted)?
+            && let Some(new) = self.ledger.accept(&repo, &accepted)?
         {
             new.broken.clone_from(&checked.broken);
             if let Some(failing) = failing {
@@ -229,7 +193,7 @@ impl<'a> Turn<'a> {
         let repo = session.repo()?.clone();
         let configuration = passes::configuration(&session.project.args);
         let failed_then = accepted.failing.get(&configuration).cloned();
-        // What has changed since a baseline whose tests have never all had a result.
+        // If it is not known what failed at the baseline, the changed files show whom to blame.
         let mut changed = None;
         if let (Some(baseline), None) = (&baseline, &failed_then) {
             changed = Some(changed_files(&repo, baseline)?);
@@ -252,10 +216,13 @@ impl<'a> Turn<'a> {
         let failing = failing_in(&report);
         let due = due_in(std::slice::from_ref(&report));
         let ids: BTreeSet<String> = due.iter().map(|test| test.id.to_string()).collect();
-        let is_as_found = changed.is_some_and(|files| {
-            let is_untouched = !files.iter().any(|file| file.starts_with(&self.folder));
-            files.is_empty() || is_untouched && ids.is_subset(&accepted.broken)
-        });
+        let mut is_as_found = false;
+        if let Some(files) = changed {
+            let is_untouched = !files
+                .iter()
+                .any(|file| file.starts_with(self.ledger.folder()));
+            is_as_found = files.is_empty() || is_untouched && ids.is_subset(&accepted.broken);
+        }
         if is_as_found && !due.is_empty() && !has_any_passed(&due, session, &tree) {
             // A crash or a build error is never excused, but the agent has not touched this workspace.
             let note = format!("failing before the agent changed anything: {}", names(&due));
@@ -265,64 +232,6 @@ impl<'a> Turn<'a> {
             checked.reports.push(report);
         }
         Ok(failing)
-    }
-
-    /// From now on, turns are compared with the files as they were before this check's tests.
-    /// `replaced` is the version that this turn was compared with.
-    fn accept(
-        &mut self,
-        repo: &Repo,
-        replaced: &AcceptedTree,
-    ) -> Result<Option<&mut AcceptedTree>> {
-        let Some(head) = repo.head()? else {
-            return Ok(None);
-        };
-        let accepted = keep(repo, &self.store, &head, &repo.working_tree()?)?;
-        // Uncommitted edits have come along to this branch.
-        if !replaced.edits.is_empty() {
-            self.memory.accepted.retain(|other| other != replaced);
-        }
-        let mut elsewhere = repo.commits_outside(&self.memory.own_commits, &[&head])?;
-        elsewhere.drain(..elsewhere.len().saturating_sub(MOST_COMMITS_ELSEWHERE));
-        self.memory.own_commits = elsewhere.into_iter().map(|commit| commit.id).collect();
-        Ok(Some(self.memory.put_first(accepted)))
-    }
-
-    /// Accepts the files unchecked, and keeps what that lets through for the next answer.
-    fn accept_by_hand(&mut self, repo: &Repo) -> Result<()> {
-        let Some(Reference { baseline, accepted }) = self.reference(repo)? else {
-            return Ok(());
-        };
-        let block = self.memory.block.take();
-        let subjects = block.map(|block| block.subjects).unwrap_or_default();
-        let mut waived = &accepted.waived | &subjects;
-        for file in changed_files(repo, &baseline)? {
-            if file.starts_with(&self.folder) {
-                waived.insert(format!("the change to {}", file.display()));
-            }
-        }
-        if let Some(new) = self.accept(repo, &accepted)? {
-            new.broken = &accepted.broken | &subjects;
-            new.waived = waived;
-        }
-        Ok(())
-    }
-
-    /// `None` before the first commit.
-    fn reference(&mut self, repo: &Repo) -> Result<Option<Reference>> {
-        let Some(head) = repo.head()? else {
-            return Ok(None);
-        };
-        catch_up(repo, &self.store, &mut self.memory, self.request.began)?;
-        // The agent may kill this check, and commit before the next.
-        let _ = self.store.save(&self.memory);
-        let Some(rev) = &self.request.base else {
-            return reference(repo, &self.store, &self.memory, &head).map(Some);
-        };
-        Ok(Some(Reference {
-            baseline: repo.base(Some(rev))?.into(),
-            accepted: AcceptedTree::default(),
-        }))
     }
 
     /// Reads the change for weakened tests. `None` if that cannot be done.
@@ -359,12 +268,13 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// An error is the turn's doing if that has changed a file on which the check depends.
+    /// What to report when an error stopped the check. The turn is blamed if it has changed a file
+    /// on which the check depends.
     fn after_trouble(&mut self, error: &anyhow::Error) -> Checked {
         let repo = self.checkout;
         let mut changed = Vec::new();
         if !must_stop()
-            && let Ok(Some(reference)) = self.reference(repo)
+            && let Ok(Some(reference)) = self.ledger.reference(repo)
         {
             changed = changed_files(repo, &reference.baseline).unwrap_or_default();
         }
@@ -406,22 +316,19 @@ fn rules(
     masking_by(accepted.unwrap_or_default(), root)
 }
 
-fn changed_files(repo: &Repo, baseline: &Baseline) -> Result<Vec<PathBuf>> {
-    Ok(baseline.tree(repo)?.changed_paths(&repo.working_tree()?))
-}
-
-/// Cargo's, rustup's, nextest's and our own settings. A source that cannot be read fails the build.
+/// Whether the file holds cargo's, rustup's, nextest's or our own settings. Sources do not count,
+/// since one that cannot be read fails the build.
 fn is_read_by_the_check(file: &Path) -> bool {
     let names = ["Cargo.toml", LOCK_FILE, ".cargo", ".config"];
-    let is_one = |part| {
-        names
-            .iter()
-            .chain(&TOOLCHAIN_FILES)
-            .any(|name| part == *name)
-    };
-    file.iter().any(is_one)
+    for name in names.iter().chain(&TOOLCHAIN_FILES) {
+        if file.iter().any(|part| part == *name) {
+            return true;
+        }
+    }
+    false
 }
 
+/// Tells the agent that its edit of `file` has broken the check.
 fn damage(file: &Path, error: &anyhow::Error) -> String {
     let problem = anyhow!("{error:#}").context(format!(
         "The tests cannot be checked since your change, which edits {}",
@@ -435,9 +342,7 @@ fn has_any_passed(tests: &[&TestAnalysis], session: &Session<'_>, tree: &str) ->
     let Some(store) = &session.store else {
         return false;
     };
-    let (record, configuration) = (
-        store.passes().0,
-        passes::configuration(&session.project.args),
-    );
+    let (record, _) = store.passes();
+    let configuration = passes::configuration(&session.project.args);
     (tests.iter()).any(|test| record.saw_pass(tree, &configuration, &test.id))
 }
