@@ -23,7 +23,8 @@ pub fn failure<'a>(report: &'a Report, wanted: &str) -> Result<&'a TestAnalysis>
     )
 }
 
-/// `called` gives a candidate's name and id, and `kind` says what a candidate is.
+/// The one candidate that `wanted` fits best, or an error that lists the choices. `called` gives a
+/// candidate's name and id, and `kind` says what a candidate is.
 pub fn one_of<'a, T>(
     candidates: &'a [T],
     called: fn(&T) -> (&str, &TestId),
@@ -46,12 +47,13 @@ pub fn one_of<'a, T>(
 }
 
 fn list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let first = names.by_ref().take(MAX_LISTED);
-    let lines: String = first
-        .map(|name| format!("\n  {}", printable(name)))
-        .collect();
-    match names.count() {
-        0 => lines,
-        more => format!("{lines}\n  and {more} more"),
+    let mut lines = String::new();
+    for name in names.by_ref().take(MAX_LISTED) {
+        lines += &format!("\n  {}", printable(name));
     }
+    let more = names.count();
+    if more > 0 {
+        lines += &format!("\n  and {more} more");
+    }
+    lines
 }

@@ -29,25 +29,28 @@ pub fn run(manifest: Option<&Path>) -> Result<Drift> {
     Ok(drift)
 }
 
-/// In order of place. A file that several targets share counts once.
+/// Every link from a test to a clause, by file and line. A file that several targets share counts
+/// once.
 fn links(metadata: &cargo_metadata::Metadata) -> Vec<ClauseLink> {
     let mut links = Vec::new();
     let packages = metadata.workspace_packages();
     for target in packages.iter().flat_map(|package| &package.targets) {
-        for (test, source) in
-            TestIndex::read(&Folder("".as_ref()), target.src_path.as_std_path()).linked()
-        {
+        let index = TestIndex::read(&Folder("".as_ref()), target.src_path.as_std_path());
+        for (test, source) in index.linked() {
             let file = source.file.strip_prefix(&metadata.workspace_root);
             let file = file.unwrap_or(&source.file).to_string_lossy();
-            links.extend(source.spec_ids.iter().map(|id| ClauseLink {
-                id: id.clone(),
-                test: test.clone(),
-                location: Location {
+            for id in &source.spec_ids {
+                let location = Location {
                     file: with_slashes(&file),
                     line: source.line,
                     column: None,
-                },
-            }));
+                };
+                links.push(ClauseLink {
+                    id: id.clone(),
+                    test: test.clone(),
+                    location,
+                });
+            }
         }
     }
     let key = |link: &ClauseLink| {

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::Result;
+
 use super::session::Session;
 use crate::model::{
     Analysis, Evidence, Observation, Past, Report, Strength, Tally, TestAnalysis, TestId,
@@ -25,30 +27,37 @@ pub struct Provenance {
 
 impl Provenance {
     pub fn new(observation: &Observation, analysis: &Analysis) -> Self {
-        let idle = observation.suites.iter().filter(|run| !run.has_run());
-        let cases = analysis.cases.iter();
-        Self {
-            conditions: None,
-            idle_suites: idle.map(|run| masker().mask(&run.suite).into()).collect(),
-            reruns: cases
-                .filter_map(|case| Some((case.id.clone(), case.diagnosis.as_ref()?.reruns)))
-                .collect(),
+        let mut provenance = Self::default();
+        for run in &observation.suites {
+            if !run.has_run() {
+                provenance
+                    .idle_suites
+                    .insert(masker().mask(&run.suite).into());
+            }
         }
+        for case in &analysis.cases {
+            if let Some(diagnosis) = &case.diagnosis {
+                provenance.reruns.insert(case.id.clone(), diagnosis.reruns);
+            }
+        }
+        provenance
     }
 }
 
-/// The digest of the files, the toolchain, the command and the environment.
+/// All that must be equal for two runs to be identical: the environment, the digest of the files,
+/// the toolchain and the command.
 pub fn conditions(
     session: &Session<'_>,
     tree: &str,
     options: &RunOptions,
     select: &Selection,
 ) -> Vec<String> {
-    let variables = std::env::vars_os();
-    let mut conditions: Vec<_> = variables
-        .filter(|(name, _)| !SHELL_VARIABLES.iter().any(|of_a_shell| name == of_a_shell))
-        .map(|(name, value)| format!("{}={}", name.display(), value.display()))
-        .collect();
+    let mut conditions = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        if !SHELL_VARIABLES.iter().any(|of_a_shell| name == *of_a_shell) {
+            conditions.push(format!("{}={}", name.display(), value.display()));
+        }
+    }
     conditions.sort();
     let selection = match select {
         Selection::All => String::new(),
@@ -70,24 +79,28 @@ pub fn conditions(
     conditions
 }
 
+/// Adds the report to the history, and each failure's past to the report. Trouble is only a warning.
 pub fn record(store: &Store, report: &mut Report, from: &Provenance, reporter: &dyn Reporter) {
+    if let Err(error) = try_to_record(store, report, from) {
+        reporter.warn(error.context("this run is not in the history"));
+    }
+}
+
+fn try_to_record(store: &Store, report: &mut Report, from: &Provenance) -> Result<()> {
     let mut ran: Vec<_> = report.suites.iter().collect();
     ran.retain(|suite| !from.idle_suites.contains(&suite.name));
-    let added = store.add_to_history(Entry {
+    let unsaved = store.add_to_history(Entry {
         report,
         conditions: from.conditions.as_deref(),
         ran: &ran,
         reruns: &from.reruns,
-    });
-    let saved = added.and_then(|unsaved| {
-        for test in &mut report.per_test_analysis {
-            if let Some(past) = unsaved.history.past(&test.id) {
-                add_past(test, past);
-            }
+    })?;
+    for test in &mut report.per_test_analysis {
+        if let Some(past) = unsaved.history.past(&test.id) {
+            add_past(test, past);
         }
-        unsaved.save()
-    });
-    saved.unwrap_or_else(|error| reporter.warn(error.context("this run is not in the history")));
+    }
+    unsaved.save()
 }
 
 fn add_past(test: &mut TestAnalysis, past: Past) {
@@ -104,15 +117,16 @@ fn add_past(test: &mut TestAnalysis, past: Past) {
     if past.was_flaky && past.is_new_signature {
         notes.push("it has not failed in this way before".to_owned());
     }
-    let evidence = |detail| Evidence {
-        strength: Strength::Experiment,
-        source: Past::SOURCE.to_owned(),
-        detail,
-    };
     // A shard's report comes with what its own machine's history said.
     test.evidence
         .retain(|earlier| earlier.source != Past::SOURCE);
-    test.evidence.extend(notes.into_iter().map(evidence));
+    for detail in notes {
+        test.evidence.push(Evidence {
+            strength: Strength::Experiment,
+            source: Past::SOURCE.to_owned(),
+            detail,
+        });
+    }
     test.history = past.recent;
     test.failing_since = past.failing_since.map(|since| since.time);
 }

@@ -17,33 +17,32 @@ use crate::store::Store;
 pub struct StoreLocation(pub Option<PathBuf>);
 
 impl StoreLocation {
+    /// The store to use. `None` if none was named and there is no workspace.
     pub(super) fn of_workspace(
         &self,
         workspace: Option<&Workspace>,
         cargo: &CargoArgs,
     ) -> Option<Store> {
+        if let Some(named) = &self.0 {
+            return Some(Store::at(named.clone()));
+        }
         let options = ["--config", "--manifest-path", "--target-dir"];
         let is_moved = options.iter().any(|option| cargo.has(option));
-        let usual = || {
-            Some(Store::in_target_dir(
-                workspace?.target_dir.clone(),
-                is_moved,
-            ))
-        };
-        self.0.clone().map(Store::at).or_else(usual)
+        Some(Store::in_target_dir(
+            workspace?.target_dir.clone(),
+            is_moved,
+        ))
     }
 
-    /// For a command that takes none of cargo's options.
+    /// The store of a command that takes none of cargo's options.
     pub(super) fn find(&self) -> Result<Store> {
         const WAY_OUT: &str = "cannot find the store: go to the workspace, or name it with --store";
         let here = CargoArgs::default();
-        let workspace = match self.0 {
-            Some(_) => None,
-            None => {
-                ensure!(Workspace::has_manifest(&here), WAY_OUT);
-                Some(Workspace::locate(&here).context(WAY_OUT)?)
-            }
-        };
+        let mut workspace = None;
+        if self.0.is_none() {
+            ensure!(Workspace::has_manifest(&here), WAY_OUT);
+            workspace = Some(Workspace::locate(&here).context(WAY_OUT)?);
+        }
         (self.of_workspace(workspace.as_ref(), &here)).context(WAY_OUT)
     }
 }
@@ -61,8 +60,8 @@ pub fn load_config(root: &Path) -> Result<Config> {
     masking_by(Config::load(root)?, root)
 }
 
-/// Whatever a command shows after it has read a configuration is masked as that asks, and so are
-/// the secrets that tests in and around `root` are given.
+/// Starts to mask what the configuration asks for, and the secrets that tests in and around `root`
+/// are given. Returns the configuration.
 pub fn masking_by(config: Config, root: &Path) -> Result<Config> {
     static DOTENV_FILES: Once = Once::new();
     let here = current_dir()?;
@@ -84,7 +83,7 @@ pub fn config_root() -> Result<PathBuf> {
     Ok(nearest.unwrap_or(&here).to_owned())
 }
 
-/// Of the workspace around this manifest, or else around the current directory.
+/// Cargo's metadata of the workspace around this manifest, or else around the current directory.
 pub fn metadata(manifest: Option<&Path>) -> Result<Metadata> {
     let mut cargo = CargoArgs::default();
     if let Some(path) = manifest {

@@ -20,7 +20,7 @@ use crate::tracker::jenkins;
 const STDIN: &str = "-";
 
 pub struct Request {
-    /// With none, stdin.
+    /// The files, folders and Jenkins addresses to read. With none, stdin is read.
     pub inputs: Vec<PathBuf>,
     pub language: Option<Language>,
     pub names_only: bool,
@@ -47,17 +47,16 @@ pub fn run(request: &Request, reporter: &dyn Reporter) -> Result<Response> {
         } else {
             file.display().to_string()
         };
+        let cannot_read = || format!("cannot read {name}");
         let results = if jenkins::is_url(&name) {
-            jenkins::read(&name, request.language).map(|build| {
-                complete &= build.is_finished;
-                build.results
-            })
+            let build = jenkins::read(&name, request.language).with_context(cannot_read)?;
+            complete &= build.is_finished;
+            build.results
         } else {
-            open(&file)
-                .and_then(|input| parse::read_log(input, request.language))
-                .map_err(Into::into)
+            let input = open(&file).with_context(cannot_read)?;
+            parse::read_log(input, request.language).with_context(cannot_read)?
         };
-        match results.with_context(|| format!("cannot read {name}"))? {
+        match results {
             Some(results) => {
                 for reason in &results.loose_ends {
                     loose_ends.push(format!("in {name}, {reason}"));
@@ -139,24 +138,29 @@ fn files(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Coverage reports and other XML lie beside the results, and are passed over. A file that is
-/// empty or unreadable may have been a result, so it is kept, to be complained about.
+/// Whether the file may hold JUnit results. One that is empty or unreadable may have been a result,
+/// so it is kept, to be complained about.
 fn is_junit(path: &Path) -> bool {
     let name = path
         .file_name()
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase();
-    let is_another_kind = || {
-        let mut start = Vec::new();
-        let read = File::open(path)
-            .and_then(decode)
-            .and_then(|file| file.take(64 * 1024).read_to_end(&mut start));
-        let start = String::from_utf8_lossy(&start);
-        let mut tags = start.split('<').skip(1);
-        let has_an_element =
-            tags.any(|tag| tag.starts_with(char::is_alphabetic) && tag.contains('>'));
-        read.is_ok() && has_an_element && !start.contains("<testsuite")
+    let is_xml = name.ends_with(".xml") || name.ends_with(".xml.gz");
+    is_xml && path.is_file() && !is_other_xml(path)
+}
+
+/// Whether the file is XML with no test suite, as the coverage reports beside the results are.
+fn is_other_xml(path: &Path) -> bool {
+    let Ok(file) = File::open(path).and_then(decode) else {
+        return false;
     };
-    (name.ends_with(".xml") || name.ends_with(".xml.gz")) && path.is_file() && !is_another_kind()
+    let mut start = Vec::new();
+    if file.take(64 * 1024).read_to_end(&mut start).is_err() {
+        return false;
+    }
+    let start = String::from_utf8_lossy(&start);
+    let mut tags = start.split('<').skip(1);
+    let has_an_element = tags.any(|tag| tag.starts_with(char::is_alphabetic) && tag.contains('>'));
+    has_an_element && !start.contains("<testsuite")
 }

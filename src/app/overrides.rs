@@ -16,7 +16,7 @@ pub struct Request {
     pub cause: Option<Cause>,
     pub class: Option<Class>,
     pub why: String,
-    /// With `None`, the latest.
+    /// The id of the run that has the failure. With `None`, the latest.
     pub run: Option<String>,
     pub store: StoreLocation,
 }
@@ -24,7 +24,7 @@ pub struct Request {
 pub fn save(request: &Request) -> Result<Status> {
     let (root, why) = (config_root()?, request.why.trim());
     ensure!(!why.is_empty(), "--why is empty; give your reason");
-    // It says what to mask in the reason.
+    // The configuration is loaded for its patterns, which mask the reason.
     load_config(&root)?;
     let report = request.store.find()?.load(request.run.as_deref())?;
     let failure = choose::failure(&report, &request.test)?;
@@ -51,7 +51,8 @@ pub fn save(request: &Request) -> Result<Status> {
     })
 }
 
-/// Looks in the configuration and not in a run, since the test may pass by now.
+/// Removes a test's overrides. The test is looked for in the configuration and not in a run, since
+/// it may pass by now.
 pub fn remove(test: &str) -> Result<Status> {
     let root = config_root()?;
     let overrides = load_config(&root)?.overrides.into_iter();

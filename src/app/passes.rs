@@ -11,11 +11,11 @@ use crate::model::{Failure, FileRoles, Observation, SuiteState};
 use crate::runner::{Reporter, Selection};
 use crate::text::digest;
 
-/// Of a part of a suite, more passed tests than this are not worth listing.
+/// The most passed tests that are recorded by name, when only a part of a suite ran.
 const MAX_LISTED: usize = 1_000;
 
-/// With `skips`, suites that have passed are not run again. Without a store there is no record.
-/// `tree` is git's digest of the files that are tested, if that is known.
+/// Opens the record of passes. `None` without a store. With `skips`, suites that have passed are
+/// not run again. `tree` is git's digest of the files that are tested, if that is known.
 pub fn open(
     session: &Session<'_>,
     roles: &FileRoles,
@@ -29,7 +29,8 @@ pub fn open(
     Some(book)
 }
 
-/// A mistyped name would leave a file unwatched without a word.
+/// Checks that each name under `[changed.read-by]` is a package's. A mistyped one would leave a
+/// file unwatched without a word.
 pub fn check_readers(lab: &mut Lab<'_>, place: Place<'_>, roles: &FileRoles) -> Result<()> {
     if roles.read_by.is_empty() {
         return Ok(());
@@ -39,11 +40,12 @@ pub fn check_readers(lab: &mut Lab<'_>, place: Place<'_>, roles: &FileRoles) -> 
         return Ok(());
     };
     for name in roles.read_by.keys() {
+        let is_a_package = metadata
+            .packages
+            .iter()
+            .any(|package| *package.name == *name);
         ensure!(
-            metadata
-                .packages
-                .iter()
-                .any(|package| *package.name == *name),
+            is_a_package,
             "`{name}`, under [changed.read-by] in {}, is not a package of the workspace; correct its name",
             config::FILE
         );
@@ -51,7 +53,8 @@ pub fn check_readers(lab: &mut Lab<'_>, place: Place<'_>, roles: &FileRoles) -> 
     Ok(())
 }
 
-/// `tree` is git's digest of the files that were tested, if that is known.
+/// Adds the run to the record. `tree` is git's digest of the files that were tested, if that is
+/// known.
 pub fn save(
     session: &Session<'_>,
     lab: &mut Lab<'_>,
@@ -83,6 +86,7 @@ pub fn configuration(args: &CargoArgs) -> String {
     digest([args.configuration().command_line()], 8)
 }
 
+/// Which tests of each suite this run has shown to pass on `tree`.
 fn outcomes(
     tree: &str,
     args: &CargoArgs,

@@ -42,7 +42,7 @@ impl Pipeline {
         }
     }
 
-    /// With the configuration of the files that are tested.
+    /// A pipeline with the configuration of the files that are tested, which may be a copy's.
     pub fn of_place(
         session: &Session<'_>,
         lab: &mut Lab<'_>,
@@ -77,7 +77,8 @@ impl Pipeline {
         analysis
     }
 
-    /// The same for tests that were run here. `results` are the observation's, and maybe more.
+    /// As [`Self::analyse`], for tests that were run here: it adds the machine, the suites and
+    /// excerpts of the source. `results` are the observation's, and maybe more.
     pub fn analyse_run(
         &self,
         session: &Session<'_>,
@@ -87,8 +88,10 @@ impl Pipeline {
         let mut analysis = self.analyse(results, session.run());
         analysis.machine = session.machine();
         analysis.run.complete &= !run.was_abandoned();
-        let reached = (run.suites.iter()).filter(|run| run.state != SuiteState::NotReached);
-        for run in reached {
+        for run in &run.suites {
+            if run.state == SuiteState::NotReached {
+                continue;
+            }
             analysis.run.warnings.extend(run.warnings.iter().cloned());
             let mut test_durations = Vec::new();
             for (name, &duration_seconds) in &run.seconds {
@@ -111,7 +114,8 @@ impl Pipeline {
         analysis
     }
 
-    /// Asks the policy about each case, and publishes the report. With none, nothing is excused.
+    /// Asks the policy about each case, and publishes the report. With no policy, nothing is
+    /// excused.
     pub fn conclude(&self, mut analysis: Analysis, policy: Option<&Policy<'_>>) -> Report {
         if let Some(policy) = policy {
             let files = Folder(&self.root);
@@ -133,12 +137,14 @@ impl Pipeline {
         let mut report = report::publish(analysis, masker());
         tracker::link_known_issues(&mut report, &self.config);
         // Only a diagnosis is worth the wait for the network.
-        if let (Some(settings), Some(_)) = (&self.config.tracker, &report.investigation) {
+        if let Some(settings) = &self.config.tracker
+            && report.investigation.is_some()
+        {
             tracker::correlate(&mut report, Some(settings), &|_| true);
-            let trouble = report.jira_correlation.reason.iter();
-            let warnings =
-                trouble.map(|reason| format!("the search for tickets is incomplete: {reason}"));
-            report.run.warnings.extend(warnings);
+            if let Some(reason) = &report.jira_correlation.reason {
+                let warning = format!("the search for tickets is incomplete: {reason}");
+                report.run.warnings.push(warning);
+            }
             report.run.complete &= !interrupted();
             report.mask(masker());
         }
@@ -161,14 +167,17 @@ pub fn keep(
     store: Option<&Store>,
     recorder: &Recorder<'_>,
 ) -> Report {
-    if let (Some(store), Some(provenance), true) = (store, provenance, recorder.is_storing()) {
+    if let Some(store) = store
+        && let Some(provenance) = provenance
+        && recorder.is_storing()
+    {
         history::record(store, &mut report, provenance, recorder);
     }
     recorder.finish(&mut report);
     report
 }
 
-/// The same for tests that ran elsewhere. Outside a workspace there is nowhere to keep it.
+/// As [`keep`], for tests that ran elsewhere. Outside a workspace the report is not stored.
 pub fn keep_imported(report: Report, store: &StoreLocation, reporter: &dyn Reporter) -> Report {
     let (store, recorder) = (store.find().ok(), Recorder::new(reporter));
     recorder.begin(store.as_ref());

@@ -25,13 +25,15 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// A store that cannot be written costs a warning, not the run.
+    /// Starts to store a new run. A store that cannot be written costs a warning, not the run.
     pub fn begin(&self, store: Option<&Store>) {
         self.stored.take();
-        match store.map(Store::begin) {
-            Some(Ok(writer)) => *self.stored.borrow_mut() = Some(writer),
-            Some(Err(error)) => self.warn_not_stored(error),
-            None => {}
+        let Some(store) = store else {
+            return;
+        };
+        match store.begin() {
+            Ok(writer) => *self.stored.borrow_mut() = Some(writer),
+            Err(error) => self.warn_not_stored(error),
         }
     }
 
@@ -97,11 +99,8 @@ impl Reporter for Recorder<'_> {
                 let masked = self.mask_line(&plain);
                 self.store(&masked);
                 // Cargo's colours survive unless the line had to be changed.
-                screen.report(Event::BuildLine(if masked == plain {
-                    line
-                } else {
-                    &masked
-                }));
+                let shown = if masked == plain { line } else { &masked };
+                screen.report(Event::BuildLine(shown));
             }
             Event::TestLine(line) => {
                 let masked = self.mask_line(line);

@@ -25,7 +25,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const TIMEOUT_FOR_A_HANG: Duration = Duration::from_secs(10);
 
 pub struct Request {
-    /// As the options describe it. They beat the file.
+    /// The bug as the options describe it. They take precedence over the file.
     pub bug: BugFile,
     pub file: Option<PathBuf>,
 }
@@ -35,14 +35,21 @@ pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduc
         bail!("name one test: `cargo failure-classify repro TEST --expect REGEX`");
     };
     let test = test.to_string_lossy().into_owned();
-    let file = request.file.as_deref().map(BugFile::read).transpose()?;
-    let (given, file) = (request.bug, file.unwrap_or_default());
-    let fix = given.fix.or(file.fix);
+    let given = request.bug;
+    let file = match &request.file {
+        Some(path) => BugFile::read(path)?,
+        None => BugFile::default(),
+    };
+    let fix_name = given.fix.or(file.fix);
+    let expect = match given.expect.or(file.expect) {
+        Some(pattern) => Some(symptom(&pattern)?),
+        None => None,
+    };
     let bug = Bug {
-        expect: (given.expect.or(file.expect).as_deref().map(symptom)).transpose()?,
+        expect,
         through: given.through.or(file.through),
         expect_hang: given.expect_hang || file.expect_hang,
-        has_fix: fix.is_some(),
+        has_fix: fix_name.is_some(),
     };
     options.cargo = options.cargo.options_only();
     let timeout = if bug.expect_hang {
@@ -52,11 +59,12 @@ pub fn run(request: Request, mut options: SessionOptions<'_>) -> Result<Reproduc
     };
     options.timeout.get_or_insert(timeout);
     let session = Session::open(options)?;
-    let fix = fix.map(|fix| {
-        let read = session.repo().and_then(|repo| read_fix(repo, &fix));
-        read.with_context(|| format!("cannot use the fix `{fix}`"))
-    });
-    let fix = fix.transpose()?;
+    let mut fix = None;
+    if let Some(name) = &fix_name {
+        let cannot_use = || format!("cannot use the fix `{name}`");
+        let repo = session.repo().with_context(cannot_use)?;
+        fix = Some(read_fix(repo, name).with_context(cannot_use)?);
+    }
 
     let catalog = Catalog::read(&Folder(&session.project.workspace.root), "".as_ref()).ok();
     let reproducer = Reproducer {
@@ -84,7 +92,8 @@ fn symptom(pattern: &str) -> Result<Regex> {
     Ok(regex)
 }
 
-/// Only the fix's product code is taken: it must not make the failure vanish by editing the test.
+/// Reads a fix from a patch file or a commit. Only its product code is taken: it must not make the
+/// failure vanish by editing the test.
 fn read_fix(repo: &Repo, fix: &str) -> Result<Fix> {
     let unfixed = repo.working_tree()?;
     let whole = match std::fs::read(fix) {

@@ -19,7 +19,7 @@ use crate::process;
 use crate::runner::{Backend, Reporter};
 use crate::store::Store;
 
-/// One for each [`TestRunner`]. The options and the configuration choose between them.
+/// A backend for each [`TestRunner`]. The options and the configuration choose between them.
 #[derive(Clone, Copy)]
 pub struct Backends<'a> {
     pub cargo: &'a dyn Backend,
@@ -49,7 +49,8 @@ pub struct Session<'a> {
     /// `None` if neither the command line nor the configuration chose one.
     pub runner: Option<TestRunner>,
     pub timeout: Option<Duration>,
-    /// Without what cargo and we write into it. The error says why there is none.
+    /// The repository, without the folders that cargo and we write to. The error says why there is
+    /// none.
     repo: Result<Repo, String>,
     started: (Timestamp, Instant),
 }
@@ -61,7 +62,8 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    /// Call it once, before anything else. What the options gave beats what it says.
+    /// Fills in from the configuration what the options left open. Call it once, before anything
+    /// else.
     pub fn configure(&mut self, config: Config) {
         self.runner = self.runner.or(config.run.runner);
         let args = self.project.args.clone().with_runner(self.runner);
@@ -70,7 +72,8 @@ impl<'a> Session<'a> {
         self.config = config;
     }
 
-    /// For a command that takes its configuration from elsewhere than the working tree.
+    /// A session with no configuration yet, for a command that takes it from elsewhere than the
+    /// working tree.
     pub fn unconfigured(options: SessionOptions<'a>) -> Result<Self> {
         let started = (Timestamp::now(), Instant::now());
         let args = options.cargo;
@@ -84,8 +87,11 @@ impl<'a> Session<'a> {
         let workspace = Workspace::locate(&args).ok();
         let store = options.store.of_workspace(workspace.as_ref(), &args);
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
-        let written = store.iter().map(|store| directory.join(store.dir()));
-        let written: Vec<_> = written.chain([workspace.target_dir.clone()]).collect();
+        let mut written = Vec::new();
+        if let Some(store) = &store {
+            written.push(directory.join(store.dir()));
+        }
+        written.push(workspace.target_dir.clone());
         let repo = Repo::discover(&workspace.root).map(|repo| repo.excluding(&written));
         process::watch_for_interrupts();
         Ok(Self {
@@ -152,7 +158,7 @@ impl<'a> Session<'a> {
     }
 }
 
-/// In UTC, so that a freeze ends at one moment for a whole team.
+/// Today's date in UTC, so that a freeze ends at one moment for a whole team.
 pub fn today() -> Date {
     Offset::UTC.to_datetime(Timestamp::now()).date()
 }

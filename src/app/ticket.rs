@@ -12,9 +12,9 @@ use crate::runner::Reporter;
 use crate::tracker::{self, Draft};
 
 pub struct Request {
-    /// With `None`, every failure.
+    /// The failure's name, or a part of it. With `None`, every failure.
     pub test: Option<String>,
-    /// With `None`, the latest.
+    /// The run's id. With `None`, the latest.
     pub run: Option<String>,
     pub store: StoreLocation,
 }
@@ -33,9 +33,10 @@ pub struct Tickets {
 pub fn search(request: &Request, reporter: &dyn Reporter) -> Result<Tickets> {
     let (config, store) = (load_config(&config_root()?)?, request.store.find()?);
     let mut report = store.load(request.run.as_deref())?;
-    let chosen = request.test.as_deref();
-    let chosen = chosen.map(|test| anyhow::Ok(choose::failure(&report, test)?.group.clone()));
-    let chosen = chosen.transpose()?;
+    let mut chosen = None;
+    if let Some(test) = &request.test {
+        chosen = Some(choose::failure(&report, test)?.group.clone());
+    }
     let is_wanted = |group: &Group| chosen.as_ref().is_none_or(|id| *id == group.id);
     tracker::link_known_issues(&mut report, &config);
     tracker::correlate(&mut report, config.tracker.as_ref(), &is_wanted);
@@ -50,8 +51,10 @@ pub fn search(request: &Request, reporter: &dyn Reporter) -> Result<Tickets> {
         let members: Vec<_> = tests.filter(|test| test.group == group.id).collect();
         // A closed ticket is worth knowing of, but nobody is working on it.
         let mut tickets = members.iter().flat_map(|test| &test.tickets);
-        if tickets.all(|ticket| ticket.is_open == Some(false)) {
-            drafts.extend(Draft::new(&members, &report, config.tracker.as_ref()));
+        let has_none_open = tickets.all(|ticket| ticket.is_open == Some(false));
+        if has_none_open && let Some(draft) = Draft::new(&members, &report, config.tracker.as_ref())
+        {
+            drafts.push(draft);
         }
         groups.push(members.into_iter().cloned().collect());
     }

@@ -11,7 +11,7 @@ use crate::model::{Failure, Files, Observation};
 use crate::process::Folder;
 
 const MAX_NAMED: usize = 5;
-/// From the standard library's error.
+/// The standard library's words for a path that is too long for a socket.
 const LONG_SOCKET_PATH: &str = "shorter than SUN_LEN";
 
 /// What the user asks to have tested.
@@ -25,18 +25,21 @@ pub enum Subject {
 
 /// The files that are tested, as they were before any test could write one, or the user save one.
 pub struct UnderTest {
-    /// `None` for the working tree, which is read only if it is needed.
+    /// The staged or committed files. `None` for the working tree, which is read only if it is
+    /// needed.
     version: Option<Tree>,
-    /// `None` if the files are the working tree's, and need no copy.
+    /// The sandbox that they are tested in. `None` if they are the working tree's, and need no
+    /// copy.
     slot: Option<Slot>,
     /// The commit that was named.
     pub commit: Option<String>,
-    /// Of the working tree. `None` without git.
+    /// The state of the working tree. `None` without git.
     state: Option<State>,
 }
 
 impl UnderTest {
-    /// For anything but the working tree, a git hook's variables are kept from the tests from now on.
+    /// Finds the files that `subject` means. For anything but the working tree, a git hook's
+    /// variables are kept from the tests from now on.
     pub fn resolve(session: &mut Session<'_>, subject: &Subject) -> Result<Self> {
         let (version, commit) = match subject {
             Subject::WorkingTree => (None, None),
@@ -79,7 +82,7 @@ impl UnderTest {
         }
     }
 
-    /// The first call must come before any test runs.
+    /// The files that are tested. The first call must come before any test runs.
     pub fn tree(&self, repo: &Repo) -> Result<Tree> {
         match &self.version {
             Some(tree) => Ok(tree.clone()),
@@ -89,15 +92,18 @@ impl UnderTest {
 
     /// The commit that the files are, or are on top of.
     pub fn head(&self) -> Option<String> {
-        (self.commit.clone()).or_else(|| self.state.as_ref()?.commit.clone())
+        if self.commit.is_some() {
+            return self.commit.clone();
+        }
+        self.state.as_ref()?.commit.clone()
     }
 
     /// Git's digest of the files, if they are tested in place.
     pub fn digest(&self) -> Option<&str> {
-        match self.slot {
-            Some(_) => None,
-            None => Some(&self.state.as_ref()?.digest),
+        if self.slot.is_some() {
+            return None;
         }
+        Some(&self.state.as_ref()?.digest)
     }
 
     /// Whether the files are still as they were. A copy is reset, so it always is.

@@ -16,9 +16,9 @@ const MAX_SUBFOLDERS: usize = 200;
 const MAX_ENTRIES_IN_SUBFOLDERS: usize = 3000;
 /// How much of any one folder is listed.
 const MAX_ENTRIES: usize = 1000;
-/// These are found even in a folder that cannot be listed to its end.
+/// The files that are looked for by name in a folder that cannot be listed to its end.
 const USUAL_NAMES: [&str; 3] = [".env", ".env.local", ".env.test"];
-/// These are searched first, so that a large tree beside them cannot crowd them out.
+/// The folders that are searched first, so that a large tree beside them cannot crowd them out.
 const USUAL_FOLDERS: [&str; 3] = ["tests", "config", ".config"];
 const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
 const TEMPLATE_WORDS: [&str; 6] = ["example", "sample", "template", "tmpl", "tpl", "dist"];
@@ -123,7 +123,7 @@ fn folders_matching(root: &Path, pattern: &str) -> Vec<PathBuf> {
 #[derive(Default)]
 struct Listing {
     files: Vec<PathBuf>,
-    /// Without links, which may lead anywhere.
+    /// The folders in it. Links are left out, since they may lead anywhere.
     subfolders: Vec<PathBuf>,
     entries: usize,
 }

@@ -11,10 +11,10 @@ use crate::text::decode;
 
 /// How much of a file is read.
 const MAX_FILE_BYTES: u64 = 256 << 10;
-/// Values that refer to each other can double in length on every line.
+/// The longest value that is expanded. Values that refer to each other can double on every line.
 const MAX_EXPANDED_BYTES: usize = 1 << 10;
 
-/// Each variable, with every value that it may be given. A bad line costs no other.
+/// Each variable, with every value that it may be given. A bad line is skipped.
 pub fn variables(file: impl Read) -> BTreeSet<Variable> {
     let text = text_of(file);
     let mut variables = BTreeSet::new();

@@ -1,6 +1,6 @@
 //! `drill`: plant failures in a copy, and check that they are caught.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::pipeline::Pipeline;
 use super::session::{Session, SessionOptions};
@@ -58,22 +58,22 @@ fn plant(repo: &Repo, cargo: &CargoArgs) -> Result<(String, Tree)> {
             .find(|package| *package.name == *name.to_string_lossy()),
         None => metadata.workspace_default_packages().into_iter().next(),
     };
-    let package = package.with_context(|| {
+    let Some(package) = package else {
         let members = metadata.workspace_packages().into_iter();
         let names: Vec<_> = members.map(|member| member.name.as_str()).collect();
-        format!(
+        bail!(
             "the drill needs a package of this workspace; name one with -p: {}",
             names.join(", ")
-        )
-    })?;
-    let manifest = resolved(package.manifest_path.as_ref())
+        );
+    };
+    let full_path = resolved(package.manifest_path.as_ref());
+    let outside = format!(
+        "{} is outside the repository; name another package with -p",
+        package.name
+    );
+    let manifest = full_path
         .strip_prefix(repo.root())
-        .with_context(|| {
-            format!(
-                "{} is outside the repository; name another package with -p",
-                package.name
-            )
-        })?
+        .context(outside)?
         .to_owned();
     let tree = repo.working_tree()?;
     let text = tree.text(&manifest).with_context(|| {

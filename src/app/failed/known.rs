@@ -13,20 +13,22 @@ use crate::runner::{Harness, Selection, Suite, nextest};
 use crate::store::Failing;
 use crate::text::{Masker, count};
 
-/// They change what is shown, and not what is run.
+/// The options that change what is shown, and not what is run.
 const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
 
+/// The failures that `--failed` runs again.
 pub struct KnownFailures {
     runs: Vec<Failing>,
     /// Whether they run with the arguments that they failed with. If so, a test that cannot be found
     /// was not left out on purpose.
     has_the_same_arguments: bool,
-    /// Those that need another profile or platform than the latest, and so another run.
+    /// The failures that need another profile or platform than the latest, and so another run.
     postponed: Vec<Failing>,
 }
 
 impl KnownFailures {
-    /// With no arguments of its own, the session takes those with which the tests failed.
+    /// Reads the known failures from the store. A session with no arguments of its own is given
+    /// those with which the tests failed.
     pub fn read(session: &mut Session<'_>) -> Result<Self> {
         let store = session.store.as_ref();
         let store = store.context("--failed needs a stored run")?;
@@ -57,7 +59,7 @@ impl KnownFailures {
         Ok(known)
     }
 
-    /// The arguments of one run that reaches them all.
+    /// The arguments of one run that reaches all the known failures.
     fn covering_arguments(&self, session: &Session<'_>) -> Result<CargoArgs> {
         let mut words = self.runs.iter().flat_map(|run| &run.arguments);
         ensure!(
@@ -66,7 +68,9 @@ impl KnownFailures {
         );
         let mut targets: BTreeSet<Target> = BTreeSet::new();
         for id in self.ids() {
-            targets.extend(id.suite().target().cloned());
+            if let Some(target) = id.suite().target() {
+                targets.insert(target.clone());
+            }
         }
         let packages: BTreeSet<&str> = targets.iter().map(|target| &*target.package).collect();
         let packages: Vec<&str> = packages.into_iter().collect();
@@ -93,7 +97,8 @@ impl KnownFailures {
         tests.cloned().collect()
     }
 
-    /// `tree` is the digest of the files that are tested.
+    /// Runs the known failures, and returns what was selected and what it showed. `tree` is the
+    /// digest of the files that are tested.
     pub fn run(
         &self,
         lab: &mut Lab<'_>,
@@ -167,6 +172,7 @@ impl KnownFailures {
         others
     }
 
+    /// Whether a build is known to have failed, and no test is.
     fn is_only_the_build(&self) -> bool {
         self.runs.iter().any(|run| run.did_not_build) && self.ids().is_empty()
     }

@@ -18,9 +18,12 @@ pub fn remember(
     place: Place<'_>,
     tree: Option<&str>,
 ) {
-    let (Some(store), true) = (&session.store, session.recorder.is_storing()) else {
+    let Some(store) = &session.store else {
         return;
     };
+    if !session.recorder.is_storing() {
+        return;
+    }
     let mut now = Failing {
         arguments: masker().mask_words(&session.run().arguments),
         tree: tree.map(str::to_owned),
@@ -117,14 +120,18 @@ impl LatestRun<'_> {
         passes || is_reached && suites.iter().all(|run| run.state == SuiteState::Complete)
     }
 
+    /// Whether this run built every target, and the workspace no longer has the suite's.
     fn shows_to_be_gone(&self, suite: &SuiteName) -> bool {
         let is_whole = self.observation.build_errors.is_empty()
             && !self.observation.was_stopped
             && self.args == self.args.without_targets();
-        is_whole && (suite.target()).is_some_and(|target| self.session.project.lacks(target))
+        let Some(target) = suite.target() else {
+            return false;
+        };
+        is_whole && self.session.project.lacks(target)
     }
 
-    /// Whether it has built what `args` did not.
+    /// Whether this run tried to build all that a failed build with `args` did.
     fn supersedes_build(&self, args: &CargoArgs) -> bool {
         let is_whole = self.args == self.args.without_targets() && !self.args.has("--package");
         !self.observation.was_stopped && (is_whole || self.args == *args)

@@ -32,7 +32,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// Builds and runs nothing.
+    /// A request that only reads the code, and builds and runs nothing.
     pub fn reading(is_lenient: bool) -> Self {
         Self {
             base: None,
@@ -138,11 +138,7 @@ pub(in crate::app) fn compare(
     if !findings.is_empty() {
         digest = Some(gate::approval_digest(&findings));
     }
-    let given = request
-        .approve
-        .as_deref()
-        .map(str::trim)
-        .unwrap_or_default();
+    let given = request.approve.as_deref().unwrap_or_default().trim();
     let approved = digest.as_deref() == Some(given);
     let mut analysis = pipeline.analyse_run(session, &own, own.results());
     analysis.run.warnings.extend(warnings);
@@ -185,6 +181,8 @@ pub(in crate::app) fn compare(
     Ok(keep(report, provenance.as_ref(), store, &session.recorder))
 }
 
+/// The commit to compare with: the one that was named, `HEAD` for what is staged, or else the start
+/// of the branch.
 fn base(request: &Request, session: &Session<'_>, repo: &Repo) -> Result<Base> {
     if let Some(rev) = &request.base {
         return repo.base(Some(rev));

@@ -34,14 +34,18 @@ pub fn init(options: SessionOptions<'_>) -> Result<Status> {
         for listed_id in tests_of(suite, &lab) {
             let id = Inventory::key(&listed_id);
             // Cases that an attribute generates are named under their function.
-            let mut owners =
-                std::iter::successors(Some(id.as_str()), |id| Some(id.rsplit_once("::")?.0));
-            let source = owners.find_map(|id| in_source.get(id).copied());
-            idle.extend(
-                source
-                    .filter(|source| place::plane(&catalog, source).is_none())
-                    .map(|_| id.to_string()),
-            );
+            let mut name = id.as_str();
+            while !in_source.contains_key(name)
+                && let Some((owner, _)) = name.rsplit_once("::")
+            {
+                name = owner;
+            }
+            let source = in_source.get(name).copied();
+            if let Some(source) = source
+                && place::plane(&catalog, source).is_none()
+            {
+                idle.push(id.to_string());
+            }
             listed.push(Listed {
                 id: listed_id,
                 placement: placement(&catalog, source),
@@ -82,7 +86,8 @@ pub fn init(options: SessionOptions<'_>) -> Result<Status> {
     })
 }
 
-/// A custom harness might answer `--list` by running, so it is one entry.
+/// The ids of the suite's tests. A custom harness is one entry, since it might answer `--list` by
+/// running.
 fn tests_of(suite: &Suite, lab: &Lab<'_>) -> Vec<TestId> {
     if suite.harness == Harness::Custom {
         return vec![TestId::new(&suite.name, Some("main"))];
@@ -91,23 +96,26 @@ fn tests_of(suite: &Suite, lab: &Lab<'_>) -> Vec<TestId> {
     suite.tests().into_iter().map(|(id, _)| id).collect()
 }
 
+/// Where a test goes in a new inventory. One whose source marks it as noise is frozen.
 fn placement(catalog: &Catalog, source: Option<&Unit>) -> Placement {
-    let until = today().saturating_add(Freeze::MAX_DAYS.days());
-    let freeze = source.and_then(place::noise).map(|reason| Freeze {
-        reason,
-        until,
-        signature: None,
-        at: None,
-    });
-    let plane = match &freeze {
-        Some(_) => Plane::Freeze,
-        None => source
-            .and_then(|source| place::plane(catalog, source))
-            .unwrap_or(Plane::Fixture),
-    };
-    Placement {
-        plane,
-        freeze,
+    let mut placement = Placement {
+        plane: Plane::Fixture,
+        freeze: None,
         line: 0,
+    };
+    let Some(source) = source else {
+        return placement;
+    };
+    if let Some(reason) = place::noise(source) {
+        placement.plane = Plane::Freeze;
+        placement.freeze = Some(Freeze {
+            reason,
+            until: today().saturating_add(Freeze::MAX_DAYS.days()),
+            signature: None,
+            at: None,
+        });
+    } else if let Some(plane) = place::plane(catalog, source) {
+        placement.plane = plane;
     }
+    placement
 }

@@ -14,7 +14,7 @@ fn open_workspace(options: SessionOptions<'_>) -> Result<Session<'_>> {
     Session::open(of_every_member(options))
 }
 
-/// A patch can weaken the tests of any member.
+/// Adds `--workspace` unless packages were chosen, since a patch can weaken any member's tests.
 pub(super) fn of_every_member(mut options: SessionOptions<'_>) -> SessionOptions<'_> {
     let choosing = ["--workspace", "--all", "--package"];
     if !choosing.iter().any(|name| options.cargo.has(name)) {

@@ -86,7 +86,7 @@ struct Call {
     /// The command that enters a workspace below the top. Cargo and rustup look for their
     /// settings from the current folder, so `--manifest-path` would not do.
     enter: Option<String>,
-    /// From the top, quoted.
+    /// The manifest's path from the top of the worktree, quoted for a shell.
     manifest: String,
     hook: Hook,
 }
@@ -109,6 +109,7 @@ impl Call {
         })
     }
 
+    /// The line of shell that runs the tests.
     fn line(&self) -> String {
         let options = match self.hook {
             Hook::PreCommit => "",
@@ -133,19 +134,26 @@ impl Call {
         }
     }
 
-    /// The user may have changed the options.
+    /// Whether the script already makes this call. Options are not compared, since the user may
+    /// have changed them.
     fn is_in(&self, script: &str) -> bool {
         let start = format!(
             "{}{}",
             self.enter.as_deref().unwrap_or_default(),
             self.hook.command()
         );
-        let lines = script
-            .lines()
-            .filter(|line| !line.trim_start().starts_with('#'));
-        lines.flat_map(|line| line.split("; ")).any(|command| {
-            let command = command.trim_start_matches([' ', '\t', '(']);
-            (command.strip_prefix("exec ").unwrap_or(command)).starts_with(&start)
-        })
+        for line in script.lines() {
+            if line.trim_start().starts_with('#') {
+                continue;
+            }
+            for command in line.split("; ") {
+                let command = command.trim_start_matches([' ', '\t', '(']);
+                let command = command.strip_prefix("exec ").unwrap_or(command);
+                if command.starts_with(&start) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
