@@ -66,14 +66,16 @@ impl Repo {
 impl Tree {
     /// A file of which this version has only the LFS pointer, unless `other` has just the same.
     pub fn undownloaded_file(&self, other: &Self) -> Option<&PathBuf> {
-        let mut entries = self.entries.iter();
-        let (path, _) = entries.find(|&(path, entry)| {
-            other.entries.get(path) != Some(entry) && lfs_id(entry).is_some()
-        })?;
-        Some(path)
+        for (path, entry) in self.entries.iter() {
+            if other.entries.get(path) != Some(entry) && lfs_id(entry).is_some() {
+                return Some(path);
+            }
+        }
+        None
     }
 }
 
+/// The SHA-256 of the file that the entry stands for, if the entry is an LFS pointer.
 fn lfs_id(entry: &Entry) -> Option<String> {
     if entry.content.len() > LONGEST_LFS_POINTER {
         return None;

@@ -44,10 +44,16 @@ impl Baseline {
     }
 }
 
-/// The branch that it is for.
+/// The branch that the pull request is for, if CI is building one.
 fn pull_request() -> Option<String> {
-    let mut names = PULL_REQUEST_VARIABLES.iter();
-    names.find_map(|name| env::var(name).ok().filter(|branch| !branch.is_empty()))
+    for name in PULL_REQUEST_VARIABLES {
+        if let Ok(branch) = env::var(name)
+            && !branch.is_empty()
+        {
+            return Some(branch);
+        }
+    }
+    None
 }
 
 fn chosen(commit: String, name: &str, reason: &str) -> Base {
@@ -90,7 +96,10 @@ impl Repo {
 
     /// Where the branch began, if that was before `base`, which nobody named.
     pub fn earlier_base(&self, base: &Base) -> Option<Base> {
-        let head = self.head().ok()?.filter(|head| *head == base.commit)?;
+        let head = self.head().ok()??;
+        if head != base.commit {
+            return None;
+        }
         self.merge_base(&head, pull_request().as_deref()).ok()?
     }
 
@@ -108,11 +117,8 @@ impl Repo {
         if name != PARENT && name != "HEAD" {
             return None;
         }
-        let is_a_clone = self
-            .git(&["remote", "get-url", "origin"])
-            .ask()
-            .ok()?
-            .is_some();
+        let origin = self.git(&["remote", "get-url", "origin"]).ask().ok()?;
+        let is_a_clone = origin.is_some();
         if !is_a_clone || self.default_branch().ok()?.is_some() {
             return None;
         }
@@ -122,7 +128,7 @@ impl Repo {
         ))
     }
 
-    /// False also if git does not know them.
+    /// Whether `newer` is `older` or descends from it. False if git does not know one of them.
     pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
         let answer = self
             .git(&["merge-base", "--is-ancestor", older, newer])
@@ -140,7 +146,8 @@ impl Repo {
         self.git(&["symbolic-ref", "--quiet", "HEAD"]).ask()
     }
 
-    /// What changes with a commit, a checkout or a tag.
+    /// `HEAD`, the tags and the branch's name, as a text that changes with each commit, checkout or
+    /// tag.
     pub fn names_of_commits(&self) -> Result<String> {
         let names = self.git(&["show-ref", "--head", "--tags"]).ask()?;
         Ok(names.unwrap_or_default() + &self.branch()?.unwrap_or_default())
@@ -154,7 +161,7 @@ impl Repo {
         )
     }
 
-    /// `None` before the first commit.
+    /// The commit that is checked out. `None` before the first commit.
     pub fn head(&self) -> Result<Option<String>> {
         self.commit_of("HEAD")
     }
@@ -173,6 +180,8 @@ impl Repo {
         bail!("git knows no commit called `{rev}`; check the spelling, or fetch it")
     }
 
+    /// The base when none is named: the start of the branch, `HEAD` if there are edits, or its
+    /// parent.
     pub(super) fn default_base(&self, pull_request: Option<&str>) -> Result<Base> {
         let state = self.state()?;
         let Some(head) = state.commit else {
@@ -191,18 +200,22 @@ impl Repo {
         )
     }
 
-    /// `None` if `HEAD` is the first commit.
+    /// The parent of `HEAD`, as a base that was chosen for this reason. `None` if `HEAD` is the
+    /// first commit.
     fn parent_as_base(&self, reason: &str) -> Result<Option<Base>> {
-        match self.commit_of(PARENT)? {
-            Some(parent) => Ok(Some(chosen(parent, PARENT, reason))),
-            None if self.is_shallow()? => bail!(
-                "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`, or give --base HEAD if your change is not committed"
-            ),
-            None => Ok(None),
+        if let Some(parent) = self.commit_of(PARENT)? {
+            return Ok(Some(chosen(parent, PARENT, reason)));
         }
+        if self.is_shallow()? {
+            bail!(
+                "this shallow clone does not have the parent of HEAD; run `git fetch --deepen=1`, or give --base HEAD if your change is not committed"
+            );
+        }
+        Ok(None)
     }
 
-    /// `None` if there is none, or if it is `head` itself.
+    /// The commit at which `head` left the pull request's base, or else the default branch. `None`
+    /// if there is no such commit, or if `head` has no commits of its own.
     fn merge_base(&self, head: &str, pull_request: Option<&str>) -> Result<Option<Base>> {
         let (branch, reason) = match pull_request {
             Some(branch) => (
@@ -217,14 +230,19 @@ impl Repo {
         let Some(branch) = branch else {
             return Ok(None);
         };
-        match self.fork_of(head, &branch)? {
-            None if self.is_shallow()? => bail!(
-                "this shallow clone does not reach the merge base with {branch}; run `{}`",
-                self.fetch_command(None)?
-            ),
-            Some(fork) if fork != head => Ok(Some(chosen(fork, &branch, reason))),
-            _ => Ok(None),
+        let Some(fork) = self.fork_of(head, &branch)? else {
+            if self.is_shallow()? {
+                bail!(
+                    "this shallow clone does not reach the merge base with {branch}; run `{}`",
+                    self.fetch_command(None)?
+                );
+            }
+            return Ok(None);
+        };
+        if fork == head {
+            return Ok(None);
         }
+        Ok(Some(chosen(fork, &branch, reason)))
     }
 
     fn pull_request_base(&self, branch: &str) -> Result<String> {
@@ -253,6 +271,7 @@ impl Repo {
         Ok(None)
     }
 
+    /// The full id of the commit that `rev` names, if it names one.
     pub fn commit_of(&self, rev: &str) -> Result<Option<String>> {
         // Git would take the first for an option, and answer the second with a negated id.
         if rev.starts_with(['-', '^']) {
@@ -268,7 +287,8 @@ impl Repo {
         Ok(answer.as_deref() == Some("true"))
     }
 
-    /// A clone of one branch fetches no other unless it is told where to put it.
+    /// The command that fetches what this clone lacks. It says where to put `branch`, since a clone
+    /// of one branch otherwise fetches no other.
     fn fetch_command(&self, branch: Option<&str>) -> Result<String> {
         let mut command = String::from("git fetch");
         if self.is_shallow()? {

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::process::path_from_bytes;
 
-/// A hook is given these, for a repository that may not be the one we ask about.
+/// The variables that git gives a hook. They are removed, since they may be about another
+/// repository.
 const HOOK_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -20,7 +21,7 @@ const HOOK_VARIABLES: [&str; 7] = [
     "GIT_LITERAL_PATHSPECS",
 ];
 
-/// No hook runs, and a temporary index leaves nothing behind in `.git`.
+/// The settings of every call: no hook runs, and a temporary index leaves nothing behind in `.git`.
 const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
     // Newer versions also have hooks in their configuration. Our commands could start these two.
@@ -31,7 +32,8 @@ const SETTINGS: [&str; 6] = [
     "core.safecrlf=false",
 ];
 
-/// Git would fetch what a partial clone lacks, one file at a time, and git-lfs would download.
+/// The variables that keep git from fetching what a partial clone lacks, and git-lfs from
+/// downloading.
 const OFFLINE: [(&str, &str); 3] = [
     ("GIT_NO_LAZY_FETCH", "1"),
     // For a git that is older than that variable.
@@ -72,11 +74,14 @@ impl Git {
 
     /// Uses another index file than the repository's own.
     pub fn index(mut self, file: Option<&Path>) -> Self {
-        self.0.envs(file.map(|file| ("GIT_INDEX_FILE", file)));
+        if let Some(file) = file {
+            self.0.env("GIT_INDEX_FILE", file);
+        }
         self
     }
 
-    /// The input goes through a file, since a pipe could fill while git's output is unread.
+    /// Gives git these bytes on stdin. They go through a file, since a pipe could fill while git's
+    /// output is unread.
     pub fn input(mut self, bytes: &[u8]) -> Result<Self> {
         let mut file = tempfile::tempfile().context("cannot create a temporary file")?;
         file.write_all(bytes)?;

@@ -13,10 +13,10 @@ use super::spool::Spool;
 use crate::process::Stamp;
 use crate::text::hex;
 
-/// A larger file is not worth setting aside, only in case a test changes it.
+/// The size of the largest uncommitted file that is copied aside, in case a test changes it.
 const LARGEST_SET_ASIDE: u64 = 16 << 20;
 
-/// It is cheap to clone, and trees share it.
+/// The bytes of one file. It is cheap to clone, and trees share it.
 #[derive(Debug, Clone)]
 pub struct Content(Arc<Inner>);
 
@@ -25,7 +25,7 @@ struct Inner {
     id: String,
     len: u64,
     source: Source,
-    /// Of the bytes, once that is known. `None` if they cannot be read.
+    /// The SHA-256 of the bytes, once that is known. `None` if they cannot be read.
     digest: OnceLock<Option<String>>,
 }
 
@@ -118,7 +118,7 @@ impl Content {
         }))
     }
 
-    /// Two contents with one id are the same, in any run.
+    /// What identifies the bytes. Two contents with one id are the same, in any run.
     pub fn id(&self) -> &str {
         &self.0.id
     }
@@ -129,10 +129,10 @@ impl Content {
 
     /// Whether `other` has the same bytes, under whatever id.
     pub(super) fn has_bytes_of(&self, other: &Self) -> bool {
-        self == other
-            || self.len() == other.len()
-                && self.digest().is_some()
-                && self.digest() == other.digest()
+        if self == other {
+            return true;
+        }
+        self.len() == other.len() && self.digest().is_some() && self.digest() == other.digest()
     }
 
     fn digest(&self) -> Option<&String> {

@@ -29,11 +29,11 @@ pub enum Kind {
 pub struct Entry {
     pub kind: Kind,
     pub content: Content,
-    /// As they are on disk. A test may need its key to be private, which git does not record.
+    /// The permissions on disk. A test may need its key to be private, which git does not record.
     pub permissions: Option<Permissions>,
 }
 
-/// As git sees it.
+/// Compares as git does, without the permissions.
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind && self.content == other.content
@@ -71,7 +71,8 @@ impl Entry {
         Self::on_disk(path, &found, || Content::spooled(File::open(path)?, spool))
     }
 
-    /// `content` is asked only for a file. `None` if neither a file nor a link was `found`.
+    /// The entry for what was `found` at the path, if that is a file or a link. `content` is called
+    /// only for a file.
     pub(super) fn on_disk(
         path: &Path,
         found: &Metadata,
@@ -111,7 +112,7 @@ impl Entry {
     }
 }
 
-/// Of a link, that of the link itself. `None` if nothing is there.
+/// The metadata of what is at the path, without following a link. `None` if nothing is there.
 pub(super) fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
     match fs::symlink_metadata(path) {
         Ok(found) => Ok(Some(found)),

@@ -74,8 +74,8 @@ impl Repo {
         Ok(entries)
     }
 
-    /// Git takes a repository's format and its working tree from this file alone, not from those
-    /// that it includes.
+    /// The text of the copy's `.git/config`, which includes the user's. It repeats the format,
+    /// since git takes that and the working tree from this file alone.
     fn config(&self, common: &Path) -> Result<String> {
         let format = self.git(&["rev-parse", "--show-object-format"]).ask()?;
         let extensions = match format.as_deref() {

@@ -22,7 +22,10 @@ impl Repo {
         let ask = ["config", "-z", "--show-scope", "--path", "--get-all"];
         let settings = self.git(&ask).arg("core.hooksPath").run()?;
         let fields: Vec<&[u8]> = settings.split(|&byte| byte == 0).collect();
-        let setting = (fields.chunks_exact(2)).rfind(|setting| setting[0] != b"command");
+        // Each setting is a scope and a value, and the last one counts.
+        let setting = fields
+            .chunks_exact(2)
+            .rfind(|setting| setting[0] != b"command");
         let Some(&[scope, path]) = setting else {
             let common = self.git(&["rev-parse", "--git-common-dir"]).path()?;
             return Ok(Hooks {

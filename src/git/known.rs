@@ -14,7 +14,7 @@ pub struct Known {
     pub spool: Arc<Spool>,
     /// The working tree, as it was when it was first asked for.
     pub working: OnceLock<Arc<Entries>>,
-    /// By the path from the top of the outermost repository.
+    /// Each file's versions, by its path from the top of the outermost repository.
     versions: Mutex<BTreeMap<PathBuf, Vec<FileVersion>>>,
 }
 
@@ -41,12 +41,13 @@ impl Known {
         entry
     }
 
-    /// From now on, every tree does without this object.
+    /// Notes an object that was never fetched. From now on, every tree does without it.
     pub fn add_absent(&self, path: &Path, object: Object) {
         self.push(path, Some(object), None);
     }
 
-    /// The outer `None` says that the object has not been met at this path.
+    /// The entry that was made of this object at this path. `None` if the object has not been met
+    /// there, and `Some(None)` if it was never fetched.
     pub fn entry_of(&self, path: &Path, object: &Object) -> Option<Option<Entry>> {
         let versions = self.versions();
         let mut of_the_file = versions.get(path)?.iter();
@@ -57,12 +58,14 @@ impl Known {
     /// A version of the file that has these bytes.
     pub fn with_bytes_of(&self, path: &Path, content: &Content) -> Option<Entry> {
         let versions = self.versions();
-        let mut entries = versions
-            .get(path)?
-            .iter()
-            .flat_map(|version| &version.entry);
-        let same = entries.find(|entry| entry.content.has_bytes_of(content));
-        same.cloned()
+        for version in versions.get(path)? {
+            if let Some(entry) = &version.entry
+                && entry.content.has_bytes_of(content)
+            {
+                return Some(entry.clone());
+            }
+        }
+        None
     }
 
     fn push(&self, path: &Path, object: Option<Object>, entry: Option<Entry>) {

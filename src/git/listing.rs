@@ -33,15 +33,15 @@ pub type IndexRow = (String, PathBuf, Object);
 #[derive(Debug, Default)]
 pub struct Survey {
     pub head: Option<String>,
-    /// Changes inside submodules are not counted.
+    /// Whether anything differs from `HEAD`. Changes inside submodules are not counted.
     pub is_dirty: bool,
     /// Whether a file that git tracks, other than a lock file, differs from `HEAD`.
     pub has_edits: bool,
     /// The submodules, and the files that are on disk as they are in the index.
     pub unchanged: Objects,
-    /// Modified, untracked, or not watched by git.
+    /// The files that are modified, untracked, or not watched by git.
     pub changed: BTreeSet<PathBuf>,
-    /// In the index, and kept off the disk by a sparse checkout.
+    /// The files that are in the index, and kept off the disk by a sparse checkout.
     pub sparse: Objects,
 }
 
@@ -127,20 +127,23 @@ impl Repo {
         status.run()
     }
 
+    /// Adds one record of `git status --porcelain=v2` to the survey.
     fn note(&self, status: &[u8], survey: &mut Survey) {
         if let Some(head) = status.strip_prefix(b"# branch.oid ") {
             if head != b"(initial)" {
                 survey.head = Some(String::from_utf8_lossy(head).into());
             }
-        } else if let Some(([_], path)) = fields(status).filter(|([kind], _)| kind == "?") {
+        } else if let Some(([kind], path)) = fields(status)
+            && kind == "?"
+        {
             // Git lists a folder only if it is a repository or a working tree of its own.
             let is_other_worktree = status.ends_with(b"/") && self.is_other_worktree(&path);
             if !self.is_made_by_cargo(&path) && !is_other_worktree {
                 survey.is_dirty |= !path.ends_with(LOCK_FILE);
                 survey.changed.insert(path);
             }
-        } else if let Some(([_, change, ..], path)) =
-            fields::<8>(status).filter(|([kind, ..], _)| kind == "1")
+        } else if let Some(([kind, change, ..], path)) = fields::<8>(status)
+            && kind == "1"
         {
             survey.is_dirty = true;
             survey.has_edits |= !path.ends_with(LOCK_FILE);

@@ -40,7 +40,8 @@ impl Repo {
         Ok(ours.with_files_of(theirs, &taken).edited(&edits))
     }
 
-    /// `None` if a version lacks the file, or it is not text.
+    /// Merges one file, given as ours, the base's and theirs. `None` if a version lacks the file,
+    /// or it is not text.
     fn merged_file(
         &self,
         versions: [(&Tree, &Path); 3],
@@ -70,8 +71,10 @@ fn moved_to<'a>(file: &Path, base: &Tree, ours: &'a Tree) -> Option<&'a Path> {
         return None;
     }
     let content = &base.entries().get(file)?.content;
-    let mut entries = ours.entries().iter();
-    let moved =
-        entries.find(|(path, entry)| !base.holds(path) && entry.content.has_bytes_of(content));
-    moved.map(|(path, _)| path.as_path())
+    for (path, entry) in ours.entries() {
+        if !base.holds(path) && entry.content.has_bytes_of(content) {
+            return Some(path);
+        }
+    }
+    None
 }

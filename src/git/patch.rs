@@ -11,46 +11,58 @@ use crate::model::{Edits, Files, Snapshot};
 use crate::process::path_from_bytes;
 
 impl Repo {
-    /// The patch's paths may start from the repository's root, as git's do, or from the workspace.
+    /// The tree with the patch applied. Its paths may start from the repository's root, as git's
+    /// do, or from the workspace.
     pub fn patched(&self, tree: &Tree, patch: &[u8]) -> Result<Tree> {
         // A patch that went through a Windows editor has CRLF on every line, its headers too.
-        let is_crlf = patch
+        let first_line = patch
             .split(|&byte| byte == b'\n')
             .next()
-            .is_some_and(|first| first.ends_with(b"\r"));
-        let patch: Vec<u8> = patch
-            .iter()
-            .copied()
-            .filter(|&byte| !is_crlf || byte != b'\r')
-            .collect();
+            .unwrap_or_default();
+        let is_crlf = first_line.ends_with(b"\r");
+        let mut patch = patch.to_vec();
+        if is_crlf {
+            patch.retain(|&byte| byte != b'\r');
+        }
+        let mut edits = apply(tree, &patch, Path::new(""));
+        if edits.is_err() {
+            edits = apply(tree, &patch, self.workspace());
+        }
         let edits =
-            apply(tree, &patch, Path::new("")).or_else(|_| apply(tree, &patch, self.workspace()));
-        Ok(tree.edited(
-            &edits
-                .context("the patch does not apply; make it with `git diff` against this tree")?,
-        ))
+            edits.context("the patch does not apply; make it with `git diff` against this tree")?;
+        Ok(tree.edited(&edits))
     }
 }
 
+/// The edits that the patch makes, if its paths start from `folder`. Git applies it in a scratch
+/// folder.
 fn apply(tree: &Tree, patch: &[u8], folder: &Path) -> Result<Edits> {
     let scratch = tempfile::tempdir()?;
     Git::new(scratch.path(), &["init", "-q"]).run()?;
     let counts = Git::new(scratch.path(), &["apply", "--numstat", "-z"])
         .input(patch)?
         .run()?;
-    let names =
-        records(&counts).filter_map(|record| record.splitn(3, |&byte| byte == b'\t').nth(2));
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for record in records(&counts) {
+        if let Some(name) = record.splitn(3, |&byte| byte == b'\t').nth(2) {
+            paths.push(path_from_bytes(name));
+        }
+    }
     // The counts name only where a file goes, not where it comes from.
-    let sources = patch.split(|&byte| byte == b'\n').filter_map(|line| {
-        line.strip_prefix(b"rename from ")
-            .or(line.strip_prefix(b"copy from "))
-    });
-    // Git has not checked these, and none may lead out of the scratch folder.
-    let sources = sources.map(path_from_bytes).filter(|path| {
-        path.components()
+    for line in patch.split(|&byte| byte == b'\n') {
+        let renamed = line.strip_prefix(b"rename from ");
+        let Some(source) = renamed.or(line.strip_prefix(b"copy from ")) else {
+            continue;
+        };
+        // Git has not checked this path, and it must not lead out of the scratch folder.
+        let source = path_from_bytes(source);
+        if source
+            .components()
             .all(|part| matches!(part, Component::Normal(_)))
-    });
-    let paths: Vec<PathBuf> = names.map(path_from_bytes).chain(sources).collect();
+        {
+            paths.push(source);
+        }
+    }
     for path in &paths {
         if let Some(bytes) = tree.read(&folder.join(path)) {
             let file = scratch.path().join(path);
@@ -61,8 +73,10 @@ fn apply(tree: &Tree, patch: &[u8], folder: &Path) -> Result<Edits> {
     Git::new(scratch.path(), &["apply", "--ignore-whitespace"])
         .input(patch)?
         .run()?;
-    Ok(paths
-        .iter()
-        .map(|path| (folder.join(path), fs::read(scratch.path().join(path)).ok()))
-        .collect())
+    let mut edits = Edits::new();
+    for path in &paths {
+        let content = fs::read(scratch.path().join(path)).ok();
+        edits.insert(folder.join(path), content);
+    }
+    Ok(edits)
 }

@@ -60,19 +60,20 @@ impl Repo {
         Ok(positions)
     }
 
-    /// The latest comes first. A branch that is gone has none.
+    /// Where the branch has been, the latest first. A branch that is gone has no positions.
     pub fn positions_of(&self, branch: &str) -> Result<Vec<Position>> {
         self.reflog(&[branch])
     }
 
     /// The commits that were made here as copies of others.
     pub fn cherry_picks(&self) -> Result<Vec<String>> {
-        let mut positions = self.reflog(&["HEAD", "--branches"])?;
-        positions.retain(|position| position.message.starts_with("cherry-pick: "));
-        Ok(positions
-            .into_iter()
-            .map(|position| position.commit)
-            .collect())
+        let mut copies = Vec::new();
+        for position in self.reflog(&["HEAD", "--branches"])? {
+            if position.message.starts_with("cherry-pick: ") {
+                copies.push(position.commit);
+            }
+        }
+        Ok(copies)
     }
 
     /// The commit that was checked out just before that time, if the reflog reaches back so far.
@@ -127,7 +128,7 @@ impl Repo {
         Ok(commits.iter().filter_map(|id| outside.remove(id)).collect())
     }
 
-    /// The latest entry comes first.
+    /// The entries of these references' reflogs, the latest first.
     fn reflog(&self, names: &[&str]) -> Result<Vec<Position>> {
         let format = "--format=%H%x00%gd%x00%gs";
         let mut log = self.git(&["log", "-g", "--no-show-signature", "--date=unix", format]);

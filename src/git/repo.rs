@@ -18,7 +18,7 @@ pub const LOCK_FILE: &str = "Cargo.lock";
 pub struct Repo {
     root: PathBuf,
     workspace: PathBuf,
-    /// Absolute.
+    /// The folders that are no part of any version, by their absolute paths.
     excluded: Vec<PathBuf>,
     /// Where this repository is in the outermost one. It is empty except in a submodule.
     pub(super) prefix: PathBuf,
@@ -123,17 +123,18 @@ impl Repo {
         })
     }
 
-    /// Relative to the root.
+    /// The excluded folders that are in the repository, relative to its root.
     pub(super) fn excluded(&self) -> impl Iterator<Item = &Path> {
         let dirs = self.excluded.iter();
         dirs.filter_map(|dir| dir.strip_prefix(&self.root).ok())
     }
 
-    /// Whether this absolute path is one of those folders, and not only inside one.
+    /// Whether this absolute path is an excluded folder, and not only inside one.
     pub fn is_excluded_itself(&self, path: &Path) -> bool {
         self.excluded.iter().any(|dir| dir == path)
     }
 
+    /// Whether this path from the root is an excluded folder, or is inside one.
     pub fn is_excluded(&self, path: &Path) -> bool {
         self.excluded().any(|dir| path.starts_with(dir))
     }
@@ -167,6 +168,7 @@ impl Repo {
     }
 }
 
+/// The path that `git rev-parse QUESTION` prints, with its links resolved.
 fn printed_path(dir: &Path, question: &str) -> Result<PathBuf> {
     let path = Git::new(dir, &["rev-parse", question]).path()?;
     dunce::canonicalize(&path).with_context(|| format!("cannot open {}", path.display()))

@@ -19,13 +19,14 @@ const LINK: &str = "120000";
 pub struct State {
     /// `None` before the first commit.
     pub commit: Option<String>,
-    /// Of the files' names, modes and contents. Staging or committing them does not change it.
+    /// A digest of the files' names, modes and contents. Staging or committing them does not change
+    /// it.
     pub digest: String,
     pub is_dirty: bool,
 }
 
 impl Repo {
-    /// Only the files that differ from the index are read.
+    /// Where the working tree stands now. Only the files that differ from the index are read.
     pub fn state(&self) -> Result<State> {
         let survey = self.survey()?;
         let mut is_dirty = survey.is_dirty;
@@ -34,18 +35,24 @@ impl Repo {
         let mut folders = Vec::new();
         let mut files = Vec::new();
         for (path, object) in survey.unchanged.into_iter().chain(survey.sparse) {
-            match object.mode.as_str() {
-                _ if object.is_submodule() => folders.push(path),
-                LINK => links.push(path),
-                _ => drop(names.insert(path, name_of(&object))),
+            if object.is_submodule() {
+                folders.push(path);
+            } else if object.mode == LINK {
+                links.push(path);
+            } else {
+                names.insert(path, name_of(&object));
             }
         }
         for path in survey.changed {
-            match fs::symlink_metadata(self.root().join(&path)) {
-                Ok(found) if found.is_symlink() => links.push(path),
-                Ok(found) if found.is_dir() => folders.push(path),
-                Ok(found) if found.is_file() => files.push((path, is_executable(&found))),
-                _ => {}
+            let Ok(found) = fs::symlink_metadata(self.root().join(&path)) else {
+                continue;
+            };
+            if found.is_symlink() {
+                links.push(path);
+            } else if found.is_dir() {
+                folders.push(path);
+            } else if found.is_file() {
+                files.push((path, is_executable(&found)));
             }
         }
         for path in links {
@@ -73,7 +80,10 @@ impl Repo {
         for (path, nested, commit) in self.submodules(&objects) {
             names.insert(path, nested.digest_at(&commit)?);
         }
-        for (path, object) in objects.into_iter().filter(|(_, it)| !it.is_submodule()) {
+        for (path, object) in objects {
+            if object.is_submodule() {
+                continue;
+            }
             let name = match object.mode.as_str() {
                 LINK => name_of_link(&self.git(&["cat-file", "blob", &object.id]).path()?),
                 _ => name_of(&object),
@@ -83,7 +93,8 @@ impl Repo {
         Ok(digest_of(&names))
     }
 
-    /// The names that these files would have in the index. Nothing is stored.
+    /// The mode and id that each file would have in the index. Each comes with whether it is
+    /// executable. Nothing is stored.
     fn names_on_disk(&self, files: Vec<(PathBuf, bool)>) -> Result<Vec<(PathBuf, String)>> {
         if files.is_empty() {
             return Ok(Vec::new());
@@ -92,22 +103,25 @@ impl Repo {
         let hash = self.git(&["hash-object", "--stdin-paths"]);
         let ids = hash.input(paths.as_bytes())?.run()?;
         let ids = String::from_utf8_lossy(&ids);
-        let named = files
-            .into_iter()
-            .zip(ids.lines())
-            .map(|((path, runs), id)| {
-                let mode = if runs { "100755" } else { "100644" }.to_owned();
-                let id = id.to_owned();
-                (path, name_of(&Object { mode, id }))
-            });
-        Ok(named.collect())
+        let mut named = Vec::new();
+        for ((path, is_executable), id) in files.into_iter().zip(ids.lines()) {
+            let mode = if is_executable { "100755" } else { "100644" };
+            let object = Object {
+                mode: mode.to_owned(),
+                id: id.to_owned(),
+            };
+            named.push((path, name_of(&object)));
+        }
+        Ok(named)
     }
 }
 
 fn digest_of(names: &BTreeMap<PathBuf, String>) -> String {
-    let names = names.iter();
-    let parts =
-        names.flat_map(|(path, name)| [path.as_os_str().as_encoded_bytes(), name.as_bytes()]);
+    let mut parts: Vec<&[u8]> = Vec::new();
+    for (path, name) in names {
+        parts.push(path.as_os_str().as_encoded_bytes());
+        parts.push(name.as_bytes());
+    }
     digest(parts, DIGEST_BYTES)
 }
 
@@ -119,7 +133,8 @@ fn name_of(object: &Object) -> String {
     format!("{} {}", object.mode, object.id)
 }
 
-/// `--stdin-paths` has no `-z`, but it reads C's quoting, in which any name can be spelt.
+/// The path as a line for `--stdin-paths`. That has no `-z`, but it reads C's quoting, in which any
+/// name can be spelt.
 fn quoted_line(path: &Path) -> String {
     let bytes = path.as_os_str().as_encoded_bytes().iter();
     let escaped: String = bytes.map(|byte| format!("\\{byte:03o}")).collect();

@@ -33,7 +33,7 @@ impl Tree {
         &self.entries
     }
 
-    /// Equal trees of one run have the same digest.
+    /// A digest of the files' paths, kinds and ids. Equal trees of one run have the same digest.
     pub fn digest(&self) -> String {
         let mut parts: Vec<Vec<u8>> = Vec::new();
         for (path, entry) in self.entries.iter() {
@@ -70,14 +70,15 @@ impl Tree {
 }
 
 impl Snapshot for Tree {
-    /// A file that differs only in its mode is among them.
+    /// The files that differ between the two, if only in their mode.
     fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
         let paths: BTreeSet<_> = self.entries.keys().chain(other.entries.keys()).collect();
         let differs = |path: &&PathBuf| self.entries.get(*path) != other.entries.get(*path);
         paths.into_iter().filter(differs).cloned().collect()
     }
 
-    /// A file that is given the content it has in another version takes its mode from there too.
+    /// The tree with these edits made. A file that is given the content it has in another version
+    /// takes its mode from there too.
     fn edited(&self, edits: &Edits) -> Self {
         let mut entries = Entries::clone(&self.entries);
         for (path, bytes) in edits {

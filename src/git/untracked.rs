@@ -10,7 +10,8 @@ use super::command::records;
 use crate::process::{path_from_bytes, resolved};
 
 impl Repo {
-    /// Ignored or not. A folder in which nothing is tracked stands for all that it holds.
+    /// The paths that git does not track, ignored or not. A folder in which nothing is tracked
+    /// stands for all that it holds.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
         let listing = self.git(&["ls-files", "-z", "--others", "--directory"]);
         let mut paths: Vec<PathBuf> = Vec::new();
@@ -34,10 +35,14 @@ impl Repo {
             "--exclude-standard",
         ];
         let listing = self.git(&list).arg(":(glob)**/Cargo.toml").run()?;
-        let manifests = records(&listing).map(|record| self.root().join(path_from_bytes(record)));
-        Ok(manifests
-            .filter_map(|file| Some(file.parent()?.to_owned()))
-            .collect())
+        let mut folders = Vec::new();
+        for record in records(&listing) {
+            let manifest = self.root().join(path_from_bytes(record));
+            if let Some(folder) = manifest.parent() {
+                folders.push(folder.to_owned());
+            }
+        }
+        Ok(folders)
     }
 
     /// Those of these paths that git ignores.

@@ -16,8 +16,8 @@ use super::tree::Revision;
 use super::{Repo, Tree};
 
 impl Repo {
-    /// The tracked and untracked files, without the ignored ones, as they were at the first call of
-    /// any of these three methods. That should be before any test runs.
+    /// The tracked and untracked files, without the ignored ones, as they were when any tree was
+    /// first asked for. That should be before any test runs.
     pub fn working_tree(&self) -> Result<Tree> {
         let entries = match self.known.working.get() {
             Some(entries) => entries,
@@ -69,8 +69,9 @@ impl Repo {
         }
     }
 
-    /// Only the files that differ from the index are read. The others are taken from the disk when
-    /// they are needed, in every version that has them, whatever filter they were checked out with.
+    /// The working tree's entries. Only the files that differ from the index are read. The others
+    /// are taken from the disk when they are needed, in every version that has them, whatever
+    /// filter they were checked out with.
     fn working_entries(&self) -> Result<Entries> {
         let rows = self.index_rows(None)?;
         // Before git is asked, so that a file that is saved in between cannot pass for unchanged.
@@ -122,7 +123,7 @@ impl Repo {
         self.entries_of(self.objects_at(&commit)?)
     }
 
-    /// Git is asked only for the objects that no earlier tree had.
+    /// The entries for these objects. Git is asked only for those that no earlier tree had.
     fn entries_of(&self, objects: Objects) -> Result<Entries> {
         let mut entries = Entries::new();
         for (_, nested, commit) in self.submodules(&objects) {
@@ -191,7 +192,8 @@ impl Repo {
         git.index(Some(index))
     }
 
-    /// Those that are checked out, each with the commit that `objects` gives it.
+    /// The submodules that are checked out: each one's path, its repository, and its commit in
+    /// `objects`.
     pub(super) fn submodules(&self, objects: &Objects) -> Vec<(PathBuf, Self, String)> {
         let mut submodules = Vec::new();
         for (path, object) in objects {
