@@ -8,13 +8,15 @@ use super::compare::seen;
 use super::{Lab, Place, Scenario, Slot};
 use crate::gate::BaseTests;
 use crate::git::Tree;
-use crate::model::{Attempt, Failure, Observation, Seen, TestId};
+use crate::model::{Attempt, Failure, Observation, TestId};
 use crate::runner::{Output, Selection};
 
 /// How often an old test must fail again before the patch is blamed.
 const REPEATS: u32 = 2;
 
-/// `own` is the run of the patch's tests, `patched` its tree, and `graft` that with the old tests.
+/// Runs the base's tests on the patched code, and keeps the failures that the patch is to blame
+/// for. `own` is the run of the patch's tests, `patched` its tree, and `graft` that with the old
+/// tests.
 pub fn run_base_tests(
     lab: &mut Lab<'_>,
     own: &Observation,
@@ -38,27 +40,27 @@ pub fn run_base_tests(
     {
         warnings.push(format!("the base's tests may not have run in full: {lack}"));
     }
-    let mut clear = |tree, description: &str, is_cleared: fn(&Seen) -> bool, why: &str| {
+    for _ in 0..REPEATS {
         if failures.is_empty() {
-            return anyhow::Ok(());
+            break;
         }
-        let observation = lab.run(&suites_of(&failures, tree, description))?;
-        for failure in failures.extract_if(.., |known| is_cleared(&seen(known, &observation))) {
+        let again = lab.run(&suites_of(&failures, graft, "the base's tests again"))?;
+        let why = "fails on the patched code only some of the time, so it is no finding";
+        for failure in failures.extract_if(.., |known| seen(known, &again).passed()) {
             warnings.push(format!("the old `{}` {why}", failure.id()));
         }
-        Ok(())
-    };
-    for _ in 0..REPEATS {
-        let why = "fails on the patched code only some of the time, so it is no finding";
-        clear(graft, "the base's tests again", Seen::passed, why)?;
     }
-    let why = "could not be checked: in a copy of the workspace, the patch's own fails too";
-    clear(
-        patched,
-        "the patch's tests in a copy",
-        Seen::failed_alike,
-        why,
-    )?;
+    if !failures.is_empty() {
+        let control = lab.run(&suites_of(
+            &failures,
+            patched,
+            "the patch's tests in a copy",
+        ))?;
+        let why = "could not be checked: in a copy of the workspace, the patch's own fails too";
+        for failure in failures.extract_if(.., |known| seen(known, &control).failed_alike()) {
+            warnings.push(format!("the old `{}` {why}", failure.id()));
+        }
+    }
     Ok(BaseTests {
         observation,
         failures,
@@ -101,6 +103,7 @@ pub fn failing_without_the_patch(
     Ok(tests)
 }
 
+/// A scenario that runs the whole suites of these failures on `tree`.
 fn suites_of<'a>(failures: &[Failure], tree: &'a Tree, description: &str) -> Scenario<'a> {
     let targets = Scenario::targets_of(failures);
     let select = if targets.is_empty() {

@@ -15,8 +15,8 @@ pub struct RequiredFilter {
 }
 
 impl RequiredFilter {
-    /// Only a test's name is evidence. Terse output and the suites that did not run give none, so
-    /// those are listed. A custom harness is not, since it may answer by running.
+    /// Fails if no test's name contains the filter. Terse output and the suites that did not run
+    /// give no names, so those are listed. A custom harness is not, since it may answer by running.
     pub(super) fn check(
         &self,
         observation: &Observation,

@@ -21,12 +21,14 @@ pub struct Leaks {
 }
 
 impl Leaks {
-    /// Call it before the tests of a scenario run.
+    /// Decides whether to keep hold of the processes that a scenario's tests leave. Call it before
+    /// they run.
     pub(super) fn before_tests(&self, purpose: Purpose) {
         hold_leaks(purpose != Purpose::Run || self.setting != Some(true));
     }
 
-    /// Call it once they have. A later suite may use a server that an earlier one started.
+    /// Stops or spares what the tests left running. Call it only when all of a scenario's suites
+    /// have run, since a later one may use a server that an earlier one started.
     pub(super) fn after_tests(
         &mut self,
         purpose: Purpose,
@@ -37,13 +39,13 @@ impl Leaks {
         let is_cut_short = has_hung || observation.was_stopped;
         // What was started in a copy runs another version, and is about to lose its files.
         let is_in_a_copy = matches!(place, Place::Sandbox(..));
-        match purpose {
-            // It would serve the next experiment with another version's code.
-            Purpose::Experiment | Purpose::Trial => drop(stop_leaks()),
-            Purpose::Run if is_cut_short || is_in_a_copy || self.setting == Some(false) => {
-                self.stopped.extend(stop_leaks());
-            }
-            Purpose::Run => self.spared.extend(spare_leaks()),
+        if purpose != Purpose::Run {
+            // What an experiment leaves would serve the next one with another version's code.
+            stop_leaks();
+        } else if is_cut_short || is_in_a_copy || self.setting == Some(false) {
+            self.stopped.extend(stop_leaks());
+        } else {
+            self.spared.extend(spare_leaks());
         }
     }
 

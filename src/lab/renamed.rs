@@ -50,7 +50,7 @@ impl Examples {
         Self(examples)
     }
 
-    /// Those that these suites lack by name, and have exactly once by text.
+    /// Finds the failing doctests that these suites lack by name, and have exactly once by text.
     pub fn renamed_in(&self, suites: &[Suite], runner: Runner<'_>, root: &Path) -> Renamings {
         let mut renamings = Vec::new();
         for (id, example) in &self.0 {
@@ -76,7 +76,7 @@ impl Examples {
 }
 
 impl Renamings {
-    /// The same tests, by that version's names too.
+    /// The selection, with each renamed doctest under its id in that version too.
     pub fn widen(&self, selection: &Selection) -> Selection {
         let mut selection = selection.clone();
         if let Selection::Only(ids) | Selection::AtLeast(ids) = &mut selection {

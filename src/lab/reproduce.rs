@@ -27,7 +27,7 @@ pub struct Fix {
 }
 
 pub struct Reproducer<'a> {
-    /// As it was typed.
+    /// The test's name, as it was typed.
     pub test: &'a str,
     pub bug: &'a Bug,
     pub runs: u16,
@@ -39,7 +39,7 @@ pub struct Reproducer<'a> {
 /// One run of the test, or one try at it.
 struct Trial {
     judgement: Judgement,
-    /// `None` if it did not run.
+    /// The test's id, and what its run showed. `None` if it did not run.
     observation: Option<(TestId, Observation)>,
     record: ReproRun,
 }
@@ -56,25 +56,25 @@ impl Trial {
 }
 
 impl Reproducer<'_> {
-    /// The record is not masked yet.
+    /// Runs the test, with the fix too if there is one, and gives the verdict. The record is not
+    /// masked yet.
     pub fn run(&self, lab: &mut Lab<'_>, fix: Option<&Fix>) -> Result<Reproduction> {
         if fix.is_some() {
             lab.ignored_files()?;
         }
         let trials = self.phase(lab, ReproPhase::WorkingTree, Place::WorkingTree)?;
-        let failed = trials.iter().filter(|trial| !trial.is_a_pass());
-        let failure = (failed
-            .clone()
-            .max_by_key(|trial| trial.judgement.is_related))
-        .and_then(Trial::failure);
-        let failed = failed.count();
+        let failed: Vec<&Trial> = trials.iter().filter(|trial| !trial.is_a_pass()).collect();
+        let most_related = failed.iter().max_by_key(|trial| trial.judgement.is_related);
+        let failure = most_related.and_then(|trial| trial.failure());
+        let failed = failed.len();
         let mut in_copies = Vec::new();
-        let with_fix = match fix.zip(failure) {
-            Some((fix, failure)) => {
-                self.with_fix(lab, fix, failure, failed == trials.len(), &mut in_copies)?
-            }
-            None => WithFix::NotTried,
-        };
+        let mut with_fix = WithFix::NotTried;
+        if let Some(fix) = fix
+            && let Some(failure) = failure
+        {
+            let is_steady = failed == trials.len();
+            with_fix = self.with_fix(lab, fix, failure, is_steady, &mut in_copies)?;
+        }
         let judgements: Vec<_> = trials.iter().map(|trial| trial.judgement.clone()).collect();
         let (verdict, outcome, reason) = conclude(&judgements, &with_fix);
         let all = trials.into_iter().chain(in_copies);
@@ -90,6 +90,8 @@ impl Reproducer<'_> {
         })
     }
 
+    /// What the fix does to the failure. A steady one must first fail in a copy without the fix.
+    /// The trials are added to `made`.
     fn with_fix(
         &self,
         lab: &mut Lab<'_>,
@@ -124,6 +126,7 @@ impl Reproducer<'_> {
         Ok(with_fix)
     }
 
+    /// Builds the place, finds the test there, and runs it as often as the phase asks.
     fn phase(&self, lab: &mut Lab<'_>, phase: ReproPhase, place: Place<'_>) -> Result<Vec<Trial>> {
         let runs = match phase {
             ReproPhase::WorkingTree => self.runs,
@@ -179,7 +182,8 @@ impl Reproducer<'_> {
         Ok(trials)
     }
 
-    /// By its id or its name, or else by the end of its name.
+    /// Finds the test by its id or its name, or else by the end of its name. Returns its suite, its
+    /// id and the runner's name for it.
     fn find<'s>(
         &self,
         lab: &Lab<'_>,
@@ -189,10 +193,13 @@ impl Reproducer<'_> {
         let (plain, others): (Vec<_>, Vec<_>) = (suites.iter())
             .partition(|suite| matches!(suite.harness, Harness::Libtest | Harness::Nextest));
         for suites in [plain, others] {
-            let tests = suites.into_iter().flat_map(|suite| {
+            let mut tests = Vec::new();
+            for suite in suites {
                 lab.list(suite);
-                (suite.tests().into_iter()).map(move |(id, name)| (suite, id, name))
-            });
+                for (id, name) in suite.tests() {
+                    tests.push((suite, id, name));
+                }
+            }
             let fit = |(_, id, name): &(_, TestId, &str)| {
                 Fit::between(self.test, name, id).filter(|&fit| fit < Fit::Part)
             };
@@ -238,7 +245,8 @@ impl Reproducer<'_> {
     }
 }
 
-/// A doctest cannot be named exactly, so others may have run and failed beside it.
+/// The failure of this test, or of its whole suite. A doctest cannot be named exactly, so others
+/// may have run and failed beside it.
 fn failure_of<'a>(id: &TestId, observation: &'a Observation) -> Option<&'a Failure> {
     (observation.failures()).find(|failure| failure.test.is_none() || failure.id() == *id)
 }

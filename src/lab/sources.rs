@@ -13,9 +13,9 @@ use crate::text::digest;
 /// Compiled files, by their paths from the repository's root.
 #[derive(Default)]
 pub struct Unversioned {
-    /// Git ignores them, so no commit has them and every version has today's.
+    /// Those that git ignores. No commit has them, so every version is built with today's.
     pub ignored: Vec<PathBuf>,
-    /// An absolute path led the build out of its copy, to the user's own files.
+    /// The user's own files, to which an absolute path led the build out of its copy.
     pub of_the_working_tree: Vec<PathBuf>,
 }
 
@@ -42,7 +42,8 @@ impl Lab<'_> {
         Ok(sources.iter().filter_map(own).collect())
     }
 
-    /// Of all that has been built of `tree`, which is what the place holds.
+    /// The files that the place's builds have read, and that are not from `tree`, which the place
+    /// holds.
     pub fn unversioned(&mut self, place: Place<'_>, tree: &Tree) -> Result<Unversioned> {
         let repository = self.repo()?.root();
         let site = self.site(place)?;
@@ -53,14 +54,16 @@ impl Lab<'_> {
         let mut found = Unversioned::default();
         for source in sources {
             let real = resolved(&source);
+            if real.starts_with(&target_dir) || !real.is_file() {
+                continue;
+            }
             let is_shared = copy.as_ref().is_some_and(|copy| source.starts_with(copy));
-            let own = real.strip_prefix(copy.as_deref().unwrap_or(repository));
-            match (own, real.strip_prefix(repository)) {
-                _ if real.starts_with(&target_dir) || !real.is_file() => {}
-                (Ok(path), _) if tree.holds(path) || path.starts_with(".git") => {}
-                (Ok(path), _) => found.ignored.push(path.to_owned()),
-                (_, Ok(path)) if !is_shared => found.of_the_working_tree.push(path.to_owned()),
-                _ => {}
+            if let Ok(path) = real.strip_prefix(copy.as_deref().unwrap_or(repository)) {
+                if !tree.holds(path) && !path.starts_with(".git") {
+                    found.ignored.push(path.to_owned());
+                }
+            } else if !is_shared && let Ok(path) = real.strip_prefix(repository) {
+                found.of_the_working_tree.push(path.to_owned());
             }
         }
         Ok(found)

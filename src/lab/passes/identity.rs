@@ -12,21 +12,22 @@ use crate::process::{Digests, Stamp};
 use crate::runner::{Harness, Suite, nextest};
 use crate::text::digest;
 
-/// They change what is shown, and not what is run.
+/// The options that change what is shown, and not what is run.
 const SHOWING: [&str; 5] = ["-q", "--quiet", "-v", "--verbose", "--color"];
 const SHOWING_WITH_A_VALUE: &str = "--color";
 
 /// A suite before it runs.
 pub struct Identity {
+    /// A digest of the suite's command, its variables and nextest's settings.
     pub command: String,
-    /// Of the user's own choices, which no edit to the code changes: the folder, the variables and
-    /// cargo's options, but not which tests run.
+    /// A digest of the user's own choices, which no edit to the code changes: the folder, the
+    /// variables and cargo's options, but not which tests run.
     pub setting: String,
     code: Code,
 }
 
 enum Code {
-    /// These are read only if they are needed.
+    /// A test binary and its sources, which are read only if they are needed.
     Binary {
         file: PathBuf,
         stamp: Stamp,
@@ -35,12 +36,13 @@ enum Code {
     /// Doctests have no binary. What they are made from, rustdoc opens; and this is a digest of the
     /// dependencies, whose files are not among a place's.
     Doctests(String),
-    /// As for a binary out of nextest's archive.
+    /// Nothing is known of the code, as for a binary out of nextest's archive.
     Unknown,
 }
 
 impl Identity {
-    /// The suite must not have been given a sandbox's temporary folder yet, whose name is random.
+    /// Identifies a suite. It must not have been given a sandbox's temporary folder yet, whose name
+    /// is random.
     pub fn of(suite: &Suite, project: &Project, parts: &BuildParts) -> Self {
         let code = match (&suite.executable, suite.harness) {
             (Some(binary), _) => match Stamp::at(binary) {
@@ -89,7 +91,8 @@ impl Identity {
         }
     }
 
-    /// `None` if it is not known, or its binary has been replaced since.
+    /// A digest of the suite's code. `None` if it is not known, or its binary has been replaced
+    /// since.
     pub fn code(&self, digests: &RefCell<Digests>) -> Option<String> {
         match &self.code {
             Code::Binary {

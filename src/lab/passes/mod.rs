@@ -23,7 +23,7 @@ pub(super) use survey::Scope;
 use survey::{MAX_FILES, Survey};
 use tree::{Named, Surveyed, Unsteady};
 
-/// Suites may hand each other files in the folder that this names.
+/// The variable that names a folder in which suites may hand each other files.
 const SCRATCH_VARIABLE: &str = "CARGO_TARGET_TMPDIR";
 
 /// The record as it was before this run, and what the run has to add to it.
@@ -43,6 +43,7 @@ pub struct PassBook {
     news: Vec<News>,
 }
 
+/// Something to add to the record, under a suite's name.
 enum News {
     Passed(String, Pass, Reads),
     Precedent(String, Precedent, Reads),
@@ -51,7 +52,7 @@ enum News {
 }
 
 impl PassBook {
-    /// With `skips`, suites that have passed are not run again.
+    /// A book for one run. With `skips`, suites that have passed are not run again.
     pub fn new(record: (Passes, Digests), roles: FileRoles, store: PathBuf, skips: bool) -> Self {
         Self {
             passes: record.0,
@@ -94,7 +95,7 @@ pub(super) struct Sitting<'a> {
     pub runner: Runner<'a>,
     pub scenario: &'a Scenario<'a>,
     pub suites: &'a [Suite],
-    /// For each of the suites.
+    /// One for each of the suites, in their order.
     pub identities: &'a [Identity],
 }
 
@@ -132,9 +133,10 @@ impl Sitting<'_> {
         };
 
         let reasons = &mut findings.narrowing.reasons;
-        let due = match self.book.narrowing {
-            Some(_) => self.due(&all, &before, reasons),
-            None => all,
+        let due = if self.book.narrowing.is_some() {
+            self.due(&all, &before, reasons)
+        } else {
+            all
         };
         if !due.is_empty() {
             let opens = self.watch(&before.survey);
@@ -153,6 +155,7 @@ impl Sitting<'_> {
         (runs, findings)
     }
 
+    /// Starts to note which files are opened in the surveyed folders and in `.git`.
     fn watch(&self, survey: &Survey) -> Opens {
         let git = self.scope.root.join(".git");
         let mut folders: Vec<&Path> = survey.folders.keys().map(PathBuf::as_path).collect();
@@ -162,6 +165,7 @@ impl Sitting<'_> {
         Opens::in_folders(folders)
     }
 
+    /// Runs the suites at these indices, and puts their results in `runs`.
     fn run_some(&self, chosen: &[usize], opens: &Opens, runs: &mut [SuiteRun]) {
         let suites: Vec<Suite> = chosen.iter().map(|&at| self.suites[at].clone()).collect();
         let (select, output) = (&self.scenario.select, self.scenario.output);
@@ -183,14 +187,14 @@ impl Sitting<'_> {
                 reasons.insert(self.suites[at].name.to_string(), reason);
             }
         }
-        let sharing: Vec<&Suite> = (self.suites.iter())
-            .filter(|suite| {
-                suite
-                    .executable
-                    .as_ref()
-                    .is_some_and(|binary| uses_variable(binary, SCRATCH_VARIABLE))
-            })
-            .collect();
+        let mut sharing: Vec<&Suite> = Vec::new();
+        for suite in self.suites {
+            if let Some(binary) = &suite.executable
+                && uses_variable(binary, SCRATCH_VARIABLE)
+            {
+                sharing.push(suite);
+            }
+        }
         if let Some(first) = sharing
             .iter()
             .find(|suite| reasons.contains_key(suite.name.as_str()))
@@ -225,7 +229,8 @@ impl Sitting<'_> {
         self.book.passes.reason_to_run(&inputs, tree)
     }
 
-    /// The suites that have run may have written what a skipped one reads.
+    /// Runs the skipped suites that are due after all, since those that ran wrote what they read.
+    /// With no survey of the files as they are `now`, it runs them all.
     fn run_what_the_tests_reached(
         &self,
         now: Option<&Surveyed<'_>>,
@@ -234,14 +239,18 @@ impl Sitting<'_> {
     ) {
         let mut skipped: Vec<usize> = (0..runs.len()).collect();
         skipped.retain(|&at| runs[at].state == SuiteState::Skipped);
+        if skipped.is_empty() || must_stop() {
+            return;
+        }
         let due = match now {
-            _ if skipped.is_empty() || must_stop() => return,
             Some(tree) => self.due(&skipped, tree, &mut narrowing.reasons),
             None => skipped,
         };
         self.run_some(&due, &Opens::default(), runs);
     }
 
+    /// Adds to the findings the tests that passed, and each suite that passed whole on steady
+    /// files.
     fn record(
         &self,
         runs: &[SuiteRun],
@@ -257,12 +266,9 @@ impl Sitting<'_> {
             };
             let named = named.get_or_insert_with(|| Named::new(before)).by(suite);
             let (reads, unsteady) = before.reads_of(suite, sighting.opened.as_ref(), named, after);
-            findings.news.extend(self.precedent(
-                identity,
-                (run, sighting.is_whole),
-                before,
-                &reads,
-            ));
+            if let Some(news) = self.precedent(identity, run, sighting.is_whole, before, &reads) {
+                findings.news.push(news);
+            }
             if !sighting.is_whole || !has_passed(run) {
                 continue;
             }
@@ -283,6 +289,7 @@ impl Sitting<'_> {
         }
     }
 
+    /// Withdraws the recorded passes of each suite that has now failed with the same code.
     fn forget_failures(&self, runs: &[SuiteRun], news: &mut Vec<News>) {
         for (identity, run) in self.identities.iter().zip(runs) {
             let has_failed = run.failures().chain(run.retried()).next().is_some();
@@ -296,7 +303,7 @@ impl Sitting<'_> {
     }
 }
 
-/// A test that needed a retry has not simply passed.
+/// Whether the suite ran to its end, with no failure and no retry.
 fn has_passed(run: &SuiteRun) -> bool {
     run.state == SuiteState::Complete && run.failures().chain(run.retried()).next().is_none()
 }

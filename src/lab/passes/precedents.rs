@@ -6,12 +6,13 @@ use crate::changed::{Occasion, Precedent, Reads};
 use crate::model::{SincePass, SuiteRun};
 
 impl Sitting<'_> {
-    /// `None` if no test of the suite is known to have passed. `is_whole` says that it was started
-    /// for all its tests.
+    /// A record of the suite's tests that passed in this run, if any is known to have. `is_whole`
+    /// says that the suite was started for all its tests.
     pub(super) fn precedent(
         &self,
         identity: &Identity,
-        (run, is_whole): (&SuiteRun, bool),
+        run: &SuiteRun,
+        is_whole: bool,
         tree: &Surveyed<'_>,
         reads: &Reads,
     ) -> Option<News> {

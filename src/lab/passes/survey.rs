@@ -12,7 +12,8 @@ use crate::model::FileRoles;
 use crate::process::{Stamp, StoredPath, is_executable, resolved};
 use crate::text::{digest, with_slashes};
 
-/// Beyond this, listing the tree would cost every run more than a record could save.
+/// The most files that are surveyed. Listing more would cost every run more than a record could
+/// save.
 pub const MAX_FILES: usize = 100_000;
 /// In the name of a file, it stands for the target folder, wherever that is.
 pub const TARGET: &str = "$TARGET";
@@ -33,7 +34,7 @@ pub struct Scope<'a> {
 #[derive(Default)]
 pub struct Survey {
     pub files: BTreeMap<String, File>,
-    /// By their paths with all links resolved, as the system reports them.
+    /// Each folder's name, by its path with all links resolved, as the system reports it.
     pub folders: BTreeMap<PathBuf, String>,
     /// A digest of the names, modes and links, and of the patterns that left some out.
     pub names: String,
@@ -54,7 +55,7 @@ struct Walk<'a> {
 }
 
 impl Survey {
-    /// `None` if there are too many files.
+    /// Lists the files as they are now. `None` if there are too many.
     pub fn take(scope: &Scope<'_>) -> Option<Self> {
         let mut left_out = tool_homes();
         left_out.extend([resolved(&scope.target_dir), resolved(scope.store)]);
@@ -112,14 +113,11 @@ impl Survey {
 }
 
 impl Walk<'_> {
+    /// Lists the pending folders, and all below them. `None` if there are too many files.
     fn finish_folders(&mut self) -> Option<()> {
         while let Some((folder, name)) = self.pending.pop() {
-            if self
-                .survey
-                .folders
-                .insert(folder.clone(), name.clone())
-                .is_some()
-            {
+            let earlier = self.survey.folders.insert(folder.clone(), name.clone());
+            if earlier.is_some() {
                 continue;
             }
             for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
@@ -134,7 +132,7 @@ impl Walk<'_> {
         Some(())
     }
 
-    /// `folder` is the name of the folder that holds the path.
+    /// Adds a file, a link or a folder. `folder` is the name of the folder that holds it.
     fn add(&mut self, path: PathBuf, folder: &str, found: &Metadata) {
         let name = join(folder, &path);
         if self.left_out.contains(&path) || self.is_other_worktree(&path, found) {
@@ -172,7 +170,8 @@ impl Walk<'_> {
         found.is_dir() && (self.scope.repo).is_some_and(|repo| repo.is_other_worktree(path))
     }
 
-    /// A copy has links to the user's large and shared folders, which are part of its tree.
+    /// Follows a copy's link to one of the user's large or shared folders, which is part of its
+    /// tree.
     fn follow_to_the_users(&mut self, link: &Path, name: String) {
         let Some(repo) = self.scope.repo else { return };
         let end = resolved(link);
@@ -191,8 +190,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Of a target folder, tests know the programs under their plain names, and what people and
-    /// scripts have put beside the builds.
+    /// Adds what tests may know of a target folder: the programs under their plain names, and what
+    /// people and scripts have put beside the builds.
     fn target_dir(&mut self, folder: &Path, name: &str) {
         self.add_some(folder, name, &is_beside_builds);
         let is_a_program = |path: &Path| {
@@ -226,7 +225,8 @@ impl Walk<'_> {
         }
     }
 
-    /// The libraries that rustdoc and the loader open, the test binaries, and what scripts generated.
+    /// Adds the libraries that rustdoc and the loader open, the test binaries' folders, and what
+    /// build scripts generated.
     fn parts_of_units(&mut self) {
         let (parts, target_dir) = (self.scope.parts, resolved(&self.scope.target_dir));
         for output in &parts.outputs {
@@ -266,7 +266,8 @@ fn join(folder: &str, path: &Path) -> String {
     }
 }
 
-/// With `build.build-dir`, a unit is not below the target folder, and then its name is its path.
+/// The name of `path`, which is below the `folder` called `name`. With `build.build-dir` a unit is
+/// not below the target folder, and then its whole path is used.
 fn name_below(name: &str, folder: &Path, path: &Path) -> String {
     let below = path.strip_prefix(folder).unwrap_or(path);
     format!("{name}/{}", with_slashes(&below.to_string_lossy()))

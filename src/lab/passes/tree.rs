@@ -12,7 +12,8 @@ use crate::process::{Digests, Opened, resolved};
 use crate::runner::Suite;
 use crate::text::digest;
 
-/// A larger file that cargo has not built goes by its stamp. It may be a data set of many gigabytes.
+/// The size of the largest file that is read for a digest, unless cargo built it. A larger one goes
+/// by its stamp, since it may be a data set of many gigabytes.
 const LARGEST_READ: u64 = 64 << 20;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
@@ -32,7 +33,8 @@ impl changed::Tree for Surveyed<'_> {
         &self.survey.names
     }
 
-    /// As the file was at the survey. `None` also if it has changed since.
+    /// A digest of the file as it was at the survey. `None` if it is not there, or has changed
+    /// since.
     fn content(&self, name: &str) -> Option<String> {
         let read = || {
             if name == GIT {
@@ -78,7 +80,7 @@ pub enum Unsteady {
 }
 
 impl<'a> Surveyed<'a> {
-    /// `None` if there are too many files.
+    /// Surveys the place. `None` if there are too many files.
     pub fn now(scope: &'a Scope<'a>, digests: &'a RefCell<Digests>) -> Option<Self> {
         Some(Self {
             scope,
@@ -116,10 +118,12 @@ impl<'a> Surveyed<'a> {
             }
             // A cargo that a test starts opens no source that it finds fresh, only asks for its age.
             may_read_any |= path.ends_with("Cargo.toml");
-            match self.survey.folders.get(path) {
-                Some(_) if self.is_searched_by_rustc(path) => {}
-                Some(listed) => names.extend(self.survey.files_in(listed).map(str::to_owned)),
-                None => names.extend(self.survey.name_of(path)),
+            if let Some(listed) = self.survey.folders.get(path) {
+                if !self.is_searched_by_rustc(path) {
+                    names.extend(self.survey.files_in(listed).map(str::to_owned));
+                }
+            } else if let Some(name) = self.survey.name_of(path) {
+                names.insert(name);
             }
         }
         names.extend(named.into_iter().map(str::to_owned));
@@ -185,14 +189,18 @@ impl<'a> Surveyed<'a> {
             }
         }
         let is_gits = |word: &str| ["git", "git2", "gix", "libgit2"].contains(&word);
-        let mut texts = files.into_iter().flat_map(fs::read_to_string);
-        texts.any(|text| {
-            text.split(|c: char| !c.is_ascii_alphanumeric())
-                .any(is_gits)
-        })
+        for file in files {
+            let text = fs::read_to_string(file).unwrap_or_default();
+            let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+            if words.any(is_gits) {
+                return true;
+            }
+        }
+        false
     }
 
-    /// The compiler lists the folder of libraries, and then opens those that it needs.
+    /// Whether it is a folder of libraries. The compiler lists that and then opens those that it
+    /// needs, so the listing is no read of them all.
     fn is_searched_by_rustc(&self, folder: &Path) -> bool {
         let is_a_units = |name: &String| {
             name.starts_with(TARGET) && (name.ends_with("/deps") || name.ends_with("/out"))
@@ -209,7 +217,8 @@ impl<'a> Surveyed<'a> {
 pub struct Named<'a> {
     names: FileNames<'a>,
     by_source: HashMap<&'a Path, Vec<&'a str>>,
-    /// By the libraries and programs that ask for a file's size or age. Any suite may call them.
+    /// The files named by the libraries and programs that ask for a file's size or age. Any suite
+    /// may call those.
     by_the_product: Vec<&'a str>,
     scope: &'a Scope<'a>,
 }
@@ -237,6 +246,7 @@ impl<'a> Named<'a> {
         }
     }
 
+    /// The files that the suite's code names, or the product's.
     pub fn by(&mut self, suite: &Suite) -> Vec<&'a str> {
         let mut named = self.by_the_product.clone();
         let binaries = &self.scope.parts.test_binaries;
