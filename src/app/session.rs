@@ -1,5 +1,6 @@
 //! What every command that runs tests needs first.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
@@ -84,7 +85,12 @@ impl<'a> Session<'a> {
         );
         let directory = current_dir()?;
         // A workspace that cargo cannot read will fail to build, and is reported then.
-        let workspace = Workspace::locate(&args).ok();
+        let backend = options.backends.cargo;
+        let workspace = thread::scope(|scope| {
+            // To ask rustc for its version takes as long as to ask cargo, so one wait serves both.
+            scope.spawn(|| backend.toolchain());
+            Workspace::locate(&args).ok()
+        });
         let store = options.store.of_workspace(workspace.as_ref(), &args);
         let workspace = workspace.unwrap_or_else(|| Workspace::assumed_at(&directory));
         let mut written = Vec::new();

@@ -23,32 +23,51 @@ impl Versions<'_> {
         if old.is_test_code {
             return Move::Seen;
         }
-        // Each rival's distance from the other version's item, and its code.
-        let mut rivals: Vec<(usize, Option<u64>)> = Vec::new();
+        let own = Partner::of((&old.path, old.code), (&new.path, new.code));
+        let mut rivals: Vec<Partner> = Vec::new();
         for name in [old.name(), new.name()] {
-            for (gone, code) in before.namesakes_missing_from(after, name) {
-                if gone != old.path {
-                    rivals.push((distance(gone, &new.path), code));
+            for gone in before.namesakes_missing_from(after, name) {
+                if gone.0 != old.path {
+                    rivals.push(Partner::of(gone, (&new.path, new.code)));
                 }
             }
-            for (come, code) in after.namesakes_missing_from(before, name) {
-                if come != new.path {
-                    rivals.push((distance(&old.path, come), code));
+            for come in after.namesakes_missing_from(before, name) {
+                if come.0 != new.path {
+                    rivals.push(Partner::of((&old.path, old.code), come));
                 }
             }
         }
-        let own_distance = distance(&old.path, &new.path);
         let mut found = Move::Seen;
-        for (distance, code) in rivals {
-            // What has no code of its own is told by its members, or by its enum's name.
-            let is_told_by_code = old.code == new.code && (code != old.code || code.is_none());
-            if distance < own_distance {
-                return Move::No;
-            } else if distance == own_distance && !is_told_by_code {
-                found = Move::Possible;
+        for rival in rivals {
+            match (own.is_likelier_than(rival), rival.is_likelier_than(own)) {
+                (true, false) => {}
+                (false, true) => return Move::No,
+                _ => found = Move::Possible,
             }
         }
         found
+    }
+}
+
+/// How well an item of the base and one of the patched version fit each other.
+#[derive(Clone, Copy)]
+struct Partner {
+    distance: usize,
+    has_the_same_code: bool,
+}
+
+impl Partner {
+    /// Each item is given by its path and the digest of its code.
+    fn of(old: (&str, Option<u64>), new: (&str, Option<u64>)) -> Self {
+        Self {
+            distance: distance(old.0, new.0),
+            has_the_same_code: old.1.is_some() && old.1 == new.1,
+        }
+    }
+
+    /// In either respect, so each of two may be likelier than the other.
+    fn is_likelier_than(self, other: Self) -> bool {
+        self.distance < other.distance || self.has_the_same_code && !other.has_the_same_code
     }
 }
 

@@ -307,7 +307,7 @@ pub struct TestAnalysis {
     /// Who should act. Null if it was not investigated.
     pub owner: Option<String>,
     pub next_action: String,
-    /// Whether the class's advice says no more than to look at the code. Views for people leave it out.
+    /// Whether that says no more than to look at the code. Views for people leave it out.
     #[serde(default)]
     pub next_action_is_general: bool,
     /// A shell command that runs the test again, where one is known.

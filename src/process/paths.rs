@@ -13,7 +13,8 @@ use super::platform::path_from_bytes;
 
 /// Where the user's programs keep their caches. `XDG_CACHE_HOME` counts on macOS too.
 pub fn user_cache_dir() -> Option<PathBuf> {
-    if cfg!(unix) && std::env::var_os("XDG_CACHE_HOME").is_some() {
+    let named = std::env::var_os("XDG_CACHE_HOME");
+    if cfg!(unix) && named.is_some_and(|folder| Path::new(&folder).is_absolute()) {
         return Some(Xdg::new().ok()?.cache_dir());
     }
     Some(choose_native_strategy().ok()?.cache_dir())

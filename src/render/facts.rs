@@ -105,8 +105,7 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
 
 /// `None` if there is nothing to say but that the code should be looked at.
 pub fn advice(test: &TestAnalysis) -> Option<&str> {
-    let is_general = test.cause.is_none() && test.next_action_is_general;
-    if is_general || test.next_action.is_empty() {
+    if test.next_action_is_general || test.next_action.is_empty() {
         return None;
     }
     Some(&test.next_action)

@@ -122,6 +122,7 @@ fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
     // The rule that read the error knows best what the machine lacks.
     if !(diagnosis.cause == Cause::Infrastructure && test.class.is_noise()) {
         test.next_action = diagnosis.next_action;
+        test.next_action_is_general = false;
     }
     test.caused_by = diagnosis.caused_by;
     test.flakiness = diagnosis.flakiness;
@@ -148,6 +149,7 @@ fn add_correction(test: &mut TestAnalysis, correction: &Override) {
         (test.root_cause_layer, test.root_cause_layer_name) = (None, None);
         test.owner = None;
         test.next_action = AFTER_AN_OVERRIDE.to_owned();
+        test.next_action_is_general = false;
         test.cause = Some(cause);
     }
     let class = correction.class.map(|class| format!("class {class}"));

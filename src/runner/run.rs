@@ -46,6 +46,7 @@ impl Runner<'_> {
                 Part::Whole => None,
                 Part::Nothing => continue,
             };
+            runs[index].state = SuiteState::NotReached;
             chosen.push(index);
             shares.push(Share { suite, tests });
         }

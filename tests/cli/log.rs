@@ -112,7 +112,7 @@ fn a_damaged_or_packed_file_is_refused_by_name() {
         .write("logs.zip", b"PK\x03\x04 and more");
     project.run("log cut.gz").exits(1).says("cut.gz");
     project
-        .run("log --check logs.zip")
+        .run("log logs.zip")
         .exits(1)
         .says("logs.zip")
         .says("unpack");

@@ -117,11 +117,15 @@ fn namesakes_that_move_alike_are_told_apart_by_their_code() {
         Vec::from_iter(found.iter().map(|it| it.level))
     };
     assert_eq!(after(["fire()", "true"], "quick"), []);
-    assert_eq!(after(["fire()", "true"], "steady"), [Review]);
+    assert_eq!(after(["fire()", "true"], "steady"), [Block]);
     assert_eq!(after(["fire()", "fire()"], "steady"), [Review]);
 
-    let text = "pub enum ReadErr { Io } pub enum WriteErr { Io } #[test] fn t() { assert_eq!(read(), ReadErr::Io); }";
-    assert_edits(LIB.0, text, &[("Err", "Error", ACCEPTED)]);
+    let text = "pub enum ReadErr { Io } pub enum WriteErr { Io, Full }
+        #[test] fn t() { use ReadErr::Io; assert_eq!(read(), Io); }";
+    let renamed = text.replace("Err", "Error");
+    assert_eq!(rules(&[(LIB.0, text)], &[(LIB.0, &renamed)]), ACCEPTED);
+    let swapped = renamed.replace("ReadError::", "WriteError::");
+    assert_eq!(rules(&[(LIB.0, text)], &[(LIB.0, &swapped)]), SHADOWED);
 }
 
 #[test]

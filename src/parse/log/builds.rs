@@ -15,6 +15,8 @@ pub struct Builds {
     steps: HashMap<String, u32>,
     /// Whether tests have run during those builds. That may be stdout getting ahead of stderr.
     tests_came_between: bool,
+    /// Whether a build has finished while another had not.
+    is_outlived: bool,
     /// Whether tests were built, and have been neither listed nor started.
     awaits_tests: bool,
     /// Whether another command began before a build had finished.
@@ -27,13 +29,14 @@ impl Builds {
     pub fn line_of_a_run(&mut self) {
         self.awaits_tests = false;
         self.tests_came_between = !self.steps.is_empty();
+        self.was_cut_short |= self.is_outlived;
     }
 
     pub fn other_line(&mut self, line: &str) {
         let text = line.trim_ascii();
-        if text.starts_with("Finished ") {
+        if line.starts_with(' ') && text.starts_with("Finished ") {
+            self.awaits_tests = starts_with_any(text, &TESTS_ARE_BUILT);
             self.finish_one();
-            self.awaits_tests = line.starts_with(' ') && starts_with_any(text, &TESTS_ARE_BUILT);
         } else if line.starts_with(' ')
             && let Some(work) = work_in(text)
         {
@@ -49,11 +52,14 @@ impl Builds {
     }
 
     fn finish_one(&mut self) {
+        // Only a build of tests can be overtaken by their output.
+        self.was_cut_short |= self.tests_came_between && !self.awaits_tests;
         self.tests_came_between = false;
         self.steps.retain(|_, builds| {
             *builds -= 1;
             *builds > 0
         });
+        self.is_outlived = !self.steps.is_empty();
     }
 
     /// Why the builds keep the log from passing, if they do.

@@ -139,6 +139,10 @@ fn a_later_command_does_not_finish_a_build() {
             "{killed}    Finished `dev` profile\n{next}"
         )));
     }
+    assert!(!passes(&format!("{killed}{CARGO}{FINISHED}{TERSE}")));
+    assert!(!passes(&format!(
+        "{killed}{GO}    Finished `dev` profile\n"
+    )));
     let linted = "    Checking kiln v0.1.0\n";
     assert!(!passes(&format!("{CARGO}{linted}")));
     assert!(!passes(&format!("{linted}{CARGO}")));

@@ -14,7 +14,7 @@ pub struct Found {
     pub entry: String,
     /// The space that defines it, if the workspace is seen to.
     pub home: Option<SpaceId>,
-    /// A digest of its definition. A module or a variant has none of its own.
+    /// A digest of its definition. A variant has that of its enum's body, and a module has none.
     pub code: Option<u64>,
     pub is_test_code: bool,
     /// Whether it is a type, a trait or a variant.
