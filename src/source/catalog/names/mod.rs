@@ -202,7 +202,7 @@ impl Names {
 
     fn variants(&mut self, owner: &Found, item: &Item) -> SpaceId {
         let id = self.add_space(owner.path.clone(), owner.home, false);
-        let code = item.body().map(|body| digest_of(&body.inner));
+        let code = item.code.last().map(|body| digest_of(&body.inner));
         for variant in item.children() {
             let path = format!("{}::{}", owner.path, plain(variant.name()));
             let mut found = Found::defined(path, id, owner.is_test_code);
