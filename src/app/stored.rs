@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::pipeline::keep_imported;
 use super::{StoreLocation, choose};
@@ -16,6 +16,24 @@ pub struct Explanation {
     pub failure: TestAnalysis,
     /// The file that holds all that the run printed.
     pub output: PathBuf,
+}
+
+impl Explanation {
+    pub fn patch(&self) -> Result<&str> {
+        let name = printable(&self.failure.name);
+        let Some(culprit) = &self.failure.culprit else {
+            bail!(
+                "no culprit is known for `{name}`; run the tests with --diagnose to search for one"
+            );
+        };
+        ensure!(
+            !culprit.hunks.is_empty(),
+            "the search for `{name}` found only its commit, {}; `git show` has that",
+            printable(&culprit.origin())
+        );
+        let why = "the culprit has no patch, since it is in a file that is not plain text, or holds a secret";
+        culprit.patch.as_deref().context(why)
+    }
 }
 
 /// One failure of a run, or else of the latest.

@@ -9,6 +9,7 @@ mod layout;
 mod libtest_args;
 mod nextest_args;
 mod options;
+mod packages;
 mod parts;
 mod project;
 mod relocation;

@@ -76,6 +76,11 @@ pub fn dispatch(
         Action::Explain(args) => {
             let found =
                 app::stored::explain(&args.test, args.run.as_deref(), &args.store.location())?;
+            if args.patch {
+                // Not through the stream that takes out colours, which would alter it.
+                let written = std::io::stdout().write_all(found.patch()?.as_bytes());
+                return Exit::Success.after(written.map_err(Into::into));
+            }
             let width = console::width_of(std::io::stdout());
             let text = render::explanation(&found.report, &found.failure, &found.output, width);
             print(|out| out.write_all(text.as_bytes()))

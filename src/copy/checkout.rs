@@ -105,6 +105,11 @@ impl Checkout {
         self.is_first.then_some(self.copies.path())
     }
 
+    /// The folder that holds all the copies of this workspace, and goes when they do.
+    pub fn folder_of_copies(&self) -> &Path {
+        self.copies.path()
+    }
+
     /// The copy of the repository's root.
     pub fn root(&self) -> PathBuf {
         self.mirror.root()

@@ -28,4 +28,5 @@ pub use borrow::Lender;
 pub use cache::{cache_folder, clean as clean_cache, sweep as sweep_cache};
 pub use checkout::Checkout;
 pub use ignored::IgnoredFiles;
+pub use mirror::relative;
 pub use wanted::Version;

@@ -38,6 +38,7 @@ pub fn with_lines(blame: &Blame, working: &dyn Files) -> Culprit {
         patch: patch(working, &blamed),
         proof: Some(blame.proof),
         finding,
+        breaks: blame.breaks.clone(),
         ..Culprit::default()
     }
 }
@@ -87,12 +88,30 @@ pub fn among(hunks: &[Hunk]) -> String {
             None => items.insert(format!("`{}`", name(&hunk.file))),
         };
     }
+    format!("{} in {}", count(hunks.len(), "hunk"), some_of(&items))
+}
+
+/// The finding for a commit of which no part was seen to mend the test.
+pub fn without_lines(called: &[String]) -> String {
+    let finding =
+        "the test passes just before it, but no small part of it could be undone to show the fault";
+    if called.is_empty() {
+        return finding.to_owned();
+    }
+    let items: IndexSet<String> = called.iter().map(|label| format!("`{label}`")).collect();
+    format!(
+        "{finding}; of what it edited, the test calls {}",
+        some_of(&items)
+    )
+}
+
+fn some_of(items: &IndexSet<String>) -> String {
     let shown: Vec<&str> = items.iter().take(MAX_ITEMS).map(String::as_str).collect();
     let mut list = shown.join(", ");
     if items.len() > MAX_ITEMS {
         list += &format!(" and {} more", items.len() - MAX_ITEMS);
     }
-    format!("{} in {list}", count(hunks.len(), "hunk"))
+    list
 }
 
 /// Whose code the hunks are in. `None` if they, or the code that a test's hunks call, are on both sides.

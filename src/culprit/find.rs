@@ -1,156 +1,305 @@
-//! The search for one test's culprit: first the commit, and then the lines.
+//! The search for one test's culprit: from where to search, and which commit to look into.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::bisect::{Bracket, ancestry, bisect};
-use super::blame::Blame;
-use super::describe;
+use super::bisect::{Bracket, Guide, bisect};
+use super::explain::{Explained, explain};
 use super::history::History;
-use super::lines::{self, Interval, Lines};
 use super::outcome::{Found, Outcome};
-use super::trials::{Decisive, Trials};
+use super::past::{Past, go_back};
+use super::trials::Trials;
 use super::verdict::Verdict;
-use crate::diagnose;
-use crate::model::{Snapshot, short_id};
+use super::visit::{Carry, Visitor};
+use crate::diagnose::{self, Guilty};
+use crate::model::{Line, Snapshot};
+use crate::source::hunks::Hunk;
 
-/// A version before the fault, from which the hunks are counted.
-struct Start<T> {
-    files: T,
-    name: String,
-    /// The versions after it, up to the first bad one.
-    versions: Vec<usize>,
-    /// The first bad version, if this is the one just before it.
-    sole_suspect: Option<usize>,
-}
+/// How often the search starts over, when a commit that broke the test turns out to have been mended.
+const MAX_ROUNDS: usize = 4;
+/// How many commits are tried that may have mended it.
+const MAX_MENDERS: usize = 3;
+/// To follow more hunks through the history would take longer than a build.
+const MAX_HUNKS_TO_FOLLOW: usize = 8;
+/// The folders of a package's other targets.
+const OTHER_TARGETS: [&str; 3] = ["benches", "examples", "tests"];
 
+/// `compiled` has the files that the run's build read, from the repository's root.
 pub fn find<T: Snapshot>(
     trials: &mut Trials<'_, T>,
     history: &History<'_, T>,
     compiled: &BTreeSet<PathBuf>,
 ) -> Result<Found<T>> {
-    let bracket = first_bad_version(trials, history);
-    let bad = history.files(bracket.bad)?;
-    // The diagnosis has repeated the working tree's failure already.
-    let decisive = if bad == history.versions.working {
-        Decisive::Pass
-    } else {
-        Decisive::PassOrFailure
+    let mut finder = Finder {
+        trials,
+        visitor: Visitor::new(Carry::IfLacking),
+        compiled,
     };
-    let failure_there = trials.run(&bad, "the first bad commit", decisive).failure;
-    let failure = failure_there.as_ref().unwrap_or(trials.test.failure);
+    let found = finder.start_at_the_base(history)?;
 
-    // An honest edit to a test may have brought an older fault of the product to light. So an answer
-    // in the tests is held back, while the product is searched from an older start.
-    let mut in_the_tests: Option<Found<T>> = None;
-    let mut has_blamed_tests = false;
-    for start in starts(history, &bracket)? {
-        let before = trials
-            .run(&start.files, &start.name, Decisive::Pass)
-            .verdict;
-        // A parent that the bisection took for good need not be: it may be older than the base.
-        if before == Verdict::Same {
-            continue;
+    // An honest edit to a test may have brought an older fault of the product to light.
+    let facts = finder.trials.test.facts;
+    let may_be_honest = found.only_adds_to_tests || !diagnose::is_product_cleared(facts);
+    if found.blames_tests && may_be_honest {
+        finder.visitor.carry = Carry::Always;
+        let older = finder.with_todays_test(history, found.only_adds_to_tests)?;
+        let is_shown = |older: &Found<T>| {
+            matches!(
+                older.outcome.guilty,
+                Some(Guilty::Product | Guilty::Dependencies(_))
+            )
+        };
+        if let Some(older) = older.filter(is_shown) {
+            return Ok(older);
         }
-        let interval = Interval {
-            good: &start.files,
-            bad: &bad,
-            spares_tests: before == Verdict::Absent || has_blamed_tests,
-            failure,
-        };
-        let (version, finding) = match (
-            lines::search(trials, &interval, compiled),
-            start.sole_suspect,
-        ) {
-            (Lines::Found(blame), _) => {
-                let found = attribute(trials, history, &start, bracket.bad, &blame)?;
-                has_blamed_tests = blame.hunks.iter().any(|hunk| hunk.is_test);
-                if !has_blamed_tests || diagnose::is_product_cleared(trials.test.facts) {
-                    return Ok(found);
-                }
-                in_the_tests = Some(found);
-                continue;
-            }
-            // The product has a fault somewhere, so the tests are not to blame.
-            (Lines::Among(_), _) if has_blamed_tests => {
-                in_the_tests = None;
-                continue;
-            }
-            (Lines::NotInTheProduct, _) => continue,
-            (Lines::Among(hunks), Some(version)) => {
-                let finding = format!("the fault is among {}", describe::among(&hunks));
-                (version, finding)
-            }
-            (Lines::Nothing, Some(version)) if before == Verdict::Passed => {
-                let finding = "the test passes just before it, but no small part of it was shown to be the fault";
-                (version, finding.to_owned())
-            }
-            (Lines::Among(_) | Lines::Nothing, _) => break,
-        };
-        return Ok(Outcome::commit(history, version, finding).into());
     }
-    Ok(in_the_tests.unwrap_or_else(|| Outcome::range(history, &bracket.suspects).into()))
+    Ok(found)
 }
 
-fn first_bad_version<T: Snapshot>(trials: &mut Trials<'_, T>, history: &History<'_, T>) -> Bracket {
-    let mut try_version = |version: usize| {
+struct Finder<'a, 't, T> {
+    trials: &'a mut Trials<'t, T>,
+    visitor: Visitor,
+    compiled: &'a BTreeSet<PathBuf>,
+}
+
+impl<T: Snapshot> Finder<'_, '_, T> {
+    fn start_at_the_base(&mut self, history: &History<'_, T>) -> Result<Found<T>> {
+        let facts = self.trials.test.facts;
+        let at_base = self.verdict_at_the_base(history);
+        let is_older = at_base == Verdict::Same || at_base == Verdict::Different && !facts.is_new();
+        if !is_older {
+            let found = self.between(history, &at_base, history.likely_good())?;
+            // A new test may fail at the base for want of the change, or for an older fault.
+            if at_base != Verdict::Different
+                || found.outcome.culprit.is_some()
+                || !facts.may_look_back
+            {
+                return Ok(found);
+            }
+        }
+        if !facts.may_look_back {
+            let base = &history.floor.name;
+            let detail = format!(
+                "it fails on the code of {base} too; to look further back, give an older --base, or \
+                 diagnose with no --base, --allow, --staged or --changed"
+            );
+            return Ok(Outcome::evidence(detail).into());
+        }
+        self.behind_the_base(history)
+    }
+
+    /// `None` if today's test was not seen to pass anywhere.
+    fn with_todays_test(
+        &mut self,
+        history: &History<'_, T>,
+        may_be_a_new_case: bool,
+    ) -> Result<Option<Found<T>>> {
+        let at_base = self.verdict_at_the_base(history);
+        if at_base == Verdict::Passed {
+            return self.between(history, &at_base, None).map(Some);
+        }
+        let fails_there = matches!(at_base, Verdict::Same | Verdict::Different);
+        if fails_there && may_be_a_new_case && self.trials.test.facts.may_look_back {
+            return self.behind_the_base(history).map(Some);
+        }
+        Ok(None)
+    }
+
+    fn verdict_at_the_base(&mut self, history: &History<'_, T>) -> Verdict {
+        let (facts, floor) = (self.trials.test.facts, &history.floor);
+        let is_carried = facts.is_new() || self.visitor.carry == Carry::Always;
+        // The diagnosis has run the new tests on the old code.
+        let known = facts.series(&diagnose::NEW_TESTS_ON_OLD_CODE);
+        if is_carried && known.always_fails() && known.alike() > 0 {
+            return Verdict::Same;
+        }
+        self.visitor
+            .visit(self.trials, &floor.files, &floor.name)
+            .verdict
+    }
+
+    fn behind_the_base(&mut self, history: &History<'_, T>) -> Result<Found<T>> {
+        let detail = match go_back(self.trials, &self.visitor, history)? {
+            None => return Ok(Outcome::default().into()),
+            Some(Past::Floor {
+                floor,
+                verdict,
+                oldest_failure,
+            }) => {
+                let longer = history.down_to(floor)?;
+                return self.between(&longer, &verdict, longer.index_of(&oldest_failure));
+            }
+            Some(Past::Stopped(oldest)) => format!("it fails as far back as {}", oldest.title()),
+            Some(Past::Beginning(oldest)) if history.repository.is_shallow() => format!(
+                "it fails as far back as this shallow clone goes, at {}; `git fetch --unshallow` gets the rest",
+                oldest.title()
+            ),
+            Some(Past::Beginning(oldest)) => {
+                format!(
+                    "it fails as far back as the history goes, at {}",
+                    oldest.title()
+                )
+            }
+        };
+        Ok(Outcome::evidence(detail).into())
+    }
+
+    /// Searches the history's versions. `at_floor` is what the test did before them, and the version
+    /// `first` is tried first.
+    fn between(
+        &mut self,
+        history: &History<'_, T>,
+        at_floor: &Verdict,
+        first: Option<usize>,
+    ) -> Result<Found<T>> {
+        let mut guide = Guide {
+            first: first.into_iter().collect(),
+            idle: history.commits_without(&|file| self.may_matter(file)),
+            in_pairs: self.trials.bench.has_idle_cores(),
+        };
+        let mut has_passed = *at_floor == Verdict::Passed;
+        // A commit that made the test fail in another way than today. It stands unless a later one is found.
+        let mut provisional: Option<Found<T>> = None;
+        let mut rounds = 0;
+        loop {
+            let bracket = self.first_bad_version(history, &guide, has_passed);
+            let explained = explain(self.trials, &self.visitor, history, &bracket, self.compiled)?;
+            rounds += 1;
+            if !explained.passes_before
+                && let Some(provisional) = provisional
+            {
+                return Ok(provisional);
+            }
+            let is_the_last = bracket.bad + 1 == history.parents.len();
+            if explained.holds_today || is_the_last || !explained.passes_before {
+                return Ok(explained.found);
+            }
+            if rounds == MAX_ROUNDS {
+                let detail =
+                    "it has been broken and mended several times; give a later --base".to_owned();
+                return Ok(Outcome::evidence(detail).into());
+            }
+            if let Some(mender) = self.later_pass(history, bracket.bad, &explained) {
+                (provisional, has_passed) = (None, true);
+                guide.first.insert(0, mender);
+            } else if explained.fails_otherwise {
+                (provisional, has_passed) = (Some(explained.found), false);
+                guide.first.insert(0, bracket.bad);
+            } else if self.trials.bench.must_stop() {
+                // Whether it was mended later is not known.
+                return Ok(explained.found.unconfirmed());
+            } else {
+                return Ok(explained.found);
+            }
+        }
+    }
+
+    /// Until the test has been seen to pass, a version where it cannot be built or fails otherwise is
+    /// taken to be too old. After that, the first tells nothing and the second is a failure.
+    fn first_bad_version(
+        &mut self,
+        history: &History<'_, T>,
+        guide: &Guide,
+        mut has_passed: bool,
+    ) -> Bracket {
+        let mut probe = |version: usize, then: Option<usize>| {
+            if let Some(then) = then {
+                self.build_ahead(history, [version, then]);
+            }
+            match self.verdict_at(history, version) {
+                Verdict::Passed => {
+                    has_passed = true;
+                    Verdict::Passed
+                }
+                Verdict::Absent if has_passed => Verdict::Undecided,
+                Verdict::Different if !has_passed => Verdict::Absent,
+                verdict => verdict,
+            }
+        };
+        bisect(&history.parents, guide, &mut probe)
+    }
+
+    fn verdict_at(&mut self, history: &History<'_, T>, version: usize) -> Verdict {
         // A submodule may lack the commit.
         let Ok(files) = history.files(version) else {
             return Verdict::Undecided;
         };
         let what = format!("commit {}", history.name(version));
-        trials.run(&files, &what, Decisive::PassOrFailure).verdict
-    };
-    bisect(&history.parents, history.likely_good(), &mut try_version)
-}
+        self.visitor.visit(self.trials, &files, &what).verdict
+    }
 
-/// The version just before the suspects, and then the base.
-fn starts<T: Snapshot>(history: &History<'_, T>, bracket: &Bracket) -> Result<Vec<Start<T>>> {
-    let oldest = bracket.suspects.first().copied().unwrap_or(bracket.bad);
-    let mut starts = Vec::new();
-    if let Some(parent) = history.parent_ids(oldest).first() {
-        starts.push(Start {
-            files: history.files_of(parent)?,
-            name: format!("commit {}", short_id(parent)),
-            versions: bracket.suspects.clone(),
-            sole_suspect: None,
-        });
-    }
-    let base = &history.versions.at_base;
-    if starts.iter().all(|start| start.files != *base) {
-        let versions = ancestry(&history.parents, bracket.bad);
-        starts.push(Start {
-            files: base.clone(),
-            name: history.versions.base.name.clone(),
-            versions: versions.into_iter().collect(),
-            sole_suspect: None,
-        });
-    }
-    if let Some(nearest) = starts.first_mut()
-        && nearest.versions.len() == 1
-    {
-        nearest.sole_suspect = Some(bracket.bad);
-    }
-    Ok(starts)
-}
-
-/// Finds which versions brought the blamed hunks, and where those are in the working tree.
-fn attribute<T: Snapshot>(
-    trials: &mut Trials<'_, T>,
-    history: &History<'_, T>,
-    start: &Start<T>,
-    bad: usize,
-    blame: &Blame,
-) -> Result<Found<T>> {
-    let editors = match start.sole_suspect {
-        Some(version) => vec![vec![version]],
-        None => {
-            let must_stop = || trials.bench.must_stop();
-            history.editors(&blame.hunks, bad, &start.versions, &must_stop)?
+    fn build_ahead(&mut self, history: &History<'_, T>, versions: [usize; 2]) {
+        let to_build = |version: usize| {
+            let files = self
+                .visitor
+                .first_try(self.trials, &history.files(version).ok()?)?;
+            self.trials.would_build(&files).then_some(files)
+        };
+        if let [Some(one), Some(other)] = versions.map(to_build) {
+            let what = format!(
+                "commits {}",
+                versions.map(|version| history.name(version)).join(" and ")
+            );
+            let built = self
+                .trials
+                .bench
+                .build_ahead(self.trials.test, [&one, &other], &what);
+            self.trials.unless_in_trouble(built);
         }
-    };
-    let today = lines::carry_to_working_tree(trials, &history.files(bad)?, blame);
-    Ok(Found::lines(history, &editors, blame, today))
+    }
+
+    /// A version after `bad` at which the test passes again. Those are tried that say that they revert
+    /// something in the same files, or that edited the lines which are suspected.
+    fn later_pass(
+        &mut self,
+        history: &History<'_, T>,
+        bad: usize,
+        explained: &Explained<T>,
+    ) -> Option<usize> {
+        let hunks: &[Hunk] = &explained.hunks;
+        let idle = history.commits_without(&|file| hunks.iter().any(|hunk| hunk.file == file));
+        let mut later: Vec<usize> = (bad + 1..history.parents.len() - 1).collect();
+        later.retain(|version| !idle.contains(version));
+
+        let mut menders: BTreeSet<usize> = BTreeSet::new();
+        if hunks.len() <= MAX_HUNKS_TO_FOLLOW {
+            let must_stop = || self.trials.bench.must_stop();
+            menders.extend(
+                history
+                    .editors(hunks, bad, &later, &must_stop)
+                    .into_iter()
+                    .flatten()
+                    .flatten(),
+            );
+        }
+        for version in later {
+            let subject = history.commit(version).map_or("", |commit| &commit.subject);
+            if subject.to_lowercase().starts_with("revert") {
+                menders.insert(version);
+            }
+        }
+        // The first edit is the likeliest to be the mend, and the last to have been made since.
+        let mut chosen: Vec<usize> = menders.pop_first().into_iter().collect();
+        chosen.extend(menders.into_iter().rev().take(MAX_MENDERS - 1));
+        let passes = |version: &usize| self.verdict_at(history, *version) == Verdict::Passed;
+        chosen.into_iter().find(passes)
+    }
+
+    /// A guess, from the file's path and today's build.
+    fn may_matter(&self, file: &Path) -> bool {
+        let (failure, workspace) = (self.trials.test.failure, &self.trials.versions.workspace);
+        let definition = Line::of(failure.definition.as_ref(), workspace);
+        let is_the_tests_own = definition.is_some_and(|line| line.file == file);
+        let is_of_another_target = file
+            .iter()
+            .any(|folder| OTHER_TARGETS.iter().any(|other| folder == *other))
+            && !file.iter().any(|folder| folder == "src");
+        let is_built = self.compiled.contains(file)
+            || file.extension().is_some_and(|ending| ending == "rs")
+            || file.ends_with("Cargo.toml")
+            || file.ends_with("Cargo.lock");
+        is_the_tests_own || is_built && !is_of_another_target
+    }
 }

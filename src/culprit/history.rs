@@ -1,6 +1,7 @@
-//! The versions between the base and the files that were tested.
+//! The versions between an old one and the files that were tested.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -9,25 +10,68 @@ use crate::model::{Commit, Snapshot, short_id};
 use crate::source::Change;
 use crate::source::hunks::Hunk;
 
+/// Where commits are read from.
+pub trait Repository<T> {
+    fn files_of(&self, commit: &str) -> Result<T>;
+
+    /// Those that `head` has and `base` lacks, each after its parents, with the files that it changed.
+    fn commits_between(&self, base: &str, head: &str) -> Result<Vec<Commit>>;
+
+    /// The commit, its first parent, and so on.
+    fn line_from(&self, commit: &str) -> Result<Vec<Commit>>;
+
+    /// Whether the oldest commits have not been fetched.
+    fn is_shallow(&self) -> bool;
+}
+
+/// A version before those that are searched.
+#[derive(Clone)]
+pub struct Floor<T> {
+    pub commit: String,
+    /// As a person would say it.
+    pub name: String,
+    pub files: T,
+}
+
 /// Each version is known by its index: the commits first, and then any uncommitted change.
 pub struct History<'a, T> {
     pub versions: &'a Versions<T>,
+    pub repository: &'a dyn Repository<T>,
+    pub floor: Floor<T>,
     /// For each version, those of its parents that are here too.
     pub parents: Vec<Vec<usize>>,
     commits: Vec<Commit>,
     /// The commit that was tested, or that the tested files are on top of.
     head: String,
-    files_of: &'a dyn Fn(&str) -> Result<T>,
 }
 
 impl<'a, T: Snapshot> History<'a, T> {
-    /// `commits` are those from the base to `head`, each after its parents. `files_of` reads any commit.
+    /// From the base to the files that were tested, which are on top of `head`.
     pub fn new(
         versions: &'a Versions<T>,
-        commits: Vec<Commit>,
+        repository: &'a dyn Repository<T>,
         head: &str,
-        files_of: &'a dyn Fn(&str) -> Result<T>,
     ) -> Result<Self> {
+        let floor = Floor {
+            commit: versions.base.commit.clone(),
+            name: versions.base.name.clone(),
+            files: versions.at_base.clone(),
+        };
+        Self::above(floor, versions, repository, head)
+    }
+
+    /// The same history from an older start.
+    pub fn down_to(&self, floor: Floor<T>) -> Result<Self> {
+        Self::above(floor, self.versions, self.repository, &self.head)
+    }
+
+    fn above(
+        floor: Floor<T>,
+        versions: &'a Versions<T>,
+        repository: &'a dyn Repository<T>,
+        head: &str,
+    ) -> Result<Self> {
+        let commits = repository.commits_between(&floor.commit, head)?;
         let mut indices: HashMap<&str, usize> = HashMap::new();
         let mut parents: Vec<Vec<usize>> = Vec::new();
         for (index, commit) in commits.iter().enumerate() {
@@ -35,16 +79,18 @@ impl<'a, T: Snapshot> History<'a, T> {
             parents.push(known.copied().collect());
             indices.insert(&commit.id, index);
         }
-        let has_uncommitted_change = commits.is_empty() || files_of(head)? != versions.working;
+        let has_uncommitted_change =
+            commits.is_empty() || repository.files_of(head)? != versions.working;
         if has_uncommitted_change {
             parents.push(indices.get(head).copied().into_iter().collect());
         }
         Ok(Self {
             versions,
+            repository,
+            floor,
             parents,
             commits,
             head: head.to_owned(),
-            files_of,
         })
     }
 
@@ -65,6 +111,33 @@ impl<'a, T: Snapshot> History<'a, T> {
         }
     }
 
+    /// `3f9c2a7 "Tidy the formatting"`
+    pub fn title(&self, version: usize) -> String {
+        match self.commit(version) {
+            Some(commit) => commit.title(),
+            None => "your uncommitted change".to_owned(),
+        }
+    }
+
+    pub fn index_of(&self, commit: &str) -> Option<usize> {
+        self.commits.iter().position(|known| known.id == commit)
+    }
+
+    /// The commits that changed none of the files for which `matters` holds.
+    pub fn commits_without(&self, matters: &dyn Fn(&Path) -> bool) -> BTreeSet<usize> {
+        let mut idle = BTreeSet::new();
+        for (version, commit) in self.commits.iter().enumerate() {
+            if commit
+                .files
+                .as_ref()
+                .is_some_and(|files| !files.iter().any(|file| matters(file)))
+            {
+                idle.insert(version);
+            }
+        }
+        idle
+    }
+
     pub fn files(&self, version: usize) -> Result<T> {
         let is_the_last = version + 1 == self.parents.len();
         match self.commit(version) {
@@ -74,7 +147,7 @@ impl<'a, T: Snapshot> History<'a, T> {
     }
 
     pub fn files_of(&self, commit: &str) -> Result<T> {
-        (self.files_of)(commit)
+        self.repository.files_of(commit)
     }
 
     /// Its parents' commits, whether or not they are among the versions.

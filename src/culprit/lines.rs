@@ -1,23 +1,30 @@
-//! Searches the change from a good version to a bad one, and finds its answer in the working tree.
+//! Searches the change from a good version to a bad one for the hunks that make the test fail.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::blame::Blame;
+use super::bench::Places;
+use super::blame::{Blame, Blames};
 use super::compiler::implicated;
 use super::sift::{Answer, Question, sift};
-use super::suspects::Clues;
+use super::suspects::{Clues, Suspect};
+use super::switched::{self, Leads};
 use super::trials::{Decisive, Trials};
 use super::verdict::{Set, Verdict};
 use crate::diagnose::{self, NEW_TESTS_ON_OLD_CODE};
-use crate::model::{Failure, Files, Line, Proof, Snapshot};
-use crate::parse::FailureText;
+use crate::model::{Files, Line, Snapshot};
 use crate::source::hunks::{Hunk, undo};
 use crate::source::{Change, statement_lines};
 use crate::text::count;
 
 /// More lines than this are a rewrite, and would show nobody where to look.
-const MAX_LINES: usize = 60;
+pub const MAX_LINES: usize = 60;
+/// When to give up on a rewrite, and answer with its commit and functions. A switchboard has tried the
+/// easy undoings already.
+const MAX_FAILED_BUILDS: usize = 12;
+const MAX_FAILED_BUILDS_AFTER_SWITCHES: usize = 6;
+/// Fewer hunks are tried directly, which takes no more builds than a switchboard would.
+const FEWEST_TO_SWITCH: usize = 3;
 
 /// Two versions, of which the test fails only in the second.
 pub struct Interval<'a, T> {
@@ -26,17 +33,22 @@ pub struct Interval<'a, T> {
     /// Whether only the product is searched.
     pub spares_tests: bool,
     /// As the bad version shows it.
-    pub failure: &'a Failure,
+    pub places: &'a Places,
+    /// Whether its failure there is another than today's.
+    pub fails_otherwise: bool,
 }
 
 pub enum Lines {
-    Found(Blame),
+    Found(Blames),
     /// The fault is in these, which could not be told apart or are too long to show.
     Among(Vec<Hunk>),
-    /// Only the product's hunks were searched, in vain. Its fault may be older than the interval.
-    NotInTheProduct,
-    /// All the hunks were searched in vain.
-    Nothing,
+    /// No hunks were seen to mend the test.
+    Nothing {
+        /// The edited functions that it calls.
+        called: Vec<String>,
+        /// Their hunks, or else all of the product's.
+        hunks: Vec<Hunk>,
+    },
 }
 
 /// `compiled` has the files that the run's build read.
@@ -46,7 +58,7 @@ pub fn search<T: Snapshot>(
     compiled: &BTreeSet<PathBuf>,
 ) -> Lines {
     let Interval {
-        good, bad, failure, ..
+        good, bad, places, ..
     } = *interval;
     let (versions, facts) = (trials.versions, trials.test.facts);
     let workspace = &versions.workspace;
@@ -56,21 +68,42 @@ pub fn search<T: Snapshot>(
     // An edited test that passes on the old code has only brought a fault to light.
     let are_tests_cleared = interval.spares_tests
         || facts.passes_in(&NEW_TESTS_ON_OLD_CODE)
-        || is_new_check(&change, failure, workspace);
+        || is_new_check(&change, places, workspace);
     let is_whole_change = *good == versions.at_base && *bad == versions.working;
+    let is_product_cleared = is_whole_change && diagnose::is_product_cleared(facts);
+    let mut suspects = clues(&change, places, workspace, compiled).suspects(&hunks);
+    let mut product: Set = (0..hunks.len()).collect();
+    product.retain(|&index| !hunks[index].is_test);
+    let mut leads = Leads::default();
+    let in_rust = product.iter().filter(|&&index| hunks[index].item.is_some());
+    if !is_product_cleared && in_rust.count() >= FEWEST_TO_SWITCH {
+        leads = switched::leads(trials, bad, &hunks, &product, &mut suspects);
+    }
     let question = Question {
-        suspects: &clues(&change, failure, workspace, compiled).suspects(&hunks),
+        suspects: &suspects,
+        likely: &leads.likely,
+        most_failed_builds: if leads.called.is_empty() {
+            MAX_FAILED_BUILDS
+        } else {
+            MAX_FAILED_BUILDS_AFTER_SWITCHES
+        },
         are_tests_cleared,
-        is_product_cleared: is_whole_change && diagnose::is_product_cleared(facts),
+        is_product_cleared,
     };
     let mut try_without = |set: &Set, decisive: Decisive| {
         let undone = pick(&hunks, set);
         let what = format!("without {} of {}", set.len(), count(hunks.len(), "hunk"));
         let tried = trials.run(&bad.edited(&undo(bad, &undone)), &what, decisive);
         match tried.verdict {
-            Verdict::NoBuild(_) => {
-                Verdict::NoBuild(implicated(&tried.build_errors, workspace, &hunks, &undone))
-            }
+            Verdict::NoBuild(_) => Verdict::NoBuild(implicated(
+                &tried.sighting.build_errors,
+                workspace,
+                &hunks,
+                &undone,
+            )),
+            // A failure that is unchanged clears the hunks, whichever it is.
+            Verdict::Different if interval.fails_otherwise => Verdict::Same,
+            Verdict::Different => Verdict::Undecided,
             verdict => verdict,
         }
     };
@@ -78,53 +111,41 @@ pub fn search<T: Snapshot>(
     let owned = |set: &Set| pick(&hunks, set).into_iter().cloned().collect();
     match sift(&question, &mut try_without) {
         Answer::Found(set, proof) if length(bad, &pick(&hunks, &set)) <= MAX_LINES => {
-            Lines::Found(Blame {
-                hunks: owned(&set),
-                called: new_code_called(&pick(&hunks, &set), &change, &versions.at_base, bad),
-                proof,
-                is_edited_since: false,
+            let called = new_code_called(&pick(&hunks, &set), &change, &versions.at_base, bad);
+            Lines::Found(Blames {
+                whole_items: whole_items(&set, &suspects).map(|whole| owned(&whole)),
+                fewest: Blame {
+                    hunks: owned(&set),
+                    called,
+                    proof,
+                    is_edited_since: false,
+                    breaks: None,
+                },
             })
         }
         Answer::Found(set, _) | Answer::Among(set) => Lines::Among(owned(&set)),
-        Answer::Nothing if are_tests_cleared => Lines::NotInTheProduct,
-        Answer::Nothing => Lines::Nothing,
+        Answer::Nothing if leads.called.is_empty() => Lines::Nothing {
+            called: Vec::new(),
+            hunks: owned(&product),
+        },
+        Answer::Nothing => {
+            let (called, sets): (Vec<String>, Vec<Set>) = leads.called.into_iter().unzip();
+            let hunks = owned(&sets.concat());
+            Lines::Nothing { called, hunks }
+        }
     }
 }
 
-/// The same hunks in the working tree, or `None` if they are not there to be shown.
-pub fn carry_to_working_tree<T: Snapshot>(
-    trials: &mut Trials<'_, T>,
-    bad: &T,
-    blame: &Blame,
-) -> Option<Blame> {
-    let working = &trials.versions.working;
-    let since = Change::between(bad, working, &bad.changed_paths(working));
-    let mut hunks = Vec::new();
-    for hunk in &blame.hunks {
-        hunks.push(since.follow(hunk)?);
-    }
-    let undone: Vec<&Hunk> = hunks.iter().collect();
-    let mended = working.edited(&undo(working, &undone));
-    let are_kept = blame.hunks.iter().all(|hunk| since.keeps(hunk));
-
-    let proof = if blame.proof == Proof::Applying && are_kept {
-        Proof::Applying
-    } else if length(working, &undone) <= MAX_LINES
-        && trials.passes(&mended, "the working tree without those lines")
-    {
-        Proof::Undoing
-    } else if are_kept {
-        Proof::UndoingInCommit
-    } else {
-        return None;
+/// All the hunks of the items that these are in, if that is more.
+fn whole_items(set: &Set, suspects: &[Suspect]) -> Option<Set> {
+    let is_beside = |other: usize| {
+        set.iter()
+            .any(|&hunk| suspects[hunk].item == suspects[other].item)
     };
-    let called = blame.called.iter().filter_map(|hunk| since.follow(hunk));
-    Some(Blame {
-        hunks,
-        called: called.collect(),
-        proof,
-        is_edited_since: !are_kept,
-    })
+    let whole: Set = (0..suspects.len())
+        .filter(|&other| is_beside(other))
+        .collect();
+    (whole.len() > set.len()).then_some(whole)
 }
 
 fn pick<'a>(hunks: &'a [Hunk], set: &Set) -> Vec<&'a Hunk> {
@@ -146,9 +167,9 @@ fn new_code_called<T: Snapshot>(
     }
 }
 
-fn is_new_check(change: &Change<'_>, failure: &Failure, workspace: &Path) -> bool {
-    let definition = Line::of(failure.definition.as_ref(), workspace);
-    let site = Line::of(failure.site(), workspace);
+fn is_new_check(change: &Change<'_>, places: &Places, workspace: &Path) -> bool {
+    let definition = Line::of(places.definition.as_ref(), workspace);
+    let site = Line::of(places.site.as_ref(), workspace);
     change.is_new_check(
         definition.as_ref().map(Line::parts),
         site.as_ref().map(Line::parts),
@@ -157,22 +178,20 @@ fn is_new_check(change: &Change<'_>, failure: &Failure, workspace: &Path) -> boo
 
 fn clues<'a>(
     change: &Change<'_>,
-    failure: &Failure,
+    places: &Places,
     workspace: &Path,
     compiled: &'a BTreeSet<PathBuf>,
 ) -> Clues<'a> {
-    let definition = Line::of(failure.definition.as_ref(), workspace);
-    let site = Line::of(failure.site(), workspace);
+    let definition = Line::of(places.definition.as_ref(), workspace);
+    let site = Line::of(places.site.as_ref(), workspace);
     let mut clues = Clues {
         places: site.iter().cloned().collect(),
         check: None,
         distances: Default::default(),
         compiled,
     };
-    for frame in FailureText::read(&failure.error.message, &failure.output, None).frames {
-        clues
-            .places
-            .extend(Line::of(frame.location.as_ref(), workspace));
+    for frame in &places.frames {
+        clues.places.extend(Line::of(Some(frame), workspace));
     }
     let (_, bad) = change.files();
     if let Some(site) = &site
@@ -189,7 +208,7 @@ fn clues<'a>(
 }
 
 /// How many lines they add and remove.
-fn length(files: &dyn Files, hunks: &[&Hunk]) -> usize {
+pub fn length(files: &dyn Files, hunks: &[&Hunk]) -> usize {
     let mut lines = 0;
     for hunk in hunks {
         for span in hunk.spans(files) {

@@ -7,83 +7,104 @@ use super::bench::{Bench, Test};
 use super::find::find;
 use super::history::History;
 use super::outcome::{Found, Outcome};
-use super::trials::Trials;
+use super::trials::{Memory, Trials};
+use super::verdict::Verdict;
+use super::visit::{Carry, Visitor};
 use crate::diagnose::Guilty;
-use crate::model::Snapshot;
+use crate::model::{Snapshot, short_id};
 
 /// The failures after these get only a culprit that they share with one of them.
 pub(super) const MAX_SEARCHES: usize = 10;
 
-pub struct Search<'a, T> {
-    history: &'a History<'a, T>,
-    /// The files that the run's build read, from the repository's root.
-    compiled: &'a BTreeSet<PathBuf>,
-    /// What each search so far has come to.
-    found: Vec<Found<T>>,
+/// What each search of one run has come to so far.
+pub struct Solved<T>(Vec<Found<T>>);
+
+impl<T> Default for Solved<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
 }
 
-impl<'a, T: Snapshot> Search<'a, T> {
-    pub fn new(history: &'a History<'a, T>, compiled: &'a BTreeSet<PathBuf>) -> Self {
-        Self {
-            history,
-            compiled,
-            found: Vec::new(),
-        }
-    }
+pub struct Search<'a, T> {
+    pub history: &'a History<'a, T>,
+    /// The files that the run's build read, from the repository's root.
+    pub compiled: &'a BTreeSet<PathBuf>,
+    pub solved: &'a mut Solved<T>,
+}
 
+impl<T: Snapshot> Search<'_, T> {
     pub fn explain(&mut self, test: Test<'_>, bench: &mut dyn Bench<T>) -> Outcome {
         let mut trials = Trials {
             test,
             versions: self.history.versions,
             bench,
             trouble: None,
+            memory: Memory::Trusted,
         };
-        let shared = self.found.iter().find(|found| explains(found, &mut trials));
-        if let Some(shared) = shared {
-            return Outcome {
-                trouble: trials.trouble,
-                ..shared.outcome.clone()
-            };
+        let visitor = Visitor::new(Carry::IfLacking);
+        let mut solved = self.solved.0.iter();
+        if let Some(shared) = solved.find(|found| self.explains(found, &visitor, &mut trials)) {
+            return shared.outcome.clone();
         }
-        if self.found.len() >= MAX_SEARCHES {
-            return Outcome {
-                trouble: Some(format!(
-                    "it is looked for only {MAX_SEARCHES} times in a run"
-                )),
-                ..Outcome::default()
-            };
+        if self.solved.0.len() >= MAX_SEARCHES {
+            let trouble = format!("it is looked for only {MAX_SEARCHES} times in a run");
+            let mut outcome = Outcome::default();
+            outcome.add_way_on(&format!("a culprit is looked for only {MAX_SEARCHES} times in a run; give this test's name as a filter"));
+            outcome.trouble = Some(trouble);
+            return outcome;
         }
 
         trials.bench.begin_search(test);
-        let found = match find(&mut trials, self.history, self.compiled) {
-            Ok(found) => found,
-            Err(error) => {
-                trials.trouble = Some(format!("{error:#}"));
-                Outcome::default().into()
-            }
-        };
-        if found.proof.is_none() && trials.bench.must_stop() {
-            trials.trouble.get_or_insert("it was stopped".to_owned());
+        let mut found = self.find(&mut trials);
+        if trials.memory == Memory::Contradicted {
+            trials.memory = Memory::Ignored;
+            found = self.find(&mut trials);
         }
-        let outcome = found.outcome.clone();
-        self.found.push(found);
-        Outcome {
-            trouble: trials.trouble,
-            ..outcome
+        let outcome = &mut found.outcome;
+        let has_lines = outcome
+            .culprit
+            .as_ref()
+            .is_some_and(|culprit| culprit.proof.is_some());
+        if let Some(trouble) = trials.trouble {
+            outcome.add_way_on(&format!("the search could not go on: {trouble}"));
+            outcome.trouble = Some(trouble);
+        } else if !has_lines && trials.bench.must_stop() {
+            outcome.add_way_on("the search was stopped; diagnose again, or with a longer --budget, and it goes on from there");
+            outcome.trouble = Some("it was stopped".to_owned());
         }
+        let outcome = outcome.clone();
+        self.solved.0.push(found);
+        outcome
     }
-}
 
-/// Whether another test's culprit is this one's too: undoing it mends this test, which does not pass in
-/// the version that is blamed.
-fn explains<T: Snapshot>(found: &Found<T>, trials: &mut Trials<'_, T>) -> bool {
-    const WHAT: &str = "the same culprit for another test";
-    let Some(proof) = &found.proof else {
-        return false;
-    };
-    // Taking away a new check would mend any test.
-    if found.outcome.guilty == Some(Guilty::Tests) && trials.test.facts.is_new() {
-        return false;
+    fn find(&self, trials: &mut Trials<'_, T>) -> Found<T> {
+        let found = find(trials, self.history, self.compiled);
+        let found = trials.unless_in_trouble(found);
+        found.unwrap_or_else(|| Outcome::default().into())
     }
-    trials.passes(&proof.mended, WHAT) && !trials.passes(&proof.blamed, WHAT)
+
+    /// Whether another test's culprit is this one's too: undoing it mends this test, which began to fail
+    /// at the same commit.
+    fn explains(&self, found: &Found<T>, visitor: &Visitor, trials: &mut Trials<'_, T>) -> bool {
+        let Some(proof) = &found.proof else {
+            return false;
+        };
+        // Taking away a new check would mend any test.
+        if found.outcome.guilty == Some(Guilty::Tests) && trials.test.facts.is_new() {
+            return false;
+        }
+        if !trials.passes(&proof.mended, "the same culprit for another test") {
+            return false;
+        }
+        let Some([commit, parent]) = &proof.commits else {
+            return true;
+        };
+        let mut verdict_at = |commit: &str| {
+            let files = self.history.files_of(commit).ok()?;
+            let what = format!("commit {}", short_id(commit));
+            Some(visitor.visit(trials, &files, &what).verdict)
+        };
+        verdict_at(parent) == Some(Verdict::Passed)
+            && matches!(verdict_at(commit), Some(Verdict::Same | Verdict::Different))
+    }
 }

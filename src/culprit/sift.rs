@@ -12,6 +12,8 @@ use super::verdict::{Implicated, Set, Verdict};
 use crate::model::Proof;
 
 const MAX_TRIALS: usize = 40;
+/// A likely set of more hunks is a whole function's, and may well be more than is needed.
+const MOST_AS_THEY_ARE: usize = 3;
 /// A set is unlikely if its half of the change weighs this many times as much.
 const UNLIKELY: usize = 16;
 /// How often one set is mended by the compiler's errors before it is given up.
@@ -21,6 +23,10 @@ const MAX_TO_REDUCE: usize = 8;
 
 pub struct Question<'a> {
     pub suspects: &'a [Suspect],
+    /// The sets to try before any other.
+    pub likely: &'a [Set],
+    /// A change whose parts fail to build this often is a rewrite, and the search ends.
+    pub most_failed_builds: usize,
     /// Whether no hunk of the tests may be blamed. Taking away a new check, for one, shows nothing.
     pub are_tests_cleared: bool,
     /// Whether the product's half of the change is known to be harmless.
@@ -42,6 +48,7 @@ pub fn sift(question: &Question<'_>, trial: &mut dyn FnMut(&Set, Decisive) -> Ve
     let mut sifter = Sifter {
         suspects,
         trial,
+        most_failed_builds: question.most_failed_builds,
         half: Set::new(),
         verdicts: BTreeMap::new(),
         cleared: BTreeSet::new(),
@@ -79,6 +86,7 @@ enum Way {
 struct Sifter<'a> {
     suspects: &'a [Suspect],
     trial: &'a mut dyn FnMut(&Set, Decisive) -> Verdict,
+    most_failed_builds: usize,
     /// The product's hunks or the tests', whichever are being searched.
     half: Set,
     verdicts: BTreeMap<Set, Verdict>,
@@ -90,6 +98,16 @@ impl Sifter<'_> {
     /// Searches one half of the change after the other. The product comes first:
     /// an honest edit to a test can bring a fault to light.
     fn run(&mut self, question: &Question<'_>, product: Set, tests: Set) -> Found {
+        for set in question.likely {
+            if self.undo(set, Decisive::Pass)? != Verdict::Passed {
+                continue;
+            }
+            let mut fewest = set.clone();
+            if set.len() > MOST_AS_THEY_ARE {
+                fewest = self.reduce(set, Way::UndoWithAll).unwrap_or(fewest);
+            }
+            return Ok(Some((fewest, Proof::Undoing)));
+        }
         let mut without_product = Verdict::Same;
         if !question.is_product_cleared && !product.is_empty() {
             self.half = product.clone();
@@ -269,7 +287,7 @@ impl Sifter<'_> {
     fn undo(&mut self, set: &Set, decisive: Decisive) -> Result<Verdict, Stopped> {
         let verdict = match self.verdicts.get(set) {
             Some(known) if decisive == Decisive::Pass || *known != Verdict::Same => known.clone(),
-            _ if self.verdicts.len() >= MAX_TRIALS => Verdict::Stopped,
+            _ if self.has_tried_enough() => Verdict::Stopped,
             _ => (self.trial)(set, decisive),
         };
         if verdict == Verdict::Stopped {
@@ -277,6 +295,12 @@ impl Sifter<'_> {
         }
         self.verdicts.insert(set.clone(), verdict.clone());
         Ok(verdict)
+    }
+
+    fn has_tried_enough(&self) -> bool {
+        let verdicts = self.verdicts.values();
+        let failed_builds = verdicts.filter(|verdict| matches!(verdict, Verdict::NoBuild(_)));
+        self.verdicts.len() >= MAX_TRIALS || failed_builds.count() >= self.most_failed_builds
     }
 
     /// The likeliest hunks, up to half of the pool's weight, and the others. The hunks of one item

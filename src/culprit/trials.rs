@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::bench::{Bench, Sighting, Test};
+use super::bench::{Bench, Sighting, Test, Trial};
 use super::verdict::{Implicated, Verdict};
 use crate::diagnose::{BASE, Versions};
-use crate::model::{CompileError, Ending, Failure, Match, Seen, Snapshot};
+use crate::model::{Ending, Match, Seen, Snapshot};
 
 pub struct Trials<'a, T> {
     pub test: Test<'a>,
@@ -13,6 +13,16 @@ pub struct Trials<'a, T> {
     pub bench: &'a mut dyn Bench<T>,
     /// Why trials could not go on, if the reason was not the time.
     pub trouble: Option<String>,
+    pub memory: Memory,
+}
+
+/// How far the trials of earlier diagnoses are believed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    Trusted,
+    /// One has been made again, with another result. What rests on the others is worth nothing.
+    Contradicted,
+    Ignored,
 }
 
 /// Which results of a trial would be reported as proof, and so are repeated.
@@ -26,48 +36,96 @@ pub enum Decisive {
 pub struct Tried {
     /// That of a failed build implicates no hunk yet.
     pub verdict: Verdict,
-    /// The test's, where it was seen to fail.
-    pub failure: Option<Failure>,
-    pub build_errors: Vec<CompileError>,
+    pub sighting: Sighting,
 }
 
 impl From<Verdict> for Tried {
     fn from(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            failure: None,
-            build_errors: Vec::new(),
-        }
+        let sighting = Sighting::default();
+        Self { verdict, sighting }
+    }
+}
+
+impl From<Sighting> for Tried {
+    fn from(sighting: Sighting) -> Self {
+        let verdict = match sighting.seen {
+            Seen::Passed => Verdict::Passed,
+            Seen::Failed(Match::Same) => Verdict::Same,
+            Seen::Failed(_) => Verdict::Different,
+            Seen::Absent => Verdict::Absent,
+            _ if sighting.build_errors.is_empty() => Verdict::Undecided,
+            _ => Verdict::NoBuild(Implicated::default()),
+        };
+        Self { verdict, sighting }
     }
 }
 
 impl<T: Snapshot> Trials<'_, T> {
     /// `what` describes the files to the user.
     pub fn run(&mut self, files: &T, what: &str, decisive: Decisive) -> Tried {
-        let tried = self.recall_or_repeat(files, what, decisive);
+        self.make(&Trial::of(files), what, decisive)
+    }
+
+    pub fn make(&mut self, trial: &Trial<'_, T>, what: &str, decisive: Decisive) -> Tried {
+        let tried = match self.known(trial, decisive) {
+            Some(tried) => tried,
+            None => self.make_afresh(trial, what, decisive),
+        };
         tracing::info!(test = self.test.name, verdict = ?tried.verdict, "tried {what}");
         tried
     }
 
-    fn recall_or_repeat(&mut self, files: &T, what: &str, decisive: Decisive) -> Tried {
-        match self.known_from_the_diagnosis(files) {
-            // The diagnosis may have seen it fail only once there.
-            Some(Verdict::Same) if decisive == Decisive::PassOrFailure => {}
-            Some(verdict) => return verdict.into(),
-            None => {}
-        }
-        match self.repeat(files, what, decisive) {
-            Ok(tried) => tried,
+    /// Whether it passes there now, too often for chance. No earlier diagnosis is believed.
+    pub fn passes(&mut self, files: &T, what: &str) -> bool {
+        let verdict = match self.known_from_the_diagnosis(files) {
+            Some(verdict) => verdict,
+            None => {
+                self.make_afresh(&Trial::of(files), what, Decisive::Pass)
+                    .verdict
+            }
+        };
+        tracing::info!(test = self.test.name, ?verdict, "tried {what}");
+        verdict == Verdict::Passed
+    }
+
+    /// Whether a trial of these files would take a build.
+    pub fn would_build(&self, files: &T) -> bool {
+        let trial = Trial::of(files);
+        self.known(&trial, Decisive::Pass).is_none()
+            && self.bench.sightings(self.test, &trial).is_empty()
+    }
+
+    /// The other tests that this trial makes fail. `None` if that could not be seen.
+    pub fn broken_by(&mut self, trial: &Trial<'_, T>, what: &str) -> Option<Vec<String>> {
+        let broken = self.bench.broken_by(self.test, trial, what);
+        let broken = self.unless_in_trouble(broken)?;
+        tracing::info!(test = self.test.name, ?broken, "tried {what}");
+        broken
+    }
+
+    pub fn unless_in_trouble<V>(&mut self, result: Result<V>) -> Option<V> {
+        match result {
+            Ok(value) => Some(value),
             Err(error) => {
                 self.trouble = Some(format!("{error:#}"));
-                Verdict::Stopped.into()
+                None
             }
         }
     }
 
-    /// Whether it passes there, too often for chance.
-    pub fn passes(&mut self, files: &T, what: &str) -> bool {
-        self.run(files, what, Decisive::Pass).verdict == Verdict::Passed
+    fn known(&self, trial: &Trial<'_, T>, decisive: Decisive) -> Option<Tried> {
+        match self.known_from_the_diagnosis(trial.files) {
+            // The diagnosis has repeated the working tree's failure, and may have seen another only once.
+            Some(Verdict::Same)
+                if decisive == Decisive::PassOrFailure && *trial.files != self.versions.working => {
+            }
+            Some(verdict) => return Some(verdict.into()),
+            None => {}
+        }
+        if self.memory != Memory::Trusted {
+            return None;
+        }
+        Some(self.bench.recollection(self.test, trial)?.into())
     }
 
     fn known_from_the_diagnosis(&self, files: &T) -> Option<Verdict> {
@@ -78,28 +136,58 @@ impl<T: Snapshot> Trials<'_, T> {
         }
         match series.first() {
             Seen::Failed(Match::Same) if series.always_fails() => Some(Verdict::Same),
+            Seen::Failed(_) if series.always_fails() => Some(Verdict::Different),
             Seen::Failed(_) => Some(Verdict::Undecided),
             Seen::Absent => Some(Verdict::Absent),
             _ => None,
         }
     }
 
-    fn repeat(&mut self, files: &T, what: &str, decisive: Decisive) -> Result<Tried> {
-        let mut sightings = self.bench.sightings(self.test, files);
+    fn make_afresh(&mut self, trial: &Trial<'_, T>, what: &str, decisive: Decisive) -> Tried {
+        let repeated = self.repeat(trial, what, decisive);
+        let Some(sighting) = self.unless_in_trouble(repeated).flatten() else {
+            return Verdict::Stopped.into();
+        };
+        let earlier = self.bench.recollection(self.test, trial);
+        if self.memory == Memory::Trusted
+            && earlier.is_some_and(|earlier| earlier.seen.passed() != sighting.seen.passed())
+        {
+            self.memory = Memory::Contradicted;
+        }
+        self.bench.remember(self.test, trial, &sighting);
+        sighting.into()
+    }
+
+    /// One sighting that stands for all. `None` if it was stopped.
+    fn repeat(
+        &mut self,
+        trial: &Trial<'_, T>,
+        what: &str,
+        decisive: Decisive,
+    ) -> Result<Option<Sighting>> {
+        let mut sightings = self.bench.sightings(self.test, trial);
         loop {
             if let Some(first) = sightings.first() {
-                if sightings.iter().any(|other| other.seen != first.seen) {
-                    return Ok(Verdict::Undecided.into());
+                let kind = |seen: &Seen| (seen.passed(), seen.failed());
+                if sightings
+                    .iter()
+                    .any(|other| kind(&other.seen) != kind(&first.seen))
+                {
+                    let seen = Seen::NoResult("it fails only sometimes".to_owned());
+                    return Ok(Some(Sighting {
+                        seen,
+                        ..Sighting::default()
+                    }));
                 }
                 if sightings.len() >= self.runs_needed(&first.seen, decisive) {
-                    return Ok(judge(sightings.swap_remove(0)));
+                    return Ok(Some(sightings.swap_remove(0)));
                 }
             }
             let runs_before = sightings.len();
-            self.bench.run(self.test, files, what)?;
-            sightings = self.bench.sightings(self.test, files);
+            self.bench.run(self.test, trial, what)?;
+            sightings = self.bench.sightings(self.test, trial);
             if sightings.len() == runs_before {
-                return Ok(Verdict::Stopped.into());
+                return Ok(None);
             }
         }
     }
@@ -109,7 +197,7 @@ impl<T: Snapshot> Trials<'_, T> {
         let is_proof = match result {
             Seen::Passed => true,
             // Each repeat of a hang would cost the time limit.
-            Seen::Failed(Match::Same) => {
+            Seen::Failed(_) => {
                 decisive == Decisive::PassOrFailure && facts.ending != Ending::TimedOut
             }
             _ => false,
@@ -119,20 +207,5 @@ impl<T: Snapshot> Trials<'_, T> {
         } else {
             1
         }
-    }
-}
-
-fn judge(sighting: Sighting) -> Tried {
-    let verdict = match sighting.seen {
-        Seen::Passed => Verdict::Passed,
-        Seen::Failed(Match::Same) => Verdict::Same,
-        Seen::Absent => Verdict::Absent,
-        _ if sighting.build_errors.is_empty() => Verdict::Undecided,
-        _ => Verdict::NoBuild(Implicated::default()),
-    };
-    Tried {
-        verdict,
-        failure: sighting.failure,
-        build_errors: sighting.build_errors,
     }
 }

@@ -10,9 +10,11 @@ pub enum Verdict {
     Passed,
     /// It fails just as it does in the working tree. Only this clears anything.
     Same,
-    /// That version has no such test.
+    /// It fails in another way.
+    Different,
+    /// That version has no such test, and the test cannot be built there.
     Absent,
-    /// It fails in another way, or only sometimes.
+    /// It fails only sometimes, or gives no result.
     Undecided,
     NoBuild(Implicated),
     /// No more trials can be made.

@@ -44,6 +44,13 @@ pub struct Facts {
     pub tree_has_changed: bool,
     /// Whether it fails as it did only if the run's other targets are built and run too.
     pub needs_all_targets: bool,
+    /// Whether a search for its culprit may go behind the base.
+    pub may_look_back: bool,
+    /// Whether the search for its culprit is over, or will not be made.
+    pub is_searched: bool,
+    /// Whether it has passed in some experiment since it last failed on the tested files. The world
+    /// may have changed in between, and then that pass shows nothing.
+    pub awaits_a_failure: bool,
 
     /// The results of each experiment that has been made.
     pub series: BTreeMap<Experiment, Series>,
@@ -65,6 +72,10 @@ pub struct ChangeFacts {
     pub is_new_check: bool,
     pub tests_changed: bool,
     pub product_changed: bool,
+    /// Whether the change's edits to tests are all seen to be beside this test and its helpers.
+    pub test_edits_are_beside_it: bool,
+    /// If it runs many cases and some fail at the base too: the others, and then those.
+    pub cases: Option<[Vec<String>; 2]>,
     /// Whether the product's half of the change is all in manifests.
     pub only_dependencies_changed: bool,
     /// The id of a linked clause that has changed since the base.
@@ -108,8 +119,18 @@ impl Facts {
     }
 
     pub fn record(&mut self, experiment: &Experiment, scope: Scope, seen: Seen) {
+        if *experiment != AGAIN && *experiment != COPY {
+            self.awaits_a_failure |= seen.passed();
+        } else if seen.failed() && *experiment == self.rerun() {
+            self.awaits_a_failure = false;
+        }
         let series = self.series.entry(experiment.clone()).or_default();
         series.add(scope, seen);
+    }
+
+    /// The experiment that runs it again on the tested files.
+    pub fn rerun(&self) -> Experiment {
+        if self.tree_has_changed { COPY } else { AGAIN }
     }
 
     /// Takes up a base, and drops what was learnt from another.

@@ -115,7 +115,7 @@ fn repeat_to_compare_output(effort: Effort, facts: &Facts) -> Option<Experiment>
         let series = facts.series(experiment);
         series.next(most_runs, EVERY_RUN).is_some()
     };
-    let todays = if facts.tree_has_changed { COPY } else { AGAIN };
+    let todays = facts.rerun();
     let experiment = if printed.needs_a_run_at_base() && can_repeat(&BASE) {
         BASE
     } else if printed.needs_a_run_now() && can_repeat(&todays) {

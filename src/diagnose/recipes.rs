@@ -9,7 +9,7 @@ use super::effort::{
     Effort, RUNS_AT_A_RED_BASE, RUNS_FOR_A_FLAKE, RUNS_OF_A_SUSPECT, RUNS_TO_EXCUSE,
 };
 use super::experiment::*;
-use super::facts::Facts;
+use super::facts::{Facts, Guilty};
 use super::hint::Hint;
 use super::precedent::{fails_alike_at_base, is_flaky_at_base};
 use super::series::Series;
@@ -58,20 +58,23 @@ pub static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
         Recipe {
             id_of_repeats: Some("base-again"),
             is_wanted: |effort, facts| {
-                facts.is_flaky() || needs_the_base(effort, facts) && facts.copy_is_faithful()
+                // A test that the base is seen to lack is tried on the old code instead.
+                let may_be_there = effort.may_allow || !facts.change.is_new_test;
+                facts.is_flaky()
+                    || needs_the_base(effort, facts) && facts.copy_is_faithful() && may_be_there
             },
             runs: runs_of_the_base,
             ..Recipe::new(BASE, "base")
         },
         Recipe {
-            is_wanted: |_, facts| is_open(facts) && facts.passes_at_base(),
+            is_wanted: |_, facts| is_open(facts) && facts.passes_at_base() && halves_matter(facts),
             is_evidence: |facts| facts.change.product_changed,
             ..Recipe::new(OLD_TESTS_ON_NEW_CODE, "old-tests-on-new-code")
         },
         Recipe {
             is_wanted: |_, facts| {
                 let is_a_new_test = facts.copy_is_faithful() && facts.is_new();
-                is_open(facts) && (facts.passes_at_base() || is_a_new_test)
+                is_open(facts) && (facts.passes_at_base() || is_a_new_test) && halves_matter(facts)
             },
             is_evidence: |facts| facts.change.tests_changed,
             ..Recipe::new(NEW_TESTS_ON_OLD_CODE, "new-tests-on-old-code")
@@ -125,6 +128,18 @@ pub static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
             is_evidence: |_| false,
             ..Recipe::new(STATEMENT, "statement")
         },
+        Recipe {
+            is_wanted: |_, facts| needs_a_last_failure(facts) && !facts.tree_has_changed,
+            runs: one_more,
+            is_evidence: |_| false,
+            ..Recipe::new(AGAIN, "again")
+        },
+        Recipe {
+            is_wanted: |_, facts| needs_a_last_failure(facts) && facts.tree_has_changed,
+            runs: one_more,
+            is_evidence: |_| false,
+            ..Recipe::new(COPY, "copy")
+        },
     ]
 });
 
@@ -163,11 +178,35 @@ fn rests_on_a_red_base(effort: Effort, facts: &Facts) -> bool {
     effort.may_allow && fails_alike_at_base(facts, RUNS_TO_EXCUSE) || table::is_outside(facts)
 }
 
+/// Whether the change's halves could tell more than the culprit. If the tests' half is beside the test,
+/// they wait for the search, and a culprit in the product spares their builds.
+fn halves_matter(facts: &Facts) -> bool {
+    let change = &facts.change;
+    if !(change.test_edits_are_beside_it && facts.passes_at_base() && facts.fails_narrowly()) {
+        return true;
+    }
+    facts.is_searched
+        && !matches!(
+            change.guilty,
+            Some(Guilty::Product | Guilty::Dependencies(_))
+        )
+}
+
+/// A diagnosis ends on the failing side. A hang does so only once, after its search.
+fn needs_a_last_failure(facts: &Facts) -> bool {
+    facts.awaits_a_failure
+        && facts.is_steady()
+        && (is_quick(facts) || facts.is_searched && facts.ending == Ending::TimedOut)
+}
+
 /// Running alone costs a process for each test, so it waits for the experiments that share one.
 fn alone_matters(facts: &Facts) -> bool {
     let awaits_the_base = facts.tree_has_changed && !facts.series(&BASE).was_tried();
     if !facts.series(&COPY).was_tried() || awaits_the_base {
         return facts.hint == Hint::Poisoned;
+    }
+    if !halves_matter(facts) {
+        return false;
     }
     match table::by_the_change(facts) {
         // Perhaps it was not this test that was edited, but one that interferes with it.
@@ -203,6 +242,10 @@ fn reruns(effort: Effort, facts: &Facts) -> u32 {
 
 fn once(_: Effort, _: &Facts, _: &Series) -> u32 {
     1
+}
+
+fn one_more(_: Effort, _: &Facts, series: &Series) -> u32 {
+    series.runs() + 1
 }
 
 /// A failure needs no repeat, and a pass needs enough of them to rule out chance.

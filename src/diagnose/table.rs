@@ -79,13 +79,15 @@ pub fn before_any_build(facts: &Facts) -> Option<Row> {
     }
 }
 
-/// Whether the change may have broken it, and a copy can show that.
+/// Whether some change may have broken it, and a copy can show that.
 pub fn is_worth_a_search(facts: &Facts) -> bool {
-    let base_does_not_build = matches!(facts.series(&BASE).first(), Seen::NoResult(_));
+    let base = facts.series(&BASE);
+    let base_does_not_build = matches!(base.first(), Seen::NoResult(_));
+    let may_be_older = facts.may_look_back && base.always_fails() && row(facts) == Row::Undecided;
     facts.ending != Ending::BuildError
         && before_any_build(facts).is_none()
         && facts.copy_is_faithful()
-        && (facts.passes_at_base() || facts.is_new() || base_does_not_build)
+        && (facts.passes_at_base() || facts.is_new() || base_does_not_build || may_be_older)
 }
 
 /// Whether the old tests pass on the new code, and the new ones fail without it.

@@ -148,6 +148,10 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
             format!("passes at {base}"),
             "Fix the changed code. If the new behaviour is meant, change the test and say why.",
         ),
+        Row::CulpritInProduct if facts.passes_at_base() => (
+            format!("passes at {base}"),
+            "Fix the changed code. If the new behaviour is meant, change the test and say why.",
+        ),
         Row::CulpritInProduct => (
             "a change to the code broke it".to_owned(),
             "Fix the changed code. If the new behaviour is meant, change the test and say why.",
@@ -198,6 +202,14 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
         ),
         Row::Undecided => undecided(facts),
     };
+    let finding = match &facts.change.cases {
+        Some([new, stale]) => format!(
+            "for {}: {finding}; {} failed at {base} already",
+            list(new),
+            list(stale)
+        ),
+        None => finding,
+    };
     match &facts.change.guilty {
         Some(Guilty::Dependencies(packages)) if !packages.is_empty() => (
             format!("broken by {}", list(packages)),
@@ -228,9 +240,13 @@ fn undecided(facts: &Facts) -> (String, &'static str) {
             format!("fails in a copy of {base} too, which proves nothing: {doubt}"),
             "Remove that doubt and diagnose again, or check out the base and run the test there.",
         ),
+        (_, Seen::Failed(Match::Same), None) if facts.may_look_back => (
+            format!("fails at {base} too"),
+            "Decide whether the code, the test or the machine is wrong.",
+        ),
         (_, Seen::Failed(Match::Same), None) => (
             format!("fails at {base} too"),
-            "Find where it began, with an older --base or git bisect.",
+            "To find where it began, give an older --base, or run --diagnose alone.",
         ),
         (_, Seen::Failed(_), _) => (format!("fails at {base} too, but in another way"), altered),
         _ if facts.passes_at_base() => (

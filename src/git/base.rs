@@ -282,7 +282,7 @@ impl Repo {
             .ask()
     }
 
-    fn is_shallow(&self) -> Result<bool> {
+    pub fn is_shallow(&self) -> Result<bool> {
         let answer = self.git(&["rev-parse", "--is-shallow-repository"]).ask()?;
         Ok(answer.as_deref() == Some("true"))
     }

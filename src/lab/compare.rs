@@ -3,6 +3,7 @@
 use crate::classify::signature_text;
 use crate::model::{Attempt, Ending, Failure, Match, Observation, Seen, SuiteRun, SuiteState};
 use crate::parse::FailureText;
+use crate::text::BoundedText;
 
 pub fn compare(known: &Failure, other: &Failure) -> Match {
     let values =
@@ -42,19 +43,22 @@ pub fn seen(known: &Failure, observation: &Observation) -> Seen {
 }
 
 fn seen_in_suite(known: &Failure, run: &SuiteRun) -> Seen {
-    let is_cut = matches!(run.state, SuiteState::Stopped | SuiteState::NotReached);
+    let is_stopped = matches!(run.state, SuiteState::Stopped | SuiteState::NotReached);
     let id = known.id();
     if let Some(failure) = run.failure(&id) {
+        if let Some(seen) = seen_of_new_cases(known, failure) {
+            return seen;
+        }
         return match compare(known, failure) {
             // Errors are printed last, so a stopped run may not have got to this one.
-            Match::Different if is_cut => stopped(),
+            Match::Different if is_stopped => stopped(),
             found => Seen::Failed(found),
         };
     }
     let mut others = run.failures().peekable();
     match id.test() {
         Some(_) if run.attempts(&id).contains(&Attempt::Passed) => Seen::Passed,
-        _ if is_cut => stopped(),
+        _ if is_stopped => stopped(),
         None if run.has_run() && others.peek().is_none() => Seen::Passed,
         // The suite's death has a name this time, or a test died in this one's place.
         _ if others.any(|failure| failure.ending != Ending::Failed) => {
@@ -62,6 +66,25 @@ fn seen_in_suite(known: &Failure, run: &SuiteRun) -> Seen {
         }
         None if run.has_run() => Seen::NoResult("other tests failed in its place".to_owned()),
         _ => Seen::Absent,
+    }
+}
+
+/// For a test of which only some cases are followed, what became of those.
+fn seen_of_new_cases(known: &Failure, other: &Failure) -> Option<Seen> {
+    if known.new_cases.is_empty() {
+        return None;
+    }
+    let failing = FailureText::failing_cases(&other.output);
+    let still_failing = known
+        .new_cases
+        .iter()
+        .filter(|case| failing.contains(*case));
+    match still_failing.count() {
+        // It did not get as far as its cases, or some of its output is lost.
+        _ if failing.is_empty() || BoundedText::was_cut(&other.output) => None,
+        0 => Some(Seen::Passed),
+        all if all == known.new_cases.len() => Some(Seen::Failed(Match::Same)),
+        _ => Some(Seen::Failed(Match::Different)),
     }
 }
 

@@ -95,6 +95,7 @@ impl Lab<'_> {
             backend: self.backend,
             reporter: &Silent,
             errors: ErrorForm::Rendered,
+            packages: None,
         };
         site.build(&[], builder).ok()?;
         Some(site.parts)
@@ -111,7 +112,7 @@ fn remembered_file(project: &Project) -> PathBuf {
 }
 
 /// Shows nothing: the errors of code that is not under test would only mislead.
-struct Silent;
+pub(super) struct Silent;
 
 impl Reporter for Silent {
     fn report(&self, _: Event<'_>) {}

@@ -8,6 +8,7 @@ mod diagnosis;
 mod filters;
 mod leaks;
 mod lending;
+mod narrowing;
 mod passes;
 mod renamed;
 mod reproduce;
@@ -19,14 +20,16 @@ mod sources;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::thread;
 
 use anyhow::{Context, Result};
 use globset::GlobSet;
 
 use crate::cargo::Project;
 use crate::copy::IgnoredFiles;
-use crate::git::Repo;
+use crate::git::{Repo, Tree};
 use crate::model::{Failure, Observation, SuiteRun, Target};
 use crate::process::{must_stop, resolved};
 use crate::runner::{
@@ -38,6 +41,7 @@ pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
 pub use filters::RequiredFilter;
 use leaks::Leaks;
+use narrowing::Narrowing;
 pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
@@ -64,6 +68,7 @@ pub struct Lab<'a> {
     pub book: Option<PassBook>,
     /// The doctests that experiments follow, whatever they are called in each version.
     examples: renamed::Examples,
+    narrowing: Narrowing,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -91,6 +96,7 @@ impl<'a> Lab<'a> {
             required_filters: &[],
             book: None,
             examples: Default::default(),
+            narrowing: Narrowing::default(),
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -216,10 +222,15 @@ impl<'a> Lab<'a> {
         targets: &[Target],
         errors: ErrorForm,
     ) -> Result<Built> {
+        let mut packages = None;
+        if matches!(place, Place::Sandbox(Slot::Work | Slot::Base, _)) {
+            packages = self.narrowing.packages_for(targets, &self.home.project);
+        }
         let builder = Builder {
             backend: self.backend,
             reporter: self.reporter,
             errors,
+            packages: packages.as_ref(),
         };
         let rerun = self.rerun(place);
         let needs_cargo = self.site(place)?.lacks(targets);
@@ -239,6 +250,35 @@ impl<'a> Lab<'a> {
             failure.rerun = Some(rerun.command(failure, &rerun.args));
         }
         Ok(built)
+    }
+
+    /// Builds one version in the copy for work and another in that for the base, at the same time.
+    fn build_two(&mut self, [one, other]: [&Tree; 2], targets: &[Target]) -> Result<()> {
+        for (slot, tree) in [(Slot::Work, one), (Slot::Base, other)] {
+            self.site(Place::sandbox(slot, tree))?;
+            self.offer_dependencies(slot)?;
+            self.builds += 1;
+        }
+        let packages = self.narrowing.packages_for(targets, &self.home.project);
+        let (backend, packages) = (self.backend, packages.as_ref());
+        thread::scope(|scope| {
+            let mut builds = Vec::new();
+            for (_, sandbox) in self.sandboxes.range_mut(Slot::Work..=Slot::Base) {
+                builds.push(scope.spawn(move || {
+                    let builder = Builder {
+                        backend,
+                        reporter: &lending::Silent,
+                        errors: ErrorForm::Typed,
+                        packages,
+                    };
+                    sandbox.build(targets, builder).map(drop)
+                }));
+            }
+            for build in builds {
+                build.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+            }
+            Ok(())
+        })
     }
 
     /// Takes the ignored files as they are at the first call, which should be before any test runs.

@@ -23,6 +23,8 @@ pub struct Builder<'a> {
     pub backend: &'a dyn Backend,
     pub reporter: &'a dyn Reporter,
     pub errors: ErrorForm,
+    /// The packages to choose in place of the user's.
+    pub packages: Option<&'a BTreeSet<String>>,
 }
 
 /// The suites that were asked for. After an interrupt, some are neither here nor in `errors`.
@@ -85,12 +87,12 @@ impl Site {
                 continue;
             }
             let targets: Vec<_> = group.iter().flatten().cloned().collect();
-            let Builder {
-                backend,
-                reporter,
-                errors,
-            } = builder;
-            let build = backend.build(&self.project, &targets, errors, reporter)?;
+            let narrowed = builder
+                .packages
+                .map(|packages| self.project.with_packages(packages));
+            let project = narrowed.as_ref().unwrap_or(&self.project);
+            let build =
+                (builder.backend).build(project, &targets, builder.errors, builder.reporter)?;
             self.compile_errors.extend(build.compile_errors);
             self.parts.merge(build.parts);
             match (build.outcome, &group[..]) {

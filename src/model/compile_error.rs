@@ -1,8 +1,10 @@
 //! An error of a build.
 
+use serde::{Deserialize, Serialize};
+
 use super::Location;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompileError {
     /// Such as "cannot find function `glaze` in this scope".
     pub message: String,

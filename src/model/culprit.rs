@@ -5,12 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::commit::short_id;
 
+/// The source of the evidence that says how a search for a culprit ended, and its phase in a report.
+pub const SEARCH: &str = "culprit";
+
 /// The commit and the lines that broke a test, as far as experiments have shown them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Culprit {
     /// The full hash. Null if the change is not committed, or if there are `candidates`.
     pub commit: Option<String>,
-    /// The commits that edited the hunks' lines, if no experiment could tell them apart. Null
+    /// The commits that edited the hunks' lines, if the test could not be run just before each. Null
     /// stands for the uncommitted change.
     #[serde(default)]
     pub candidates: Vec<Option<String>>,
@@ -27,6 +30,10 @@ pub struct Culprit {
     /// What was shown, in a few words.
     #[serde(default)]
     pub finding: String,
+    /// The tests that passed in the run, and fail once the patch is undone. Null if they were not run
+    /// with it.
+    #[serde(default)]
+    pub breaks: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

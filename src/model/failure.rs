@@ -38,6 +38,8 @@ pub struct Failure {
     pub suite_rerun: Option<String>,
     /// Whether it was seen not to fail by itself.
     pub needs_company: bool,
+    /// If the test runs many cases and some failed at the base too, the others. Only they are followed.
+    pub new_cases: Vec<String>,
 }
 
 impl Failure {

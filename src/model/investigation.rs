@@ -15,6 +15,10 @@ pub struct Investigation {
     /// How often cargo was called to build a copy.
     #[serde(default)]
     pub builds: u32,
+    /// The path from the folder of the run to the repository's root, where a culprit's patch applies.
+    /// Null if they are the same.
+    #[serde(default)]
+    pub repository: Option<String>,
 }
 
 /// The commit that a change is measured against.

@@ -43,7 +43,7 @@ pub use commit::{Commit, short_id};
 pub use compile_error::CompileError;
 pub use conditions::Conditions;
 pub use correction::Override;
-pub use culprit::{Culprit, CulpritHunk, Proof};
+pub use culprit::{Culprit, CulpritHunk, Proof, SEARCH};
 pub use doctest::DoctestName;
 pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, OwnError};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{CompileError, Failure, Results, SuiteRun, SuiteState, Target};
 use crate::text::digest;
 
@@ -81,7 +83,7 @@ impl Observation {
 }
 
 /// What an observation shows of a test that is known to fail.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Seen {
     #[default]
     NotTried,
@@ -109,7 +111,7 @@ impl Seen {
 }
 
 /// How one failure of a test compares with another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Match {
     /// The same signature, compared values included.
     Same,
@@ -119,7 +121,7 @@ pub enum Match {
 }
 
 /// How often a test passed and failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub passed: u32,
     pub failed: u32,

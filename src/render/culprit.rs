@@ -2,12 +2,14 @@
 
 use super::diff;
 use super::screen::Lines;
-use super::style::BOLD;
-use crate::model::{Culprit, CulpritHunk};
+use super::style::{BOLD, clip};
+use crate::model::{Culprit, CulpritHunk, Proof, Report, TestAnalysis};
 use crate::text::escape::printable;
+use crate::text::shell_line;
 
 /// The patch and the JSON have the rest.
 const MAX_CALLED: usize = 4;
+const MAX_BROKEN: usize = 4;
 
 pub fn write(culprit: &Culprit, out: &mut Lines) {
     out.note(
@@ -22,6 +24,18 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
         let room = (out.room.saturating_mul(2) / own.len()).max(12);
         diff::write_edit([&hunk.removed, &hunk.added], room, out);
     }
+    if let Some(broken) = culprit.breaks.as_ref().filter(|broken| !broken.is_empty()) {
+        let names: Vec<String> = broken
+            .iter()
+            .take(MAX_BROKEN)
+            .map(|name| clip(name).to_string())
+            .collect();
+        let mut text = format!("but undoing it breaks {}", names.join(", "));
+        if broken.len() > MAX_BROKEN {
+            text += &format!(" and {} more", broken.len() - MAX_BROKEN);
+        }
+        out.note("warning", &text);
+    }
     if !called.is_empty() {
         let mut places =
             Vec::from_iter(called.iter().take(MAX_CALLED).map(|it| place(it))).join(", ");
@@ -33,6 +47,46 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
             &format!("the fault may be in the new code that this uses: {places}"),
         );
     }
+}
+
+/// The command that undoes the test's culprit, if that was seen to mend it in the user's own files.
+pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
+    let (run, culprit) = (&report.run, test.culprit.as_ref());
+    let mends = culprit
+        .is_some_and(|culprit| culprit.patch.is_some() && culprit.proof == Some(Proof::Undoing));
+    let can_be_pasted = clip(&test.name) == printable(&test.name) && !test.name.starts_with('-');
+    let Some(id) = run
+        .id
+        .as_ref()
+        .filter(|_| mends && can_be_pasted && !run.commit_only && !run.is_merged)
+    else {
+        return;
+    };
+    let mut explain = [
+        "cargo",
+        "failure-classify",
+        "explain",
+        &test.name,
+        "--patch",
+        "--run",
+        id,
+    ]
+    .map(str::to_owned)
+    .to_vec();
+    explain.extend(run.store.iter().map(|store| format!("--store={store}")));
+    let mut apply = vec!["git"];
+    if let Some(root) = report
+        .investigation
+        .as_ref()
+        .and_then(|found| found.repository.as_deref())
+    {
+        apply.extend(["-C", root]);
+    }
+    apply.extend(["apply", "-R"]);
+    out.command(
+        "undo",
+        &format!("{} | {}", shell_line(explain), shell_line(apply)),
+    );
 }
 
 /// For a failure that shares its culprit with one that is shown later.

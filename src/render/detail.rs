@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::diagnostic::Diagnostic;
-use super::facts;
 use super::screen::Lines;
 use super::style::{BOLD, time_to_the_second};
+use super::{culprit, facts};
 use crate::model::{Origin, Report, TestAnalysis};
 use crate::text::escape::printable;
 
@@ -22,6 +22,7 @@ pub fn explanation(
     failure.write_error(&mut out);
     facts::write_cause(test, true, &mut out);
     failure.write_next_steps(true, &mut out);
+    culprit::write_undo(report, test, &mut out);
     write_group(report, test, &mut out);
     out.gutter = 2;
     if !test.output.trim().is_empty() {

@@ -2,7 +2,7 @@
 
 use super::screen::Lines;
 use super::{causes, culprit, style};
-use crate::model::{Class, Ending, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
+use crate::model::{Class, Ending, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
 
 /// "ASSERTION_FAILURE, cause FLAKY, allowed as flaky"
 pub fn classification(test: &TestAnalysis) -> String {
@@ -58,8 +58,10 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
         class => class == Class::AssertionFailure || test.is_uncompiled_test() && !is_thorough,
     };
     let reasons = test.evidence.iter().skip(usize::from(is_plain));
-    let (experiments, others): (Vec<_>, Vec<_>) =
-        reasons.partition(|it| it.strength == Strength::Experiment && !is_thorough);
+    let (searches, reasons): (Vec<_>, Vec<_>) = reasons.partition(|it| it.source == SEARCH);
+    let (experiments, others): (Vec<_>, Vec<_>) = reasons
+        .into_iter()
+        .partition(|it| it.strength == Strength::Experiment && !is_thorough);
     for reason in others {
         let by_name = if reason.strength == Strength::Name {
             "; the class rests on the name alone"
@@ -86,6 +88,9 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
         );
     }
     test.culprit.iter().for_each(|it| culprit::write(it, out));
+    for search in searches {
+        out.note("search", &search.detail);
+    }
     promises(test).for_each(|(label, text)| out.note(label, &text));
     if is_thorough {
         for other in &test.ruled_out {

@@ -150,6 +150,9 @@ impl<'a> Page<'a> {
             let is_new = advice.is_some() && self.last_advice != advice;
             self.last_advice = advice.or(self.last_advice);
             failure.write_next_steps(is_new, out);
+            if is_last {
+                culprit::write_undo(self.report, tests[0], out);
+            }
         }
     }
 

@@ -83,7 +83,7 @@ masks! {
     Evidence { source detail; strength }
     RuledOut { because; cause }
     SpecLink { clause location; id status }
-    Investigation { base earlier_base not_run; builds }
+    Investigation { base earlier_base not_run repository; builds }
     Base { name; commit reason }
     Narrowing { base left_out doubt reasons; }
     NotRun { reason; phase }
@@ -110,6 +110,7 @@ impl Mask for Culprit {
             hunks,
             patch,
             finding,
+            breaks,
             commit: _,
             candidates: _,
             proof: _,
@@ -117,6 +118,7 @@ impl Mask for Culprit {
         subject.mask(masker);
         hunks.mask(masker);
         finding.mask(masker);
+        breaks.mask(masker);
         // A masked patch would not apply.
         patch.take_if(|patch| masker.mask(patch) != **patch);
     }

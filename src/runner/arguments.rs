@@ -17,11 +17,20 @@ pub fn exact(wanted: &[&str]) -> Vec<OsString> {
 
 /// Rustdoc splits its arguments at spaces, so a doctest cannot be named exactly. Each is chosen by
 /// the rarest word of its name, and what else that matches is skipped by a word of its own.
-pub fn doctests(wanted: &[&str], all: &[String]) -> Vec<OsString> {
+///
+/// `all` has only those that the user's filters, `given`, leave. So the word must hold such a filter,
+/// or it could match doctests of which nothing is known.
+pub fn doctests(wanted: &[&str], all: &[String], given: &[OsString]) -> Vec<OsString> {
     let matches = |word: &&str| all.iter().filter(|name| name.contains(*word)).count();
+    let given: Vec<&str> = given
+        .iter()
+        .filter_map(|filter| filter.to_str())
+        .flat_map(str::split_whitespace)
+        .collect();
+    let is_beyond = |word: &&str| !given.iter().any(|filter| word.contains(filter));
     let mut filters: Vec<&str> = wanted
         .iter()
-        .filter_map(|name| words(name).min_by_key(matches))
+        .filter_map(|name| words(name).min_by_key(|word| (is_beyond(word), matches(word))))
         .collect();
     filters.sort_unstable();
     filters.dedup();
@@ -77,9 +86,10 @@ mod tests {
             "b.rs - h (line 5)",
         ];
         let all = all.map(String::from);
-        assert_eq!(doctests(&["a.rs - g (line 32)"], &all), ["g"]);
+        assert_eq!(doctests(&["a.rs - g (line 32)"], &all, &[]), ["g"]);
+        assert_eq!(doctests(&[&all[2]], &all[2..3], &["g".into()]), ["g"]);
         assert_eq!(
-            doctests(&["a.rs - f (line 2)"], &all),
+            doctests(&["a.rs - f (line 2)"], &all, &[]),
             ["f", "--skip", "12)"]
         );
     }

@@ -103,7 +103,7 @@ impl Suite {
     /// The arguments that run `wanted`. Doctests are told from the others in `all`.
     pub(super) fn select(&self, wanted: &[&str], all: &[String]) -> Vec<OsString> {
         match self.harness {
-            Harness::Rustdoc => arguments::doctests(wanted, all),
+            Harness::Rustdoc => arguments::doctests(wanted, all, &self.libtest_args().filters),
             Harness::Libtest | Harness::Custom | Harness::Nextest => arguments::exact(wanted),
         }
     }

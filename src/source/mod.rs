@@ -21,7 +21,7 @@ mod test_code;
 mod tests;
 pub mod token;
 
-pub use change::{Change, TestEdit, hunks};
+pub use change::{Carried, Change, Helpers, TestEdit, hunks};
 pub use excerpt::{add_excerpts, statement_lines};
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};

@@ -104,6 +104,7 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
                 may_allow: !settings.allow.is_empty(),
             },
             budget: settings.budget,
+            may_look_back: request.may_look_back(&settings),
             spec: &pipeline.config.spec,
             classifier: &pipeline.classifier,
             passed_before: &|base, test| earlier.saw_pass(base, test),

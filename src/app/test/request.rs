@@ -77,6 +77,13 @@ impl Request {
         }
     }
 
+    /// Whether a search for a culprit may go behind the base. A hook or a check of a change asks only
+    /// about that change, and somebody waits for it.
+    pub(super) fn may_look_back(&self, settings: &RunSettings) -> bool {
+        let is_a_hook = self.subject == Subject::Staged || self.tests == Tests::Changed;
+        !is_a_hook && settings.base.is_none() && settings.allow.is_empty()
+    }
+
     /// The option, or else nextest's variable for it, or else the configuration.
     pub(super) fn no_tests(&self, session: &Session<'_>) -> Result<Option<NoTests>> {
         if self.no_tests.is_none()

@@ -38,6 +38,9 @@ pub struct ExplainArgs {
     /// The run to read [default: the latest]
     #[arg(long, value_name = "ID")]
     pub run: Option<String>,
+    /// Print only its culprit's patch, which `git apply -R` undoes
+    #[arg(long)]
+    pub patch: bool,
     #[command(flatten)]
     pub store: StoreOption,
 }

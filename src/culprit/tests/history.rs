@@ -1,203 +1,29 @@
-//! Whole searches, in a made-up repository whose tests are judged by reading their source.
+//! Whole searches, in made-up repositories.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
 use proptest::prelude::*;
 
+use super::world::{FUNCTIONS, Oracle, World};
+use crate::culprit::Outcome;
 use crate::culprit::search::MAX_SEARCHES;
-use crate::culprit::{Bench, History, Outcome, Search, Sighting, Test};
-use crate::diagnose::{BASE, Facts, Guilty, Scope, Version, Versions};
-use crate::model::{
-    Base, Commit, CompileError, Edits, Failure, Files, Location, Match, Proof, Seen, Snapshot,
-};
+use crate::diagnose::Guilty;
+use crate::model::{Proof, Seen};
 
-const LIB: &str = "src/lib.rs";
-const TESTS: &str = "tests/api.rs";
-const FUNCTIONS: usize = 12;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Memory(BTreeMap<PathBuf, Vec<u8>>);
-
-impl Files for Memory {
-    fn paths(&self) -> Vec<PathBuf> {
-        self.0.keys().cloned().collect()
-    }
-
-    fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        self.0.get(path).cloned()
-    }
-}
-
-impl Snapshot for Memory {
-    fn changed_paths(&self, other: &Self) -> Vec<PathBuf> {
-        let mut paths = self.paths();
-        paths.retain(|path| self.0.get(path) != other.0.get(path));
-        paths
-    }
-
-    fn edited(&self, edits: &Edits) -> Self {
-        let mut files = self.0.clone();
-        for (path, bytes) in edits {
-            files.insert(path.clone(), bytes.clone().unwrap());
-        }
-        Self(files)
-    }
-}
-
-impl Memory {
-    /// Function `fN` is `step(N);` on line 3N + 2.
-    fn new() -> Self {
-        let function = |n| format!("pub fn f{n}() {{\n    step({n});\n}}\n");
-        let lib: String = (0..FUNCTIONS).map(function).collect();
-        let files = [
-            ("Cargo.toml", "[package]\nname = \"kiln\"\n"),
-            (LIB, &lib),
-            (TESTS, "#[test]\nfn fires() {\n    check(0);\n}\n"),
-        ];
-        Self(files.map(|(path, text)| (path.into(), text.into())).into())
-    }
-
-    fn replacing(&self, from: &str, to: &str) -> Self {
-        let replace = |path: PathBuf| {
-            let text = self.text(&path).unwrap().replace(from, to);
-            (path, text.into_bytes())
-        };
-        let replaced = Self(self.paths().into_iter().map(replace).collect());
-        assert_ne!(replaced, *self, "there is no {from}");
-        replaced
-    }
-
-    fn says(&self, words: &str) -> bool {
-        let mut texts = self.0.values().map(|bytes| String::from_utf8_lossy(bytes));
-        texts.any(|text| text.contains(words))
-    }
-}
-
-/// A test is named after the words, joined by `+`, that make it fail if they are all in the files.
-/// A call of `helper` does not build without its definition, and nor does anything that says `broken`.
-#[derive(Default)]
-struct Oracle {
-    runs: BTreeMap<Memory, usize>,
-    searches: usize,
-    most_builds: Option<usize>,
-    /// In the versions that say this, a test that fails does so only every other time.
-    wavers_with: Option<&'static str>,
-}
-
-impl Oracle {
-    fn sighting(&self, test: &str, files: &Memory, run: usize) -> Sighting {
-        let mut sighting = Sighting::default();
-        let wavers = self.wavers_with.is_some_and(|words| files.says(words));
-        if files.says("broken") || files.says(" helper();") && !files.says("fn helper") {
-            sighting.seen = Seen::NoResult("it does not build".into());
-            sighting.build_errors.push(CompileError {
-                message: "cannot find function `helper` in this scope".into(),
-                ..CompileError::default()
-            });
-        } else if test.split('+').all(|word| files.says(word)) && !(wavers && run.is_multiple_of(2))
-        {
-            sighting.seen = Seen::Failed(Match::Same);
-        } else {
-            sighting.seen = Seen::Passed;
-        }
-        sighting
-    }
-}
-
-impl Bench<Memory> for Oracle {
-    fn sightings(&self, test: Test<'_>, files: &Memory) -> Vec<Sighting> {
-        let runs = 0..self.runs.get(files).copied().unwrap_or_default();
-        runs.map(|run| self.sighting(test.name, files, run))
-            .collect()
-    }
-
-    fn run(&mut self, _: Test<'_>, files: &Memory, _: &str) -> Result<()> {
-        if self.runs.contains_key(files) || !self.must_stop() {
-            *self.runs.entry(files.clone()).or_default() += 1;
-        }
-        Ok(())
-    }
-
-    fn must_stop(&self) -> bool {
-        self.most_builds.is_some_and(|most| self.runs.len() >= most)
-    }
-
-    fn begin_search(&mut self, _: Test<'_>) {
-        self.searches += 1;
-    }
-}
-
-/// Commit `c0` is the base, and each later one makes one list of replacements. Returns each test's outcome.
+/// The first commit is the base.
 fn search(commits: &[&[(&str, &str)]], tests: &[&str], oracle: &mut Oracle) -> Vec<Outcome> {
-    let (mut trees, mut log) = (vec![Memory::new()], Vec::new());
-    for (parent, replacements) in commits.iter().enumerate() {
-        let mut files = trees[parent].clone();
-        for (from, to) in *replacements {
-            files = files.replacing(from, to);
-        }
-        trees.push(files);
-        log.push(Commit {
-            id: format!("c{}", parent + 1),
-            parents: vec![format!("c{parent}")],
-            subject: String::new(),
-        });
-    }
-    let (at_base, working) = (&trees[0], &trees[commits.len()]);
-    let tests_of = |files: &Memory| Edits::from([(TESTS.into(), files.read(TESTS.as_ref()))]);
-    let versions = Versions {
-        base: Base {
-            commit: "c0".into(),
-            name: "main".into(),
-            reason: String::new(),
-        },
-        workspace: PathBuf::new(),
-        old_tests_on_new_code: working.edited(&tests_of(at_base)),
-        new_tests_on_old_code: at_base.edited(&tests_of(working)),
-        working: working.clone(),
-        at_base: at_base.clone(),
-    };
-    let files_of = |id: &str| {
-        let number: usize = id[1..].parse()?;
-        ensure!(!trees[number].says("unreadable"), "{id} cannot be read");
-        Ok(trees[number].clone())
-    };
-    let head = format!("c{}", commits.len());
-    let history = History::new(&versions, log, &head, &files_of).unwrap();
-    let compiled = BTreeSet::from([LIB.into(), TESTS.into()]);
-    let mut search = Search::new(&history, &compiled);
+    World::new(commits).search(tests, oracle)
+}
 
-    let failure = Failure {
-        definition: Some(Location {
-            file: TESTS.into(),
-            line: 2,
-            column: None,
-        }),
-        ..Failure::default()
-    };
-    let mut outcomes = Vec::new();
-    for name in tests {
-        let mut facts = Facts::new();
-        for _ in 0..9 {
-            facts.record(
-                &BASE.on(Version::Copy),
-                Scope::Suite,
-                Seen::Failed(Match::Same),
-            );
-            facts.record(&BASE, Scope::Suite, Seen::Passed);
-        }
-        let (failure, facts) = (&failure, &facts);
-        outcomes.push(search.explain(
-            Test {
-                name,
-                failure,
-                facts,
-            },
-            oracle,
-        ));
-    }
-    outcomes
+fn outcome_in(world: &World, test: &str) -> Outcome {
+    world.search(&[test], &mut Oracle::default()).remove(0)
+}
+
+fn ending(outcome: &Outcome) -> String {
+    outcome
+        .evidence
+        .as_ref()
+        .unwrap()
+        .detail
+        .replace(" \"\"", "")
 }
 
 fn outcome(commits: &[&[(&str, &str)]], test: &str) -> Outcome {
@@ -299,30 +125,234 @@ fn a_hunk_that_does_not_build_alone_is_left_out_of_the_answer() {
 
 #[test]
 fn one_pass_of_a_wavering_test_clears_no_commit() {
-    let mut oracle = Oracle {
-        wavers_with: Some("step(2)"),
-        ..Oracle::default()
-    };
+    let mut oracle = Oracle::default();
+    oracle.wavers_with = Some("step(2)");
     let found = search(&[&[BUG], &[TIDY], &[LATER]], &["bug"], &mut oracle);
     assert_eq!(culprit(&found[0]), "c1 src/lib.rs:5");
 }
 
 #[test]
 fn a_search_that_is_stopped_gives_the_range_that_is_left() {
-    let mut oracle = Oracle {
-        most_builds: Some(1),
-        ..Oracle::default()
-    };
+    let mut oracle = Oracle::default();
+    oracle.most_builds = Some(1);
     let edits = [("step(3)", "a(3)"), ("step(4)", "b(4)")];
     let commits: [&[_]; 5] = [&[TIDY], &[BUG], &[LATER], &edits[..1], &edits[1..]];
     let found = search(&commits, &["bug"], &mut oracle).remove(0);
     assert_eq!(culprit(&found), "");
-    let detail = found.evidence.unwrap().detail;
-    assert_eq!(
-        detail,
-        "it began to fail in one of 3 commits, from c1 to c3"
+    let ending = ending(&found);
+    assert!(
+        ending.starts_with("it began to fail in one of 3 commits, from c1 to c3"),
+        "{ending}"
     );
+    assert!(ending.contains("a longer --budget"));
     assert!(found.trouble.is_some());
+}
+
+const NOTE: (&str, &str) = ("note", "note!");
+
+#[test]
+fn a_new_test_is_run_at_the_commits_that_lack_it() {
+    let moved = ("step(1)", "fine(1)");
+    let commits: [&[_]; 4] = [&[moved], &[("fine(1)", "bug(1)")], &[LATER], &[]];
+    let found = outcome_in(&World::new(&commits).with_a_new_test(), "bug");
+    assert_eq!(culprit(&found), "c2 src/lib.rs:5");
+    assert_eq!(found.guilty, Some(Guilty::Product));
+}
+
+#[test]
+fn a_failure_at_the_base_is_followed_back_through_the_tags() {
+    let mut commits: Vec<&[_]> = vec![&[NOTE]; 40];
+    (commits[11], commits[30]) = (&[BUG], &[LATER]);
+    for (tags, is_new) in [
+        (vec![5, 10, 20, 35], true),
+        (vec![], true),
+        (vec![20], false),
+    ] {
+        let mut world = World::new(&commits);
+        if is_new {
+            world = world.with_a_new_test();
+        }
+        world = world.looking_back();
+        world.tags = tags;
+        assert_eq!(culprit(&outcome_in(&world, "bug")), "c12 src/lib.rs:5");
+    }
+    let mut hook = World::new(&commits).with_a_new_test().looking_back();
+    hook.may_look_back = false;
+    let found = outcome_in(&hook, "bug");
+    assert_eq!(culprit(&found), "");
+    assert!(ending(&found).contains("--base"));
+}
+
+#[test]
+fn a_bug_that_is_as_old_as_the_test_can_be_built_has_no_culprit() {
+    let defines = ("pub fn f5", "fn helper() {}\npub fn f5");
+    let calls = ("check(0);", "helper();");
+    let commits: [&[_]; 5] = [&[TIDY], &[defines, BUG], &[LATER], &[NOTE], &[calls]];
+    let found = outcome_in(
+        &World::new(&commits).with_a_new_test().looking_back(),
+        "bug",
+    );
+    assert_eq!(culprit(&found), "");
+    assert_eq!(
+        ending(&found),
+        "it fails as far back as it can be built, at c2"
+    );
+
+    let found = outcome_in(&World::new(&[&[TIDY], &[LATER]]).looking_back(), "step(7)");
+    assert_eq!(
+        ending(&found),
+        "it fails as far back as the history goes, at c0"
+    );
+}
+
+#[test]
+fn a_new_case_in_an_old_test_is_not_blamed_for_an_old_fault() {
+    let case = ("check(0)", "check(0, extreme)");
+    let commits: [&[_]; 4] = [&[TIDY], &[BUG], &[LATER], &[case]];
+    let world = World::new(&commits).looking_back();
+    assert_eq!(
+        culprit(&outcome_in(&world, "bug+extreme")),
+        "c2 src/lib.rs:5"
+    );
+    assert_eq!(culprit(&outcome_in(&world, "extreme")), "c4 tests/api.rs:3");
+}
+
+#[test]
+fn a_commit_that_was_mended_since_is_not_blamed() {
+    let (undone, fee) = (("bug(1)", "step(1)"), ("step(6)", "fee(6)"));
+    let edits = [("step(3)", "a(3)"), ("step(4)", "b(4)")];
+    let commits: [&[_]; 6] = [
+        &[BUG],
+        &[LATER],
+        &edits[..1],
+        &edits[1..],
+        &[undone],
+        &[fee],
+    ];
+    assert_eq!(culprit(&outcome(&commits, "bug|fee")), "c6 src/lib.rs:20");
+}
+
+#[test]
+fn a_commit_is_named_though_the_failure_has_read_otherwise_since() {
+    let mut oracle = Oracle::default();
+    oracle.differs_with = Some("old words");
+    let commits: [&[_]; 4] = [
+        &[TIDY],
+        &[("step(1)", "bug(1) /* old words */")],
+        &[LATER],
+        &[(" /* old words */", "")],
+    ];
+    assert_eq!(
+        culprit(&search(&commits, &["bug"], &mut oracle)[0]),
+        "c2 src/lib.rs:5"
+    );
+}
+
+#[test]
+fn of_two_mends_the_one_that_breaks_nothing_is_named() {
+    let prepares = ("step(3)", "harm(3)");
+    let both = [("harm(3)", "guard(3)"), BUG, TIDY];
+    let mut world = World::new(&[&[prepares], &both]);
+    world.base = 1;
+    let found = outcome_in(&world, "bug+guard");
+    assert_eq!(culprit(&found), "c2 src/lib.rs:5");
+    assert_eq!(found.culprit.unwrap().breaks, Some(Vec::new()));
+
+    let found = outcome_in(&world, "guard").culprit.unwrap();
+    assert_eq!(found.breaks, Some(vec!["cools".to_owned()]));
+}
+
+fn many_edits() -> Vec<(String, String)> {
+    let edit = |n| {
+        (
+            format!("step({n})"),
+            format!("{}({n})", if n == 7 { "bug" } else { "fine" }),
+        )
+    };
+    (0..FUNCTIONS).map(edit).collect()
+}
+
+#[test]
+fn one_build_tries_every_hunk_and_a_second_proves_the_answer() {
+    let edits = many_edits();
+    let commit: Vec<_> = edits.iter().map(|(from, to)| (&**from, &**to)).collect();
+    let mut oracle = Oracle::default();
+    let found = search(&[&commit], &["bug"], &mut oracle);
+    assert_eq!(
+        (&*culprit(&found[0]), oracle.builds.len()),
+        ("c1 src/lib.rs:23", 2)
+    );
+}
+
+#[test]
+fn commits_that_cannot_matter_are_not_built() {
+    let mut commits: Vec<&[_]> = vec![&[NOTE]; 64];
+    commits[40] = &[BUG];
+    let mut oracle = Oracle::default();
+    assert_eq!(
+        culprit(&search(&commits, &["bug"], &mut oracle)[0]),
+        "c41 src/lib.rs:5"
+    );
+    // That commit, its parent, and the working tree without the line.
+    assert_eq!(oracle.builds.len(), 3);
+
+    assert_eq!(culprit(&outcome(&commits, "note!!!!!!!")), "c7 NOTES:1");
+}
+
+fn one_edit_a_commit(edits: &[(String, String)], oracle: &mut Oracle) -> String {
+    let commits: Vec<[_; 1]> = edits.iter().map(|(from, to)| [(&**from, &**to)]).collect();
+    let commits: Vec<&[_]> = commits.iter().map(|commit| &commit[..]).collect();
+    culprit(&search(&commits, &["bug"], oracle)[0])
+}
+
+#[test]
+fn asking_again_builds_only_the_mended_working_tree() {
+    let mut first = Oracle::default();
+    assert_eq!(
+        one_edit_a_commit(&many_edits(), &mut first),
+        "c8 src/lib.rs:23"
+    );
+    let mut again = Oracle::default();
+    again.recalled = first.remembered.clone();
+    assert_eq!(
+        one_edit_a_commit(&many_edits(), &mut again),
+        "c8 src/lib.rs:23"
+    );
+    assert!(first.builds.len() > 3 && again.builds.len() == 1);
+}
+
+#[test]
+fn a_memory_that_proves_wrong_is_dropped() {
+    let edits = [BUG, LATER];
+    let mut first = Oracle::default();
+    assert_eq!(
+        culprit(&search(&[&edits], &["later"], &mut first)[0]),
+        "c1 src/lib.rs:8"
+    );
+    assert!(
+        first
+            .remembered
+            .values()
+            .any(|sighting| sighting.seen == Seen::Passed)
+    );
+    // The same files now fail for another reason.
+    let mut again = Oracle::default();
+    again.recalled = first.remembered;
+    assert_eq!(
+        culprit(&search(&[&edits], &["bug"], &mut again)[0]),
+        "c1 src/lib.rs:5"
+    );
+}
+
+#[test]
+fn idle_cores_build_two_commits_at_once() {
+    let mut oracle = Oracle::default();
+    oracle.has_idle_cores = true;
+    assert_eq!(
+        one_edit_a_commit(&many_edits(), &mut oracle),
+        "c8 src/lib.rs:23"
+    );
+    assert!(oracle.pairs > 0);
 }
 
 proptest! {
@@ -331,15 +361,25 @@ proptest! {
     fn the_one_faulty_edit_is_found_in_any_history(
         commit_of in prop::collection::vec(0..5_usize, FUNCTIONS),
         fault in 0..FUNCTIONS,
+        (is_new, looks_back, has_idle_cores) in any::<(bool, bool, bool)>(),
     ) {
         let edit = |n| (format!("step({n})"), format!("{}({n})", if n == fault { "bug" } else { "fine" }));
         let edits: Vec<_> = (0..FUNCTIONS).map(edit).collect();
-        let mut commits = vec![Vec::new(); 5];
+        let mut commits = vec![Vec::new(); 6];
         for (n, (from, to)) in edits.iter().enumerate() {
             commits[commit_of[n]].push((&**from, &**to));
         }
         let commits: Vec<&[_]> = commits.iter().map(Vec::as_slice).collect();
         let expected = format!("c{} src/lib.rs:{}", commit_of[fault] + 1, 3 * fault + 2);
-        prop_assert_eq!(culprit(&outcome(&commits, "bug")), expected);
+        let mut world = World::new(&commits);
+        if is_new {
+            world = world.with_a_new_test();
+        }
+        if looks_back {
+            world = world.looking_back();
+        }
+        let mut oracle = Oracle::default();
+        oracle.has_idle_cores = has_idle_cores;
+        prop_assert_eq!(culprit(&world.search(&["bug"], &mut oracle)[0]), expected);
     }
 }

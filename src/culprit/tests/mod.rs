@@ -2,3 +2,4 @@
 
 mod history;
 mod sift;
+mod world;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
-use crate::culprit::bisect::{Bracket, bisect};
+use crate::culprit::bisect::{Bracket, Guide, bisect};
 use crate::culprit::sift::{Answer, Question, sift};
 use crate::culprit::suspects::Suspect;
 use crate::culprit::verdict::{Implicated, Set, Verdict};
@@ -25,6 +25,7 @@ struct Simulated {
     at_the_check: Set,
     is_new_check: bool,
     most_trials: Option<usize>,
+    most_failed_builds: Option<usize>,
 }
 
 impl Simulated {
@@ -74,6 +75,8 @@ impl Simulated {
         };
         let question = Question {
             suspects: &Vec::from_iter((0..self.hunks).map(suspect)),
+            likely: &[],
+            most_failed_builds: self.most_failed_builds.unwrap_or(usize::MAX),
             are_tests_cleared: self.is_new_check,
             is_product_cleared: false,
         };
@@ -100,6 +103,20 @@ fn one_fault_among_forty_hunks_takes_at_most_eight_trials() {
         assert_eq!(answer, undoing(&[fault]));
         assert!(trials <= 8, "{trials} trials for hunk {fault}");
     }
+}
+
+#[test]
+fn a_rewrite_is_given_up_early() {
+    let rewrite = Simulated {
+        needs: (0..30).map(|hunk| (hunk, (hunk + 1) % 30)).collect(),
+        most_failed_builds: Some(4),
+        ..Simulated::of(30, &[&[5]])
+    };
+    let (answer, trials) = rewrite.search();
+    assert!(
+        !matches!(answer, Answer::Found(..)) && trials <= 5,
+        "{answer:?} after {trials}"
+    );
 }
 
 #[test]
@@ -207,7 +224,7 @@ fn a_rewrite_gets_no_lines() {
 
 fn bisected(parents: &[Vec<usize>], verdicts: &str) -> (Bracket, usize) {
     let mut trials = 0;
-    let bracket = bisect(parents, None, &mut |version| {
+    let bracket = bisect(parents, &Guide::default(), &mut |version, _| {
         trials += 1;
         match verdicts.as_bytes()[version] {
             b'.' => Verdict::Passed,

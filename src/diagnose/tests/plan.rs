@@ -20,7 +20,7 @@ fn only_what_decides_is_repeated() {
     let grafts = "old-tests-on-new-code 1, new-tests-on-old-code 1";
     assert_eq!(
         runs(bug()),
-        format!("again 2+7, copy 1, base 1+3, {grafts}+3")
+        format!("again 2+7, copy 1, base 1+3, {grafts}+3, again 0+1")
     );
     let hang = bug().with(|it| it.ending = Ending::TimedOut);
     assert_eq!(
@@ -30,7 +30,10 @@ fn only_what_decides_is_repeated() {
     let build = bug().with(|it| it.ending = Ending::BuildError);
     assert_eq!(runs(build), format!("copy 1, base 1, {grafts}"));
     let rewritten = bug().with(|it| it.tree_has_changed = true);
-    assert_eq!(runs(rewritten), format!("copy 2+7, base 1+3, {grafts}+3"));
+    assert_eq!(
+        runs(rewritten),
+        format!("copy 2+7, base 1+3, {grafts}+3, copy 0+1")
+    );
 }
 
 #[test]
@@ -79,7 +82,33 @@ fn a_test_is_run_alone_only_if_the_halves_leave_that_open() {
     let test_bug = || Project::halves(PASSED, ALIKE);
     assert!(runs(test_bug()).contains("alone"));
     assert!(!runs(test_bug().with(|it| it.change.is_edited_test = true)).contains("alone"));
-    assert_eq!(runs(Project::cascade(&["a"])), "again 2+7, alone 4");
-    let several = "again 2+7, alone 4, interference 1, interference 4";
+    assert_eq!(
+        runs(Project::cascade(&["a"])),
+        "again 2+7, alone 4, again 0+1"
+    );
+    let several = "again 2+7, alone 4, interference 1, interference 4, again 0+1";
     assert_eq!(runs(Project::cascade(&["a", "b"])), several);
+}
+
+#[test]
+fn an_outage_that_ends_during_the_diagnosis_blames_no_change() {
+    let mut facts = Project::red().facts;
+    let mut is_back = false;
+    investigate(&mut facts, false, |experiment, _| {
+        is_back |= *experiment == BASE;
+        if is_back { PASSED } else { ALIKE }
+    });
+    assert_eq!(diagnose(&facts).cause, Cause::Flaky);
+}
+
+#[test]
+fn halves_that_are_beside_the_test_are_tried_only_if_the_search_fails() {
+    let beside =
+        || Project::halves(ALIKE, PASSED).with(|it| it.change.test_edits_are_beside_it = true);
+    let without_halves = "again 2+7, copy 1, base 1+3, again 0+1";
+    assert_eq!(runs(beside()), without_halves);
+    let searched = || beside().with(|it| it.is_searched = true);
+    assert!(runs(searched()).contains("old-tests-on-new-code"));
+    let found = searched().with(|it| it.change.guilty = Some(Guilty::Product));
+    assert_eq!(runs(found), without_halves);
 }

@@ -8,10 +8,31 @@ use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Leaks, Place, Slot};
 use crate::model::{ErrorKind, Failure, Match, Observation, Seen};
+use crate::parse::FailureText;
 use crate::source::StatementFiles;
+use crate::text::BoundedText;
 
 pub fn failure_in<'a>(known: &Failure, observation: &'a Observation) -> Option<&'a Failure> {
     observation.suite(&known.suite)?.failure(&known.id())
+}
+
+/// If the test runs many cases, and the base fails only some of those that fail today, has the others
+/// stand for the test from now on.
+pub fn set_stale_cases_aside(subject: &mut Subject<'_>, at_base: &Observation) {
+    let known = &mut subject.case.failure;
+    let Some(then) = failure_in(known, at_base).filter(|then| !BoundedText::was_cut(&then.output))
+    else {
+        return;
+    };
+    let (now, then) = (
+        FailureText::failing_cases(&known.output),
+        FailureText::failing_cases(&then.output),
+    );
+    let new: Vec<String> = now.difference(&then).cloned().collect();
+    if !new.is_empty() && !then.is_empty() {
+        known.new_cases.clone_from(&new);
+        subject.facts.change.cases = Some([new, then.into_iter().collect()]);
+    }
 }
 
 /// Judges a run at the base. One `unwrap` reads like the next, so a failure there is the same only if
@@ -33,7 +54,11 @@ impl<'a> BaseJudge<'a> {
         let known = &subject.case.failure;
         let seen = seen(known, observation);
         match failure_in(known, observation) {
-            Some(failure) if seen.failed() && self.is_elsewhere(subject, failure) => {
+            Some(failure)
+                if seen.failed()
+                    && known.new_cases.is_empty()
+                    && self.is_elsewhere(subject, failure) =>
+            {
                 Seen::Failed(Match::Different)
             }
             _ => seen,

@@ -1,140 +1,278 @@
 //! Makes the trials that the search for a culprit asks for, and builds no version twice for one question.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+use std::{env, fs, thread};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::base::failure_in;
-use super::phase_log::PhaseLog;
-use super::request::Tested;
-use super::subject::{Fate, NarrowRuns, Subject};
-use crate::culprit::{Bench, History, PHASE, Search, Sighting, Test};
-use crate::diagnose::{self, Versions};
+use super::memory::TrialMemory;
+use super::subject::{Fate, NarrowRuns};
+use crate::classify::signature_text;
+use crate::culprit::{Bench, Places, Sighting, Test, Trial};
+use crate::diagnose;
 use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Purpose, Scenario, Slot};
-use crate::model::{Cause, CompileError, Observation, Target};
+use crate::model::{Attempt, Cause, CompileError, Conditions, Observation, SuiteRun, Target};
 use crate::process::must_stop;
-use crate::runner::{Event, Output};
+use crate::runner::{Event, Output, Selection};
+use crate::source::hunks::switches::{CALLS_VARIABLE, SWITCHES_VARIABLE, turning_on};
+use crate::text::digest;
+
+/// With fewer, one build keeps the machine busy.
+const CORES_FOR_TWO_BUILDS: usize = 6;
+/// A switch may make an endless loop. It gets this many times what its suite took, and at least the floor.
+const PATIENCE_FACTOR: u32 = 4;
+const MIN_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct LabBench<'a, 'l> {
-    lab: &'a mut Lab<'l>,
-    tested: &'a Tested<'a>,
-    narrow_runs: &'a NarrowRuns,
-    runs: HashMap<Trial, Vec<Observation>>,
+    pub lab: &'a mut Lab<'l>,
+    /// The user's run.
+    pub observation: &'a Observation,
+    /// The tests of a run of whole suites.
+    pub select: &'a Selection,
+    pub narrow_runs: &'a NarrowRuns,
+    pub memory: &'a mut TrialMemory,
+    pub runs: HashMap<Setup, Vec<Run>>,
+    /// The version that was built ahead in the copy for the base.
+    pub in_the_other_copy: Option<Tree>,
 }
 
-/// What was run. Tests that have the same trial share its runs.
+/// What was run. Tests that have the same setup share its runs.
 #[derive(PartialEq, Eq, Hash)]
-struct Trial {
+pub struct Setup {
     /// The digest of its files.
     tree: String,
+    switches: Option<Vec<usize>>,
     /// With none, all that the user's arguments choose.
     targets: Vec<Target>,
     /// With `None`, the whole of each suite is run.
     narrow: Option<Fate>,
 }
 
-impl Trial {
+pub struct Run {
+    observation: Observation,
+    /// The functions of a switchboard that were called.
+    called: BTreeSet<usize>,
+}
+
+impl Setup {
     /// The tests that the control in a copy had, in the failing target alone.
-    fn of(test: Test<'_>, files: &Tree) -> Self {
-        let mut trial = Self {
-            tree: files.digest(),
-            targets: Vec::new(),
+    fn of(test: Test<'_>, trial: &Trial<'_, Tree>) -> Self {
+        let mut setup = Self {
+            tree: trial.files.digest(),
+            switches: trial.switches.map(Vec::from),
+            targets: targets_of(test),
             narrow: None,
         };
-        if !test.facts.needs_all_targets {
-            trial.targets = Scenario::targets_of([test.failure]);
-        }
         if test.facts.has_a_name && test.facts.fails_narrowly() {
-            trial.narrow = Some(Fate::of(test.facts.ending));
+            setup.narrow = Some(Fate::of(test.facts.ending));
         }
-        trial
+        setup
     }
 }
 
-impl<'a, 'l> LabBench<'a, 'l> {
-    pub fn new(lab: &'a mut Lab<'l>, tested: &'a Tested<'a>, narrow_runs: &'a NarrowRuns) -> Self {
-        Self {
-            lab,
-            tested,
-            narrow_runs,
-            runs: HashMap::new(),
+fn targets_of(test: Test<'_>) -> Vec<Target> {
+    if test.facts.needs_all_targets {
+        return Vec::new();
+    }
+    Scenario::targets_of([test.failure])
+}
+
+impl LabBench<'_, '_> {
+    fn observe(
+        &mut self,
+        test: Test<'_>,
+        trial: &Trial<'_, Tree>,
+        targets: Vec<Target>,
+        select: &Selection,
+    ) -> Result<Run> {
+        let is_built_ahead = self.in_the_other_copy.as_ref() == Some(trial.files);
+        let slot = if is_built_ahead {
+            Slot::Base
+        } else {
+            Slot::Work
+        };
+        let mut scenario = Scenario {
+            purpose: Purpose::Trial,
+            place: Place::sandbox(slot, trial.files),
+            targets,
+            select: select.clone(),
+            output: Output::Named,
+            ..Scenario::default()
+        };
+        let Some(switches) = trial.switches else {
+            return Ok(Run {
+                observation: self.lab.run(&scenario)?,
+                called: BTreeSet::new(),
+            });
+        };
+
+        let calls = tempfile::tempdir().context("cannot create a temporary folder")?;
+        scenario.conditions = Conditions {
+            variables: [
+                (SWITCHES_VARIABLE.to_owned(), turning_on(switches)),
+                (
+                    CALLS_VARIABLE.to_owned(),
+                    calls.path().display().to_string(),
+                ),
+            ]
+            .into(),
+            threads: None,
+        };
+        let usual = self.lab.options.timeout;
+        let took = self
+            .observation
+            .suite(&test.failure.suite)
+            .map(|run| run.duration);
+        let patience = MIN_PATIENCE.max(took.unwrap_or_default() * PATIENCE_FACTOR);
+        self.lab.options.timeout = Some(usual.map_or(patience, |usual| usual.min(patience)));
+        let observation = self.lab.run(&scenario);
+        self.lab.options.timeout = usual;
+
+        let mut called = BTreeSet::new();
+        for note in fs::read_dir(calls.path())?.flatten() {
+            called.extend(
+                note.file_name()
+                    .to_str()
+                    .and_then(|name| name.parse::<usize>().ok()),
+            );
         }
+        let observation = observation?;
+        Ok(Run {
+            observation,
+            called,
+        })
     }
 
-    /// Gives each subject that is worth a search its outcome.
-    pub fn search(
-        &mut self,
-        versions: &Versions<Tree>,
-        subjects: &mut [Subject<'_>],
-        log: &mut PhaseLog,
-    ) -> Result<()> {
-        let mut subjects: Vec<&mut Subject<'_>> = subjects.iter_mut().collect();
-        subjects.retain(|subject| diagnose::is_worth_a_search(&subject.facts));
-        let (Ok(origin), false) = (&self.tested.origin, subjects.is_empty()) else {
-            return Ok(());
-        };
-        let base = &versions.base.commit;
-        let head = origin.head.as_ref().unwrap_or(base);
-        let commits = origin.repo.commits_between(base, head)?;
-        let files_of = |commit: &str| origin.repo.tree_at(commit);
-        let history = History::new(versions, commits, head, &files_of)?;
-        let compiled = self.lab.compiled(self.tested.place)?;
-
-        let mut search = Search::new(&history, &compiled);
-        for subject in subjects {
-            let test = Test {
-                name: &subject.case.name,
-                failure: &subject.case.failure,
-                facts: &subject.facts,
-            };
-            subject.outcome = search.explain(test, self);
-            subject.facts.change.guilty = subject.outcome.guilty.clone();
-            match &subject.outcome.trouble {
-                Some(trouble) => log.skip(PHASE, trouble),
-                None => log.complete(PHASE),
-            }
-        }
-        Ok(())
+    /// What an earlier diagnosis must have had in common with this one.
+    fn key_in_memory(&self, test: Test<'_>, trial: &Trial<'_, Tree>) -> String {
+        let setup = Setup::of(test, trial);
+        let toolchain = self
+            .lab
+            .backend
+            .toolchain()
+            .map(|toolchain| toolchain.version.clone());
+        let parts = [
+            setup.tree,
+            format!(
+                "{:?} {:?} {}",
+                setup.switches,
+                setup.targets,
+                setup.narrow.is_some()
+            ),
+            test.failure.id().to_string(),
+            signature_text(test.failure),
+            test.failure.new_cases.join(" "),
+            self.lab.home.project.args.command_line(),
+            toolchain.unwrap_or_default(),
+        ];
+        digest(parts, 16)
     }
 }
 
 impl Bench<Tree> for LabBench<'_, '_> {
-    fn sightings(&self, test: Test<'_>, files: &Tree) -> Vec<Sighting> {
+    fn sightings(&self, test: Test<'_>, trial: &Trial<'_, Tree>) -> Vec<Sighting> {
         let mut sightings = Vec::new();
-        for run in self.runs.get(&Trial::of(test, files)).into_iter().flatten() {
+        for run in self.runs.get(&Setup::of(test, trial)).into_iter().flatten() {
             sightings.push(Sighting {
-                seen: seen(test.failure, run),
-                failure: failure_in(test.failure, run).cloned(),
-                build_errors: build_errors(run),
+                seen: seen(test.failure, &run.observation),
+                places: failure_in(test.failure, &run.observation).map(Places::of),
+                build_errors: build_errors(&run.observation),
+                called: run.called.clone(),
             });
         }
         sightings
     }
 
-    fn run(&mut self, test: Test<'_>, files: &Tree, what: &str) -> Result<()> {
+    fn run(&mut self, test: Test<'_>, trial: &Trial<'_, Tree>, what: &str) -> Result<()> {
         if must_stop() {
             return Ok(());
         }
-        let trial = Trial::of(test, files);
-        let select = match trial.narrow {
+        let setup = Setup::of(test, trial);
+        let select = match setup.narrow {
             Some(fate) => self.narrow_runs.with(fate),
-            None => self.tested.select,
+            None => self.select,
         };
         self.lab.reporter.report(Event::Trial(what));
-        let observation = self.lab.run(&Scenario {
-            purpose: Purpose::Trial,
-            place: Place::sandbox(Slot::Work, files),
-            targets: trial.targets.clone(),
-            select: select.clone(),
-            output: Output::Named,
-            ..Scenario::default()
-        })?;
-        if !observation.was_stopped {
-            self.runs.entry(trial).or_default().push(observation);
+        let run = self.observe(test, trial, setup.targets.clone(), select)?;
+        if !run.observation.was_stopped {
+            self.runs.entry(setup).or_default().push(run);
         }
         Ok(())
+    }
+
+    fn broken_by(
+        &mut self,
+        test: Test<'_>,
+        trial: &Trial<'_, Tree>,
+        what: &str,
+    ) -> Result<Option<Vec<String>>> {
+        if must_stop() {
+            return Ok(None);
+        }
+        let is_another = |run: &SuiteRun| run.has_run() && run.suite != test.failure.suite;
+        let mut targets = targets_of(test);
+        if trial.switches.is_none() && self.observation.suites.iter().any(is_another) {
+            targets.clear();
+        }
+        self.lab.reporter.report(Event::Trial(what));
+        let mended = self.observe(test, trial, targets, self.select)?.observation;
+        if mended.was_stopped {
+            return Ok(None);
+        }
+        let mut broken: Vec<String> = Vec::new();
+        for failure in mended.build_errors.values().flatten() {
+            broken.push(format!("the build of {}", failure.suite));
+        }
+        for failure in mended.suites.iter().flat_map(SuiteRun::failures) {
+            let Some(before) = self.observation.suite(&failure.suite) else {
+                continue;
+            };
+            let id = failure.id();
+            let had_failed = before.failure(&id).is_some()
+                || before
+                    .attempts(&id)
+                    .iter()
+                    .any(|attempt| matches!(attempt, Attempt::Retried(_)));
+            if before.has_run() && !had_failed {
+                broken.push(failure.test.clone().unwrap_or(id.to_string()));
+            }
+        }
+        Ok(Some(broken))
+    }
+
+    fn recollection(&self, test: Test<'_>, trial: &Trial<'_, Tree>) -> Option<Sighting> {
+        self.memory.recall(&self.key_in_memory(test, trial))
+    }
+
+    fn remember(&mut self, test: Test<'_>, trial: &Trial<'_, Tree>, sighting: &Sighting) {
+        let key = self.key_in_memory(test, trial);
+        self.memory.add(key, sighting);
+    }
+
+    /// The user's choice of how many jobs cargo runs counts as the number of cores.
+    fn has_idle_cores(&self) -> bool {
+        let args = self.lab.home.project.args.for_cargo();
+        let jobs = args
+            .values("--jobs")
+            .last()
+            .map(Into::into)
+            .or_else(|| env::var_os("CARGO_BUILD_JOBS"));
+        let jobs: Option<usize> = jobs.and_then(|jobs| jobs.to_str()?.parse().ok());
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        jobs.unwrap_or(cores) >= CORES_FOR_TWO_BUILDS
+    }
+
+    fn build_ahead(&mut self, test: Test<'_>, versions: [&Tree; 2], what: &str) -> Result<()> {
+        if must_stop() {
+            return Ok(());
+        }
+        self.lab.reporter.report(Event::Trial(what));
+        self.in_the_other_copy = Some(versions[1].clone());
+        self.lab.build_two(versions, &targets_of(test))
     }
 
     fn must_stop(&self) -> bool {

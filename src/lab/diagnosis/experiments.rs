@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow, ensure};
 use indexmap::IndexMap;
 
-use super::base::{BaseJudge, failure_in, note_sources};
+use super::base::{BaseJudge, failure_in, note_sources, set_stale_cases_aside};
 use super::interference::narrow;
 use super::output::note_output;
 use super::phase_log::PhaseLog;
@@ -25,6 +25,8 @@ pub struct Experiments<'a, 'l> {
     pub lab: &'a mut Lab<'l>,
     pub tested: &'a Tested<'a>,
     pub options: &'a DiagnoseOptions<'a>,
+    /// The tests of a run of whole suites.
+    pub select: &'a Selection,
     pub narrow_runs: &'a NarrowRuns,
     /// The error says why there is nothing to compare with.
     pub versions: &'a Result<Versions<Tree>, String>,
@@ -137,7 +139,7 @@ impl<'a> Experiments<'a, '_> {
             (Some(member), Scope::Narrow) => {
                 self.narrow_runs.with(Fate::of(member.facts.ending)).clone()
             }
-            _ => self.tested.select.clone(),
+            _ => self.select.clone(),
         };
         let needs_all_targets = members.iter().any(|member| member.facts.needs_all_targets);
         if experiment.company == Company::AllTargets || needs_all_targets {
@@ -201,6 +203,9 @@ impl<'a> Experiments<'a, '_> {
         let versions = self.versions()?;
         let mut may_fail_there = false;
         for subject in members.iter_mut() {
+            if !is_a_repeat {
+                set_stale_cases_aside(subject, observation);
+            }
             let known = &subject.case.failure;
             may_fail_there |= !seen(known, observation).passed() || subject.facts.is_flaky();
             let Some(failure) = failure_in(known, observation) else {

@@ -15,6 +15,8 @@ use crate::source::SpecFiles;
 pub struct DiagnoseOptions<'a> {
     pub effort: Effort,
     pub budget: Option<Duration>,
+    /// Whether a search for a culprit may go behind the base.
+    pub may_look_back: bool,
     pub spec: &'a SpecFiles,
     pub classifier: &'a Classifier,
     /// Whether the test is on record as passing on the base's files.

@@ -9,7 +9,7 @@ use super::probe::probe;
 use crate::classify::Classifier;
 use crate::culprit::Outcome;
 use crate::diagnose::{self, ALONE, Facts, Hint};
-use crate::model::{Case, Ending, Failure, Probe, SuiteName, TestId};
+use crate::model::{Case, Ending, Failure, Observation, Probe, SuiteName, TestId};
 use crate::runner::{Harness, Rerun, Selection, Suite};
 
 pub struct Subject<'a> {
@@ -17,6 +17,7 @@ pub struct Subject<'a> {
     /// A failure of the build has none.
     pub suite: Option<&'a Suite>,
     pub facts: Facts,
+    pub was_searched: bool,
     pub outcome: Outcome,
     /// Where the line that failed was at the base, if that is known.
     pub lines_at_base: Option<Range<u32>>,
@@ -56,6 +57,7 @@ pub fn subjects<'a>(
             case,
             suite,
             facts,
+            was_searched: false,
             outcome: Outcome::default(),
             lines_at_base: None,
             failure_at_base: None,
@@ -92,9 +94,17 @@ impl Subject<'_> {
         let mut diagnosis = diagnose::diagnose(&self.facts);
         let (test, row) = (&self.case.name, diagnose::row(&self.facts));
         tracing::info!(test, ?row, cause = %diagnosis.cause, "decided");
-        diagnosis.evidence.extend(self.outcome.evidence);
-        diagnosis.culprit = self.outcome.culprit;
-        diagnosis.changed_lines = self.outcome.lines;
+        // If it now passes on the tested files, whatever passed in the search may have passed anyway.
+        if !self.facts.is_flaky() {
+            diagnosis.evidence.extend(self.outcome.evidence);
+            diagnosis.culprit = self.outcome.culprit;
+            diagnosis.changed_lines = self.outcome.lines;
+        }
+        if self.facts.awaits_a_failure
+            && let Some(culprit) = &mut diagnosis.culprit
+        {
+            culprit.finding += "; the diagnosis was stopped before the test was seen to fail again";
+        }
 
         let failure = &mut self.case.failure;
         if let Some(suite) = self.suite
@@ -113,18 +123,20 @@ impl Subject<'_> {
     }
 }
 
-/// What a failure does to its process. Tests that die are repeated apart from the others, since a hang
-/// would slow those.
+/// What a failure does to its process. Tests of each fate are repeated apart from the others, since a
+/// death or a hang would slow those.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Fate {
     Fails,
     Dies,
+    Hangs,
 }
 
 impl Fate {
     pub fn of(ending: Ending) -> Self {
         match ending {
             Ending::Failed => Self::Fails,
+            Ending::TimedOut => Self::Hangs,
             _ => Self::Dies,
         }
     }
@@ -135,21 +147,24 @@ impl Fate {
 pub struct NarrowRuns {
     failing: Selection,
     dying: Selection,
+    hanging: Selection,
 }
 
 impl NarrowRuns {
     pub fn of(subjects: &[Subject<'_>]) -> Self {
-        let mut failing: BTreeSet<TestId> = BTreeSet::new();
-        let mut dying: BTreeSet<TestId> = BTreeSet::new();
-        for subject in subjects.iter().filter(|subject| subject.facts.has_a_name) {
-            match Fate::of(subject.facts.ending) {
-                Fate::Fails => failing.insert(subject.case.failure.id()),
-                Fate::Dies => dying.insert(subject.case.failure.id()),
-            };
-        }
+        let with = |fate: Fate| {
+            let mut tests: BTreeSet<TestId> = BTreeSet::new();
+            for subject in subjects {
+                if subject.facts.has_a_name && Fate::of(subject.facts.ending) == fate {
+                    tests.insert(subject.case.failure.id());
+                }
+            }
+            Selection::Only(tests)
+        };
         Self {
-            failing: Selection::Only(failing),
-            dying: Selection::Only(dying),
+            failing: with(Fate::Fails),
+            dying: with(Fate::Dies),
+            hanging: with(Fate::Hangs),
         }
     }
 
@@ -157,6 +172,31 @@ impl NarrowRuns {
         match fate {
             Fate::Fails => &self.failing,
             Fate::Dies => &self.dying,
+            Fate::Hangs => &self.hanging,
         }
     }
+}
+
+/// What the user's run selected, less the tests that hung. A quick failure need not wait for those in
+/// each of its experiments.
+pub fn without_hangs(select: &Selection, observation: &Observation) -> Selection {
+    let is_a_hang =
+        |failure: &Failure| failure.ending == Ending::TimedOut && failure.test.is_some();
+    if !observation.failures().any(is_a_hang) {
+        return select.clone();
+    }
+    let mut tests: BTreeSet<TestId> = BTreeSet::new();
+    for run in observation.suites.iter().filter(|run| run.has_run()) {
+        if *select == Selection::All && !run.failures().any(is_a_hang) {
+            tests.insert(TestId::new(&run.suite, None));
+            continue;
+        }
+        tests.extend(run.passed().map(|(id, _)| id.clone()));
+        tests.extend(
+            run.failures()
+                .filter(|failure| !is_a_hang(failure))
+                .map(Failure::id),
+        );
+    }
+    Selection::Only(tests)
 }

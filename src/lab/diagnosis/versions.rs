@@ -7,28 +7,31 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::request::Origin;
+use super::request::{DiagnoseOptions, Origin};
 use super::subject::Subject;
 use crate::copy::IgnoredFiles;
 use crate::diagnose::{ChangeFacts, FailedIn, Versions};
 use crate::git::{Baseline, Tree};
-use crate::model::{Files, Line, Snapshot, SpecLink, SpecStatus};
+use crate::model::{Failure, Files, Line, Snapshot, SpecLink, SpecStatus};
 use crate::source::hunks::Hunk;
-use crate::source::{Change, SpecFiles, Specification, StatementFiles, TestEdit};
+use crate::source::{Carried, Change, Helpers, Specification, StatementFiles, TestEdit};
 use crate::text::compare;
+
+/// To find a test's helpers takes a reading of its whole target, which is not done for more failures.
+const MAX_PACKED: usize = 20;
 
 /// Splits the change into its halves, and notes what it did to each subject.
 pub fn read(
     origin: &Origin<'_>,
     baseline: &Baseline,
     ignored: &IgnoredFiles,
-    spec: &SpecFiles,
+    options: &DiagnoseOptions<'_>,
     subjects: &mut [Subject<'_>],
 ) -> Result<Versions<Tree>> {
     let (working, at_base) = (&origin.tree, &baseline.tree(origin.repo)?);
     let changed = at_base.changed_paths(working);
     let change = Change::between(at_base, working, &changed);
-    let versions = Versions {
+    let mut versions = Versions {
         base: baseline.base.clone(),
         workspace: origin.repo.workspace().to_owned(),
         working: working.clone(),
@@ -36,6 +39,7 @@ pub fn read(
         old_tests_on_new_code: working.edited(&change.old_tests_on_new_code()),
         new_tests_on_old_code: working.edited(&change.new_tests_on_old_code()),
     };
+    let hunks = change.hunks();
     let newer_ignored_file = ignored.written_after(&changed);
     let mut reader = Reader {
         versions: &versions,
@@ -44,25 +48,83 @@ pub fn read(
             base_name: versions.base.name.clone(),
             tests_changed: versions.old_tests_on_new_code != *working,
             product_changed: versions.new_tests_on_old_code != *working,
-            only_dependencies_changed: changes_only_dependencies(change.hunks()),
+            only_dependencies_changed: changes_only_dependencies(&hunks),
             not_isolated: shortfalls(&versions, ignored),
             has_ignored_files: ignored.holds_a_file(),
             newer_ignored_file: newer_ignored_file.map(|file| file.display().to_string()),
             ..ChangeFacts::default()
         },
-        old_spec: Specification::in_version(at_base, &versions.workspace, spec),
+        old_spec: Specification::in_version(at_base, &versions.workspace, options.spec),
         statements: StatementFiles::new(working, &versions.workspace),
         diffs: HashMap::new(),
     };
-    for subject in subjects {
+    for subject in subjects.iter_mut() {
         reader.note(subject);
+    }
+    let edits_data = hunks.iter().any(|hunk| {
+        hunk.is_test && hunk.file.extension() != Some("rs".as_ref()) && !hunk.is_of_a_manifest()
+    });
+    // Under a budget, or before an excuse, every cause is found before any search begins.
+    let may_wait_for_a_search = options.budget.is_none() && !options.effort.may_allow;
+    if may_wait_for_a_search && !edits_data {
+        note_distant_test_edits(&versions, subjects);
+    }
+    if let Some(carried) = with_only_the_new_tests(&versions, subjects) {
+        versions.new_tests_on_old_code = carried;
     }
     Ok(versions)
 }
 
-fn changes_only_dependencies(mut hunks: Vec<Hunk>) -> bool {
-    hunks.retain(|hunk| !hunk.is_test);
-    !hunks.is_empty() && hunks.iter().all(Hunk::is_of_a_manifest)
+/// Finds the tests that the change's edits to test code leave alone, with all their helpers.
+fn note_distant_test_edits(versions: &Versions<Tree>, subjects: &mut [Subject<'_>]) {
+    if subjects.len() > MAX_PACKED {
+        return;
+    }
+    for subject in subjects {
+        let change = &mut subject.facts.change;
+        if !change.tests_changed
+            || !change.product_changed
+            || change.is_new_test
+            || change.is_edited_test
+        {
+            continue;
+        }
+        let carried = Carried::pack(
+            &versions.working,
+            &versions.workspace,
+            &[&subject.case.failure],
+        );
+        change.test_edits_are_beside_it =
+            carried.is_some_and(|carried| carried.is_unchanged_in(&versions.at_base));
+    }
+}
+
+/// The base with the failing tests in it, if these are all new and of one suite. Other new tests, which
+/// may call what the base lacks, must not keep them from being built.
+fn with_only_the_new_tests(versions: &Versions<Tree>, subjects: &[Subject<'_>]) -> Option<Tree> {
+    let suite = &subjects.first()?.case.failure.suite;
+    let mut failures: Vec<&Failure> = Vec::new();
+    for subject in subjects {
+        let (change, failure) = (&subject.facts.change, &subject.case.failure);
+        if !(change.is_new_test || change.is_new_check)
+            || !change.product_changed
+            || failure.suite != *suite
+        {
+            return None;
+        }
+        failures.push(failure);
+    }
+    let carried = Carried::pack(&versions.working, &versions.workspace, &failures)?;
+    Some(
+        versions
+            .at_base
+            .edited(&carried.edits_to(&versions.at_base, Helpers::Todays)?),
+    )
+}
+
+fn changes_only_dependencies(hunks: &[Hunk]) -> bool {
+    let mut of_the_product = hunks.iter().filter(|hunk| !hunk.is_test).peekable();
+    of_the_product.peek().is_some() && of_the_product.all(Hunk::is_of_a_manifest)
 }
 
 /// What every copy of the base lacks, in words.

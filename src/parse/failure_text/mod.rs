@@ -5,8 +5,14 @@ mod printed;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::backtrace;
 use crate::model::{Frame, Location};
+use crate::text::pattern;
 use libraries::Library;
 
 /// The parts of one failure. No text is in two of them.
@@ -80,6 +86,25 @@ impl FailureText {
             .flat_map(|it| it.comparisons)
             .map(|it| it.values)
             .collect()
+    }
+
+    /// The files of the cases that failed, in a test that trybuild or trycmd runs.
+    pub fn failing_cases(output: &str) -> BTreeSet<String> {
+        static CASE: LazyLock<Regex> = LazyLock::new(|| {
+            let trybuild = r"test (\S+\.rs)(?: \[[^\]\n]*\])? \.\.\. (?:mismatch|error)";
+            let trycmd = r"Testing (\S+?)(?::\d+)? \.\.\. failed";
+            pattern(&format!("(?m)^(?:{trybuild}|{trycmd})"))
+        });
+        let mut cases = BTreeSet::new();
+        for found in CASE.captures_iter(output) {
+            cases.extend(
+                found
+                    .get(1)
+                    .or(found.get(2))
+                    .map(|name| name.as_str().to_owned()),
+            );
+        }
+        cases
     }
 
     /// As `assert_eq!` and its imitators print them.

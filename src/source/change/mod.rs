@@ -1,5 +1,6 @@
 //! Splits the change between two versions of a repository into what it does to the tests and to the product.
 
+mod carry;
 mod checks;
 mod graft;
 mod helper_packages;
@@ -18,6 +19,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use carry::{Carried, Helpers};
 pub use checks::TestEdit;
 pub(super) use layout::Sources;
 use nodes::NodeTree;

@@ -4,6 +4,7 @@ mod cut;
 mod follow;
 mod new_code;
 mod patch;
+pub mod switches;
 #[cfg(test)]
 mod tests;
 

@@ -155,6 +155,13 @@ impl NodeTree {
         self.nodes.iter().filter(|node| node.key.role == Role::Test)
     }
 
+    /// Whether other files' tests could use some of its test code.
+    pub fn has_public_test_code(&self) -> bool {
+        let is_public = |node: &Node| self.header(node).iter().any(|token| token.is("pub"));
+        self.test_items()
+            .any(|node| is_public(node) || !node.is_a_block() && !node.is_function())
+    }
+
     pub fn is_test_offset(&self, offset: usize) -> bool {
         self.test_items().any(|node| node.bytes.contains(&offset))
     }

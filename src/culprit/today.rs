@@ -1,0 +1,74 @@
+//! Checks the hunks that a search has found against the working tree, and against the other tests.
+
+use super::bench::Trial;
+use super::blame::{Blame, Blames};
+use super::lines::{MAX_LINES, length};
+use super::trials::Trials;
+use crate::model::{Proof, Snapshot};
+use crate::source::Change;
+use crate::source::hunks::{Hunk, undo};
+
+/// The hunks to blame, as the `bad` version has them, and as the working tree does if they are still there.
+pub fn check<T: Snapshot>(
+    trials: &mut Trials<'_, T>,
+    bad: &T,
+    blames: Blames,
+) -> (Blame, Option<Blame>) {
+    let fewest = blames.fewest;
+    let today = in_the_working_tree(trials, bad, &fewest);
+    let broken = |today: &Option<Blame>| Some(today.as_ref()?.breaks.as_ref()?.len());
+    if let (Some(by_the_fewest @ 1..), Some(hunks)) = (broken(&today), blames.whole_items) {
+        let whole = Blame {
+            hunks,
+            ..fewest.clone()
+        };
+        let whole_today = in_the_working_tree(trials, bad, &whole);
+        if broken(&whole_today).is_some_and(|by_the_whole| by_the_whole < by_the_fewest) {
+            return (whole, whole_today);
+        }
+    }
+    (fewest, today)
+}
+
+/// The files without these hunks of theirs.
+pub fn without<T: Snapshot>(files: &T, hunks: &[Hunk]) -> T {
+    let hunks: Vec<&Hunk> = hunks.iter().collect();
+    files.edited(&undo(files, &hunks))
+}
+
+/// `None` if the hunks are not there to be shown.
+fn in_the_working_tree<T: Snapshot>(
+    trials: &mut Trials<'_, T>,
+    bad: &T,
+    blame: &Blame,
+) -> Option<Blame> {
+    let working = &trials.versions.working;
+    let since = Change::between(bad, working, &bad.changed_paths(working));
+    let mut hunks = Vec::new();
+    for hunk in &blame.hunks {
+        hunks.push(since.follow(hunk)?);
+    }
+    let mended = without(working, &hunks);
+    let are_kept = blame.hunks.iter().all(|hunk| since.keeps(hunk));
+    let is_short = length(working, &hunks.iter().collect::<Vec<_>>()) <= MAX_LINES;
+
+    let mut breaks = None;
+    let proof = if blame.proof == Proof::Applying && are_kept {
+        Proof::Applying
+    } else if is_short && trials.passes(&mended, "the working tree without those lines") {
+        breaks = trials.broken_by(&Trial::of(&mended), "the other tests without those lines");
+        Proof::Undoing
+    } else if are_kept {
+        Proof::UndoingInCommit
+    } else {
+        return None;
+    };
+    let called = blame.called.iter().filter_map(|hunk| since.follow(hunk));
+    Some(Blame {
+        hunks,
+        called: called.collect(),
+        proof,
+        is_edited_since: !are_kept,
+        breaks,
+    })
+}
