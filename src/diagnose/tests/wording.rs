@@ -155,7 +155,7 @@ fn evidence_names_each_experiment_that_adds_something() {
         let found = project.diagnosis().evidence.into_iter();
         Vec::from_iter(found.map(|it| format!("{}: {}", it.source, it.detail)))
     };
-    let again = "again: it failed 10 of 10 runs under identical conditions";
+    let again = "again: it failed 11 of 11 runs under identical conditions";
     assert_eq!(
         evidence(Project::halves(no_result(), no_result()).with(|it| it.can_run_alone = false)),
         [again, "base: it passed all 4 runs at main"]

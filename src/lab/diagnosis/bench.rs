@@ -213,10 +213,16 @@ impl Bench<Tree> for LabBench<'_, '_> {
         if must_stop() {
             return Ok(None);
         }
-        let is_another = |run: &SuiteRun| run.has_run() && run.suite != test.failure.suite;
         let mut targets = targets_of(test);
-        if trial.switches.is_none() && self.observation.suites.iter().any(is_another) {
-            targets.clear();
+        if trial.switches.is_none()
+            && let Some(own) = targets.first().cloned()
+        {
+            let ran = self.observation.suites.iter().filter(|run| run.has_run());
+            for other in ran.filter_map(|run| run.suite.target()) {
+                if other.package == own.package && !targets.contains(other) {
+                    targets.push(other.clone());
+                }
+            }
         }
         self.lab.reporter.report(Event::Trial(what));
         let mended = self.observe(test, trial, targets, self.select)?.observation;
