@@ -97,6 +97,9 @@ pub trait Bench<T> {
     /// Builds two versions at once, for the runs that follow.
     fn build_ahead(&mut self, test: Test<'_>, versions: [&T; 2], what: &str) -> Result<()>;
 
+    /// How many builds there have been.
+    fn builds(&self) -> usize;
+
     /// Whether the time is up, or the user has interrupted.
     fn must_stop(&self) -> bool;
 

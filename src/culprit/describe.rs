@@ -29,6 +29,9 @@ pub fn with_lines(blame: &Blame, working: &dyn Files) -> Culprit {
         Proof::UndoingInCommit => "undoing this makes the test pass in that commit",
         Proof::Applying => "this alone makes the older code fail in the same way",
     });
+    if blame.is_not_all {
+        finding += ", but not in the working tree, which has another fault too";
+    }
     if blame.is_edited_since {
         finding += "; it is shown with later edits to the same lines";
     }
@@ -91,16 +94,14 @@ pub fn among(hunks: &[Hunk]) -> String {
     format!("{} in {}", count(hunks.len(), "hunk"), some_of(&items))
 }
 
-/// The finding for a commit of which no part was seen to mend the test.
-pub fn without_lines(called: &[String]) -> String {
-    let finding =
-        "the test passes just before it, but no small part of it could be undone to show the fault";
-    if called.is_empty() {
-        return finding.to_owned();
+/// What a finding that has no lines ends with, given the edited functions that the test calls.
+pub fn called(labels: &[String]) -> String {
+    if labels.is_empty() {
+        return String::new();
     }
-    let items: IndexSet<String> = called.iter().map(|label| format!("`{label}`")).collect();
+    let items: IndexSet<String> = labels.iter().map(|label| format!("`{label}`")).collect();
     format!(
-        "{finding}; of what it edited, the test calls {}",
+        "; of the edited functions, the test calls {}",
         some_of(&items)
     )
 }

@@ -9,7 +9,7 @@ use super::bench::Places;
 use super::bisect::{Bracket, ancestry};
 use super::describe;
 use super::history::History;
-use super::lines::{self, Interval, Lines};
+use super::lines::{self, Interval, Lines, Searched};
 use super::outcome::{Found, Origin, Outcome};
 use super::today;
 use super::trials::Trials;
@@ -17,6 +17,8 @@ use super::verdict::Verdict;
 use super::visit::{Visit, Visitor};
 use crate::model::{Proof, Snapshot, short_id};
 use crate::source::hunks::Hunk;
+
+const PASSES_BEFORE: &str = "the test passes just before it";
 
 pub struct Explained<T> {
     pub found: Found<T>,
@@ -28,6 +30,8 @@ pub struct Explained<T> {
     pub holds_today: bool,
     /// The hunks that are guilty or suspected, in the first bad version.
     pub hunks: Vec<Hunk>,
+    /// That version's, with the test in them.
+    pub files: T,
 }
 
 /// A version before the fault, from which the hunks are counted.
@@ -47,7 +51,7 @@ pub fn explain<T: Snapshot>(
     compiled: &BTreeSet<PathBuf>,
 ) -> Result<Explained<T>> {
     let (version, own_files) = (bracket.bad, history.files(bracket.bad)?);
-    let what = format!("commit {}", history.name(version));
+    let what = history.describe(version);
     let bad = visitor.visit(trials, &own_files, &what);
     let start = start(trials, visitor, history, bracket)?;
     let mut explained = Explained {
@@ -56,6 +60,7 @@ pub fn explain<T: Snapshot>(
         fails_otherwise: bad.verdict == Verdict::Different,
         holds_today: false,
         hunks: Vec::new(),
+        files: bad.files.clone(),
     };
     // Behind the base, the lines of a feature that never worked would take many builds for little.
     let is_in_the_change = history.floor.commit == history.versions.base.commit;
@@ -75,7 +80,11 @@ pub fn explain<T: Snapshot>(
         places: &places,
         fails_otherwise: explained.fails_otherwise,
     };
-    let lines = lines::search(trials, &interval, compiled);
+    let Searched {
+        lines,
+        called,
+        edits_tests,
+    } = lines::search(trials, &interval, compiled);
     let mut origin = match &start.parent {
         Some(parent) if explained.passes_before => Origin::Shown {
             version,
@@ -90,7 +99,7 @@ pub fn explain<T: Snapshot>(
             if matches!(origin, Origin::Among(_)) {
                 let must_stop = || trials.bench.must_stop();
                 let editors =
-                    history.editors(&blame.hunks, version, &start.suspects, &must_stop)?;
+                    history.editors(&blame.hunks, &bad.files, &start.suspects, &must_stop)?;
                 let editors: BTreeSet<usize> = editors.into_iter().flatten().collect();
                 origin = Origin::Among(editors.into_iter().collect());
             }
@@ -105,11 +114,13 @@ pub fn explain<T: Snapshot>(
             let finding = format!("the fault is among {}", describe::among(&hunks));
             (hunks, finding)
         }
-        Lines::Nothing { hunks, .. } if trials.bench.must_stop() => {
-            (hunks, "the test passes just before it".to_owned())
-        }
-        Lines::Nothing { called, hunks } => (hunks, describe::without_lines(&called)),
+        Lines::Nothing(hunks) if trials.bench.must_stop() => (hunks, PASSES_BEFORE.to_owned()),
+        Lines::Nothing(hunks) => (
+            hunks,
+            format!("{PASSES_BEFORE}, but no small part of it could be undone to show the fault"),
+        ),
     };
+    let finding = finding + &describe::called(&called);
     explained.hunks = hunks;
     // A carried test is compared with itself: the commit's own may have neighbours that upset it.
     if start.visit.is_carried && !bad.is_carried && explained.passes_before {
@@ -121,9 +132,13 @@ pub fn explain<T: Snapshot>(
             return Ok(explained);
         }
     }
-    let is_the_product = start.visit.is_carried && explained.passes_before;
+    let is_the_product = start.visit.is_carried || !edits_tests;
     explained.found = match origin {
-        Origin::Shown { .. } => Outcome::commit(history, version, finding, is_the_product),
+        Origin::Shown { parent, .. } => {
+            let outcome = Outcome::commit(history, version, finding, is_the_product);
+            explained.found = Found::with_commit(outcome, parent);
+            return Ok(explained);
+        }
         Origin::Among(suspects) if explained.passes_before => Outcome::range(history, &suspects),
         Origin::Among(_) => Outcome::never_passed(history, version, &start.visit.verdict),
     }

@@ -226,7 +226,7 @@ impl<T: Snapshot> Finder<'_, '_, T> {
         let Ok(files) = history.files(version) else {
             return Verdict::Undecided;
         };
-        let what = format!("commit {}", history.name(version));
+        let what = history.describe(version);
         self.visitor.visit(self.trials, &files, &what).verdict
     }
 
@@ -238,10 +238,9 @@ impl<T: Snapshot> Finder<'_, '_, T> {
             self.trials.would_build(&files).then_some(files)
         };
         if let [Some(one), Some(other)] = versions.map(to_build) {
-            let what = format!(
-                "commits {}",
-                versions.map(|version| history.name(version)).join(" and ")
-            );
+            let what = versions
+                .map(|version| history.describe(version))
+                .join(" and ");
             let built = self
                 .trials
                 .bench
@@ -268,7 +267,7 @@ impl<T: Snapshot> Finder<'_, '_, T> {
             let must_stop = || self.trials.bench.must_stop();
             menders.extend(
                 history
-                    .editors(hunks, bad, &later, &must_stop)
+                    .editors(hunks, &explained.files, &later, &must_stop)
                     .into_iter()
                     .flatten()
                     .flatten(),

@@ -104,18 +104,19 @@ impl<'a, T: Snapshot> History<'a, T> {
         self.parents.get(self.commits.len())?.first().copied()
     }
 
-    pub fn name(&self, version: usize) -> String {
-        match self.commit(version) {
-            Some(commit) => short_id(&commit.id),
-            None => "the working tree".to_owned(),
-        }
-    }
-
     /// `3f9c2a7 "Tidy the formatting"`
     pub fn title(&self, version: usize) -> String {
         match self.commit(version) {
             Some(commit) => commit.title(),
             None => "your uncommitted change".to_owned(),
+        }
+    }
+
+    /// As the user is told it during a trial.
+    pub fn describe(&self, version: usize) -> String {
+        match self.commit(version) {
+            Some(commit) => format!("commit {}", short_id(&commit.id)),
+            None => "the working tree".to_owned(),
         }
     }
 
@@ -158,18 +159,17 @@ impl<'a, T: Snapshot> History<'a, T> {
         }
     }
 
-    /// For each hunk, those of the `candidates` that edited its lines. The hunks lead to version `bad`.
+    /// For each hunk, those of the `candidates` that edited its lines. The hunks lead to `latest`.
     pub fn editors(
         &self,
         hunks: &[Hunk],
-        bad: usize,
+        latest: &T,
         candidates: &[usize],
         must_stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Vec<usize>>> {
-        let latest = self.files(bad)?;
         // For each hunk, the code that these files have in its place.
         let code_in = |files: &T| -> Vec<Option<String>> {
-            let back = Change::between(&latest, files, &latest.changed_paths(files));
+            let back = Change::between(latest, files, &latest.changed_paths(files));
             let code = hunks.iter().map(|hunk| back.code_in_place_of(hunk));
             code.collect()
         };

@@ -4,21 +4,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::bench::Places;
-use super::blame::{Blame, Blames};
+use super::blame::{Blame, Blames, MAX_LINES, length};
 use super::compiler::implicated;
 use super::sift::{Answer, Question, sift};
 use super::suspects::{Clues, Suspect};
 use super::switched::{self, Leads};
+use super::today;
 use super::trials::{Decisive, Trials};
 use super::verdict::{Set, Verdict};
 use crate::diagnose::{self, NEW_TESTS_ON_OLD_CODE};
-use crate::model::{Files, Line, Snapshot};
+use crate::model::{Line, Snapshot};
 use crate::source::hunks::{Hunk, undo};
 use crate::source::{Change, statement_lines};
 use crate::text::count;
 
-/// More lines than this are a rewrite, and would show nobody where to look.
-pub const MAX_LINES: usize = 60;
 /// When to give up on a rewrite, and answer with its commit and functions. A switchboard has tried the
 /// easy undoings already.
 const MAX_FAILED_BUILDS: usize = 12;
@@ -42,13 +41,16 @@ pub enum Lines {
     Found(Blames),
     /// The fault is in these, which could not be told apart or are too long to show.
     Among(Vec<Hunk>),
-    /// No hunks were seen to mend the test.
-    Nothing {
-        /// The edited functions that it calls.
-        called: Vec<String>,
-        /// Their hunks, or else all of the product's.
-        hunks: Vec<Hunk>,
-    },
+    /// No hunks were seen to mend the test. These are the ones that it calls, or else all of the product's.
+    Nothing(Vec<Hunk>),
+}
+
+pub struct Searched {
+    pub lines: Lines,
+    /// The edited functions that the test is known to call.
+    pub called: Vec<String>,
+    /// Whether any of the hunks is in the tests.
+    pub edits_tests: bool,
 }
 
 /// `compiled` has the files that the run's build read.
@@ -56,7 +58,7 @@ pub fn search<T: Snapshot>(
     trials: &mut Trials<'_, T>,
     interval: &Interval<'_, T>,
     compiled: &BTreeSet<PathBuf>,
-) -> Lines {
+) -> Searched {
     let Interval {
         good, bad, places, ..
     } = *interval;
@@ -82,6 +84,7 @@ pub fn search<T: Snapshot>(
     let question = Question {
         suspects: &suspects,
         likely: &leads.likely,
+        stubborn: &leads.stubborn,
         most_failed_builds: if leads.called.is_empty() {
             MAX_FAILED_BUILDS
         } else {
@@ -92,6 +95,11 @@ pub fn search<T: Snapshot>(
     };
     let mut try_without = |set: &Set, decisive: Decisive| {
         let undone = pick(&hunks, set);
+        // A switch has shown it in this version. To show it in the working tree is worth more, and must be
+        // done anyway.
+        if leads.likely.contains(set) && today::is_mended_without(trials, bad, &undone) {
+            return Verdict::Passed;
+        }
         let what = format!("without {} of {}", set.len(), count(hunks.len(), "hunk"));
         let tried = trials.run(&bad.edited(&undo(bad, &undone)), &what, decisive);
         match tried.verdict {
@@ -109,7 +117,8 @@ pub fn search<T: Snapshot>(
     };
 
     let owned = |set: &Set| pick(&hunks, set).into_iter().cloned().collect();
-    match sift(&question, &mut try_without) {
+    let (called, their_hunks): (Vec<String>, Vec<Set>) = leads.called.iter().cloned().unzip();
+    let lines = match sift(&question, &mut try_without) {
         Answer::Found(set, proof) if length(bad, &pick(&hunks, &set)) <= MAX_LINES => {
             let called = new_code_called(&pick(&hunks, &set), &change, &versions.at_base, bad);
             Lines::Found(Blames {
@@ -120,19 +129,19 @@ pub fn search<T: Snapshot>(
                     proof,
                     is_edited_since: false,
                     breaks: None,
+                    is_not_all: false,
                 },
             })
         }
         Answer::Found(set, _) | Answer::Among(set) => Lines::Among(owned(&set)),
-        Answer::Nothing if leads.called.is_empty() => Lines::Nothing {
-            called: Vec::new(),
-            hunks: owned(&product),
-        },
-        Answer::Nothing => {
-            let (called, sets): (Vec<String>, Vec<Set>) = leads.called.into_iter().unzip();
-            let hunks = owned(&sets.concat());
-            Lines::Nothing { called, hunks }
-        }
+        Answer::Nothing if called.is_empty() => Lines::Nothing(owned(&product)),
+        Answer::Nothing => Lines::Nothing(owned(&their_hunks.concat())),
+    };
+    let edits_tests = product.len() < hunks.len();
+    Searched {
+        lines,
+        called,
+        edits_tests,
     }
 }
 
@@ -205,18 +214,4 @@ fn clues<'a>(
         clues.distances = change.distances(compiled.iter(), test.parts());
     }
     clues
-}
-
-/// How many lines they add and remove.
-pub fn length(files: &dyn Files, hunks: &[&Hunk]) -> usize {
-    let mut lines = 0;
-    for hunk in hunks {
-        for span in hunk.spans(files) {
-            lines += span.count();
-        }
-        for splice in hunk.splices() {
-            lines += splice.old.len();
-        }
-    }
-    lines
 }

@@ -27,18 +27,13 @@ pub struct Outcome {
 /// An outcome, with what it takes to go on from it.
 pub struct Found<T> {
     pub outcome: Outcome,
-    pub proof: Option<Mending<T>>,
+    /// The working tree without the culprit, if the test passes there.
+    pub mended: Option<T>,
+    /// The parent of the commit that is named, if one is.
+    pub parent: Option<String>,
     pub blames_tests: bool,
     /// Whether what it blames is more test code or data, as a new case would be.
     pub only_adds_to_tests: bool,
-}
-
-/// What another test must do to have the same culprit.
-pub struct Mending<T> {
-    /// The working tree without the culprit, in which it must pass.
-    pub mended: T,
-    /// The commit that is named, at which it must fail, and that commit's parent, where it must pass.
-    pub commits: Option<[String; 2]>,
 }
 
 /// Where a fault came from.
@@ -53,7 +48,8 @@ impl<T> From<Outcome> for Found<T> {
     fn from(outcome: Outcome) -> Self {
         Self {
             outcome,
-            proof: None,
+            mended: None,
+            parent: None,
             blames_tests: false,
             only_adds_to_tests: false,
         }
@@ -87,11 +83,11 @@ impl<T: Snapshot> Found<T> {
         };
 
         let mut culprit = describe::with_lines(&today, working);
-        let mut commits = None;
+        let mut passes_at = None;
         match origin {
             Origin::Shown { version, parent } => {
                 name_commit(&mut culprit, history, version);
-                commits = culprit.commit.clone().map(|commit| [commit, parent]);
+                passes_at = culprit.commit.as_ref().and(Some(parent));
             }
             Origin::Among(editors) => name_candidates(&mut culprit, history, &editors),
         }
@@ -101,20 +97,32 @@ impl<T: Snapshot> Found<T> {
             culprit: Some(culprit),
             ..Outcome::default()
         });
-        // What holds only in an old commit does not decide today's cause.
-        if today.proof != Proof::UndoingInCommit {
+        // A fault that is not today's only one does not decide today's cause.
+        if !today.is_not_all {
             found.outcome.guilty = describe::guilty(&today, working);
         }
         if today.proof == Proof::Undoing && is_certain {
-            let mended = without(working, &today.hunks);
-            found.proof = Some(Mending { mended, commits });
+            found.mended = Some(without(working, &today.hunks));
         }
+        found.parent = passes_at;
         found.blames_tests = today.hunks.iter().any(|hunk| hunk.is_test);
         found.only_adds_to_tests = today
             .hunks
             .iter()
             .all(|hunk| hunk.is_test && only_adds(hunk, working));
         found
+    }
+
+    /// For an outcome with no lines. The test passes at `parent`.
+    pub fn with_commit(outcome: Outcome, parent: String) -> Self {
+        let commit = outcome
+            .culprit
+            .as_ref()
+            .and_then(|culprit| culprit.commit.as_ref());
+        Self {
+            parent: commit.and(Some(parent)),
+            ..outcome.into()
+        }
     }
 
     /// For a search that was stopped before it had ruled out that a later commit mended this one.

@@ -64,10 +64,9 @@ pub fn go_back<T: Snapshot>(
                 break;
             }
             _ => {
-                not_built += usize::from(matches!(verdict, Verdict::NoBuild(_)));
-                let is_the_end = verdict == Verdict::Absent || not_built >= MAX_THAT_DO_NOT_BUILD;
+                not_built += usize::from(matches!(verdict, Verdict::NoBuild(_) | Verdict::Absent));
                 fallback.get_or_insert((floor, verdict));
-                if is_the_end {
+                if not_built >= MAX_THAT_DO_NOT_BUILD {
                     break;
                 }
             }

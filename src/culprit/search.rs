@@ -11,17 +11,26 @@ use super::trials::{Memory, Trials};
 use super::verdict::Verdict;
 use super::visit::{Carry, Visitor};
 use crate::diagnose::Guilty;
-use crate::model::{Snapshot, short_id};
+use crate::model::{Culprit, Snapshot, short_id};
 
-/// The failures after these get only a culprit that they share with one of them.
+/// The failures after these get only a culprit that they share with one of them. A search that takes no
+/// build counts less, since it asks only what others have asked.
 pub(super) const MAX_SEARCHES: usize = 10;
+const MAX_WITHOUT_A_BUILD: usize = 40;
 
 /// What each search of one run has come to so far.
-pub struct Solved<T>(Vec<Found<T>>);
+pub struct Solved<T> {
+    found: Vec<Found<T>>,
+    /// How many of the searches took a build.
+    costly: usize,
+}
 
 impl<T> Default for Solved<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self {
+            found: Vec::new(),
+            costly: 0,
+        }
     }
 }
 
@@ -42,18 +51,16 @@ impl<T: Snapshot> Search<'_, T> {
             memory: Memory::Trusted,
         };
         let visitor = Visitor::new(Carry::IfLacking);
-        let mut solved = self.solved.0.iter();
+        let mut solved = self.solved.found.iter();
         if let Some(shared) = solved.find(|found| self.explains(found, &visitor, &mut trials)) {
             return shared.outcome.clone();
         }
-        if self.solved.0.len() >= MAX_SEARCHES {
-            let trouble = format!("it is looked for only {MAX_SEARCHES} times in a run");
-            let mut outcome = Outcome::default();
-            outcome.add_way_on(&format!("a culprit is looked for only {MAX_SEARCHES} times in a run; give this test's name as a filter"));
-            outcome.trouble = Some(trouble);
-            return outcome;
+        let Solved { found, costly } = &*self.solved;
+        if *costly >= MAX_SEARCHES || found.len() - costly >= MAX_WITHOUT_A_BUILD {
+            return self.without_a_search(&visitor, &mut trials);
         }
 
+        let builds_before = trials.bench.builds();
         trials.bench.begin_search(test);
         let mut found = self.find(&mut trials);
         if trials.memory == Memory::Contradicted {
@@ -73,7 +80,8 @@ impl<T: Snapshot> Search<'_, T> {
             outcome.trouble = Some("it was stopped".to_owned());
         }
         let outcome = outcome.clone();
-        self.solved.0.push(found);
+        self.solved.costly += usize::from(trials.bench.builds() > builds_before);
+        self.solved.found.push(found);
         outcome
     }
 
@@ -83,21 +91,55 @@ impl<T: Snapshot> Search<'_, T> {
         found.unwrap_or_else(|| Outcome::default().into())
     }
 
+    /// At most a commit that was named for another test.
+    fn without_a_search(&self, visitor: &Visitor, trials: &mut Trials<'_, T>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let mut solved = self.solved.found.iter();
+        if let Some(found) = solved.find(|found| self.began_at_its_commit(found, visitor, trials))
+            && let Some(culprit) = &found.outcome.culprit
+        {
+            outcome.culprit = Some(Culprit {
+                commit: culprit.commit.clone(),
+                subject: culprit.subject.clone(),
+                finding: "the test passes just before it, and fails there".to_owned(),
+                ..Culprit::default()
+            });
+        }
+        let trouble = format!("it is made only {MAX_SEARCHES} times in a run");
+        outcome.add_way_on(&format!(
+            "{trouble}; to have it made for this test, give its name as a filter"
+        ));
+        outcome.trouble = Some(trouble);
+        outcome
+    }
+
     /// Whether another test's culprit is this one's too: undoing it mends this test, which began to fail
     /// at the same commit.
     fn explains(&self, found: &Found<T>, visitor: &Visitor, trials: &mut Trials<'_, T>) -> bool {
-        let Some(proof) = &found.proof else {
+        let Some(mended) = &found.mended else {
             return false;
         };
         // Taking away a new check would mend any test.
         if found.outcome.guilty == Some(Guilty::Tests) && trials.test.facts.is_new() {
             return false;
         }
-        if !trials.passes(&proof.mended, "the same culprit for another test") {
+        trials.passes(mended, "the same culprit for another test")
+            && (found.parent.is_none() || self.began_at_its_commit(found, visitor, trials))
+    }
+
+    fn began_at_its_commit(
+        &self,
+        found: &Found<T>,
+        visitor: &Visitor,
+        trials: &mut Trials<'_, T>,
+    ) -> bool {
+        let commit = found
+            .outcome
+            .culprit
+            .as_ref()
+            .and_then(|culprit| culprit.commit.as_ref());
+        let (Some(commit), Some(parent)) = (commit, &found.parent) else {
             return false;
-        }
-        let Some([commit, parent]) = &proof.commits else {
-            return true;
         };
         let mut verdict_at = |commit: &str| {
             let files = self.history.files_of(commit).ok()?;

@@ -12,8 +12,12 @@ use super::verdict::{Implicated, Set, Verdict};
 use crate::model::Proof;
 
 const MAX_TRIALS: usize = 40;
+/// More functions are not applied one by one, but searched by halves.
+const MOST_TO_APPLY: usize = 2;
 /// A likely set of more hunks is a whole function's, and may well be more than is needed.
-const MOST_AS_THEY_ARE: usize = 3;
+const MOST_AS_THEY_ARE: usize = 4;
+/// Of builds that fail, on making such a set smaller.
+const MOST_TO_WASTE: usize = 2;
 /// A set is unlikely if its half of the change weighs this many times as much.
 const UNLIKELY: usize = 16;
 /// How often one set is mended by the compiler's errors before it is given up.
@@ -25,6 +29,8 @@ pub struct Question<'a> {
     pub suspects: &'a [Suspect],
     /// The sets to try before any other.
     pub likely: &'a [Set],
+    /// The only sets that are still suspected, and that may not be possible to undo.
+    pub stubborn: &'a [Set],
     /// A change whose parts fail to build this often is a rewrite, and the search ends.
     pub most_failed_builds: usize,
     /// Whether no hunk of the tests may be blamed. Taking away a new check, for one, shows nothing.
@@ -99,14 +105,23 @@ impl Sifter<'_> {
     /// an honest edit to a test can bring a fault to light.
     fn run(&mut self, question: &Question<'_>, product: Set, tests: Set) -> Found {
         for set in question.likely {
-            if self.undo(set, Decisive::Pass)? != Verdict::Passed {
-                continue;
+            if self.undo(set, Decisive::Pass)? == Verdict::Passed {
+                return Ok(Some((
+                    self.at_most_a_few(set, Way::UndoWithAll),
+                    Proof::Undoing,
+                )));
             }
-            let mut fewest = set.clone();
-            if set.len() > MOST_AS_THEY_ARE {
-                fewest = self.reduce(set, Way::UndoWithAll).unwrap_or(fewest);
+        }
+        if (1..=MOST_TO_APPLY).contains(&question.stubborn.len()) {
+            self.half = product.clone();
+            for set in question.stubborn {
+                // Applying shows a fault only if the test passes with none of the product's hunks.
+                if self.shows(set, Way::Apply)?
+                    && self.undo(&product, Decisive::Pass)? == Verdict::Passed
+                {
+                    return Ok(Some((self.at_most_a_few(set, Way::Apply), Proof::Applying)));
+                }
             }
-            return Ok(Some((fewest, Proof::Undoing)));
         }
         let mut without_product = Verdict::Same;
         if !question.is_product_cleared && !product.is_empty() {
@@ -136,6 +151,15 @@ impl Sifter<'_> {
         self.among_tangled(false)
     }
 
+    /// A set that holds the fault, reduced if it is large and there are trials left.
+    fn at_most_a_few(&mut self, set: &Set, way: Way) -> Set {
+        if set.len() <= MOST_AS_THEY_ARE {
+            return set.clone();
+        }
+        self.most_failed_builds = self.failed_builds() + MOST_TO_WASTE;
+        self.reduce(set, way).unwrap_or(set.clone())
+    }
+
     /// Goes on to the hunks that need each other, since none that stands alone mends the test.
     fn among_tangled(&mut self, passes_without_half: bool) -> Found {
         let untangled = &self.untangled(&self.half);
@@ -146,9 +170,9 @@ impl Sifter<'_> {
                 return Ok(Some((hunks, Proof::Undoing)));
             }
         }
-        if passes_without_half
-            && let Some(hunks) = self.locate(&self.uncleared(untangled), Way::Apply)?
-        {
+        let mut applicable = self.uncleared(&self.half);
+        applicable.retain(|&hunk| !self.suspects[hunk].is_tangled);
+        if passes_without_half && let Some(hunks) = self.locate(&applicable, Way::Apply)? {
             return Ok(Some((hunks, Proof::Applying)));
         }
         let half = self.half.clone();
@@ -298,9 +322,14 @@ impl Sifter<'_> {
     }
 
     fn has_tried_enough(&self) -> bool {
+        self.verdicts.len() >= MAX_TRIALS || self.failed_builds() >= self.most_failed_builds
+    }
+
+    fn failed_builds(&self) -> usize {
         let verdicts = self.verdicts.values();
-        let failed_builds = verdicts.filter(|verdict| matches!(verdict, Verdict::NoBuild(_)));
-        self.verdicts.len() >= MAX_TRIALS || failed_builds.count() >= self.most_failed_builds
+        verdicts
+            .filter(|verdict| matches!(verdict, Verdict::NoBuild(_)))
+            .count()
     }
 
     /// The likeliest hunks, up to half of the pool's weight, and the others. The hunks of one item
@@ -339,10 +368,11 @@ impl Sifter<'_> {
         set.windows(2).all(|pair| item(pair[0]) == item(pair[1]))
     }
 
-    /// Those that no other hunk is likely to need in order to build.
+    /// Those that are likely to build when they alone are undone.
     fn untangled(&self, set: &Set) -> Set {
         let mut untangled = set.clone();
-        untangled.retain(|&hunk| !self.suspects[hunk].is_tangled);
+        untangled
+            .retain(|&hunk| !self.suspects[hunk].is_tangled && !self.suspects[hunk].needs_others);
         untangled
     }
 

@@ -19,6 +19,8 @@ pub struct Suspect {
     pub is_at_the_check: bool,
     /// Whether other hunks are likely to need it in order to build.
     pub is_tangled: bool,
+    /// Whether it is known not to build when it alone is undone.
+    pub needs_others: bool,
     /// The same for the hunks of one item.
     pub item: usize,
     /// How likely it is to be the fault, compared with the others.
@@ -50,6 +52,7 @@ impl Clues<'_> {
                 is_test: hunk.is_test,
                 is_at_the_check: self.is_at_the_check(hunk),
                 is_tangled: others.any(uses_it) || hunk.file.ends_with("Cargo.toml"),
+                needs_others: false,
                 item: hunks.iter().position(is_in_its_item).unwrap_or(index),
                 weight: self.weight(hunk),
             });

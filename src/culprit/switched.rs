@@ -14,7 +14,7 @@ use crate::source::hunks::Hunk;
 use crate::source::hunks::switches::Switchboard;
 
 /// The compiler reports errors in stages, so it may take a few builds to drop all that does not compile.
-const MAX_BUILDS: usize = 3;
+const MAX_BUILDS: usize = 4;
 const MAX_SWITCHES_TRIED: usize = 100;
 /// More hunks that each mend the test are rather the steps of one new path than one fault.
 const MAX_PARTNERS: usize = 3;
@@ -25,6 +25,8 @@ const CALLED: usize = 256;
 pub struct Leads {
     /// The sets of hunks to try first, in this order.
     pub likely: Vec<Set>,
+    /// The hunks of each function that the test calls, and that no switch has cleared.
+    pub stubborn: Vec<Set>,
     /// The edited functions that the test calls, each with its hunks.
     pub called: Vec<(String, Set)>,
 }
@@ -82,15 +84,18 @@ pub fn leads<T: Snapshot>(
 
     let mut leads = Leads {
         likely,
-        called: Vec::new(),
+        ..Leads::default()
     };
-    for function in called
-        .iter()
-        .filter_map(|&number| board.functions.get(number))
-    {
+    for (number, function) in board.functions.iter().enumerate() {
+        if !called.contains(&number) {
+            continue;
+        }
         leads
             .called
             .push((function.label.clone(), function.hunks.clone()));
+        if !function.hunks.iter().all(|hunk| futile.contains(hunk)) {
+            leads.stubborn.push(function.hunks.clone());
+        }
     }
     leads
 }
@@ -234,7 +239,7 @@ fn reweigh(
     }
     for switch in &board.switches {
         if let ([hunk], false) = (&switch.hunks[..], switch.compiles) {
-            suspects[*hunk].is_tangled = true;
+            suspects[*hunk].needs_others = true;
         }
     }
 }

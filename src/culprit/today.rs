@@ -1,12 +1,14 @@
 //! Checks the hunks that a search has found against the working tree, and against the other tests.
 
 use super::bench::Trial;
-use super::blame::{Blame, Blames};
-use super::lines::{MAX_LINES, length};
+use super::blame::{Blame, Blames, MAX_LINES, length};
 use super::trials::Trials;
+use super::verdict::Verdict;
 use crate::model::{Proof, Snapshot};
 use crate::source::Change;
 use crate::source::hunks::{Hunk, undo};
+
+const WITHOUT_THEM: &str = "the working tree without those lines";
 
 /// The hunks to blame, as the `bad` version has them, and as the working tree does if they are still there.
 pub fn check<T: Snapshot>(
@@ -36,6 +38,24 @@ pub fn without<T: Snapshot>(files: &T, hunks: &[Hunk]) -> T {
     files.edited(&undo(files, &hunks))
 }
 
+/// Whether the test passes in the working tree without these hunks of the `bad` version, which later
+/// commits have left as they were.
+pub fn is_mended_without<T: Snapshot>(
+    trials: &mut Trials<'_, T>,
+    bad: &T,
+    hunks: &[&Hunk],
+) -> bool {
+    let working = &trials.versions.working;
+    let since = Change::between(bad, working, &bad.changed_paths(working));
+    let followed: Option<Vec<Hunk>> = hunks.iter().map(|hunk| since.follow(hunk)).collect();
+    match followed {
+        Some(followed) if hunks.iter().all(|hunk| since.keeps(hunk)) => {
+            trials.passes(&without(working, &followed), WITHOUT_THEM)
+        }
+        _ => false,
+    }
+}
+
 /// `None` if the hunks are not there to be shown.
 fn in_the_working_tree<T: Snapshot>(
     trials: &mut Trials<'_, T>,
@@ -52,10 +72,15 @@ fn in_the_working_tree<T: Snapshot>(
     let are_kept = blame.hunks.iter().all(|hunk| since.keeps(hunk));
     let is_short = length(working, &hunks.iter().collect::<Vec<_>>()) <= MAX_LINES;
 
+    let is_shown = blame.proof == Proof::Applying && are_kept;
+    let mut verdict = Verdict::Undecided;
+    if is_short && !is_shown {
+        verdict = trials.verdict_now(&mended, WITHOUT_THEM);
+    }
     let mut breaks = None;
-    let proof = if blame.proof == Proof::Applying && are_kept {
+    let proof = if is_shown {
         Proof::Applying
-    } else if is_short && trials.passes(&mended, "the working tree without those lines") {
+    } else if verdict == Verdict::Passed {
         breaks = trials.broken_by(&Trial::of(&mended), "the other tests without those lines");
         Proof::Undoing
     } else if are_kept {
@@ -70,5 +95,6 @@ fn in_the_working_tree<T: Snapshot>(
         proof,
         is_edited_since: !are_kept,
         breaks,
+        is_not_all: matches!(verdict, Verdict::Same | Verdict::Different),
     })
 }

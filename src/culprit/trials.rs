@@ -77,6 +77,10 @@ impl<T: Snapshot> Trials<'_, T> {
 
     /// Whether it passes there now, too often for chance. No earlier diagnosis is believed.
     pub fn passes(&mut self, files: &T, what: &str) -> bool {
+        self.verdict_now(files, what) == Verdict::Passed
+    }
+
+    pub fn verdict_now(&mut self, files: &T, what: &str) -> Verdict {
         let verdict = match self.known_from_the_diagnosis(files) {
             Some(verdict) => verdict,
             None => {
@@ -85,7 +89,7 @@ impl<T: Snapshot> Trials<'_, T> {
             }
         };
         tracing::info!(test = self.test.name, ?verdict, "tried {what}");
-        verdict == Verdict::Passed
+        verdict
     }
 
     /// Whether a trial of these files would take a build.

@@ -27,10 +27,10 @@ fn triples() {
     assert_eq!(demo::triple(3), 9);
 }
 ";
-const LIB: &str = "src/lib.rs";
+pub const LIB: &str = "src/lib.rs";
 
 /// With a tag `base` on its first commit.
-fn shop() -> Project {
+pub fn shop() -> Project {
     let project = Project::with_lib(PRICES);
     project
         .write("tests/prices.rs", TESTS)
@@ -39,19 +39,19 @@ fn shop() -> Project {
     project
 }
 
-fn commit_as(project: &Project, subject: &str) -> String {
+pub fn commit_as(project: &Project, subject: &str) -> String {
     project.git("add -A");
     project.git(&format!("commit -qm '{subject}'"));
     project.git("rev-parse HEAD").trim().to_owned()
 }
 
-fn culprit(answer: &Answer, test: &str) -> Value {
+pub fn culprit(answer: &Answer, test: &str) -> Value {
     let found = answer.test(test)["culprit"].clone();
     assert!(found.is_object(), "{}", answer.stderr);
     found
 }
 
-fn places(culprit: &Value) -> Vec<String> {
+pub fn places(culprit: &Value) -> Vec<String> {
     let hunks = culprit["hunks"].as_array().unwrap().iter();
     Vec::from_iter(hunks.map(|it| {
         format!(
@@ -128,7 +128,7 @@ fn each_of_two_faults_gets_its_commit_past_one_that_does_not_build() {
 }
 
 #[test]
-fn a_fault_in_a_commit_that_does_not_build_is_still_that_commits() {
+fn a_commit_at_which_the_test_cannot_be_run_is_only_a_candidate() {
     let project = shop();
     let guilty = commit_as(
         project
@@ -142,8 +142,12 @@ fn a_fault_in_a_commit_that_does_not_build_is_still_that_commits() {
     );
     let found = culprit(&diagnose(&project, "--base base --tests"), "doubles");
     assert_eq!(
-        (places(&found), &found["commit"]),
-        (vec!["src/lib.rs:2-2".into()], &json!(guilty))
+        (places(&found), &found["commit"], &found["candidates"]),
+        (
+            vec!["src/lib.rs:2-2".into()],
+            &json!(null),
+            &json!([guilty])
+        )
     );
 }
 

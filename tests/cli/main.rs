@@ -5,6 +5,7 @@
 mod agent;
 mod causes;
 mod changed;
+mod culprit_proofs;
 mod culprits;
 mod deaths;
 mod degraded;
@@ -29,6 +30,7 @@ mod log;
 mod network;
 mod nextest;
 mod noise;
+mod old_culprits;
 mod overrides;
 #[cfg(feature = "http")]
 mod proxy;

@@ -79,7 +79,7 @@ fn after_the_last_search_a_test_gets_only_a_shared_culprit() {
     let mut tests: Vec<_> = commit.iter().map(|(_, to)| *to).collect();
     tests.push("bug(0");
     let found = search(&[&commit], &tests, &mut Oracle::default());
-    assert_eq!(culprit(&found[MAX_SEARCHES]), "");
+    assert_eq!(culprit(&found[MAX_SEARCHES]), "c1");
     assert!(found[MAX_SEARCHES].trouble.is_some());
     assert_eq!(culprit(&found[MAX_SEARCHES + 1]), "c1 src/lib.rs:2");
 }

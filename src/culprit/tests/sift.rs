@@ -70,12 +70,14 @@ impl Simulated {
             is_test: self.first_test.is_some_and(|first| at >= first),
             is_at_the_check: self.at_the_check.contains(&at),
             is_tangled: false,
+            needs_others: false,
             item: at,
             weight: 1,
         };
         let question = Question {
             suspects: &Vec::from_iter((0..self.hunks).map(suspect)),
             likely: &[],
+            stubborn: &[],
             most_failed_builds: self.most_failed_builds.unwrap_or(usize::MAX),
             are_tests_cleared: self.is_new_check,
             is_product_cleared: false,

@@ -198,6 +198,10 @@ impl Bench<Memory> for Oracle {
         Ok(())
     }
 
+    fn builds(&self) -> usize {
+        self.builds.len()
+    }
+
     fn must_stop(&self) -> bool {
         self.most_builds
             .is_some_and(|most| self.builds.len() >= most)

@@ -281,6 +281,10 @@ impl Bench<Tree> for LabBench<'_, '_> {
         self.lab.build_two(versions, &targets_of(test))
     }
 
+    fn builds(&self) -> usize {
+        self.lab.builds as usize
+    }
+
     fn must_stop(&self) -> bool {
         must_stop()
     }

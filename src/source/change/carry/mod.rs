@@ -39,6 +39,8 @@ pub struct Carried {
     /// Today's data files that the tests may read.
     fixtures: Edits,
     manifest: ManifestNeeds,
+    /// The last names of the tests whose items were not found, and that are spelled in the sources.
+    unplaced: Vec<String>,
 }
 
 /// What the tests need of one Rust file.
@@ -142,9 +144,19 @@ impl Carried {
             clues += &needs.strings_in(source, index);
             parts.push(part);
         }
+        let mut unplaced = Vec::new();
+        for name in failures
+            .iter()
+            .filter_map(|failure| failure.test.as_deref()?.rsplit("::").next())
+        {
+            if tests.is_none() && needs.words.contains(name) {
+                unplaced.push(name.to_owned());
+            }
+        }
         let own: BTreeSet<&Path> = sources.iter().map(|source| &*source.path).collect();
         Some(Self {
             parts,
+            unplaced,
             fixtures: fixtures::named(&version, &own, &clues),
             manifest: ManifestNeeds::new(files, workspace, package, Some(root), &needs.words),
         })
@@ -180,6 +192,7 @@ impl Carried {
             parts,
             fixtures,
             manifest: manifest(&words),
+            unplaced: Vec::new(),
         })
     }
 
@@ -209,6 +222,15 @@ impl Carried {
 
     /// Whether `host` is seen to lack one of the tests.
     pub fn is_missing_from(&self, host: &dyn Files) -> bool {
+        for name in &self.unplaced {
+            let mut texts = self
+                .parts
+                .iter()
+                .filter_map(|part| host.text(&part.path_in(host)));
+            if !texts.any(|text| identifiers(&text).any(|word| word == name)) {
+                return true;
+            }
+        }
         for part in &self.parts {
             if part.tests.is_empty() || part.has_doctest() {
                 continue;
@@ -287,7 +309,8 @@ impl Part {
     }
 }
 
-/// The item in which the test is written, or else the call of a macro that names it.
+/// The item in which the test is written. Without a known place, that is a function of its name, or the
+/// call of a macro that names it.
 fn find_test(
     sources: &[TargetFile],
     workspace: &Path,
@@ -307,7 +330,10 @@ fn find_test(
                 Some(place) => {
                     normalize(&place.file) == source.path && node.lines().contains(&place.number)
                 }
-                None => name.starts_with(&source.module.join("::")) && call.is(&source.tree, node),
+                None if is_a_call => {
+                    name.starts_with(&source.module.join("::")) && call.is(&source.tree, node)
+                }
+                None => node.is_function() && source.path_of(node) == name,
             };
             if !is_the_test {
                 continue;

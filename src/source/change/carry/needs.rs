@@ -26,6 +26,8 @@ const UNNAMED_EFFECTS: [&str; 5] = [
     "global_allocator",
     "no_mangle",
 ];
+/// The macros that bring in other files: `include!` and `automod::dir!`.
+const MOUNTING: [&str; 2] = ["dir", "include"];
 const DECLARING: [&str; 6] = ["const", "enum", "fn", "ref", "static", "struct"];
 
 /// One file of the failing target.
@@ -78,6 +80,19 @@ pub fn stands_alone(tree: &NodeTree, node: &Node, is_test_file: bool) -> bool {
 }
 
 impl TargetFile {
+    /// As a runner would name it: `parse::tests::rejects`.
+    pub fn path_of(&self, node: &Node) -> String {
+        let mut names = vec![node.name.as_str()];
+        let mut above = node.parent;
+        while above != 0 {
+            names.push(&self.tree.nodes[above].name);
+            above = self.tree.nodes[above].parent;
+        }
+        names.extend(self.module.iter().rev().map(String::as_str));
+        names.reverse();
+        names.join("::")
+    }
+
     /// Each with its index among the nodes.
     pub fn units(&self) -> impl Iterator<Item = (usize, &Node)> {
         self.tree.nodes.iter().enumerate().filter(|(_, node)| {
@@ -222,7 +237,10 @@ impl Needs {
                 is_used || members.any(|member| self.words.contains(&member.name))
             }
             Some(ItemKind::Extern | ItemKind::Unknown) => self.is_in_a_needed_module(file),
-            Some(ItemKind::MacroCall) => node.name == "include" || self.declares_a_word(tree, node),
+            Some(ItemKind::MacroCall) if MOUNTING.contains(&node.name.as_str()) => {
+                self.is_in_a_needed_module(file)
+            }
+            Some(ItemKind::MacroCall) => self.declares_a_word(tree, node),
             _ => is_used,
         }
     }

@@ -128,6 +128,35 @@ fn a_test_that_a_macro_makes_is_found_by_its_name() {
 }
 
 #[test]
+fn a_test_with_no_known_place_is_found_by_its_path() {
+    let today = vec![
+        MANIFEST,
+        LIB,
+        (
+            "tests/bugs.rs",
+            "mod bugs { automod::dir!(\"tests/bugs\"); }",
+        ),
+        ("tests/bugs/one.rs", "#[test] fn test() { kiln::vent() }"),
+        ("tests/bugs/two.rs", "#[test] fn test() { kiln::fire() }"),
+    ];
+    let failure = Failure {
+        suite: "kiln::bugs".into(),
+        test: Some("bugs::two::test".into()),
+        ..Failure::default()
+    };
+    let carried = Carried::pack(&today, Path::new(""), &[&failure]).unwrap();
+    let file = |path| in_host(&carried, &vec![MANIFEST, LIB], Helpers::Todays, path);
+    assert_eq!(
+        [
+            file("tests/bugs.rs"),
+            file("tests/bugs/one.rs"),
+            file("tests/bugs/two.rs")
+        ],
+        [today[2].1, "", today[4].1]
+    );
+}
+
+#[test]
 fn its_data_and_its_dependencies_come_along() {
     let manifest = "[package]\nname = \"kiln\"\n[workspace.dependencies]\nclay = \"2\"\n\
         [dev-dependencies]\nclay.workspace = true\nsand = \"1\"\n";

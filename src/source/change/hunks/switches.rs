@@ -3,7 +3,7 @@
 //! Each function that a hunk is in gets its former bodies beside its own, and a variable chooses
 //! among them. The function also leaves a note when it is first called.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -42,7 +42,7 @@ pub struct Switch {
     /// The hunks that it undoes.
     pub hunks: Vec<usize>,
     body: String,
-    /// False once it has been seen not to compile.
+    /// False if it is known not to compile.
     pub compiles: bool,
     lines: Option<RangeInclusive<u32>>,
 }
@@ -64,11 +64,17 @@ impl Switchboard {
                 by_file.entry(&hunks[index].file).or_default().push(index);
             }
         }
+        let declared: BTreeSet<&str> = hunks
+            .iter()
+            .flat_map(|hunk| &hunk.declares)
+            .map(String::as_str)
+            .collect();
         let mut board = Self::default();
         for (file, chosen) in by_file {
             let Some(tree) = files.text(file).and_then(NodeTree::parse) else {
                 continue;
             };
+            let first_switch = board.switches.len();
             for node in tree
                 .nodes
                 .iter()
@@ -81,6 +87,17 @@ impl Switchboard {
                 if !own.is_empty() {
                     board.add(file, &tree, node, hunks, own);
                 }
+            }
+            // It takes no build to see that a body cannot use what the change has taken away.
+            let present: BTreeSet<&str> = tree
+                .tokens
+                .iter()
+                .map(|token| token.text.as_str())
+                .collect();
+            let is_gone = |word: &str| declared.contains(word) && !present.contains(word);
+            for switch in &mut board.switches[first_switch..] {
+                let mut words = switch.hunks.iter().flat_map(|&index| &hunks[index].words);
+                switch.compiles = !words.any(|word| is_gone(word));
             }
         }
         board
