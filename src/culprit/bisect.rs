@@ -19,7 +19,7 @@ pub struct Bracket {
     pub suspects: Vec<usize>,
 }
 
-/// What is known beforehand. It orders the trials, and decides nothing.
+/// What is known beforehand. It only orders the trials.
 #[derive(Default)]
 pub struct Guide {
     /// These are tried first, in this order, if they are still suspects.

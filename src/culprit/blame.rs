@@ -17,7 +17,7 @@ pub struct Blame {
     /// The other tests that fail once the hunks are undone in the working tree, if those were run.
     pub breaks: Option<Vec<String>>,
     /// Whether the test was seen to fail in the working tree even with the hunks undone.
-    pub is_not_all: bool,
+    pub still_fails_today: bool,
 }
 
 /// What a search of one change has come to.

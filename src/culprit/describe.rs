@@ -12,8 +12,9 @@ use crate::text::{count, with_slashes};
 
 const MAX_ITEMS: usize = 3;
 
-/// The hunks are the working tree's. The commit is left to the caller.
-pub fn with_lines(blame: &Blame, working: &dyn Files) -> Culprit {
+/// The hunks are the working tree's. The commit is left to the caller. `cases` are those of the test's
+/// that were followed, unless all were.
+pub fn with_lines(blame: &Blame, working: &dyn Files, cases: &[String]) -> Culprit {
     let mut hunks = Vec::new();
     for hunk in &blame.hunks {
         hunks.extend(parts(hunk, working));
@@ -24,12 +25,17 @@ pub fn with_lines(blame: &Blame, working: &dyn Files) -> Culprit {
             hunks.push(CulpritHunk { called, ..part });
         }
     }
-    let mut finding = String::from(match blame.proof {
-        Proof::Undoing => "undoing this makes the test pass",
-        Proof::UndoingInCommit => "undoing this makes the test pass in that commit",
-        Proof::Applying => "this alone makes the older code fail in the same way",
-    });
-    if blame.is_not_all {
+    let mended = if cases.is_empty() {
+        "the test".to_owned()
+    } else {
+        some_of(&cases.iter().cloned().collect())
+    };
+    let mut finding = match blame.proof {
+        Proof::Undoing => format!("undoing this makes {mended} pass"),
+        Proof::UndoingInCommit => format!("undoing this makes {mended} pass in that commit"),
+        Proof::Applying => "this alone makes the older code fail in the same way".to_owned(),
+    };
+    if blame.still_fails_today {
         finding += ", but not in the working tree, which has another fault too";
     }
     if blame.is_edited_since {

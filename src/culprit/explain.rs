@@ -16,6 +16,7 @@ use super::trials::Trials;
 use super::verdict::Verdict;
 use super::visit::{Visit, Visitor};
 use crate::model::{Proof, Snapshot, short_id};
+use crate::source::Helpers;
 use crate::source::hunks::Hunk;
 
 const PASSES_BEFORE: &str = "the test passes just before it";
@@ -26,7 +27,8 @@ pub struct Explained<T> {
     pub passes_before: bool,
     /// Whether it fails there in another way than today.
     pub fails_otherwise: bool,
-    /// Whether the answer was seen to be true of the working tree.
+    /// Whether the very lines that are blamed are still there, and still guilty. Then no later commit
+    /// can have mended them.
     pub holds_today: bool,
     /// The hunks that are guilty or suspected, in the first bad version.
     pub hunks: Vec<Hunk>,
@@ -50,9 +52,8 @@ pub fn explain<T: Snapshot>(
     bracket: &Bracket,
     compiled: &BTreeSet<PathBuf>,
 ) -> Result<Explained<T>> {
-    let (version, own_files) = (bracket.bad, history.files(bracket.bad)?);
-    let what = history.describe(version);
-    let bad = visitor.visit(trials, &own_files, &what);
+    let version = bracket.bad;
+    let bad = visitor.visit(trials, &history.files(version)?, &history.describe(version));
     let start = start(trials, visitor, history, bracket)?;
     let mut explained = Explained {
         found: Outcome::default().into(),
@@ -76,7 +77,7 @@ pub fn explain<T: Snapshot>(
     let interval = Interval {
         good: &start.visit.files,
         bad: &bad.files,
-        spares_tests: start.visit.is_carried || start.visit.verdict == Verdict::Absent,
+        spares_tests: start.visit.is_carried() || start.visit.verdict == Verdict::Absent,
         places: &places,
         fails_otherwise: explained.fails_otherwise,
     };
@@ -103,10 +104,14 @@ pub fn explain<T: Snapshot>(
                 let editors: BTreeSet<usize> = editors.into_iter().flatten().collect();
                 origin = Origin::Among(editors.into_iter().collect());
             }
-            explained.holds_today = today
-                .as_ref()
-                .is_some_and(|today| today.proof != Proof::UndoingInCommit);
-            explained.found = Found::lines(history, origin, &blame, today);
+            let proof = today.as_ref().map(|today| today.proof);
+            if proof != Some(Proof::Undoing) {
+                trials.confirm([&start.visit.files, &bad.files]);
+            }
+            explained.holds_today = today.as_ref().is_some_and(|today| {
+                today.proof != Proof::UndoingInCommit && !today.is_edited_since
+            });
+            explained.found = Found::lines(history, trials.test, origin, &blame, today);
             explained.hunks = blame.hunks;
             return Ok(explained);
         }
@@ -122,21 +127,21 @@ pub fn explain<T: Snapshot>(
     };
     let finding = finding + &describe::called(&called);
     explained.hunks = hunks;
-    // A carried test is compared with itself: the commit's own may have neighbours that upset it.
-    if start.visit.is_carried && !bad.is_carried && explained.passes_before {
-        let carried = visitor.visit_carrying(trials, &own_files, &what).verdict;
-        if !matches!(carried, Verdict::Same | Verdict::Different) {
-            let detail = "it was not seen to fail without the other tests of its suite".to_owned();
+    if explained.passes_before {
+        if let Some(detail) = doubt(trials, visitor, history, version, &start.visit, &bad)? {
             explained.passes_before = false;
             explained.found = Outcome::evidence(detail).into();
             return Ok(explained);
         }
+        trials.confirm([&start.visit.files, &bad.files]);
     }
-    let is_the_product = start.visit.is_carried || !edits_tests;
+    let is_the_product = start.visit.is_carried() || !edits_tests;
     explained.found = match origin {
         Origin::Shown { parent, .. } => {
             let outcome = Outcome::commit(history, version, finding, is_the_product);
             explained.found = Found::with_commit(outcome, parent);
+            explained.found.blames_tests =
+                !is_the_product && visitor.differs_between(trials, &start.visit.files, &bad.files);
             return Ok(explained);
         }
         Origin::Among(suspects) if explained.passes_before => Outcome::range(history, &suspects),
@@ -144,6 +149,40 @@ pub fn explain<T: Snapshot>(
     }
     .into();
     Ok(explained)
+}
+
+/// Why the pass `before` and the failure at `version` may be those of two different tests, if they may.
+fn doubt<T: Snapshot>(
+    trials: &mut Trials<'_, T>,
+    visitor: &Visitor,
+    history: &History<'_, T>,
+    version: usize,
+    before: &Visit<T>,
+    bad: &Visit<T>,
+) -> Result<Option<String>> {
+    let Some(helpers) = before.helpers else {
+        return Ok(None);
+    };
+    let with_other_helpers = format!(
+        "it fails as far back as it can be built, at {}; it passes before that, but with other helpers",
+        history.title(version)
+    );
+    let mut alike = bad.clone();
+    if bad.helpers != Some(helpers) {
+        let (files, what) = (history.files(version)?, history.describe(version));
+        alike = visitor.visit_with(trials, &files, &what, helpers);
+    }
+    let fails = matches!(alike.verdict, Verdict::Same | Verdict::Different);
+    if helpers == Helpers::OfTheHost
+        && (!fails || visitor.differs_between(trials, &before.files, &alike.files))
+    {
+        return Ok(Some(with_other_helpers));
+    }
+    if !fails {
+        let detail = "it was not seen to fail without the other tests of its suite";
+        return Ok(Some(detail.to_owned()));
+    }
+    Ok(None)
 }
 
 /// The version just before the suspects. If the test fails there too, that is on a branch from before

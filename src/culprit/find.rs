@@ -131,17 +131,20 @@ impl<T: Snapshot> Finder<'_, '_, T> {
                 let longer = history.down_to(floor)?;
                 return self.between(&longer, &verdict, longer.index_of(&oldest_failure));
             }
-            Some(Past::Stopped(oldest)) => format!("it fails as far back as {}", oldest.title()),
-            Some(Past::Beginning(oldest)) if history.repository.is_shallow() => format!(
-                "it fails as far back as this shallow clone goes, at {}; `git fetch --unshallow` gets the rest",
-                oldest.title()
-            ),
-            Some(Past::Beginning(oldest)) => {
+            Some(Past::Stopped(oldest)) => {
                 format!(
-                    "it fails as far back as the history goes, at {}",
+                    "it fails at each commit that was tried, as far back as {}",
                     oldest.title()
                 )
             }
+            Some(Past::NoPass(oldest)) if history.repository.is_shallow() => format!(
+                "it fails at each commit that was tried, as far back as this shallow clone goes, at {}; `git fetch --unshallow` gets the rest",
+                oldest.title()
+            ),
+            Some(Past::NoPass(oldest)) => format!(
+                "it fails at each commit that was tried, as far back as the history goes, at {}; if you know one where it passes, give it as --base",
+                oldest.title()
+            ),
         };
         Ok(Outcome::evidence(detail).into())
     }
@@ -250,7 +253,8 @@ impl<T: Snapshot> Finder<'_, '_, T> {
     }
 
     /// A version after `bad` at which the test passes again. Those are tried that say that they revert
-    /// something in the same files, or that edited the lines which are suspected.
+    /// something in the same files, that edited the lines which are suspected, or that edited a file to
+    /// which those may have moved.
     fn later_pass(
         &mut self,
         history: &History<'_, T>,
@@ -272,6 +276,16 @@ impl<T: Snapshot> Finder<'_, '_, T> {
                     .flatten()
                     .flatten(),
             );
+        }
+        let mut new_files: BTreeSet<&Path> = BTreeSet::new();
+        for commit in menders.iter().filter_map(|&editor| history.commit(editor)) {
+            let files = commit.files.iter().flatten().map(PathBuf::as_path);
+            new_files.extend(files.filter(|file| explained.files.read(file).is_none()));
+        }
+        let elsewhere = history.commits_without(&|file| new_files.contains(file));
+        if !new_files.is_empty() {
+            let since = bad + 1..history.parents.len() - 1;
+            menders.extend(since.filter(|version| !elsewhere.contains(version)));
         }
         for version in later {
             let subject = history.commit(version).map_or("", |commit| &commit.subject);

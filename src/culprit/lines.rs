@@ -129,7 +129,7 @@ pub fn search<T: Snapshot>(
                     proof,
                     is_edited_since: false,
                     breaks: None,
-                    is_not_all: false,
+                    still_fails_today: false,
                 },
             })
         }

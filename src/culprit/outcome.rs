@@ -1,5 +1,6 @@
 //! What a search adds to a diagnosis, by how far it got.
 
+use super::bench::Test;
 use super::blame::Blame;
 use super::describe;
 use super::history::History;
@@ -60,6 +61,7 @@ impl<T: Snapshot> Found<T> {
     /// `today` has the blamed hunks in the working tree, if they are still there.
     pub fn lines(
         history: &History<'_, T>,
+        test: Test<'_>,
         origin: Origin,
         blame: &Blame,
         today: Option<Blame>,
@@ -82,7 +84,7 @@ impl<T: Snapshot> Found<T> {
             (None, Origin::Among(editors)) => return Outcome::range(history, editors).into(),
         };
 
-        let mut culprit = describe::with_lines(&today, working);
+        let mut culprit = describe::with_lines(&today, working, &test.failure.new_cases);
         let mut passes_at = None;
         match origin {
             Origin::Shown { version, parent } => {
@@ -97,8 +99,11 @@ impl<T: Snapshot> Found<T> {
             culprit: Some(culprit),
             ..Outcome::default()
         });
+        // A new test that contradicts old ones may itself be wrong.
+        let is_contested =
+            test.facts.is_new() && today.breaks.as_ref().is_some_and(|tests| !tests.is_empty());
         // A fault that is not today's only one does not decide today's cause.
-        if !today.is_not_all {
+        if !today.still_fails_today && !is_contested {
             found.outcome.guilty = describe::guilty(&today, working);
         }
         if today.proof == Proof::Undoing && is_certain {

@@ -1,5 +1,7 @@
 //! Looks behind the base for a commit at which the test passes.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::history::{Floor, History};
@@ -23,8 +25,8 @@ pub enum Past<T> {
         /// The oldest commit after it at which the test was seen to fail as it does today.
         oldest_failure: String,
     },
-    /// It fails as it does today even at this commit, the oldest that there is.
-    Beginning(Commit),
+    /// It fails as it does today wherever it was tried, even at this commit, the oldest that there is.
+    NoPass(Commit),
     /// The time ran out. It was seen to fail as far back as this commit.
     Stopped(Commit),
 }
@@ -42,23 +44,14 @@ pub fn go_back<T: Snapshot>(
     // The newest version, behind the oldest failure, that shows something else than a pass.
     let mut fallback: Option<(Floor<T>, Verdict)> = None;
     let mut not_built = 0;
-    for commit in landmarks(&line) {
-        let name = commit
-            .tag
-            .clone()
-            .unwrap_or(format!("commit {}", short_id(&commit.id)));
-        let Ok(files) = history.files_of(&commit.id) else {
+    let landmarks = landmarks(&line);
+    for commit in &landmarks {
+        let Some((floor, verdict)) = visit(trials, visitor, history, commit) else {
             continue;
-        };
-        let verdict = visitor.visit(trials, &files, &name).verdict;
-        let floor = Floor {
-            commit: commit.id.clone(),
-            name,
-            files,
         };
         match verdict {
             Verdict::Stopped => return Ok(Some(Past::Stopped(oldest_failure.clone()))),
-            Verdict::Same => (oldest_failure, fallback, not_built) = (commit, None, 0),
+            Verdict::Same => (oldest_failure, fallback, not_built) = (*commit, None, 0),
             Verdict::Passed => {
                 fallback = Some((floor, verdict));
                 break;
@@ -72,14 +65,60 @@ pub fn go_back<T: Snapshot>(
             }
         }
     }
-    Ok(Some(match fallback {
-        Some((floor, verdict)) => Past::Floor {
+    if let Some((floor, verdict)) = fallback {
+        return Ok(Some(Past::Floor {
             floor,
             verdict,
             oldest_failure: oldest_failure.id.clone(),
+        }));
+    }
+
+    // A bug as old as the history may have been mended for a while, and have come back.
+    for commit in gaps(&line) {
+        if landmarks.iter().all(|landmark| landmark.id != commit.id)
+            && let Some((floor, Verdict::Passed)) = visit(trials, visitor, history, commit)
+        {
+            return Ok(Some(Past::Floor {
+                floor,
+                verdict: Verdict::Passed,
+                oldest_failure: history.floor.commit.clone(),
+            }));
+        }
+    }
+    Ok(Some(Past::NoPass(oldest_failure.clone())))
+}
+
+/// `None` if the commit's files cannot be read.
+fn visit<T: Snapshot>(
+    trials: &mut Trials<'_, T>,
+    visitor: &Visitor,
+    history: &History<'_, T>,
+    commit: &Commit,
+) -> Option<(Floor<T>, Verdict)> {
+    let name = match &commit.tag {
+        Some(tag) => tag.clone(),
+        None => format!("commit {}", short_id(&commit.id)),
+    };
+    let files = history.files_of(&commit.id).ok()?;
+    let verdict = visitor.visit(trials, &files, &name).verdict;
+    let commit = commit.id.clone();
+    Some((
+        Floor {
+            commit,
+            name,
+            files,
         },
-        None => Past::Beginning(oldest_failure.clone()),
-    }))
+        verdict,
+    ))
+}
+
+/// Some commits that the landmarks leap over: two recent ones, and the one in the middle of the history.
+fn gaps(line: &[Commit]) -> Vec<&Commit> {
+    let places = BTreeSet::from([2, 4, line.len() / 2]);
+    let behind_the_base = places.into_iter().filter(|&place| place > 0);
+    behind_the_base
+        .filter_map(|place| line.get(place))
+        .collect()
 }
 
 /// The commits to try, newest first: the 1st, 2nd, 4th and 8th tag and so on, since most regressions

@@ -42,7 +42,7 @@ pub struct Search<'a, T> {
 }
 
 impl<T: Snapshot> Search<'_, T> {
-    pub fn explain(&mut self, test: Test<'_>, bench: &mut dyn Bench<T>) -> Outcome {
+    pub fn culprit_of(&mut self, test: Test<'_>, bench: &mut dyn Bench<T>) -> Outcome {
         let mut trials = Trials {
             test,
             versions: self.history.versions,

@@ -92,6 +92,16 @@ impl<T: Snapshot> Trials<'_, T> {
         verdict
     }
 
+    /// Makes again those of these trials that were only recalled, so that a stale memory is found out.
+    pub fn confirm(&mut self, versions: [&T; 2]) {
+        for files in versions {
+            let recalled = self.bench.recollection(self.test, &Trial::of(files));
+            if self.memory == Memory::Trusted && recalled.is_some() {
+                self.verdict_now(files, "a commit from an earlier diagnosis");
+            }
+        }
+    }
+
     /// Whether a trial of these files would take a build.
     pub fn would_build(&self, files: &T) -> bool {
         let trial = Trial::of(files);

@@ -12,7 +12,7 @@ pub enum Verdict {
     Same,
     /// It fails in another way.
     Different,
-    /// That version has no such test, and the test cannot be built there.
+    /// That version is too old for the test, which cannot be built there. A bisection counts it as good.
     Absent,
     /// It fails only sometimes, or gives no result.
     Undecided,

@@ -22,10 +22,17 @@ pub enum Carry {
 pub struct Visit<T> {
     /// The commit's, with the test in them.
     pub files: T,
-    pub is_carried: bool,
+    /// Whose helpers today's test had. `None` if the commit's own test was run.
+    pub helpers: Option<Helpers>,
     pub verdict: Verdict,
     /// Set if it was seen to fail.
     pub places: Option<Places>,
+}
+
+impl<T> Visit<T> {
+    pub fn is_carried(&self) -> bool {
+        self.helpers.is_some()
+    }
 }
 
 pub struct Visitor {
@@ -65,44 +72,55 @@ impl Visitor {
     }
 
     /// With today's test, whatever the commit has.
-    pub fn visit_carrying<T: Snapshot>(
+    fn visit_carrying<T: Snapshot>(
         &self,
         trials: &mut Trials<'_, T>,
         files: &T,
         what: &str,
     ) -> Visit<T> {
+        let visit = self.visit_with(trials, files, what, Helpers::Todays);
+        // Other helpers cannot mend an error in the test's own lines.
+        let carried = self.carried(trials);
+        if visit.verdict == Verdict::Absent
+            && carried.is_some_and(|carried| carried.has_other_helpers_in(files))
+        {
+            return self.visit_with(trials, files, what, Helpers::OfTheHost);
+        }
+        visit
+    }
+
+    /// With today's test, and these helpers.
+    pub fn visit_with<T: Snapshot>(
+        &self,
+        trials: &mut Trials<'_, T>,
+        files: &T,
+        what: &str,
+        helpers: Helpers,
+    ) -> Visit<T> {
         let mut visit = Visit {
             files: files.clone(),
-            is_carried: true,
+            helpers: Some(helpers),
             verdict: Verdict::Absent,
             places: None,
         };
-        for helpers in [Helpers::Todays, Helpers::Hosts] {
-            let carried = self.carried(trials);
-            let Some(edits) = carried.and_then(|carried| carried.edits_to(files, helpers)) else {
-                break;
-            };
-            let with_the_test = files.edited(&edits);
-            let what = format!("{what} with today's test");
-            let tried = trials.run(&with_the_test, &what, Decisive::PassOrFailure);
-            let errors = &tried.sighting.build_errors;
-            let is_too_old = are_in_test_code(trials, &with_the_test, errors);
-            visit = Visit {
-                files: with_the_test,
-                is_carried: true,
-                verdict: if is_too_old {
-                    Verdict::Absent
-                } else {
-                    tried.verdict
-                },
-                places: tried.sighting.places,
-            };
-            // Other helpers cannot mend an error in the test's own lines.
-            if !is_too_old || carried.is_none_or(|carried| !carried.has_other_helpers_in(files)) {
-                break;
-            }
+        let carried = self.carried(trials);
+        let Some(edits) = carried.and_then(|carried| carried.edits_to(files, helpers)) else {
+            return visit;
+        };
+        visit.files = files.edited(&edits);
+        let what = format!("{what} with today's test");
+        let tried = trials.run(&visit.files, &what, Decisive::PassOrFailure);
+        if !are_in_test_code(trials, &visit.files, &tried.sighting.build_errors) {
+            visit.verdict = tried.verdict;
         }
+        visit.places = tried.sighting.places;
         visit
+    }
+
+    /// Whether the test or one of its helpers is seen to differ between two versions.
+    pub fn differs_between<T: Snapshot>(&self, trials: &Trials<'_, T>, one: &T, other: &T) -> bool {
+        self.carried(trials)
+            .is_some_and(|carried| !carried.is_alike_in(one, other))
     }
 
     fn carried<T: Snapshot>(&self, trials: &Trials<'_, T>) -> Option<&Carried> {
@@ -147,7 +165,7 @@ fn visit_as_it_is<T: Snapshot>(trials: &mut Trials<'_, T>, files: T, what: &str)
     let tried = trials.run(&files, what, Decisive::PassOrFailure);
     Visit {
         files,
-        is_carried: false,
+        helpers: None,
         verdict: tried.verdict,
         places: tried.sighting.places,
     }

@@ -82,6 +82,14 @@ fn seen_of_new_cases(known: &Failure, other: &Failure) -> Option<Seen> {
     match still_failing.count() {
         // It did not get as far as its cases, or some of its output is lost.
         _ if failing.is_empty() || BoundedText::was_cut(&other.output) => None,
+        // Each case that is run is named, whatever its result.
+        0 if !known
+            .new_cases
+            .iter()
+            .all(|case| other.output.contains(case)) =>
+        {
+            Some(Seen::Absent)
+        }
         0 => Some(Seen::Passed),
         all if all == known.new_cases.len() => Some(Seen::Failed(Match::Same)),
         _ => Some(Seen::Failed(Match::Different)),

@@ -52,8 +52,10 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
 /// The command that undoes the test's culprit, if that was seen to mend it in the user's own files.
 pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
     let (run, culprit) = (&report.run, test.culprit.as_ref());
-    let mends = culprit
-        .is_some_and(|culprit| culprit.patch.is_some() && culprit.proof == Some(Proof::Undoing));
+    let patch = culprit.and_then(|culprit| culprit.patch.as_deref());
+    // No command of ours deletes a file, which git may not know.
+    let keeps_files = patch.is_some_and(|patch| !patch.contains("--- /dev/null\n"));
+    let mends = keeps_files && culprit.is_some_and(|culprit| culprit.proof == Some(Proof::Undoing));
     let can_be_pasted = clip(&test.name) == printable(&test.name) && !test.name.starts_with('-');
     let Some(id) = run
         .id
@@ -82,7 +84,8 @@ pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
     {
         apply.extend(["-C", root]);
     }
-    apply.extend(["apply", "-R"]);
+    // With less context, it applies even after a neighbouring culprit has been undone.
+    apply.extend(["apply", "-R", "-C1"]);
     out.command(
         "undo",
         &format!("{} | {}", shell_line(explain), shell_line(apply)),

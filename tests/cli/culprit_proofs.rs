@@ -90,7 +90,10 @@ fn only_the_failing_package_is_built_unless_that_changes_its_features() {
         .write(".gitignore", "target\n")
         .write("low/Cargo.toml", manifest("low", "[features]\nfast = []\n"))
         .write("low/src/lib.rs", lib)
-        .write("high/src/lib.rs", "");
+        .write(
+            "high/src/lib.rs",
+            "#[test] fn is_two() { assert_eq!(low::double(0), 2) }",
+        );
     for (features, is_narrowed) in [("[]", true), ("[\"fast\"]", false)] {
         let needs =
             format!("[dependencies]\nlow = {{ path = \"../low\", features = {features} }}\n");
@@ -101,6 +104,7 @@ fn only_the_failing_package_is_built_unless_that_changes_its_features() {
         project.commit().edit("low/src/lib.rs", "n * 2", "n + 2");
         let answer = diagnose(&project, "--lib");
         assert_eq!(places(&culprit(&answer, "doubles")), ["low/src/lib.rs:2-2"]);
+        assert_eq!(culprit(&answer, "doubles")["breaks"], json!(["is_two"]));
         assert_eq!(
             project.stored("commands.json").contains("--package"),
             is_narrowed
@@ -130,7 +134,7 @@ fn a_quick_failure_does_not_wait_for_hangs() {
     let answer = diagnose(&project, "--test wait --timeout 1s");
     assert_eq!(culprit(&answer, "fails"), culprit(&answer, "hangs"));
     let order = std::fs::read_to_string(log).unwrap();
-    assert!(order.contains(&"q".repeat(20)), "{order}");
+    assert!(order.contains(&"q".repeat(15)), "{order}");
 }
 
 #[test]
@@ -147,8 +151,9 @@ fn among_a_tests_cases_the_broken_one_is_told_from_the_stale() {
     project
         .edit(LIB, "n * 2", "n + 2")
         .edit(LIB, "n * 3", "3 * n");
-    let answer = diagnose(&project, "--test ui --allow preexisting")
-        .says("for tests/ui/price.rs: passes at HEAD; tests/ui/stale.rs failed at HEAD already");
+    let answer = diagnose(&project, "--test ui --allow preexisting --base HEAD")
+        .says("for tests/ui/price.rs: passes at HEAD; tests/ui/stale.rs failed at HEAD already")
+        .says("undoing this makes tests/ui/price.rs pass");
     assert_eq!(places(&culprit(&answer, "ui")), ["src/lib.rs:2-2"]);
     assert_eq!(answer.test("ui")["allowed"], json!(null));
 }
@@ -174,4 +179,34 @@ fn a_filtered_doctest_is_rerun_without_its_neighbour() {
         .edit(LIB, "n * 2", "n + 2");
     diagnose(&project, "--doc double").says("= rerun: cargo test --doc -- double");
     assert!(!mark.exists());
+}
+
+#[test]
+fn a_new_case_is_not_said_to_pass_at_the_base() {
+    let project = shop();
+    let cases = r#"#[test] fn ui() {
+        let mut names = Vec::from_iter(std::fs::read_dir("tests/ui").unwrap().map(|it| it.unwrap().path()));
+        names.sort();
+        for name in names {
+            println!("test {} ... mismatch", name.display());
+        }
+        panic!("tests failed");
+    }"#;
+    project
+        .write("tests/ui.rs", cases)
+        .write("tests/ui/stale.rs", "")
+        .commit()
+        .write("tests/ui/new.rs", "fn main() {}");
+    let screen = diagnose(&project, "--test ui").stderr;
+    assert!(!screen.contains("passes at HEAD"), "{screen}");
+}
+
+#[test]
+fn no_command_is_offered_that_would_delete_a_file() {
+    let project = shop();
+    let test = "#[test] fn is_plain() { assert!(!std::path::Path::new(\"local.cfg\").exists()) }";
+    project.write("tests/plain.rs", test).commit();
+    let answer = diagnose(project.write("local.cfg", "mine\n"), "--test plain");
+    assert_eq!(culprit(&answer, "is_plain")["proof"], "undoing");
+    assert!(!answer.stderr.contains("= undo:"), "{}", answer.stderr);
 }

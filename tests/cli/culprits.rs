@@ -383,7 +383,7 @@ fn an_honest_edit_to_a_test_is_not_blamed_for_an_earlier_commits_fault() {
 }
 
 #[test]
-fn of_two_commits_that_edit_the_guilty_line_neither_is_named_by_a_guess() {
+fn of_two_commits_that_edit_the_guilty_line_the_one_that_broke_it_is_named() {
     let project = shop();
     let guilty = commit_as(project.edit(LIB, "\"price\"", "\"prize\""), "Slip");
     commit_as(
@@ -402,14 +402,8 @@ fn of_two_commits_that_edit_the_guilty_line_neither_is_named_by_a_guess() {
     project
         .edit(LIB, "\"prize\"", "concat!(\"prize\")")
         .git("commit -qam Refactor");
-    let found = culprit(
-        &diagnose(&project, "--base base --tests").says(" or "),
-        "labels",
-    );
-    assert_eq!(
-        (&found["commit"], &found["candidates"][0]),
-        (&json!(null), &json!(guilty))
-    );
+    let found = culprit(&diagnose(&project, "--base base --tests"), "labels");
+    assert_eq!(found["commit"], guilty);
 }
 
 #[test]

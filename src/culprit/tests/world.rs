@@ -314,7 +314,7 @@ impl World {
                 );
             }
             let facts = &facts;
-            outcomes.push(search.explain(
+            outcomes.push(search.culprit_of(
                 Test {
                     name,
                     failure,

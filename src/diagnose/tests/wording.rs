@@ -163,7 +163,7 @@ fn evidence_names_each_experiment_that_adds_something() {
     assert_eq!(
         evidence(Project::red().with(|it| it.hint = outside())),
         [
-            again,
+            "again: it failed 10 of 10 runs under identical conditions",
             "alone: it fails in the same way alone",
             "copy: it fails in the same way in a copy of the working tree",
             "base-again: it failed 5 of 5 runs at main",

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::base::failure_in;
 use super::memory::TrialMemory;
 use super::subject::{Fate, NarrowRuns};
+use crate::changed::Variables;
 use crate::classify::signature_text;
 use crate::culprit::{Bench, Places, Sighting, Test, Trial};
 use crate::diagnose;
@@ -168,6 +169,7 @@ impl LabBench<'_, '_> {
             test.failure.new_cases.join(" "),
             self.lab.home.project.args.command_line(),
             toolchain.unwrap_or_default(),
+            digest(Variables::that_count(&env::vars_os().collect()), 16),
         ];
         digest(parts, 16)
     }
@@ -217,9 +219,14 @@ impl Bench<Tree> for LabBench<'_, '_> {
         if trial.switches.is_none()
             && let Some(own) = targets.first().cloned()
         {
+            let related = self
+                .lab
+                .home
+                .project
+                .packages_sharing_code_with(&own.package);
             let ran = self.observation.suites.iter().filter(|run| run.has_run());
             for other in ran.filter_map(|run| run.suite.target()) {
-                if other.package == own.package && !targets.contains(other) {
+                if related.contains(&other.package) && !targets.contains(other) {
                     targets.push(other.clone());
                 }
             }

@@ -25,7 +25,8 @@ struct Entry {
     sighting: Sighting,
 }
 
-/// Each trial is known by a digest of its files, its test, that test's failure and the arguments.
+/// Each trial is known by a digest of its files, its test, that test's failure, the arguments and
+/// the variables.
 #[derive(Default)]
 pub struct TrialMemory {
     file: Option<PathBuf>,

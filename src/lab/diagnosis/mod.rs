@@ -282,7 +282,7 @@ impl<'a> Diagnosis<'a, '_> {
                 failure: &subject.case.failure,
                 facts: &subject.facts,
             };
-            subject.outcome = search.explain(test, &mut bench);
+            subject.outcome = search.culprit_of(test, &mut bench);
             subject.was_searched = true;
             subject.facts.change.guilty = subject.outcome.guilty.clone();
             subject.facts.awaits_a_failure |= subject.outcome.culprit.is_some();

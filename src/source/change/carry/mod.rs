@@ -30,7 +30,7 @@ pub enum Helpers {
     /// The test is then the very same in every version.
     Todays,
     /// They fit the host's interfaces.
-    Hosts,
+    OfTheHost,
 }
 
 /// Some tests of one version, packed to be put into others.
@@ -267,6 +267,26 @@ impl Carried {
             }
         }
         false
+    }
+
+    /// Whether two hosts have the same versions of the tests and their helpers, or lack the same.
+    pub fn is_alike_in(&self, one: &dyn Files, other: &dyn Files) -> bool {
+        let versions_in = |host: &dyn Files| {
+            let mut versions: Vec<Vec<Vec<String>>> = Vec::new();
+            for part in &self.parts {
+                let theirs = part.tree_in(host);
+                for (path, _) in &part.items {
+                    let mut words = Vec::new();
+                    if let Some(theirs) = &theirs {
+                        let nodes = theirs.nodes_named(path);
+                        words.extend(nodes.map(|node| needs::words_of(theirs, node)));
+                    }
+                    versions.push(words);
+                }
+            }
+            versions
+        };
+        versions_in(one) == versions_in(other)
     }
 
     /// Whether `host` is seen to have the tests and all their helpers just as they are.

@@ -105,7 +105,7 @@ fn a_unit_test_meets_the_hosts_product_with_either_versions_helper() {
          fn light() { fire(max(1, 2)) } #[test] fn fires() { light() } }"
     );
     assert_eq!(
-        in_host(&carried, &host, Helpers::Hosts, "src/lib.rs"),
+        in_host(&carried, &host, Helpers::OfTheHost, "src/lib.rs"),
         "pub fn fire() {} #[cfg(test)] mod tests { use super::*; fn light() { fire() } #[test] fn old() {} \
          use {super::*}; use {std::cmp::max}; #[test] fn fires() { light() } }"
     );
