@@ -1,9 +1,9 @@
-//! Which of a workspace's packages an experiment can do without.
+//! Whether some of the chosen packages can be built without the others, and come out the same.
 
 use std::collections::BTreeSet;
 
+use super::Project;
 use super::options::PACKAGE_SELECTION;
-use super::{Project, Workspace};
 
 /// The options of `cargo test` that `cargo tree` needs in order to choose the same features.
 const CHOOSING_FEATURES: [&str; 7] = [
@@ -25,36 +25,6 @@ impl Project {
             project.args.push("--package", Some(package.into()));
         }
         project
-    }
-
-    /// This package, and those of the workspace whose tests use it or another member that it uses.
-    pub fn packages_sharing_code_with(&self, package: &str) -> BTreeSet<String> {
-        let metadata = Workspace::ask(self.cargo(), &self.args.for_cargo());
-        let members = metadata.map(|all| all.packages).unwrap_or_default();
-        let used_by = |user: &str| {
-            let (mut used, mut pending) = (BTreeSet::new(), vec![user.to_owned()]);
-            while let Some(name) = pending.pop() {
-                let member = members.iter().find(|member| *member.name == name);
-                if let Some(member) = member
-                    && used.insert(name)
-                {
-                    let local = member
-                        .dependencies
-                        .iter()
-                        .filter(|used| used.path.is_some());
-                    pending.extend(local.map(|used| used.name.clone()));
-                }
-            }
-            used
-        };
-        let own = used_by(package);
-        let mut sharing = BTreeSet::from([package.to_owned()]);
-        for member in &members {
-            if !used_by(&member.name).is_disjoint(&own) {
-                sharing.insert(member.name.to_string());
-            }
-        }
-        sharing
     }
 
     /// Cargo joins the features that all chosen packages ask for. False if these alone would get fewer

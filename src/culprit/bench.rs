@@ -76,8 +76,8 @@ pub trait Bench<T> {
     /// Runs the test once more. A run that is stopped adds no sighting.
     fn run(&mut self, test: Test<'_>, trial: &Trial<'_, T>, what: &str) -> Result<()>;
 
-    /// Runs the tests of the packages that share code with this test's, or with switches those of its
-    /// suite. Returns those that passed for the user and fail now, or `None` if it was stopped.
+    /// Runs the tests of this test's package, or with switches those of its suite. Returns those that
+    /// passed for the user and fail now, or `None` if it was stopped.
     fn broken_by(
         &mut self,
         test: Test<'_>,

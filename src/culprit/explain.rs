@@ -104,6 +104,15 @@ pub fn explain<T: Snapshot>(
                 let editors: BTreeSet<usize> = editors.into_iter().flatten().collect();
                 origin = Origin::Among(editors.into_iter().collect());
             }
+            // Lines that are gone cannot be tried today, so the commit rests on its own two trials.
+            if today.is_none()
+                && explained.passes_before
+                && let Some(detail) = doubt(trials, visitor, history, version, &start.visit, &bad)?
+            {
+                explained.passes_before = false;
+                explained.found = Outcome::evidence(detail).into();
+                return Ok(explained);
+            }
             let proof = today.as_ref().map(|today| today.proof);
             if proof != Some(Proof::Undoing) {
                 trials.confirm([&start.visit.files, &bad.files]);

@@ -133,16 +133,16 @@ impl<T: Snapshot> Finder<'_, '_, T> {
             }
             Some(Past::Stopped(oldest)) => {
                 format!(
-                    "it fails at each commit that was tried, as far back as {}",
+                    "it passes at no commit that was tried, as far back as {}",
                     oldest.title()
                 )
             }
             Some(Past::NoPass(oldest)) if history.repository.is_shallow() => format!(
-                "it fails at each commit that was tried, as far back as this shallow clone goes, at {}; `git fetch --unshallow` gets the rest",
+                "it passes at no commit that was tried, as far back as this shallow clone goes, at {}; `git fetch --unshallow` gets the rest",
                 oldest.title()
             ),
             Some(Past::NoPass(oldest)) => format!(
-                "it fails at each commit that was tried, as far back as the history goes, at {}; if you know one where it passes, give it as --base",
+                "it passes at no commit that was tried, as far back as the history goes, at {}; if you know one where it passes, give it as --base",
                 oldest.title()
             ),
         };

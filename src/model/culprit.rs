@@ -30,8 +30,8 @@ pub struct Culprit {
     /// What was shown, in a few words.
     #[serde(default)]
     pub finding: String,
-    /// The tests that passed in the run, and fail once the patch is undone. Null if they were not run
-    /// with it.
+    /// The tests of its package that passed in the run, and fail once the patch is undone. Null if they
+    /// were not run with it.
     #[serde(default)]
     pub breaks: Option<Vec<String>>,
 }

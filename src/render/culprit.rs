@@ -3,7 +3,7 @@
 use super::diff;
 use super::screen::Lines;
 use super::style::{BOLD, clip};
-use crate::model::{Culprit, CulpritHunk, Proof, Report, TestAnalysis};
+use crate::model::{Culprit, CulpritHunk, Proof, Report, SuiteName, TestAnalysis};
 use crate::text::escape::printable;
 use crate::text::shell_line;
 
@@ -84,12 +84,21 @@ pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
     {
         apply.extend(["-C", root]);
     }
-    // With less context, it applies even after a neighbouring culprit has been undone.
-    apply.extend(["apply", "-R", "-C1"]);
+    apply.extend(["apply", "-R"]);
     out.command(
         "undo",
         &format!("{} | {}", shell_line(explain), shell_line(apply)),
     );
+    if has_other_packages(report, test) {
+        out.note("note", "the undoing was not tried on other packages' tests");
+    }
+}
+
+fn has_other_packages(report: &Report, test: &TestAnalysis) -> bool {
+    let package_of = |suite: &str| Some(SuiteName::from(suite).target()?.package.clone());
+    let own = package_of(&test.suite);
+    let mut packages = report.suites.iter().map(|record| package_of(&record.name));
+    packages.any(|package| package != own)
 }
 
 /// For a failure that shares its culprit with one that is shown later.

@@ -104,7 +104,7 @@ fn only_the_failing_package_is_built_unless_that_changes_its_features() {
         project.commit().edit("low/src/lib.rs", "n * 2", "n + 2");
         let answer = diagnose(&project, "--lib");
         assert_eq!(places(&culprit(&answer, "doubles")), ["low/src/lib.rs:2-2"]);
-        assert_eq!(culprit(&answer, "doubles")["breaks"], json!(["is_two"]));
+        assert!(answer.stderr.contains("not tried on other packages' tests"));
         assert_eq!(
             project.stored("commands.json").contains("--package"),
             is_narrowed

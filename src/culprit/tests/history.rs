@@ -201,7 +201,7 @@ fn a_bug_that_is_as_old_as_the_test_can_be_built_has_no_culprit() {
     let found = outcome_in(&World::new(&[&[TIDY], &[LATER]]).looking_back(), "step(7)");
     assert_eq!(
         ending(&found),
-        "it fails at each commit that was tried, as far back as the history goes, at c0; if you know one where it passes, give it as --base"
+        "it passes at no commit that was tried, as far back as the history goes, at c0; if you know one where it passes, give it as --base"
     );
 }
 

@@ -219,14 +219,9 @@ impl Bench<Tree> for LabBench<'_, '_> {
         if trial.switches.is_none()
             && let Some(own) = targets.first().cloned()
         {
-            let related = self
-                .lab
-                .home
-                .project
-                .packages_sharing_code_with(&own.package);
             let ran = self.observation.suites.iter().filter(|run| run.has_run());
             for other in ran.filter_map(|run| run.suite.target()) {
-                if related.contains(&other.package) && !targets.contains(other) {
+                if other.package == own.package && !targets.contains(other) {
                     targets.push(other.clone());
                 }
             }

@@ -9,7 +9,7 @@ const LIB: (&str, &str) = (
     "pub struct Oven; pub struct Lid; pub trait Hot { fn glow(&self); } pub trait Wet { fn drip(&self); }",
 );
 
-fn pack(today: &Vec<(&str, &str)>, suite: &str, test: &str) -> Carried {
+fn pack(today: &[(&str, &str)], suite: &str, test: &str) -> Carried {
     let function = format!("fn {}(", test.rsplit("::").next().unwrap());
     let definition = today.iter().find_map(|(file, text)| {
         let line = text.lines().position(|line| line.contains(&function))?;
@@ -25,11 +25,11 @@ fn pack(today: &Vec<(&str, &str)>, suite: &str, test: &str) -> Carried {
         definition,
         ..Failure::default()
     };
-    Carried::pack(today, Path::new(""), &[&failure]).unwrap()
+    Carried::pack(&today.to_vec(), Path::new(""), &[&failure]).unwrap()
 }
 
 /// One file of the host with the test in it, without layout and without what only quiets lints.
-fn in_host(carried: &Carried, host: &Vec<(&str, &str)>, helpers: Helpers, file: &str) -> String {
+fn in_host(carried: &Carried, host: &dyn Files, helpers: Helpers, file: &str) -> String {
     let edits = carried.edits_to(host, helpers).unwrap();
     let bytes = edits
         .get(Path::new(file))
@@ -97,7 +97,7 @@ fn a_unit_test_meets_the_hosts_product_with_either_versions_helper() {
             #[test] fn fires() { light() }
         }";
     let old = "pub fn fire() {} #[cfg(test)] mod tests { use super::*; fn light() { fire() } #[test] fn old() {} }";
-    let carried = pack(&vec![MANIFEST, ("src/lib.rs", lib)], "kiln", "tests::fires");
+    let carried = pack(&[MANIFEST, ("src/lib.rs", lib)], "kiln", "tests::fires");
     let host = vec![MANIFEST, ("src/lib.rs", old)];
     assert_eq!(
         in_host(&carried, &host, Helpers::Todays, "src/lib.rs"),
@@ -195,11 +195,7 @@ fn its_data_and_its_dependencies_come_along() {
 #[test]
 fn only_what_the_test_reaches_counts_as_a_change_to_it() {
     let test = "fn heat() -> u8 { 1 } fn idle() -> u8 { 2 }\n#[test] fn fires() { heat(); }";
-    let carried = pack(
-        &vec![MANIFEST, LIB, ("tests/a.rs", test)],
-        "kiln::a",
-        "fires",
-    );
+    let carried = pack(&[MANIFEST, LIB, ("tests/a.rs", test)], "kiln::a", "fires");
     for (from, is_unchanged) in [("2", true), ("1", false), ("heat();", false)] {
         let older = test.replace(from, "7");
         let host = vec![MANIFEST, LIB, ("tests/a.rs", &older)];
