@@ -49,7 +49,7 @@ fn it_blocks_once_for_a_regression_and_only_tells_of_older_trouble() {
     assert_holds(
         &answer,
         "reason",
-        &["tests::doubles", "left:  5", "- n * 2", "+ n + 2"],
+        &["tests::doubles", "left:  5", "- n + n", "+ n + 2"],
     );
     assert!(!answer["reason"].as_str().unwrap().contains("old.rs"));
     let again = turn(&project, "");
