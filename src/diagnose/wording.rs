@@ -52,11 +52,7 @@ fn flakiness(facts: &Facts) -> Option<Flakiness> {
         return None;
     }
     let base = facts.series(&BASE);
-    let mut flakiness = Flakiness {
-        failed: 0,
-        runs: 0,
-        at_base: None,
-    };
+    let mut flakiness = Flakiness::default();
     for series in facts.varying() {
         flakiness.failed += series.failures();
         flakiness.runs += series.runs();

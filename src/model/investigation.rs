@@ -44,15 +44,6 @@ pub struct NotRun {
     pub reason: String,
 }
 
-/// How often a flaky test failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Flakiness {
-    pub failed: u32,
-    pub runs: u32,
-    /// Whether it passed and failed at the base too. Null if it could not be run there.
-    pub at_base: Option<bool>,
-}
-
 /// A written policy under which a failure does not fail the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

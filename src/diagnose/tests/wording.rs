@@ -91,7 +91,8 @@ fn a_flake_that_the_base_never_shows_is_the_changes() {
             Some(Flakiness {
                 failed,
                 runs,
-                at_base
+                at_base,
+                ..Flakiness::default()
             })
         );
         assert_eq!(diagnosis.owner, owner);
