@@ -89,6 +89,13 @@ impl CargoArgs {
         }
     }
 
+    pub fn without_names(&self) -> Self {
+        Self {
+            names: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     pub fn including_ignored(&self) -> Self {
         Self {
             libtest: vec!["--include-ignored".into()],

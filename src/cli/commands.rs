@@ -35,7 +35,7 @@ pub fn dispatch(
     mut lookalike: Option<RequiredFilter>,
 ) -> Result<Exit> {
     // Its word is a test's name, and a test that is not found reproduces nothing.
-    if let Action::Repro(_) = action {
+    if let Action::Repro(_) | Action::WhyFlaky(_) = action {
         lookalike = None;
     }
     let runs_what_is_chosen = match &action {
@@ -65,6 +65,7 @@ pub fn dispatch(
             }
         }
         Action::Repro(args) => repro(args, cargo),
+        Action::WhyFlaky(args) => super::why_flaky::answer(args, cargo),
         Action::AgentHook(args) => super::agent::answer(args, cargo),
         Action::Drill(args) => drill(&args, cargo),
         Action::Log(args) => log(args),

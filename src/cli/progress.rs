@@ -168,6 +168,12 @@ impl Reporter for Progress {
             (Event::Trial(description), live_line) if live_line.is_some() || is_verbose => {
                 self.begin("Trying", description);
             }
+            (Event::ManyRuns(test, budget), _) => {
+                let (test, seconds) = (printable(test), budget.as_secs_f64().ceil());
+                let what =
+                    format!("{test} many times, alone and with other tests, for up to {seconds}s");
+                self.status(GREEN, "Running", &what);
+            }
             (Event::Warning(problem), _) => self.above_live_line(|| console::warning(problem)),
             _ => {}
         }

@@ -8,7 +8,7 @@ use clap::Command;
 use crate::cargo::CargoArgs;
 
 /// The commands that take cargo's arguments beside their own.
-const TAKE_CARGO_ARGS: &[&str] = &["test", "agent-hook", "drill", "gate", "repro"];
+const TAKE_CARGO_ARGS: &[&str] = &["test", "agent-hook", "drill", "gate", "repro", "why-flaky"];
 
 pub struct Split<'a> {
     /// The innermost command that was named, or else the root.

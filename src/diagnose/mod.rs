@@ -29,4 +29,4 @@ pub use printed::Printed;
 pub use series::Scope;
 pub use table::{is_product_cleared, is_worth_a_search, row};
 pub use versions::Versions;
-pub use wording::diagnose;
+pub use wording::{add_source, diagnose};

@@ -11,7 +11,9 @@ use crate::model::{Cause, Diagnosis, Evidence, Flakiness, Layer, Match, Seen, St
 use crate::text::count;
 
 const FIND_WHAT_VARIES: &str =
-    "Find what varies between runs: time, order, threads, leftover files.";
+    "Find what varies between runs, with `cargo failure-classify why-flaky TEST`.";
+const MAY_BE_NEW: &str =
+    "It may be new with your change, or rare at the base; --reruns 50 tells more.";
 const TRY_AGAIN: &str = "Clear what kept the experiments from running, and diagnose again.";
 
 pub fn diagnose(facts: &Facts) -> Diagnosis {
@@ -32,6 +34,7 @@ pub fn diagnose(facts: &Facts) -> Diagnosis {
         next_action,
         caused_by,
         flakiness: flakiness(facts),
+        stuck: Vec::new(),
         culprit: None,
         changed_lines: Vec::new(),
         reruns: Tally {
@@ -61,6 +64,26 @@ fn flakiness(facts: &Facts) -> Option<Flakiness> {
         flakiness.at_base = Some(base.is_mixed());
     }
     Some(flakiness)
+}
+
+/// Adds what a search for the source of a flaky test has found. The rate stays that of the diagnosis.
+pub fn add_source(diagnosis: &mut Diagnosis, found: Flakiness) {
+    let Some(flakiness) = &mut diagnosis.flakiness else {
+        return;
+    };
+    if let Some(source) = found.source {
+        diagnosis.finding = format!("depends on {}; {}", source.in_words(), diagnosis.finding);
+        // Any other is about what keeps --allow from excusing it.
+        if [FIND_WHAT_VARIES, MAY_BE_NEW].contains(&diagnosis.next_action.as_str()) {
+            diagnosis.next_action = source.advice().to_owned();
+        }
+    }
+    *flakiness = Flakiness {
+        failed: flakiness.failed,
+        runs: flakiness.runs,
+        at_base: flakiness.at_base,
+        ..found
+    };
 }
 
 /// If what the test printed keeps the base from excusing it, adds that to the diagnosis.
@@ -111,10 +134,7 @@ fn conclusion(row: Row, facts: &Facts, others: &str) -> (String, String) {
     let (base, at_base) = (&facts.change.base_name, facts.series(&BASE));
     let (finding, action) = match row {
         Row::Flaky if at_base.is_mixed() => (format!("flaky at {base} too"), FIND_WHAT_VARIES),
-        Row::Flaky if is_a_new_flake(facts) => (
-            format!("not seen to fail at {base}"),
-            "Look for a race in your change; --reruns 50 tells more.",
-        ),
+        Row::Flaky if is_a_new_flake(facts) => (format!("not seen to fail at {base}"), MAY_BE_NEW),
         Row::Flaky => ("passes on some runs".to_owned(), FIND_WHAT_VARIES),
         Row::TooFewReruns if facts.series(&COPY).passes() > 0 => copy_differs(),
         Row::TooFewReruns => (

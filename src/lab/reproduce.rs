@@ -3,19 +3,19 @@
 use anyhow::Result;
 
 use super::compare::seen;
-use super::{Lab, Place, Purpose, Scenario, Slot};
+use super::{Found, Lab, Place, Purpose, Scenario, Slot};
 use crate::classify::Classifier;
 use crate::diagnose::Hint;
 use crate::git::Tree;
 use crate::model::ReproOutcome::{CompileError, Pass, TestDiscoveryError};
 use crate::model::{
-    Attempt, Failure, Fit, Match, Observation, ReproPhase, ReproRun, ReproVerdict, Reproduction,
-    Seen, TestId, Transcript,
+    Attempt, Failure, Match, Observation, ReproPhase, ReproRun, ReproVerdict, Reproduction, Seen,
+    TestId, Transcript,
 };
 use crate::parse::backtrace;
 use crate::process::interrupted;
 use crate::repro::{Bug, Judgement, WithFix, conclude, judge, next_action};
-use crate::runner::{Harness, Output, Selection, Suite};
+use crate::runner::{Output, Selection};
 use crate::source::catalog::Catalog;
 
 const TOP_FRAMES: usize = 5;
@@ -156,7 +156,7 @@ impl Reproducer<'_> {
                 Some(error),
             );
         }
-        let (suite, id, name) = match self.find(lab, &built.suites) {
+        let Found { suite, id, name } = match lab.find(self.test, &built.suites) {
             Ok(found) => found,
             Err(reason) => return not_run(Judgement::unrelated(TestDiscoveryError, reason), None),
         };
@@ -180,39 +180,6 @@ impl Reproducer<'_> {
             trials.push(trial);
         }
         Ok(trials)
-    }
-
-    /// Finds the test by its id or its name, or else by the end of its name. Returns its suite, its
-    /// id and the runner's name for it.
-    fn find<'s>(
-        &self,
-        lab: &Lab<'_>,
-        suites: &'s [Suite],
-    ) -> Result<(&'s Suite, TestId, &'s str), String> {
-        // Listing doctests is slow, and a custom harness may answer by running; so those come last.
-        let (plain, others): (Vec<_>, Vec<_>) = (suites.iter())
-            .partition(|suite| matches!(suite.harness, Harness::Libtest | Harness::Nextest));
-        for suites in [plain, others] {
-            let mut tests = Vec::new();
-            for suite in suites {
-                lab.list(suite);
-                for (id, name) in suite.tests() {
-                    tests.push((suite, id, name));
-                }
-            }
-            let fit = |(_, id, name): &(_, TestId, &str)| {
-                Fit::between(self.test, name, id).filter(|&fit| fit < Fit::Part)
-            };
-            match &Fit::best(tests, fit)[..] {
-                [] => {}
-                [only] => return Ok(only.clone()),
-                several => {
-                    let ids: Vec<_> = several.iter().map(|(_, id, _)| format!("`{id}`")).collect();
-                    return Err(format!("several tests have that name: {}", ids.join(", ")));
-                }
-            }
-        }
-        Err(format!("no test is called `{}`", self.test))
     }
 
     fn judge(&self, phase: ReproPhase, id: &TestId, observation: Observation) -> Trial {

@@ -143,6 +143,7 @@ fn a_diagnosis_tells_a_regression_from_a_flake_and_from_interference() {
         is_unchanged: &|| true,
     };
     let options = DiagnoseOptions {
+        keep_reproducer: &|_, _, _| None,
         may_look_back: false,
         effort: Effort {
             reruns: 2,

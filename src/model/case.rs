@@ -3,7 +3,7 @@
 use super::{
     Allowance, Cause, Class, Classification, Counts, Culprit, Evidence, Excerpt, Failure,
     Flakiness, GateReport, Ignored, Investigation, Layer, Level, Location, Machine, Override,
-    Plane, RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId,
+    Plane, RuledOut, Run, SpecLink, StuckThread, SuiteRecord, Tally, TestId,
 };
 
 /// What a report is made from.
@@ -81,6 +81,7 @@ pub struct Diagnosis {
     /// The tests whose failure or leftovers made this one fail.
     pub caused_by: Vec<String>,
     pub flakiness: Option<Flakiness>,
+    pub stuck: Vec<StuckThread>,
     pub culprit: Option<Culprit>,
     pub changed_lines: Vec<Location>,
     /// Without the run that is being explained.

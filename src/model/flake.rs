@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Location;
+use super::{Excerpt, Frame, Location, TestId};
 
 /// How often a flaky test failed, and what is known of the reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -88,4 +88,51 @@ pub struct FlakeSeries {
     /// How many of `runs` failed in the way that is being explained.
     pub failed: u32,
     pub runs: u32,
+}
+
+/// The answer of `why-flaky`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct FlakeReport {
+    /// The runner's name for it.
+    pub test: String,
+    pub id: TestId,
+    pub verdict: FlakeVerdict,
+    #[serde(flatten)]
+    pub flakiness: Flakiness,
+    /// The error of the failure that this is about, and its place.
+    pub message: Option<String>,
+    pub failed_at: Option<Location>,
+    /// The code at that place and at `location`.
+    #[serde(skip)]
+    pub excerpts: Vec<Excerpt>,
+    /// What the test printed in a replay.
+    #[serde(skip)]
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FlakeVerdict {
+    #[default]
+    NeverFailed,
+    Flaky,
+    AlwaysFails,
+    /// These two are for `--replay`.
+    Reproduced,
+    NotReproduced,
+    /// These three are for `--verify`.
+    Fixed,
+    StillFails,
+    FailsOtherwise,
+}
+
+/// Where threads of a hung test were when its time was up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StuckThread {
+    /// Whether it is the thread on which the test began.
+    pub is_the_tests: bool,
+    /// How many threads have these frames.
+    pub count: u32,
+    /// The workspace's own, the innermost first.
+    pub frames: Vec<Frame>,
 }

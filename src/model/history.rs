@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Tally, TestId};
+use super::{FlakeSource, Tally, TestId};
 
 /// How a test fared in one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,8 @@ pub struct Trend {
     pub failing_since: Option<Moment>,
     /// When it had first both passed and failed under identical conditions.
     pub flaky_since: Option<Moment>,
+    /// Why it is flaky, if a diagnosis has shown that.
+    pub source: Option<FlakeSource>,
     pub last_failed: Timestamp,
     /// Oldest first.
     pub recent: Vec<Mark>,

@@ -50,7 +50,7 @@ pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, OwnError};
 pub use files::{Edits, Files, Line, Snapshot};
 pub use fit::Fit;
-pub use flake::{FlakeSeries, FlakeSource, Flakiness};
+pub use flake::{FlakeReport, FlakeSeries, FlakeSource, FlakeVerdict, Flakiness, StuckThread};
 pub use gate::{Excerpt, Freeze, GateFinding, GateReport, Inventory, Level, Placement, Plane};
 pub use history::{Mark, Moment, Past, Standing, Trend};
 pub use id::TestId;

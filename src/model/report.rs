@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Cause, Class, Culprit, DoctestName, Ending, Evidence, Excerpt, Flakiness,
-    GateReport, Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength, TestId,
-    Ticket, TrackerCorrelation,
+    GateReport, Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength,
+    StuckThread, TestId, Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -283,6 +283,9 @@ pub struct TestAnalysis {
     pub caused_by: Vec<String>,
     #[serde(default)]
     pub flakiness: Option<Flakiness>,
+    /// Where the threads of a hung test wait.
+    #[serde(default)]
+    pub stuck: Vec<StuckThread>,
     /// Its results in the latest runs, oldest first.
     #[serde(default)]
     pub history: Vec<Mark>,

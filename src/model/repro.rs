@@ -1,6 +1,7 @@
 //! The record of `repro`.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Location;
 
@@ -74,7 +75,7 @@ pub enum ReproPhase {
 }
 
 /// One call in a backtrace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Frame {
     pub function: String,
     pub location: Option<Location>,

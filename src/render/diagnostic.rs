@@ -26,7 +26,7 @@ const ASSERTIONS: [(&str, &str); 4] = [
     ),
 ];
 /// Longer source lines are cut around the place.
-const WIDEST_SOURCE: usize = 140;
+pub const WIDEST_SOURCE: usize = 140;
 
 pub struct Diagnostic<'a> {
     pub test: &'a TestAnalysis,
@@ -256,16 +256,16 @@ pub fn without_title(out: &Lines) -> String {
 }
 
 /// An excerpt that is safe to show.
-struct Code {
-    text: String,
+pub struct Code {
+    pub text: String,
     /// The bytes of the word at which it failed.
-    at: std::ops::Range<usize>,
+    pub at: std::ops::Range<usize>,
     /// Where that word ends on its line.
     column: usize,
 }
 
 impl Code {
-    fn at(source: &Excerpt, place: &Location) -> Option<Self> {
+    pub fn at(source: &Excerpt, place: &Location) -> Option<Self> {
         let lines = Vec::from_iter(source.text.lines().map(printable));
         let index = place.line.checked_sub(source.line)? as usize;
         let line = lines.get(index)?;

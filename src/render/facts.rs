@@ -1,7 +1,7 @@
 //! What is said of a failure besides its error. A line that would fit any failure is left out.
 
 use super::screen::Lines;
-use super::{causes, culprit, style};
+use super::{causes, culprit, flake, style};
 use crate::model::{Class, Ending, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
 
 /// "ASSERTION_FAILURE, cause FLAKY, allowed as flaky"
@@ -87,6 +87,10 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             &Vec::from_iter(experiments.iter().map(|it| it.detail.as_str())).join("; "),
         );
     }
+    if let Some(flakiness) = &test.flakiness {
+        flake::write(flakiness, is_thorough, out);
+    }
+    flake::write_stuck(&test.stuck, out);
     test.culprit.iter().for_each(|it| culprit::write(it, out));
     for search in searches {
         out.note("search", &search.detail);

@@ -102,12 +102,17 @@ fn describe_failing(trend: &Trend) -> String {
 }
 
 fn describe_flaky(flaky: &Flaky<'_>) -> String {
+    let source = flaky
+        .trend
+        .source
+        .map(|source| format!("; depends on {}", source.in_words()));
     format!(
-        "failed {} of {} ({:.0}%); flaky{}",
+        "failed {} of {} ({:.0}%); flaky{}{}",
         flaky.trend.failed,
         count(attempts(flaky.trend), "time"),
         flaky.failure_rate * 100.0,
-        since(flaky.trend.flaky_since.as_ref())
+        since(flaky.trend.flaky_since.as_ref()),
+        source.unwrap_or_default()
     )
 }
 

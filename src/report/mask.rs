@@ -69,11 +69,13 @@ masks! {
     }
     TestAnalysis {
         suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
-        next_action rerun output flakiness;
+        next_action rerun output flakiness stuck;
         name id class cause group ending signature snapshot_signature history failing_since plane
         allowed root_cause_layer root_cause_layer_name owner overridden next_action_is_general passed_before_change
     }
     Flakiness { with location command trigger series notes; failed runs at_base source }
+    FlakeReport { test id flakiness message failed_at excerpts output; verdict }
+    StuckThread { frames; is_the_tests count }
     FlakeSeries { condition; failed runs }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }

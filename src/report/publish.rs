@@ -126,6 +126,7 @@ fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
     }
     test.caused_by = diagnosis.caused_by;
     test.flakiness = diagnosis.flakiness;
+    test.stuck = diagnosis.stuck;
     test.culprit = diagnosis.culprit;
     test.changed_lines = diagnosis.changed_lines;
 }

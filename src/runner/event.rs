@@ -35,6 +35,8 @@ pub enum Event<'a> {
     Searching(&'a str, Option<Cause>),
     /// What follows belongs to this step of that search. There are many.
     Trial(&'a str),
+    /// This test is about to be run many times, for at most this long.
+    ManyRuns(&'a str, Duration),
     CommandFinished(&'a CommandRecord),
     /// Trouble that stops nothing, and is no part of the report.
     Warning(&'a anyhow::Error),

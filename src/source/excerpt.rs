@@ -40,6 +40,18 @@ pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
     }
 }
 
+/// The statement at a place in the workspace's `files`.
+pub fn excerpt_at(place: &Location, files: &dyn Files) -> Option<Excerpt> {
+    let text = is_a_source_file(&place.file).then(|| files.text(place.file.as_ref()))??;
+    let lines = Vec::from_iter(trim_bom(&text).lines().map(str::to_owned));
+    let (first, last) = statement_at(&lines, place.line)?;
+    Some(Excerpt {
+        file: place.file.clone(),
+        line: first as u32 + 1,
+        text: lines[first..=last].join("\n"),
+    })
+}
+
 /// The first and the last line of the statement at this line.
 pub fn statement_lines(text: &str, line: u32) -> Option<RangeInclusive<u32>> {
     let (first, last) = statement_at(&Vec::from_iter(text.lines().map(str::to_owned)), line)?;

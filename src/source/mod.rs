@@ -22,7 +22,7 @@ mod tests;
 pub mod token;
 
 pub use change::{Carried, Change, Helpers, TestEdit, hunks};
-pub use excerpt::{add_excerpts, statement_lines};
+pub use excerpt::{add_excerpts, excerpt_at, statement_lines};
 pub use index::TestIndex;
 pub use manifest::{has_own_harness, read_toml};
 pub use spec::{SpecFiles, SpecPattern, Specification};

@@ -8,6 +8,7 @@ mod history;
 mod id;
 mod passes;
 mod prune;
+mod reproducers;
 #[cfg(test)]
 mod tests;
 mod versioned;
@@ -86,6 +87,18 @@ impl Store {
         let mut report = files::read_report(&self.run_dir(&id))?;
         report.run.id = Some(id);
         Ok(report)
+    }
+
+    /// Those that can be read, the latest first.
+    pub fn latest_reports(&self) -> impl Iterator<Item = Report> {
+        let ids = self.ids().unwrap_or_default().into_iter();
+        ids.filter_map(|id| self.load(Some(&id)).ok())
+    }
+
+    /// The option with which another command finds the store, if it needs one.
+    pub fn option(&self) -> Option<String> {
+        self.needs_naming
+            .then(|| format!("--store={}", self.dir.display()))
     }
 
     /// Replaces the report of a finished run.

@@ -12,7 +12,7 @@ use super::pipeline::{Pipeline, keep};
 use super::session::{Session, SessionOptions, today};
 pub use super::under_test::Subject;
 use super::under_test::UnderTest;
-use super::{filters, passes};
+use super::{filters, passes, why_flaky};
 use crate::cargo::Workspace;
 use crate::config::{NoTests, RunSettings};
 use crate::diagnose::Effort;
@@ -108,6 +108,7 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
             spec: &pipeline.config.spec,
             classifier: &pipeline.classifier,
             passed_before: &|base, test| earlier.saw_pass(base, test),
+            keep_reproducer: &|test, name, it| why_flaky::keep(session, test, name, it),
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
     }

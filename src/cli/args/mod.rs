@@ -16,7 +16,7 @@ Exit codes:
   101  a test or the build failed
     1  the job could not be done: usage, an unreadable file, bad configuration
     2  self-test failed
-    3  gate check, repro, drift or drill found a problem
+    3  gate check, repro, why-flaky, drift or drill found a problem
   130  the run was interrupted";
 
 /// Run a workspace's tests, and sort the failures so that a regression is not lost among noise.
@@ -79,6 +79,12 @@ pub enum Action {
     /// TEST is a test's name, or the end of it. Describe the bug with at least one of --expect,
     /// --through, --expect-hang and --fix. The exit code is 0 if it is reproduced, and 3 if not.
     Repro(ReproArgs),
+    /// Find out why a test is flaky, and get a command that makes it fail
+    ///
+    /// TEST is a test's name, or the end of it. It runs many times: as it is, and then with other
+    /// seeds, times of day, pauses and tests beside it. The exit code is 0 if it never failed, 3 if
+    /// it is flaky, and 101 if it always fails.
+    WhyFlaky(WhyFlakyArgs),
     /// Reject a patch that passes by weakening the tests
     #[command(subcommand)]
     Gate(GateAction),

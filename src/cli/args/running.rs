@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::OutputOptions;
+use super::{OutputOptions, StoreOption};
 use crate::cargo::TestRunner;
 use crate::config::{NoTests, parse_duration};
 use crate::model::{Allowance, Shard};
@@ -150,6 +150,37 @@ pub enum ReproFormat {
     Json,
     /// For a bug report
     Markdown,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(override_usage = "cargo failure-classify why-flaky <TEST> [OPTIONS] [CARGO TEST ARGS]")]
+pub struct WhyFlakyArgs {
+    /// Make the test fail in the way that was found, and exit with 101 if it does
+    #[arg(long, conflicts_with_all = ["verify", "log", "run"])]
+    pub replay: bool,
+    /// Replay under this program, such as "rust-gdb --args"
+    #[arg(long, value_name = "COMMAND", requires = "replay")]
+    pub debugger: Option<String>,
+    /// After a fix, try what made the test fail and what is near to that, and exit with 3 if it fails
+    #[arg(long, conflicts_with_all = ["log", "run"])]
+    pub verify: bool,
+    /// Explain the failure in this saved output, even if the test does not fail here
+    #[arg(long, value_name = "FILE", conflicts_with = "run")]
+    pub log: Option<PathBuf>,
+    /// The same for a stored run's id, or a full report's path
+    #[arg(long, value_name = "RUN")]
+    pub run: Option<PathBuf>,
+    /// Stop after this long, without the build
+    #[arg(long, value_name = "T", value_parser = parse_duration, default_value = "5m")]
+    pub budget: Duration,
+    /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
+    #[arg(long, value_enum)]
+    pub runner: Option<TestRunner>,
+    /// Treat the test as hung after this long [default: 60s]
+    #[arg(long, value_name = "T", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub store: StoreOption,
 }
 
 #[derive(Clone, Debug, clap::Args)]

@@ -2,6 +2,7 @@
 
 mod base;
 mod bench;
+mod closer;
 mod experiments;
 mod interference;
 mod memory;
@@ -30,6 +31,7 @@ use crate::model::{Analysis, Ending, Investigation, Observation};
 use crate::process::{Deadline, resolved};
 use crate::runner::Selection;
 use bench::LabBench;
+use closer::CloserLook;
 use experiments::Experiments;
 use memory::TrialMemory;
 use phase_log::PhaseLog;
@@ -52,7 +54,7 @@ pub fn diagnose(
     options: &DiagnoseOptions<'_>,
     analysis: &mut Analysis,
 ) -> Result<()> {
-    let _deadline = options.budget.map(Deadline::after);
+    let (started, _deadline) = (Instant::now(), options.budget.map(Deadline::after));
     prepare_for_experiments(lab, tested.observation);
     let suites = lab.build(tested.place, &[])?.suites;
     lab.narrowing = Narrowing::among(
@@ -92,7 +94,7 @@ pub fn diagnose(
     subjects.extend(diagnosis.explain(hangs));
 
     let Diagnosis {
-        log,
+        mut log,
         mut investigation,
         memory,
         ..
@@ -106,6 +108,18 @@ pub fn diagnose(
     for subject in subjects {
         subject.conclude(&rerun);
     }
+    let mut look = CloserLook {
+        lab,
+        tested: &tested,
+        options,
+        suites: &suites,
+        log: &mut log,
+    };
+    look.at_hangs(&mut analysis.cases);
+    let time_left = options
+        .budget
+        .map(|budget| budget.saturating_sub(started.elapsed()));
+    look.at_flakes(&mut analysis.cases, time_left);
     analysis.experiments = log.completed();
     investigation.not_run = log.not_run();
     investigation.builds = lab.builds;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::classify::Classifier;
 use crate::diagnose::Effort;
+use crate::flake::Reproducer;
 use crate::git::{Baseline, Repo, Tree};
 use crate::lab::Place;
 use crate::model::{Base, Observation, TestId};
@@ -21,6 +22,8 @@ pub struct DiagnoseOptions<'a> {
     pub classifier: &'a Classifier,
     /// Whether the test is on record as passing on the base's files.
     pub passed_before: &'a dyn Fn(&Base, &TestId) -> bool,
+    /// Stores what makes a test fail, and gives the command that uses it, with this name for the test.
+    pub keep_reproducer: &'a dyn Fn(&TestId, &str, &Reproducer) -> Option<String>,
 }
 
 /// The run that is to be explained.

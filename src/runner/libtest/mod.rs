@@ -10,6 +10,7 @@ mod compile_errors;
 mod execute;
 pub(super) mod launch;
 mod list;
+mod once;
 mod recovery;
 pub(super) mod schedule;
 pub mod shim;
@@ -27,6 +28,7 @@ use super::{Backend, Build, ErrorForm, Job, Output, Reporter, Share, Suite};
 use crate::cargo::{Project, Toolchain};
 use crate::model::{SuiteRun, Target};
 use launch::{Execution, Launch, Launcher};
+pub use once::Once;
 
 pub struct Libtest {
     /// A command that builds nothing needs none.

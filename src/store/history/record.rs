@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mark, Moment, Past, Standing, Tally, TestAnalysis, TestId, Trend};
+use crate::model::{FlakeSource, Mark, Moment, Past, Standing, Tally, TestAnalysis, TestId, Trend};
 
 const MAX_MARKS: usize = 30;
 const MAX_SIGNATURES: usize = 8;
@@ -26,6 +26,9 @@ pub struct Record {
     failing_runs: u32,
     failing_since: Option<Moment>,
     flaky_since: Option<Moment>,
+    /// The last that a diagnosis proved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<FlakeSource>,
     /// The tally under the conditions of the run just added, without that run.
     #[serde(skip)]
     earlier: Tally,
@@ -76,6 +79,8 @@ impl Record {
         now: &Moment,
     ) {
         self.last_failed = now.time;
+        let source = failure.flakiness.as_ref().and_then(|found| found.source);
+        self.source = source.or(self.source);
         let signature = failure.narrowest_signature().to_owned();
         self.is_new_signature = !self.signatures.contains(&signature);
         self.signatures.retain(|known| *known != signature);
@@ -146,6 +151,7 @@ impl Record {
             failing_runs: self.failing_runs,
             failing_since: self.failing_since.clone(),
             flaky_since: self.flaky_since.clone(),
+            source: self.source,
             last_failed: self.last_failed,
             recent: self.recent.clone(),
         }

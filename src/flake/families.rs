@@ -1,0 +1,181 @@
+//! The levers that give the test other values: times of day, listings and seeds.
+
+use super::answer::{Claim, Findings};
+use super::bench::{Company, Stopped};
+use super::clock::{Clock, Period};
+use super::lever::Lever;
+use super::proof::{Standard, State};
+use super::protocol::Call;
+use super::runs::Runs;
+use crate::model::FlakeSource;
+use crate::text::count;
+
+/// An edge is put before each of the first readings, and before the last.
+const EARLY_READINGS: u64 = 8;
+const ORDERS: u64 = 12;
+const MIN_SEEDS: u32 = 30;
+const MAX_SEEDS: u32 = 300;
+/// If a seed decided the result, one that failed would fail again.
+const MAX_FICKLE_SEEDS: u32 = 4;
+/// How many values that passed once are tried as the cure.
+const HARMLESS_VALUES: usize = 2;
+
+/// Empty if the test never reads the time of day.
+pub fn clocks(runs: &mut Runs<'_>) -> Result<Vec<Clock>, Stopped> {
+    let readings = runs.trace()?.count(Call::Clock) as u64;
+    let mut clocks = Vec::new();
+    if readings > 1 {
+        clocks.push(Clock::Stopped);
+    }
+    for period in Period::ALL {
+        for readings_before in 0..readings {
+            if readings_before < EARLY_READINGS || readings_before == readings - 1 {
+                clocks.push(Clock::Crossing {
+                    period,
+                    readings_before,
+                });
+            }
+        }
+    }
+    Ok(clocks)
+}
+
+pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+    let clocks = clocks(runs)?;
+    if clocks.is_empty() {
+        return Ok(());
+    }
+    runs.bench.begin("other times of day");
+    for clock in clocks {
+        if runs.is_promising(&Lever::Clock(clock))?
+            && prove_clock(runs, findings, clock)? != State::Unreliable
+        {
+            break;
+        }
+    }
+    findings
+        .tried
+        .push("the clock stopped, and at the edges of a second to a year".to_owned());
+    Ok(())
+}
+
+/// A test that fails each time may do so only at this hour.
+pub fn try_another_time(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+    let latest = runs.natural(None).last().map(|run| run.started);
+    if let (Some(time), 1..) = (latest, runs.trace()?.count(Call::Clock)) {
+        prove_clock(runs, findings, Clock::At(time))?;
+    }
+    Ok(())
+}
+
+fn prove_clock(
+    runs: &mut Runs<'_>,
+    findings: &mut Findings,
+    clock: Clock,
+) -> Result<State, Stopped> {
+    let cures = match clock {
+        Clock::Stopped => vec![Clock::Leaping(2), Clock::Leaping(1100)],
+        Clock::Crossing {
+            period,
+            readings_before: 0,
+        } => vec![Clock::Middle(period)],
+        // A test that takes a while needs the whole second.
+        Clock::Crossing { period, .. } => vec![Clock::Middle(period), Clock::Stopped],
+        _ => Period::ALL.map(Clock::Middle).to_vec(),
+    };
+    let claim = Claim {
+        source: FlakeSource::Clock,
+        lever: Lever::Clock(clock),
+        cures: cures.into_iter().map(Lever::Clock).collect(),
+        standard: Standard::Rate,
+    };
+    findings.prove(runs, claim)
+}
+
+/// Empty if the test lists no folder.
+pub fn listings(runs: &mut Runs<'_>) -> Result<Vec<Lever>, Stopped> {
+    let orders = if runs.trace()?.count(Call::List) > 0 {
+        ORDERS
+    } else {
+        0
+    };
+    Ok((0..orders).map(Lever::Listing).collect())
+}
+
+pub fn try_listings(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+    let listings = listings(runs)?;
+    if !listings.is_empty() {
+        runs.bench.begin("other orders of a folder's entries");
+        let tried = try_values(runs, findings, FlakeSource::FileOrder, &listings)?;
+        findings
+            .tried
+            .push(format!("{} of a folder's entries", count(tried, "order")));
+    }
+    Ok(())
+}
+
+/// As many as it should take to fail six times.
+pub fn seeds(runs_per_failure: Option<u32>) -> Vec<Lever> {
+    let enough = runs_per_failure.map_or(MAX_SEEDS, |runs| runs.saturating_mul(6));
+    (1..=enough.clamp(MIN_SEEDS, MAX_SEEDS).into())
+        .map(Lever::Seed)
+        .collect()
+}
+
+pub fn try_seeds(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+    runs.bench.begin("seeds for its random numbers");
+    let seeds = seeds(runs.natural_count(Some(Company::Alone)).runs_for(1));
+    let tried = try_values(runs, findings, FlakeSource::RandomSeed, &seeds)?;
+    findings.tried.push(count(tried, "seed"));
+    Ok(())
+}
+
+/// Looks for a value that always fails, and one that always passes. Returns how many were tried.
+fn try_values(
+    runs: &mut Runs<'_>,
+    findings: &mut Findings,
+    source: FlakeSource,
+    values: &[Lever],
+) -> Result<usize, Stopped> {
+    let (mut harmless, mut failing, mut fickle) = (Vec::new(), None, 0);
+    for (index, value) in values.iter().enumerate() {
+        let run = runs.run(value, Company::Alone)?;
+        if run.has_passed() {
+            harmless.push(value.clone());
+        } else if failing.is_none() {
+            let before = runs.fault.clone();
+            if let (Some(wanted), Some(seen)) = (&mut runs.fault, run.fault())
+                && wanted.symptom.is_at_the_place_of(&seen.symptom)
+            {
+                // A random value may be in the message, and no other seed would give that one.
+                if source == FlakeSource::RandomSeed {
+                    wanted.symptom.widen_values(&seen.symptom);
+                }
+                failing = runs.is_promising(value)?.then(|| value.clone());
+                fickle += u32::from(failing.is_none());
+            }
+            if failing.is_none() {
+                runs.fault = before;
+            }
+        }
+        if let Some(lever) = failing.take_if(|_| !harmless.is_empty()) {
+            let claim = Claim {
+                source,
+                lever,
+                cures: harmless
+                    .iter()
+                    .rev()
+                    .take(HARMLESS_VALUES)
+                    .cloned()
+                    .collect(),
+                standard: Standard::Contrast,
+            };
+            findings.prove(runs, claim)?;
+            fickle += 1;
+        }
+        if findings.is_proven() || fickle >= MAX_FICKLE_SEEDS {
+            return Ok(index + 1);
+        }
+    }
+    Ok(values.len())
+}

@@ -1,0 +1,110 @@
+//! Runs the test as it is, until it has failed or is not likely to.
+
+use std::time::Duration;
+
+use super::bench::{Company, Outcome, Stopped};
+use super::lever::Lever;
+use super::runs::{Count, Runs};
+use super::symptom::Fault;
+
+/// Enough to tell roughly how often it fails, and what varies in its message.
+const FAILURES: u32 = 3;
+/// So many runs alone come before any other test is run.
+const HEAD_START: u32 = 60;
+const RUNS_TO_BE_STEADY: u32 = 20;
+const TIME_TO_BE_STEADY: Duration = Duration::from_secs(1);
+/// Without a failure. Some come in bursts, so it takes time as well as runs.
+const RUNS_TO_GIVE_UP: [u32; 2] = [300, 30];
+const TIME_TO_GIVE_UP: Duration = Duration::from_secs(10);
+/// A company that gives no result so often is left out.
+const MAX_SPOILT: u32 = 5;
+
+/// Leaves the failure to explain in `runs.fault`. If one is there already, it is the only one that
+/// counts. `has_fallback` says that there is one to turn to, so that the wait need not be long.
+pub fn make_it_fail(
+    runs: &mut Runs<'_>,
+    budget: Duration,
+    has_fallback: bool,
+) -> Result<(), Stopped> {
+    let is_given = runs.fault.is_some();
+    let mut spoilt = [0; 2];
+    loop {
+        let has_company = runs.bench.has_company() && spoilt[1] < MAX_SPOILT;
+        let progress = Progress {
+            alone: runs.natural_count(Some(Company::Alone)),
+            suite: runs.natural_count(Some(Company::Suite)),
+            has_company,
+            elapsed: runs.bench.elapsed(),
+            budget,
+        };
+        if progress.is_enough(is_given || has_fallback) || spoilt[0] >= MAX_SPOILT {
+            return Ok(());
+        }
+        // Each kind gets as much time as the other.
+        let is_the_suites_turn = has_company
+            && progress.has_had_its_head_start()
+            && runs.time_spent(Company::Suite) < runs.time_spent(Company::Alone);
+        let company = if is_the_suites_turn {
+            Company::Suite
+        } else {
+            Company::Alone
+        };
+        match runs.run(&Lever::Nothing, company)?.outcome {
+            Outcome::Passed => {}
+            Outcome::NoResult => spoilt[usize::from(is_the_suites_turn)] += 1,
+            Outcome::Failed(fault) => take_in(&mut runs.fault, *fault),
+        }
+    }
+}
+
+/// The first failure is the one to explain.
+fn take_in(chosen: &mut Option<Fault>, seen: Fault) {
+    match chosen {
+        None => *chosen = Some(seen),
+        Some(chosen) if chosen.symptom.is_at_the_place_of(&seen.symptom) => {
+            chosen.symptom.widen(&seen.symptom);
+        }
+        Some(_) => {}
+    }
+}
+
+struct Progress {
+    alone: Count,
+    suite: Count,
+    has_company: bool,
+    elapsed: Duration,
+    budget: Duration,
+}
+
+impl Progress {
+    fn has_had_its_head_start(&self) -> bool {
+        let enough = if self.alone.passed == 0 {
+            FAILURES
+        } else {
+            HEAD_START
+        };
+        self.alone.runs >= enough || self.alone.runs > 0 && self.elapsed > self.budget / 20
+    }
+
+    fn is_enough(&self, has_a_failure_from_elsewhere: bool) -> bool {
+        let (alone, suite) = (self.alone, self.suite);
+        let has_seen_the_suite = |runs: u32| !self.has_company || suite.runs >= runs;
+        let has_used = |share: u32| self.elapsed > self.budget / share && has_seen_the_suite(1);
+        if alone.runs < FAILURES {
+            false
+        } else if alone.passed == 0 {
+            let is_steady = alone.runs >= RUNS_TO_BE_STEADY && self.elapsed >= TIME_TO_BE_STEADY;
+            is_steady && has_seen_the_suite(RUNS_TO_BE_STEADY) || has_used(4)
+        } else if alone.alike + suite.alike > 0 {
+            let has_waited =
+                alone.runs >= RUNS_TO_GIVE_UP[0] && self.elapsed >= TIME_TO_GIVE_UP / 2;
+            alone.alike.max(suite.alike) >= FAILURES || has_waited || has_used(4)
+        } else if has_a_failure_from_elsewhere {
+            alone.runs >= 2 * HEAD_START && has_seen_the_suite(RUNS_TO_GIVE_UP[1]) || has_used(8)
+        } else {
+            let has_run_enough =
+                alone.runs >= RUNS_TO_GIVE_UP[0] && has_seen_the_suite(RUNS_TO_GIVE_UP[1]);
+            has_run_enough && self.elapsed >= TIME_TO_GIVE_UP || has_used(2)
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! What the lab tells the preloaded library, and what the library writes back.
+//!
+//! The library in `levers/` compiles this file too, so it uses nothing but std.
+
+use std::io;
+
+/// Holds a [`Setting`].
+pub const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER";
+/// The file in [`Setting::folder`] to which the library appends its [`Record`]s.
+pub const TRACE_FILE: &str = "trace";
+/// The file there that the processes of one run map, to count in.
+pub const COUNTERS_FILE: &str = "counters";
+pub const COUNTERS_BYTES: usize = 4096;
+/// The thread on which a test begins. Any other is numbered after its parent and its place among
+/// its siblings, so that it has the same number in each run.
+pub const TEST_THREAD: u64 = 1;
+
+macro_rules! calls {
+    ($($(#[$comment:meta])* $call:ident = $name:literal,)*) => {
+        /// A kind of call into the C library, or another moment that is recorded.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Call {
+            $($(#[$comment])* $call,)*
+        }
+
+        impl Call {
+            const ALL: &[Self] = &[$(Self::$call),*];
+
+            /// It is stored with a reproducer, so never to be reworded.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$call => $name,)*
+                }
+            }
+        }
+    };
+}
+
+calls! {
+    /// The library has found itself in the test's process.
+    Loaded = "loaded",
+    /// A thread begins. The stack is that of the call which spawned it.
+    Start = "start",
+    Spawn = "spawn",
+    /// A process is started.
+    Launch = "launch",
+    Wait = "wait",
+    Wake = "wake",
+    Sleep = "sleep",
+    Read = "read",
+    Write = "write",
+    /// A file is opened to be read.
+    Open = "open",
+    /// A file or a folder is opened to be written, made, renamed or removed.
+    Change = "change",
+    Close = "close",
+    Bind = "bind",
+    Connect = "connect",
+    /// A variable or the working directory is changed.
+    SetGlobal = "set-global",
+    GetVariable = "get-variable",
+    Allocate = "allocate",
+    Free = "free",
+    /// The time of day is read.
+    Clock = "clock",
+    /// The monotonic clock is read.
+    Instant = "instant",
+    /// A folder's listing is read.
+    List = "list",
+    /// Where a thread was when time was up.
+    Stuck = "stuck",
+}
+
+impl Call {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|call| call.name() == name)
+    }
+
+    /// Whether it is one of the many calls that do not reach the system.
+    pub fn is_memory(self) -> bool {
+        matches!(self, Self::Allocate | Self::Free)
+    }
+
+    /// Whether threads and processes take turns by it.
+    pub fn is_a_handover(self) -> bool {
+        use Call::*;
+        matches!(self, Start | Spawn | Launch | Wait | Wake | Sleep)
+    }
+}
+
+/// One moment in a test: the `nth` such call, counted from 1, with all of `sites` on its stack.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Moment {
+    pub call: Call,
+    pub is_after: bool,
+    pub nth: u64,
+    /// Return addresses, counted from the program's start.
+    pub sites: Vec<u64>,
+}
+
+/// What the library does to a test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Records each call, with its stack.
+    Record {
+        with_memory: bool,
+    },
+    /// Records where each thread is after this long, and ends the process.
+    FindStuck {
+        micros: u64,
+    },
+    /// Draws random numbers and addresses from the seed, and so a clock that is read under `pinned`.
+    Seed {
+        seed: u64,
+        pinned: Vec<u64>,
+    },
+    /// Lists folders sorted for 0, reversed for 1, and else shuffled with this seed.
+    List {
+        order: u64,
+    },
+    /// The first `held` readings of the time of day are just before `start`. Then it runs from
+    /// there, and gains `leap` at each reading. Both are in nanoseconds.
+    Clock {
+        start: u64,
+        held: u64,
+        leap: u64,
+    },
+    /// The monotonic clock, and each time-out on it, runs [`CLOCK_SLOWDOWN`] times slower.
+    SlowClock,
+    Pause {
+        at: Moment,
+        micros: u64,
+    },
+    /// Each new thread waits for the next, so that they begin together.
+    StartTogether,
+    /// Pauses one thread, or all threads and processes but that, after each handover or each call.
+    Slow {
+        thread: u64,
+        is_spared: bool,
+        at_every_call: bool,
+        micros: u64,
+    },
+    /// The leader runs up to a moment, or not at all. It waits there while the followers run, one
+    /// at a time. No test waits longer than `micros` for the next step.
+    Hold {
+        /// Its number in this process, if it is in it.
+        leader: Option<u64>,
+        at: Option<Moment>,
+        /// How many there are, in all processes.
+        followers: u64,
+        micros: u64,
+    },
+}
+
+pub const CLOCK_SLOWDOWN: u64 = 20;
+const NO_TEST: u64 = u64::MAX;
+
+/// What to do, and to whom.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting {
+    /// The library does nothing in any other program, except in the processes that this one starts.
+    pub program: String,
+    /// If it is not empty, the program must have it among its arguments.
+    pub argument: String,
+    pub folder: String,
+    /// Whether the harness is not libtest, and may run a test on its main thread.
+    pub includes_main: bool,
+    /// Tests are numbered from 0 as they start. With `None` the action applies to all.
+    pub test: Option<u64>,
+    pub action: Action,
+}
+
+impl Setting {
+    pub fn encode(&self) -> String {
+        let (name, mut numbers) = self.action.parts();
+        numbers.splice(
+            ..0,
+            [self.includes_main.into(), self.test.unwrap_or(NO_TEST)],
+        );
+        let numbers: Vec<String> = numbers.iter().map(u64::to_string).collect();
+        let (program, argument, folder) = (&self.program, &self.argument, &self.folder);
+        format!(
+            "{name}\n{}\n{program}\n{argument}\n{folder}",
+            numbers.join(" ")
+        )
+    }
+
+    pub fn decode(text: &str) -> Option<Self> {
+        let lines: Vec<&str> = text.split('\n').collect();
+        let [name, numbers, program, argument, folder] = lines[..] else {
+            return None;
+        };
+        let numbers = parse_numbers(numbers)?;
+        let [includes_main, test, ref rest @ ..] = numbers[..] else {
+            return None;
+        };
+        Some(Self {
+            program: program.to_owned(),
+            argument: argument.to_owned(),
+            folder: folder.to_owned(),
+            includes_main: includes_main != 0,
+            test: (test != NO_TEST).then_some(test),
+            action: Action::from_parts(name, rest)?,
+        })
+    }
+}
+
+impl Action {
+    fn parts(&self) -> (&'static str, Vec<u64>) {
+        match *self {
+            Self::Record { with_memory } => ("record", vec![with_memory.into()]),
+            Self::FindStuck { micros } => ("find-stuck", vec![micros]),
+            Self::Seed { seed, ref pinned } => ("seed", [&[seed], &pinned[..]].concat()),
+            Self::List { order } => ("list", vec![order]),
+            Self::Clock { start, held, leap } => ("clock", vec![start, held, leap]),
+            Self::SlowClock => ("slow-clock", Vec::new()),
+            Self::Pause { ref at, micros } => ("pause", [vec![micros], at.parts()].concat()),
+            Self::StartTogether => ("start-together", Vec::new()),
+            Self::Slow {
+                thread,
+                is_spared,
+                at_every_call,
+                micros,
+            } => (
+                "slow",
+                vec![thread, is_spared.into(), at_every_call.into(), micros],
+            ),
+            Self::Hold {
+                leader,
+                ref at,
+                followers,
+                micros,
+            } => {
+                let mut numbers = vec![leader.unwrap_or(NO_TEST), followers, micros];
+                numbers.extend(at.iter().flat_map(Moment::parts));
+                ("hold", numbers)
+            }
+        }
+    }
+
+    fn from_parts(name: &str, numbers: &[u64]) -> Option<Self> {
+        Some(match (name, numbers) {
+            ("record", &[with_memory]) => Self::Record {
+                with_memory: with_memory != 0,
+            },
+            ("find-stuck", &[micros]) => Self::FindStuck { micros },
+            ("seed", &[seed, ref pinned @ ..]) => Self::Seed {
+                seed,
+                pinned: pinned.to_vec(),
+            },
+            ("list", &[order]) => Self::List { order },
+            ("clock", &[start, held, leap]) => Self::Clock { start, held, leap },
+            ("slow-clock", []) => Self::SlowClock,
+            ("pause", &[micros, ref at @ ..]) => Self::Pause {
+                at: Moment::from_parts(at)?,
+                micros,
+            },
+            ("start-together", []) => Self::StartTogether,
+            ("slow", &[thread, is_spared, at_every_call, micros]) => Self::Slow {
+                thread,
+                is_spared: is_spared != 0,
+                at_every_call: at_every_call != 0,
+                micros,
+            },
+            ("hold", &[leader, followers, micros, ref at @ ..]) => Self::Hold {
+                leader: (leader != NO_TEST).then_some(leader),
+                at: Moment::from_parts(at),
+                followers,
+                micros,
+            },
+            _ => return None,
+        })
+    }
+}
+
+impl Moment {
+    fn parts(&self) -> Vec<u64> {
+        [
+            &[self.call as u64, self.is_after.into(), self.nth],
+            &self.sites[..],
+        ]
+        .concat()
+    }
+
+    fn from_parts(numbers: &[u64]) -> Option<Self> {
+        let [call, is_after, nth, ref sites @ ..] = *numbers else {
+            return None;
+        };
+        Some(Self {
+            call: *Call::ALL.get(call as usize)?,
+            is_after: is_after != 0,
+            nth,
+            sites: sites.to_vec(),
+        })
+    }
+}
+
+/// One line of the trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub test: u64,
+    pub thread: u64,
+    pub call: Call,
+    /// Return addresses in the program, the innermost first. Another process has none.
+    pub stack: Vec<u64>,
+    /// The path, the port or the thread's name, if the call has one.
+    pub object: String,
+}
+
+impl Record {
+    /// It allocates nothing, so a signal handler may call it.
+    pub fn write(
+        out: &mut dyn io::Write,
+        [test, thread]: [u64; 2],
+        call: Call,
+        stack: &[u64],
+        object: &str,
+    ) -> io::Result<()> {
+        write!(out, "{}\t{test} {thread}", call.name())?;
+        for address in stack {
+            write!(out, " {address}")?;
+        }
+        writeln!(out, "\t{}", object.lines().next().unwrap_or_default())
+    }
+
+    pub fn parse(line: &str) -> Option<Self> {
+        let (call, rest) = line.split_once('\t')?;
+        let (numbers, object) = rest.split_once('\t')?;
+        let [test, thread, ref stack @ ..] = parse_numbers(numbers)?[..] else {
+            return None;
+        };
+        Some(Self {
+            test,
+            thread,
+            call: Call::named(call)?,
+            stack: stack.to_vec(),
+            object: object.to_owned(),
+        })
+    }
+}
+
+fn parse_numbers(text: &str) -> Option<Vec<u64>> {
+    text.split(' ').map(|word| word.parse().ok()).collect()
+}
+
+/// A number that looks random, from two that need not. It is the finalizer of SplitMix64.
+pub fn mix(one: u64, other: u64) -> u64 {
+    let mut bits = one.rotate_left(29) ^ other.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}

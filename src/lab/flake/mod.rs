@@ -1,0 +1,10 @@
+//! Runs one test many times, with the levers of the preloaded library.
+
+mod library;
+mod processes;
+mod rig;
+mod stuck;
+mod symbols;
+
+pub use rig::Rig;
+pub use stuck::where_stuck;

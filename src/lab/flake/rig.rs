@@ -1,0 +1,403 @@
+//! The bench on which a flaky test is run.
+
+use std::collections::HashMap;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
+
+use super::library::{Aim, Library};
+use super::processes::{self, Part};
+use super::symbols::Symbols;
+use crate::cargo::Workspace;
+use crate::flake::protocol::{Action, Call};
+use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
+use crate::lab::lending::Silent;
+use crate::lab::{Lab, Place};
+use crate::model::{Attempt, SuiteName, TestId};
+use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
+use crate::runner::libtest::Once;
+use crate::runner::{Event, Harness, Output, RunOptions, Runner, Selection, Suite};
+
+/// With no `--timeout`, a test that is left alone has this long.
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// A lever may make a sound test hang, so it has less: this, and so many times the slowest run.
+const TIMEOUT_WITH_A_LEVER: Duration = Duration::from_secs(5);
+const SLOWDOWN: u32 = 25;
+
+pub struct Rig<'a> {
+    runner: Runner<'a>,
+    /// The subject's, and those whose tests run beside it.
+    suites: Vec<Suite>,
+    subject: TestId,
+    workspace: Workspace,
+    /// Whether its binary can be started without its runner.
+    is_direct: bool,
+    /// `None` until it is needed. The error says why it cannot be used.
+    library: Option<Result<Library, String>>,
+    includes_main: bool,
+    symbols: HashMap<SuiteName, Symbols>,
+    /// The sites at which the subject reads a clock for a seed, once they are known.
+    seeding_sites: Option<Vec<u64>>,
+    /// The tests that had a result in the last run of the suites, in the order of their start.
+    company: Vec<TestId>,
+    slowest: Duration,
+    started: Instant,
+    /// How many runs the current step has made, and how many of them failed.
+    progress: [u64; 2],
+    /// Whether each step gets a line of its own.
+    pub is_talkative: bool,
+    /// What the subject printed when it last failed, masked.
+    pub output: String,
+}
+
+impl<'l> Lab<'l> {
+    /// `suites` are this place's build, and the subject is in one of them.
+    pub fn rig(&mut self, place: Place<'_>, suites: &[Suite], subject: &TestId) -> Result<Rig<'_>> {
+        let Some(own) = suites.iter().find(|suite| suite.name == *subject.suite()) else {
+            bail!("`{subject}` was not built");
+        };
+        let is_beside = |suite: &&Suite| {
+            suite.name != own.name && [suite.harness, own.harness] == [Harness::Nextest; 2]
+        };
+        let mut suites: Vec<Suite> = [own]
+            .into_iter()
+            .chain(suites.iter().filter(is_beside))
+            .cloned()
+            .collect();
+        if let Some(sandbox) = self.sandbox_at(place) {
+            sandbox.admit(&mut suites);
+        }
+        let workspace = self.project(place)?.workspace.clone();
+        self.list(&suites[0]);
+        hold_leaks(true);
+        Ok(Rig {
+            runner: self.runner(),
+            is_direct: own.executable.is_some(),
+            suites,
+            subject: subject.clone(),
+            workspace,
+            library: None,
+            includes_main: false,
+            symbols: HashMap::new(),
+            seeding_sites: None,
+            company: Vec::new(),
+            slowest: Duration::ZERO,
+            started: Instant::now(),
+            progress: [0; 2],
+            is_talkative: false,
+            output: String::new(),
+        })
+    }
+}
+
+impl Rig<'_> {
+    /// Nextest may give a test what it needs by a setup script or a wrapper. One that passes only
+    /// under nextest is left to it.
+    pub fn check_that_it_runs_directly(&mut self) -> Result<(), Stopped> {
+        const TRIES: usize = 8;
+        if !self.is_isolated() || !self.is_direct {
+            return Ok(());
+        }
+        for is_direct in [true; TRIES].into_iter().chain([false, true]) {
+            self.is_direct = is_direct;
+            if self.run(&Lever::Nothing, Company::Alone)?.has_passed() {
+                return Ok(());
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes one run with the subject's binary under a debugger, which has the terminal.
+    pub fn debug(
+        &mut self,
+        lever: &Lever,
+        debugger: &str,
+        arguments: &[String],
+    ) -> Result<ExitStatus> {
+        let pinned = self.seeding_sites.clone().unwrap_or_default();
+        let launches = self.launches(processes::parts(lever, &self.subject, &pinned));
+        let Some([own, others @ ..]) = launches.as_deref().filter(|_| self.is_direct) else {
+            bail!("`{}` cannot be started without its runner", self.subject);
+        };
+        let status = processes::beside(others, TIMEOUT, || own.under(debugger, arguments).status());
+        status.with_context(|| format!("cannot start the debugger `{debugger}`"))
+    }
+
+    fn suite_of(&self, test: &TestId) -> Option<&Suite> {
+        self.suites.iter().find(|suite| suite.name == *test.suite())
+    }
+
+    fn library(&self) -> Option<&Library> {
+        self.library.as_ref()?.as_ref().ok()
+    }
+
+    /// `None` if a test or the library is not to be had.
+    fn launches<'t>(&self, parts: Vec<Part<'t>>) -> Option<Vec<Once<'t>>> {
+        let mut launches = Vec::new();
+        for part in parts {
+            let mut suite = self.suite_of(part.tests.first()?)?.clone();
+            if let Some(action) = part.action {
+                let aim = Aim {
+                    includes_main: self.includes_main,
+                    ..Aim::default()
+                };
+                self.library()?.reset().ok()?;
+                suite.impose(&self.library()?.conditions(&suite, aim, action));
+            }
+            let names = part.tests.iter().filter_map(|test| test.test()).collect();
+            launches.push(Once::new(suite, names, part.threads));
+        }
+        Some(launches)
+    }
+
+    /// What became of `test`, which is in the first of these processes.
+    fn run_directly(
+        &self,
+        parts: Vec<Part<'_>>,
+        test: &TestId,
+        timeout: Duration,
+    ) -> Option<Attempt> {
+        let launches = self.launches(parts)?;
+        let (own, others) = launches.split_first()?;
+        processes::beside(others, timeout, || own.run(test.test()?, timeout, &Silent))
+    }
+
+    /// What became of the subject at its first attempt.
+    fn run_through_the_runner(
+        &mut self,
+        action: Option<Action>,
+        company: Company,
+        timeout: Duration,
+    ) -> Option<Attempt> {
+        let mut suites = self.suites.clone();
+        if let Some(action) = action {
+            let mut aim = Aim {
+                includes_main: self.includes_main,
+                ..Aim::default()
+            };
+            if self.is_isolated() {
+                aim.argument = self.subject.test()?;
+            } else {
+                aim.test = Some(self.company.iter().position(|test| *test == self.subject)? as u64);
+            }
+            self.library()?.reset().ok()?;
+            let conditions = self.library()?.conditions(&suites[0], aim, action);
+            for suite in &mut suites {
+                suite.impose(&conditions);
+            }
+        }
+        let select = match company {
+            Company::Alone => Selection::Only([self.subject.clone()].into()),
+            Company::Suite => Selection::All,
+        };
+        let options = RunOptions {
+            timeout: Some(timeout),
+            ..RunOptions::default()
+        };
+        let runner = Runner {
+            backend: self.runner.backend,
+            options: &options,
+            reporter: &Silent,
+        };
+        let runs = runner.run(&suites, &select, Output::Named);
+        if company == Company::Suite && !must_stop() {
+            self.company.clear();
+            for run in &runs {
+                let mut tests: Vec<TestId> = run.passed().map(|(id, _)| id.clone()).collect();
+                tests.extend(
+                    run.failures()
+                        .filter(|it| it.test.is_some())
+                        .map(|it| it.id()),
+                );
+                tests.sort();
+                self.company.append(&mut tests);
+            }
+        }
+        runs.first()?.attempts(&self.subject).first().cloned()
+    }
+
+    fn timeout(&self, lever: &Lever, company: Company) -> Duration {
+        let own = match self.runner.options.timeout {
+            _ if *lever != Lever::Nothing
+                && company == Company::Alone
+                && lever.others().is_empty() =>
+            {
+                let enough = TIMEOUT_WITH_A_LEVER + self.slowest * SLOWDOWN;
+                self.runner
+                    .options
+                    .timeout
+                    .map_or(enough, |given| given.min(enough))
+            }
+            given => given.unwrap_or(TIMEOUT),
+        };
+        own + processes::longest_wait(lever)
+    }
+
+    /// Call it after each run. What one leaves running would take part in the next.
+    fn tidy(&mut self, has_failed: bool) -> Result<(), Stopped> {
+        stop_leaks();
+        if must_stop() {
+            return Err(Stopped);
+        }
+        self.progress = [
+            self.progress[0] + 1,
+            self.progress[1] + u64::from(has_failed),
+        ];
+        let [results, failed] = self.progress;
+        self.runner
+            .reporter
+            .report(Event::Progress { results, failed });
+        Ok(())
+    }
+
+    /// Has the library built, and sees whether it gets into the test.
+    fn load_the_library(&mut self) -> Result<(), Stopped> {
+        if self.library.is_some() {
+            return Ok(());
+        }
+        if !self.is_direct {
+            self.library = Some(Err("the test runs only through its runner".to_owned()));
+            return Ok(());
+        }
+        let opened = Library::open(self.runner.backend.toolchain(), &self.workspace.root);
+        self.library = Some(opened.map_err(|error| format!("{error:#}")));
+        let trace = self.record(None, true)?.unwrap_or_default();
+        // Any test allocates, so this one has run on the main thread.
+        self.includes_main = trace.count(Call::Allocate) + trace.count(Call::Free) == 0
+            && self.suites[0].harness != Harness::Libtest;
+        if self.library().is_some() && trace.count(Call::Loaded) == 0 {
+            let reason = "no library can be preloaded into its binary, which is static or for another system";
+            self.library = Some(Err(reason.to_owned()));
+        }
+        Ok(())
+    }
+}
+
+impl Bench for Rig<'_> {
+    fn run(&mut self, lever: &Lever, company: Company) -> Result<Run, Stopped> {
+        if lever.needs_the_library() {
+            self.load_the_library()?;
+        }
+        if matches!(lever, Lever::Seed(_)) && self.seeding_sites.is_none() {
+            self.seeding_sites = Some(
+                self.record(None, false)?
+                    .unwrap_or_default()
+                    .seeding_sites(),
+            );
+        }
+        let pinned = self.seeding_sites.clone().unwrap_or_default();
+        let (started, clock, timeout) = (
+            Timestamp::now(),
+            Instant::now(),
+            self.timeout(lever, company),
+        );
+        let attempt = if self.is_direct && company == Company::Alone {
+            self.run_directly(
+                processes::parts(lever, &self.subject, &pinned),
+                &self.subject,
+                timeout,
+            )
+        } else {
+            self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)
+        };
+        let took = clock.elapsed();
+        if *lever == Lever::Nothing && company == Company::Alone && took < timeout {
+            self.slowest = self.slowest.max(took);
+        }
+        let failure = attempt.as_ref().and_then(Attempt::failure);
+        self.tidy(failure.is_some())?;
+        let outcome = match failure {
+            Some(failure) => {
+                self.output = masker().mask(&failure.output).into_owned();
+                let message = masker().mask(&failure.error.message).into_owned();
+                Outcome::Failed(
+                    Fault::new(failure.ending, message, failure.error.location.clone()).into(),
+                )
+            }
+            None if attempt == Some(Attempt::Passed) => Outcome::Passed,
+            None => Outcome::NoResult,
+        };
+        Ok(Run {
+            outcome,
+            started,
+            took,
+        })
+    }
+
+    fn record(
+        &mut self,
+        test: Option<&TestId>,
+        with_memory: bool,
+    ) -> Result<Option<Trace>, Stopped> {
+        self.load_the_library()?;
+        let timeout = match test {
+            None => self.timeout(&Lever::SlowClock, Company::Alone),
+            Some(_) => self.timeout(&Lever::Nothing, Company::Alone),
+        };
+        let test = test.unwrap_or(&self.subject).clone();
+        let part = Part::alone(&test, Some(Action::Record { with_memory }));
+        let attempt = self.run_directly(vec![part], &test, timeout);
+        self.tidy(false)?;
+        let (Some(_), Some(library), Some(suite)) = (attempt, self.library(), self.suite_of(&test))
+        else {
+            return Ok(None);
+        };
+        let (records, executable) = (library.records(), suite.executable.clone());
+        let symbols = self.symbols.entry(test.suite().clone());
+        let symbols =
+            symbols.or_insert_with(|| Symbols::of(executable.as_deref(), &self.workspace));
+        let events = records
+            .into_iter()
+            .map(|record| symbols.event(record))
+            .collect();
+        Ok(Some(Trace { events }))
+    }
+
+    fn without_library(&mut self) -> Result<Option<String>, Stopped> {
+        self.load_the_library()?;
+        Ok(self
+            .library
+            .as_ref()
+            .and_then(|opened| opened.as_ref().err().cloned()))
+    }
+
+    fn has_company(&self) -> bool {
+        let others = self.suites[0].listed().unwrap_or_default().len() > 1;
+        self.suites[0].harness != Harness::Rustdoc && (others || self.suites.len() > 1)
+    }
+
+    fn is_isolated(&self) -> bool {
+        self.suites[0].harness == Harness::Nextest
+    }
+
+    fn neighbours(&self) -> Vec<Neighbour> {
+        let Some(own) = self.company.iter().position(|test| *test == self.subject) else {
+            return Vec::new();
+        };
+        let mut others: Vec<(usize, &TestId)> = self.company.iter().enumerate().collect();
+        others.retain(|&(index, _)| index != own && self.is_direct);
+        others.sort_by_key(|&(index, _)| index.abs_diff(own));
+        let neighbour = |(index, id): (usize, &TestId)| Neighbour {
+            id: id.clone(),
+            is_earlier: index < own,
+        };
+        others.into_iter().map(neighbour).collect()
+    }
+
+    fn begin(&mut self, step: &str) {
+        self.progress = [0; 2];
+        let step = masker().mask(step);
+        let event = if self.is_talkative {
+            Event::Experiment(&step)
+        } else {
+            Event::Trial(&step)
+        };
+        self.runner.reporter.report(event);
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+}
