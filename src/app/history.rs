@@ -36,8 +36,11 @@ impl Provenance {
             }
         }
         for case in &analysis.cases {
+            // A diagnosis has counted the rounds.
             if let Some(diagnosis) = &case.diagnosis {
                 provenance.reruns.insert(case.id.clone(), diagnosis.reruns);
+            } else if let Some(rounds) = &case.rounds {
+                provenance.reruns.insert(case.id.clone(), rounds.reruns());
             }
         }
         provenance
@@ -106,12 +109,13 @@ fn try_to_record(store: &Store, report: &mut Report, from: &Provenance) -> Resul
 fn add_past(test: &mut TestAnalysis, past: Past) {
     let Tally { passed, failed } = past.under_same_conditions;
     let earlier = passed.saturating_add(failed);
+    let is_flaky_now = (test.flakiness.as_ref()).is_some_and(|rate| rate.failed < rate.runs);
     let mut notes = Vec::new();
     if passed > 0 {
         notes.push(format!(
             "it passed {passed} of {earlier} earlier runs under identical conditions"
         ));
-    } else if past.was_flaky && test.flakiness.is_none() {
+    } else if past.was_flaky && !is_flaky_now {
         notes.push("it has been flaky before, which does not explain this failure".to_owned());
     }
     if past.was_flaky && past.is_new_signature {

@@ -68,6 +68,9 @@ pub fn save(
     if !session.recorder.is_storing() {
         return;
     }
+    if observation.rounds.is_some() {
+        book.withdraw_failed(&observation.suites);
+    }
     let args = &session.project.args;
     let saved = store.update_passes(book.digests.take(), |passes| {
         book.add_news_to(passes);

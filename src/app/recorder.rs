@@ -111,6 +111,10 @@ impl Reporter for Recorder<'_> {
                 self.lines.replace(LineMasker::new(masker()));
                 screen.report(Event::SuiteStarted(&heading("     Running", suite)));
             }
+            Event::Round(number, times) => {
+                self.store(&format!("       Round {number} of {times}"));
+                screen.report(event);
+            }
             Event::Retrying(what) => {
                 screen.report(Event::Retrying(&heading("    Retrying:", what)))
             }

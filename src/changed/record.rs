@@ -172,6 +172,11 @@ impl Passes {
         }
     }
 
+    /// As [`Self::forget`], whatever the binary.
+    pub fn forget_all(&mut self, suite: &str) {
+        self.suites.remove(&key(suite));
+    }
+
     /// Drops what no pass refers to any more.
     pub fn tidy(&mut self) {
         if self.suites.len().max(self.precedents.len()) > MAX_SUITES {

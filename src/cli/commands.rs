@@ -185,6 +185,7 @@ fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
     };
     let causes = args.causes;
     let request = app::test::Request {
+        repeat: args.repeat,
         fail_fast: args.fail_fast,
         no_tests: args.no_tests,
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),

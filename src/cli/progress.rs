@@ -17,6 +17,8 @@ use crate::text::escape::printable;
 
 /// More would push the summary off the screen, and a count follows anyway.
 const MAX_NAMED_FAILURES: usize = 20;
+/// Without a live line, only about so many rounds are announced.
+const MAX_ANNOUNCED_ROUNDS: u32 = 10;
 
 /// The default has no live line, for a command that runs no test.
 #[derive(Default)]
@@ -28,8 +30,12 @@ pub struct Progress {
     running: RefCell<String>,
     /// What an experiment prints is shown only with `-v`.
     in_experiment: Cell<bool>,
+    /// The round of `--repeat` that is running, and how many there are to be.
+    round: Cell<Option<(u32, u32)>>,
     /// The failures that have been named. A suite that dies may report one twice.
     named: RefCell<HashSet<String>>,
+    /// What has been said of slow tests.
+    slow: RefCell<HashSet<String>>,
 }
 
 impl Progress {
@@ -54,7 +60,9 @@ impl Progress {
             shows_output,
             running: RefCell::default(),
             in_experiment: false.into(),
+            round: Cell::default(),
             named: RefCell::default(),
+            slow: RefCell::default(),
         }
     }
 
@@ -73,6 +81,28 @@ impl Progress {
     fn begin(&self, verb: &'static str, what: &str) {
         self.running.replace(printable(what).into_owned());
         self.doing(verb, &self.running.borrow());
+    }
+
+    fn round_begins(&self, number: u32, times: u32) {
+        self.round.set(Some((number, times)));
+        let is_due = number.is_multiple_of(times.div_ceil(MAX_ANNOUNCED_ROUNDS)) || number == times;
+        // The first may not get past its build.
+        if number > 1 && self.live_line.is_none() && (is_due || !self.is_repeating()) {
+            self.status(GREEN, "Round", &format!("{number} of {times}"));
+        }
+    }
+
+    /// Whether this is a later round, whose lines would only repeat the first's.
+    fn is_repeating(&self) -> bool {
+        let shows_all = self.detail == Detail::Verbose || self.shows_output;
+        !shows_all && self.round.get().is_some_and(|(number, _)| number > 1)
+    }
+
+    fn show_live(&self, live_line: &ProgressBar, what: &str) {
+        live_line.set_message(match self.round.get() {
+            Some((number, times)) => format!("round {number} of {times}: {what}"),
+            None => what.to_owned(),
+        });
     }
 
     fn suite_finished(&self, run: &SuiteRun) {
@@ -94,8 +124,9 @@ impl Progress {
         match &self.live_line {
             Some(live_line) => {
                 live_line.set_prefix(verb);
-                live_line.set_message(what.to_owned());
+                self.show_live(live_line, what);
             }
+            None if self.is_repeating() => {}
             None => self.status(GREEN, verb, what),
         }
     }
@@ -120,12 +151,13 @@ impl Reporter for Progress {
             (Event::TestLine(line), _) if in_run && self.shows_output || is_verbose => {
                 self.print(&printable(line));
             }
+            (Event::Round(number, times), _) => self.round_begins(number, times),
             (Event::SuitesRunning(suites), Some(_)) => self.begin("Running", &suites.join(", ")),
             (Event::SuiteStarted(suite), _) if in_run => self.begin("Running", suite),
             (Event::Progress { results, failed }, Some(live_line)) => {
                 let failed = (failed > 0).then(|| format!(", {failed} failed"));
                 let (running, failed) = (self.running.borrow(), failed.unwrap_or_default());
-                live_line.set_message(format!("{running}: {results} done{failed}"));
+                self.show_live(live_line, &format!("{running}: {results} done{failed}"));
             }
             (Event::TestFailed(test), _) if in_run && !self.shows_output && !is_verbose => {
                 let mut named = self.named.borrow_mut();
@@ -136,15 +168,21 @@ impl Reporter for Progress {
             }
             (Event::TestIsSlow(test, time), _) => {
                 let what = format!("{} has run for {}s", printable(test), time.as_secs());
-                self.status(YELLOW, "Slow", &what);
+                let is_news = self.slow.borrow_mut().insert(what.clone());
+                if is_news || !self.is_repeating() {
+                    self.status(YELLOW, "Slow", &what);
+                }
             }
             (Event::Retrying(what), _) if in_run => {
                 let what = format!("{}: {}", self.running.borrow(), printable(what));
                 self.doing("Retrying", &what);
             }
-            (Event::SuiteFinished(run), _) if in_run => self.suite_finished(run),
+            (Event::SuiteFinished(run), _) if in_run && !self.is_repeating() => {
+                self.suite_finished(run)
+            }
             (Event::Experiment(description), _) => {
                 self.in_experiment.set(true);
+                self.round.set(None);
                 self.begin("Trying", description);
             }
             (Event::FirstCopy(folder), _) => {

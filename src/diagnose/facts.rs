@@ -6,7 +6,7 @@ use super::experiment::{AGAIN, ALONE, BASE, COPY, Experiment, INTERFERERS, Versi
 use super::hint::Hint;
 use super::printed::Printed;
 use super::series::{Scope, Series};
-use crate::model::{Ending, ErrorKind, Match, Seen, SpecLink, Tally};
+use crate::model::{Ending, ErrorKind, Match, RoundResult, Seen, SpecLink, Tally, TestRounds};
 
 /// How often a test must fail again to be steady. Nine flakes in ten have passed by then.
 const FAILURES: u32 = 9;
@@ -54,6 +54,8 @@ pub struct Facts {
 
     /// The results of each experiment that has been made.
     pub series: BTreeMap<Experiment, Series>,
+    /// How many results of [`AGAIN`], besides the first, are from the rounds of `--repeat`.
+    pub rounds: u32,
     /// The fewest other tests that were seen to make it fail.
     pub interferers: Vec<String>,
     /// What it printed in each run. That is gathered only if the failure could be excused.
@@ -126,6 +128,29 @@ impl Facts {
         }
         let series = self.series.entry(experiment.clone()).or_default();
         series.add(scope, seen);
+    }
+
+    /// Takes the rounds of `--repeat` for reruns, if they show a flake and are not yet taken. A test
+    /// that failed in all must still fail its reruns, which also show what company it needs.
+    pub fn add_rounds(&mut self, rounds: &TestRounds) {
+        if self.rounds > 0 || !rounds.is_flaky() {
+            return;
+        }
+        let mut results = Vec::new();
+        for result in &rounds.results {
+            results.push(match result {
+                RoundResult::Passed => Seen::Passed,
+                RoundResult::Failed => Seen::Failed(Match::Same),
+                RoundResult::FailedOtherwise => Seen::Failed(Match::Different),
+            });
+        }
+        // The failure that is being explained is there already.
+        if let Some(first) = results.iter().position(Seen::failed) {
+            results.remove(first);
+        }
+        self.rounds = results.len() as u32;
+        let series = self.series.entry(AGAIN).or_default();
+        series.add_all(Scope::Suite, results);
     }
 
     /// The experiment that runs it again on the tested files.

@@ -113,7 +113,15 @@ fn repeat_to_compare_output(effort: Effort, facts: &Facts) -> Option<Experiment>
     let most_runs = effort.reruns.saturating_add(RUNS_OF_A_SUSPECT);
     let can_repeat = |experiment: &Experiment| {
         let series = facts.series(experiment);
-        series.next(most_runs, EVERY_RUN).is_some()
+        // What the rounds of `--repeat` printed was not gathered.
+        let rounds = if *experiment == AGAIN {
+            facts.rounds
+        } else {
+            0
+        };
+        series
+            .next(most_runs.saturating_add(rounds), EVERY_RUN)
+            .is_some()
     };
     let todays = facts.rerun();
     let experiment = if printed.needs_a_run_at_base() && can_repeat(&BASE) {

@@ -42,9 +42,13 @@ impl Series {
     };
 
     pub fn add(&mut self, scope: Scope, seen: Seen) {
+        self.add_all(scope, vec![seen]);
+    }
+
+    pub(super) fn add_all(&mut self, scope: Scope, results: Vec<Seen>) {
         match scope {
-            Scope::Suite => self.whole.push(seen),
-            Scope::Narrow => self.narrow.push(seen),
+            Scope::Suite => self.whole.extend(results),
+            Scope::Narrow => self.narrow.extend(results),
         }
         self.narrow_misleads = self.narrow_contradicts_the_suite();
         let mut counted: Vec<&Seen> = self.whole.iter().collect();

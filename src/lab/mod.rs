@@ -12,6 +12,7 @@ mod narrowing;
 mod passes;
 mod renamed;
 mod reproduce;
+mod rounds;
 mod sandbox;
 mod scenario;
 mod site;
@@ -45,6 +46,7 @@ use narrowing::Narrowing;
 pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
+pub use rounds::keep_failures_of;
 use sandbox::Sandbox;
 pub use scenario::{Place, Purpose, Scenario, Slot};
 pub use site::Built;
@@ -139,6 +141,7 @@ impl<'a> Lab<'a> {
             compile_errors: built.compile_errors,
             suites: runs,
             was_stopped: must_stop(),
+            rounds: None,
         };
         self.leaks
             .after_tests(scenario.purpose, scenario.place, &observation);

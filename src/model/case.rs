@@ -3,7 +3,7 @@
 use super::{
     Allowance, Cause, Class, Classification, Counts, Culprit, Evidence, Excerpt, Failure,
     Flakiness, GateReport, Ignored, Investigation, Layer, Level, Location, Machine, Override,
-    Plane, RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId,
+    Plane, RuledOut, Run, SpecLink, SuiteRecord, Tally, TestId, TestRounds,
 };
 
 /// What a report is made from.
@@ -46,6 +46,8 @@ pub struct Case {
     pub statement: Option<String>,
     /// Only a finding of the gate has one.
     pub level: Option<Level>,
+    /// Its results under `--repeat`.
+    pub rounds: Option<TestRounds>,
     pub diagnosis: Option<Diagnosis>,
     pub ruling: Ruling,
 }

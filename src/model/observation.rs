@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CompileError, Failure, Results, SuiteRun, SuiteState, Target};
+use super::{CompileError, Failure, Results, Rounds, SuiteRun, SuiteState, Target};
 use crate::text::digest;
 
 /// The result of a scenario.
@@ -18,6 +18,8 @@ pub struct Observation {
     pub suites: Vec<SuiteRun>,
     /// Whether an interrupt or a deadline cut it short.
     pub was_stopped: bool,
+    /// Set if it is merged from the rounds of `--repeat`.
+    pub rounds: Option<Rounds>,
 }
 
 impl Observation {
@@ -48,7 +50,8 @@ impl Observation {
     pub fn ran_everything(&self) -> bool {
         let is_cut =
             |run: &SuiteRun| matches!(run.state, SuiteState::NotReached | SuiteState::Stopped);
-        !self.suites.iter().any(is_cut)
+        let lacks_a_round = (self.rounds.as_ref()).is_some_and(|rounds| rounds.is_cut_short);
+        !lacks_a_round && !self.suites.iter().any(is_cut)
     }
 
     /// A digest of the suites, of the tests of those that were listed, and of the `code`'s digest.

@@ -135,6 +135,9 @@ pub struct Run {
     /// A digest of the code and the tests that the shards divided among them. Null if there is no shard.
     #[serde(default)]
     pub listing: Option<String>,
+    /// How many rounds of `--repeat` ran. Null without it, or if no test ran.
+    #[serde(default)]
+    pub rounds: Option<u32>,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub started: Timestamp,
     pub duration_seconds: f64,

@@ -76,6 +76,19 @@ struct TestRun {
     attempts: Vec<Attempt>,
 }
 
+impl TestRun {
+    /// The higher, the worse.
+    fn gravity(&self) -> u8 {
+        let gravity = |attempt: &Attempt| match attempt {
+            Attempt::Ignored(_) => 0,
+            Attempt::Passed => 1,
+            Attempt::Retried(_) => 2,
+            Attempt::Failed(_) => 3,
+        };
+        self.attempts.iter().map(gravity).max().unwrap_or(0)
+    }
+}
+
 /// How a single test was run, and what it wrote to each stream.
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -117,6 +130,40 @@ impl SuiteRun {
                 }
                 (None, Attempt::Failed(failure)) => self.own_failures.push(*failure),
                 (None, _) => {}
+            }
+        }
+    }
+
+    /// Takes in another run of the suite. Each test is left with the first of its worst results, and
+    /// is counted once.
+    pub fn keep_the_worst_of(&mut self, other: Self) {
+        let results = |run: &Self| run.counts.passed + run.failures().count() as u64;
+        let most_results = results(self).max(results(&other));
+        for (id, test) in other.tests {
+            let known = self.tests.get(&id);
+            if known.is_none_or(|known| known.gravity() < test.gravity()) {
+                self.tests.insert(id, test);
+            }
+        }
+        self.tests.sort_by(|_, a, _, b| a.name.cmp(&b.name));
+        let known: Vec<TestId> = self.own_failures.iter().map(Failure::id).collect();
+        for failure in other.own_failures {
+            if !known.contains(&failure.id()) {
+                self.own_failures.push(failure);
+            }
+        }
+        // A custom harness may not name the tests that pass.
+        let not_failed = most_results.saturating_sub(self.failures().count() as u64);
+        self.counts.passed = not_failed.max(self.passed().count() as u64);
+
+        self.is_abandoned |= other.is_abandoned;
+        self.duration = self.duration.max(other.duration);
+        if self.uncaptured.is_empty() {
+            self.uncaptured = other.uncaptured;
+        }
+        for warning in other.warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
             }
         }
     }

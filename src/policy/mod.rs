@@ -9,7 +9,11 @@ use jiff::civil::Date;
 
 use crate::model::{
     Allowance, Case, Ending, Evidence, Freeze, Inventory, Level, Precedent, Ruling, Strength,
+    TestRounds,
 };
+
+/// How many failures in a row `--diagnose` takes for a steady one.
+const STEADY_FAILURES: usize = 10;
 
 pub struct Policy<'a> {
     /// What `--allow` names.
@@ -55,6 +59,13 @@ impl Policy<'_> {
         {
             let detail = format!("it is not excused, since its suite exited with {code}");
             ruling.evidence.push(evidence("exit code", detail));
+        }
+        if let (Some(rounds), Some(allowance)) = (&case.rounds, ruling.allowed)
+            && let Some(reason) = objection(rounds, allowance)
+        {
+            ruling.allowed = None;
+            let detail = format!("it is not excused, since {reason}");
+            ruling.evidence.push(evidence("repeat", detail));
         }
         ruling
     }
@@ -102,4 +113,17 @@ impl Policy<'_> {
             Some(_) => return Ok(format!("it is frozen until {until}: {}", freeze.reason)),
         })
     }
+}
+
+/// Why an excuse for a test's first failure does not cover its rounds, if it does not. With enough of
+/// them, a flake that has got much worse would pass once too.
+fn objection(rounds: &TestRounds, allowance: Allowance) -> Option<String> {
+    if rounds.has_failed_otherwise() {
+        return Some("it failed in more than one way".to_owned());
+    }
+    let failures = rounds.failures_before_a_pass()?;
+    if allowance == Allowance::Flaky && failures >= STEADY_FAILURES {
+        return Some(format!("it failed the first {failures} rounds"));
+    }
+    None
 }

@@ -225,6 +225,9 @@ fn counts(report: &Report) -> String {
             if text.is_empty() { "" } else { "; " }
         );
     }
+    if let Some(rounds) = report.run.rounds {
+        text += &format!("; {}", count(rounds, "round"));
+    }
     if report.run.origin == Origin::Run {
         text += &format!(" in {:.2}s", report.run.duration_seconds);
     }

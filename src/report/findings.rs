@@ -59,6 +59,7 @@ pub fn add_findings(
             plane: (finding.tests.first()).and_then(|id| Some(inventory.find(id)?.plane)),
             statement: None,
             level: Some(finding.level),
+            rounds: None,
             diagnosis: None,
             ruling: Ruling::default(),
         }

@@ -167,6 +167,7 @@ impl Mask for Run {
             commit_only: _,
             shard: _,
             listing: _,
+            rounds: _,
             started: _,
             duration_seconds: _,
             complete: _,

@@ -118,6 +118,7 @@ fn in_order(shards: Vec<(String, Report)>) -> Result<Vec<Report>> {
 fn absorb(all: &mut Report, shard: Report) {
     all.run.started = all.run.started.min(shard.run.started);
     all.run.duration_seconds = all.run.duration_seconds.max(shard.run.duration_seconds);
+    all.run.rounds = all.run.rounds.into_iter().chain(shard.run.rounds).min();
     add_new(&mut all.run.warnings, shard.run.warnings);
     add_new(&mut all.machine.probes, shard.machine.probes);
     add_new(

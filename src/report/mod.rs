@@ -57,6 +57,7 @@ pub fn analyse(
             plane: None,
             statement: None,
             level: None,
+            rounds: None,
             diagnosis: None,
             ruling: Ruling::default(),
         }

@@ -5,7 +5,7 @@ use super::groups::Groups;
 use crate::classify::need_in;
 use crate::model::{
     Analysis, Case, Cause, Diagnosis, Evidence, IgnoredTest, Override, Report, Reproduction,
-    SCHEMA_VERSION, Strength, Summary, TestAnalysis,
+    SCHEMA_VERSION, Strength, Summary, TestAnalysis, TestRounds,
 };
 use crate::text::{Masker, shorten};
 
@@ -103,6 +103,9 @@ fn describe(case: &Case) -> TestAnalysis {
     if let Some(diagnosis) = &case.diagnosis {
         add_diagnosis(&mut test, diagnosis.clone());
     }
+    if let Some(rounds) = &case.rounds {
+        add_rounds(&mut test, rounds);
+    }
     if let Some(correction) = &case.correction {
         add_correction(&mut test, correction);
     }
@@ -128,6 +131,25 @@ fn add_diagnosis(test: &mut TestAnalysis, mut diagnosis: Diagnosis) {
     test.flakiness = diagnosis.flakiness;
     test.culprit = diagnosis.culprit;
     test.changed_lines = diagnosis.changed_lines;
+}
+
+fn add_rounds(test: &mut TestAnalysis, rounds: &TestRounds) {
+    // That of a diagnosis includes the rounds.
+    test.flakiness.get_or_insert_with(|| rounds.rate());
+    let mut details = Vec::new();
+    if rounds.has_failed_otherwise() {
+        details.push("this is its first failure, and a later round's differs");
+    }
+    if rounds.tally().is_mixed() && test.cause.is_none() {
+        details.push("it passed in some rounds, but the project's files changed meanwhile");
+    }
+    for detail in details {
+        test.evidence.push(Evidence {
+            strength: Strength::Experiment,
+            source: "repeat".to_owned(),
+            detail: detail.to_owned(),
+        });
+    }
 }
 
 /// The line that the base does not print. It is taken from the masked output, and only then cut.

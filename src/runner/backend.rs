@@ -113,10 +113,18 @@ pub enum Output {
     /// For the user, in the format that they chose.
     #[default]
     AsGiven,
+    /// For the user, with their retries, but with each test's result by name.
+    Round,
     /// For each test's result by name.
     Named,
     /// For the last words of a test that kills its process, and the captured output with it.
     Uncaptured,
     /// For a transcript of one test, with its backtrace. It runs even if it is ignored.
     Transcribed,
+}
+
+impl Output {
+    pub(super) fn is_for_an_experiment(self) -> bool {
+        !matches!(self, Self::AsGiven | Self::Round)
+    }
 }

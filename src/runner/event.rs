@@ -8,6 +8,8 @@ use crate::model::{Cause, CommandRecord, SuiteRun};
 pub enum Event<'a> {
     /// A line from cargo or the compiler, in colour if cargo was asked for that.
     BuildLine(&'a str),
+    /// This round of `--repeat` begins, of so many.
+    Round(u32, u32),
     /// These run at once. What each prints is told later, in one piece.
     SuitesRunning(&'a [&'a str]),
     SuiteStarted(&'a str),

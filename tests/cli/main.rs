@@ -36,6 +36,7 @@ mod overrides;
 mod proxy;
 #[cfg(unix)]
 mod recipes;
+mod repeat;
 mod repro;
 mod rules;
 mod running;

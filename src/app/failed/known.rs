@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::remember::{arguments, has_passed, is_masked, may_be_in};
 use crate::app::session::Session;
 use crate::cargo::{CargoArgs, RUNNER};
-use crate::lab::{Lab, Place, Purpose, Scenario};
+use crate::lab::{Lab, Place, Purpose, Scenario, keep_failures_of};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, Target, TestId};
 use crate::runner::{Harness, Selection, Suite, nextest};
 use crate::store::Failing;
@@ -104,6 +104,7 @@ impl KnownFailures {
         lab: &mut Lab<'_>,
         place: Place<'_>,
         tree: Option<&str>,
+        repeat: Option<u32>,
     ) -> Result<(Selection, Observation)> {
         let mut select = self.selection(lab, place)?;
         let scenario = |select: &Selection| Scenario {
@@ -112,7 +113,7 @@ impl KnownFailures {
             select: select.clone(),
             ..Scenario::default()
         };
-        let mut observation = lab.run(&scenario(&select))?;
+        let mut observation = lab.run_rounds(&scenario(&select), repeat)?;
 
         // One that passes though nothing was edited may fail only beside the rest of its suite.
         let mut suites: BTreeSet<TestId> = BTreeSet::new();
@@ -128,7 +129,9 @@ impl KnownFailures {
             && !suites.is_subset(ids)
         {
             ids.extend(suites);
-            observation = lab.run(&scenario(&select))?;
+            let narrow = observation;
+            observation = lab.run_rounds(&scenario(&select), repeat)?;
+            keep_failures_of(narrow, &mut observation);
         }
         Ok((select, observation))
     }

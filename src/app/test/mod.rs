@@ -2,6 +2,7 @@
 
 mod comparison;
 mod noise;
+mod repeats;
 mod request;
 
 use anyhow::{Result, ensure};
@@ -110,6 +111,7 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
             passed_before: &|base, test| earlier.saw_pass(base, test),
         };
         lab::diagnose(&mut lab, tested, &options, &mut analysis)?;
+        repeats::reconcile(&mut analysis.cases);
     }
     analysis.run.complete &= !interrupted();
     analysis.run.duration_seconds = session.run().duration_seconds;
@@ -165,7 +167,7 @@ impl<'a> TestRun<'a> {
         };
         let conditions = tree.map(|tree| conditions(session, tree, &lab.options, &asked_for));
         let (select, observation) = match known_failures {
-            Some(known) => known.run(lab, place, tree)?,
+            Some(known) => known.run(lab, place, tree, request.repeat)?,
             None => {
                 let scenario = Scenario {
                     purpose: Purpose::Run,
@@ -173,7 +175,7 @@ impl<'a> TestRun<'a> {
                     select: asked_for.clone(),
                     ..Scenario::default()
                 };
-                (asked_for, lab.run(&scenario)?)
+                (asked_for, lab.run_rounds(&scenario, request.repeat)?)
             }
         };
         remember(session, &observation, &select, place, tree);
@@ -206,6 +208,9 @@ impl<'a> TestRun<'a> {
             lab,
             under_test.place(),
         );
+        if let Some(rounds) = &observation.rounds {
+            repeats::attach(rounds, !under_test.is_unchanged(session), &mut analysis);
+        }
         let run = &mut analysis.run;
         run.complete &= !observation.was_stopped;
         run.warnings.extend(warnings);

@@ -33,6 +33,8 @@ pub enum Tests {
 pub struct Request {
     pub subject: Subject,
     pub tests: Tests,
+    /// How many times to run them.
+    pub repeat: Option<u32>,
     pub fail_fast: bool,
     pub no_tests: Option<NoTests>,
     pub parallel: Option<bool>,

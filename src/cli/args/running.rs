@@ -20,6 +20,9 @@ pub struct TestArgs {
     /// Treat a test as hung if no test finishes for this long, such as 30s or 5m
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
+    /// Run the tests N times on one build, and report how often each one fails
+    #[arg(long, value_name = "N", conflicts_with = "changed", value_parser = clap::value_parser!(u32).range(1..))]
+    pub repeat: Option<u32>,
     /// Stop after the first test binary that fails
     #[arg(long)]
     pub fail_fast: bool,

@@ -47,6 +47,11 @@ enum Group {
 impl<'a> Experiments<'a, '_> {
     /// Makes one step after another, until no subject has any left.
     pub fn follow_the_plan(&mut self, subjects: &mut [Subject<'_>]) {
+        for subject in subjects.iter_mut() {
+            if let Some(rounds) = &subject.case.rounds {
+                subject.facts.add_rounds(rounds);
+            }
+        }
         loop {
             let mut steps: Vec<Option<Step>> = Vec::new();
             for subject in subjects.iter() {

@@ -49,6 +49,8 @@ enum News {
     Precedent(String, Precedent, Reads),
     /// A suite, and the digest of its code.
     Failed(String, String),
+    /// It failed in a round of `--repeat`, which may not have been watched.
+    Withdrawn(String),
 }
 
 impl PassBook {
@@ -72,6 +74,19 @@ impl PassBook {
         }
     }
 
+    /// Takes back the passes of each suite that failed in any round, those of this run too.
+    pub fn withdraw_failed(&mut self, merged: &[SuiteRun]) {
+        for run in merged {
+            if run.failures().chain(run.retried()).next().is_none() {
+                continue;
+            }
+            self.news.retain(
+                |news| !matches!(news, News::Precedent(suite, ..) if suite == run.suite.as_str()),
+            );
+            self.news.push(News::Withdrawn(run.suite.to_string()));
+        }
+    }
+
     /// Adds what this run has shown to the record as it is now.
     pub fn add_news_to(&mut self, passes: &mut Passes) {
         for news in self.news.drain(..) {
@@ -83,6 +98,7 @@ impl PassBook {
                     passes.add_precedent(&suite, precedent, reads)
                 }
                 News::Failed(suite, code) => passes.forget(&suite, &code),
+                News::Withdrawn(suite) => passes.forget_all(&suite),
             }
         }
     }

@@ -15,7 +15,7 @@ pub fn test_args(suite: &Suite, launch: Launch<'_>) -> Vec<OsString> {
     let Some(tests) = launch.tests else {
         let is_terse = given.has_any(&["--format", "--quiet", "-q"]);
         return match launch.output {
-            Output::Named if is_terse => given.spelled_out(),
+            Output::Named | Output::Round if is_terse => given.spelled_out(),
             _ => suite.test_args.clone(),
         };
     };

@@ -109,7 +109,7 @@ fn due<'a>(listing: &'a Listing, shares: &[Share<'a>], args: &CargoArgs) -> Vec<
 
 fn arguments(given: &CargoArgs, version: Version, fail_fast: bool, output: Output) -> CargoArgs {
     let mut args = given.without(&["--config-file", "--no-fail-fast", "--nff"]);
-    if output != Output::AsGiven {
+    if output.is_for_an_experiment() {
         args = args.without(NOT_IN_EXPERIMENTS);
         args.push("--retries", Some("0".into()));
         if version >= CAN_SKIP_USERS_FILE {
@@ -145,7 +145,11 @@ fn call<'a>(
     args: &'a CargoArgs,
     job: Job<'_>,
 ) -> Result<Ended<'a>> {
-    let settings = Settings::write(batch, job.options.timeout, job.output != Output::AsGiven)?;
+    let settings = Settings::write(
+        batch,
+        job.options.timeout,
+        job.output.is_for_an_experiment(),
+    )?;
     let mut with_settings = args.clone();
     with_settings.push("--config-file", Some(settings.config().into()));
     let mut command = batch.command("run", &with_settings);
