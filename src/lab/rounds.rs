@@ -71,9 +71,10 @@ pub fn keep_failures_of(mut earlier: Observation, later: &mut Observation) {
     let Some(rounds) = earlier.rounds.take() else {
         return;
     };
-    let tests = &mut later.rounds.get_or_insert_default().tests;
+    let all = later.rounds.get_or_insert_default();
+    all.ran = all.ran.max(rounds.ran);
     for (id, results) in rounds.tests {
-        let own = tests.entry(id).or_default();
+        let own = all.tests.entry(id).or_default();
         if own.tally().failed == 0 && results.tally().failed > 0 {
             *own = results;
         }

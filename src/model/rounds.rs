@@ -44,9 +44,13 @@ impl TestRounds {
         tally
     }
 
-    /// The tally without the one failure that stands for the run.
+    /// The tally without the one failure that stands for the run. It is empty if an edit may explain
+    /// the passes.
     pub fn reruns(&self) -> Tally {
         let mut tally = self.tally();
+        if tally.is_mixed() && !self.is_flaky() {
+            return Tally::default();
+        }
         tally.failed = tally.failed.saturating_sub(1);
         tally
     }

@@ -185,6 +185,7 @@ fn a_test_that_rewrites_its_expectation_is_not_flaky() {
         .exits(101)
         .says("files changed");
     assert_eq!(rate(&answer, "blesses"), json!([null, 1, 3]));
+    assert!(!history(&project, "blesses").contains("flaky"));
 }
 
 #[test]

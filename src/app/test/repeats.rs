@@ -45,7 +45,7 @@ pub fn reconcile(cases: &mut [Case]) {
             continue;
         }
         let reruns = rounds.reruns();
-        if reruns.passed > 0 && diagnosis.cause != Cause::Flaky {
+        if rounds.tally().passed > 0 && diagnosis.cause != Cause::Flaky {
             // An edit may be why it passed, but that is not proven.
             case.diagnosis = None;
             continue;
