@@ -181,7 +181,7 @@ fn doubt<T: Snapshot>(
         let (files, what) = (history.files(version)?, history.describe(version));
         alike = visitor.visit_with(trials, &files, &what, helpers);
     }
-    let fails = matches!(alike.verdict, Verdict::Same | Verdict::Different);
+    let fails = alike.verdict.fails();
     if helpers == Helpers::OfTheHost
         && (!fails || visitor.differs_between(trials, &before.files, &alike.files))
     {

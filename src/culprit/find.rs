@@ -100,8 +100,7 @@ impl<T: Snapshot> Finder<'_, '_, T> {
         if at_base == Verdict::Passed {
             return self.between(history, &at_base, None).map(Some);
         }
-        let fails_there = matches!(at_base, Verdict::Same | Verdict::Different);
-        if fails_there && may_be_a_new_case && self.trials.test.facts.may_look_back {
+        if at_base.fails() && may_be_a_new_case && self.trials.test.facts.may_look_back {
             return self.behind_the_base(history).map(Some);
         }
         Ok(None)

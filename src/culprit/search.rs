@@ -147,6 +147,6 @@ impl<T: Snapshot> Search<'_, T> {
             Some(visitor.visit(trials, &files, &what).verdict)
         };
         verdict_at(parent) == Some(Verdict::Passed)
-            && matches!(verdict_at(commit), Some(Verdict::Same | Verdict::Different))
+            && verdict_at(commit).is_some_and(|verdict| verdict.fails())
     }
 }

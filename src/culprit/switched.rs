@@ -118,7 +118,7 @@ fn build<T: Snapshot>(
             switches: Some(&[]),
         };
         let tried = trials.make(&trial, "with a switch for each hunk", Decisive::Pass);
-        if matches!(tried.verdict, Verdict::Same | Verdict::Different) {
+        if tried.verdict.fails() {
             return Some((files, tried.sighting.called));
         }
         let mut has_learnt = false;

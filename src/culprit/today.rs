@@ -95,6 +95,6 @@ fn in_the_working_tree<T: Snapshot>(
         proof,
         is_edited_since: !are_kept,
         breaks,
-        still_fails_today: matches!(verdict, Verdict::Same | Verdict::Different),
+        still_fails_today: verdict.fails(),
     })
 }

@@ -21,6 +21,13 @@ pub enum Verdict {
     Stopped,
 }
 
+impl Verdict {
+    /// Whether the test was seen to fail, in whatever way.
+    pub fn fails(&self) -> bool {
+        matches!(self, Self::Same | Self::Different)
+    }
+}
+
 /// The hunks that a build's errors point to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Implicated {
