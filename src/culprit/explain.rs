@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::bench::Places;
 use super::bisect::{Bracket, ancestry};
+use super::blame::Blame;
 use super::describe;
 use super::history::History;
 use super::lines::{self, Interval, Lines, Searched};
@@ -45,6 +46,15 @@ struct Start<T> {
     suspects: Vec<usize>,
 }
 
+/// The first bad version and the one before it, as their trials showed them.
+struct Step<'a, 'h, T> {
+    visitor: &'a Visitor,
+    history: &'a History<'h, T>,
+    version: usize,
+    start: Start<T>,
+    bad: Visit<T>,
+}
+
 pub fn explain<T: Snapshot>(
     trials: &mut Trials<'_, T>,
     visitor: &Visitor,
@@ -54,20 +64,19 @@ pub fn explain<T: Snapshot>(
 ) -> Result<Explained<T>> {
     let version = bracket.bad;
     let bad = visitor.visit(trials, &history.files(version)?, &history.describe(version));
-    let start = start(trials, visitor, history, bracket)?;
-    let mut explained = Explained {
-        found: Outcome::default().into(),
-        passes_before: start.visit.verdict == Verdict::Passed,
-        fails_otherwise: bad.verdict == Verdict::Different,
-        holds_today: false,
-        hunks: Vec::new(),
-        files: bad.files.clone(),
+    let step = Step {
+        visitor,
+        history,
+        version,
+        start: start(trials, visitor, history, bracket)?,
+        bad,
     };
+    let (before, bad) = (&step.start.visit, &step.bad);
     // Behind the base, the lines of a feature that never worked would take many builds for little.
     let is_in_the_change = history.floor.commit == history.versions.base.commit;
-    if !explained.passes_before && !is_in_the_change {
-        explained.found = Outcome::never_passed(history, version, &start.visit.verdict).into();
-        return Ok(explained);
+    if !step.passes_before() && !is_in_the_change {
+        let outcome = Outcome::never_passed(history, version, &before.verdict);
+        return Ok(step.explained(outcome.into(), Vec::new()));
     }
 
     let places = bad
@@ -75,54 +84,21 @@ pub fn explain<T: Snapshot>(
         .clone()
         .unwrap_or_else(|| Places::of(trials.test.failure));
     let interval = Interval {
-        good: &start.visit.files,
+        good: &before.files,
         bad: &bad.files,
-        spares_tests: start.visit.is_carried() || start.visit.verdict == Verdict::Absent,
+        spares_tests: before.is_carried() || before.verdict == Verdict::Absent,
         places: &places,
-        fails_otherwise: explained.fails_otherwise,
+        fails_otherwise: bad.verdict == Verdict::Different,
     };
     let Searched {
         lines,
         called,
         edits_tests,
     } = lines::search(trials, &interval, compiled);
-    let mut origin = match &start.parent {
-        Some(parent) if explained.passes_before => Origin::Shown {
-            version,
-            parent: parent.clone(),
-        },
-        _ => Origin::Among(start.suspects.clone()),
-    };
-
     let (hunks, finding) = match lines {
         Lines::Found(blames) => {
             let (blame, today) = today::check(trials, &bad.files, blames);
-            if matches!(origin, Origin::Among(_)) {
-                let must_stop = || trials.bench.must_stop();
-                let editors =
-                    history.editors(&blame.hunks, &bad.files, &start.suspects, &must_stop)?;
-                let editors: BTreeSet<usize> = editors.into_iter().flatten().collect();
-                origin = Origin::Among(editors.into_iter().collect());
-            }
-            // Lines that are gone cannot be tried today, so the commit rests on its own two trials.
-            if today.is_none()
-                && explained.passes_before
-                && let Some(detail) = doubt(trials, visitor, history, version, &start.visit, &bad)?
-            {
-                explained.passes_before = false;
-                explained.found = Outcome::evidence(detail).into();
-                return Ok(explained);
-            }
-            let proof = today.as_ref().map(|today| today.proof);
-            if proof != Some(Proof::Undoing) {
-                trials.confirm([&start.visit.files, &bad.files]);
-            }
-            explained.holds_today = today.as_ref().is_some_and(|today| {
-                today.proof != Proof::UndoingInCommit && !today.is_edited_since
-            });
-            explained.found = Found::lines(history, trials.test, origin, &blame, today);
-            explained.hunks = blame.hunks;
-            return Ok(explained);
+            return step.with_lines(trials, blame, today);
         }
         Lines::Among(hunks) => {
             let finding = format!("the fault is among {}", describe::among(&hunks));
@@ -135,63 +111,138 @@ pub fn explain<T: Snapshot>(
         ),
     };
     let finding = finding + &describe::called(&called);
-    explained.hunks = hunks;
-    if explained.passes_before {
-        if let Some(detail) = doubt(trials, visitor, history, version, &start.visit, &bad)? {
-            explained.passes_before = false;
-            explained.found = Outcome::evidence(detail).into();
-            return Ok(explained);
-        }
-        trials.confirm([&start.visit.files, &bad.files]);
-    }
-    let is_the_product = start.visit.is_carried() || !edits_tests;
-    explained.found = match origin {
-        Origin::Shown { parent, .. } => {
-            let outcome = Outcome::commit(history, version, finding, is_the_product);
-            explained.found = Found::with_commit(outcome, parent);
-            explained.found.blames_tests =
-                !is_the_product && visitor.differs_between(trials, &start.visit.files, &bad.files);
-            return Ok(explained);
-        }
-        Origin::Among(suspects) if explained.passes_before => Outcome::range(history, &suspects),
-        Origin::Among(_) => Outcome::never_passed(history, version, &start.visit.verdict),
-    }
-    .into();
-    Ok(explained)
+    step.without_lines(trials, hunks, finding, edits_tests)
 }
 
-/// Why the pass `before` and the failure at `version` may be those of two different tests, if they may.
-fn doubt<T: Snapshot>(
-    trials: &mut Trials<'_, T>,
-    visitor: &Visitor,
-    history: &History<'_, T>,
-    version: usize,
-    before: &Visit<T>,
-    bad: &Visit<T>,
-) -> Result<Option<String>> {
-    let Some(helpers) = before.helpers else {
-        return Ok(None);
-    };
-    let with_other_helpers = format!(
-        "it fails as far back as it can be built, at {}; it passes before that, but with other helpers",
-        history.title(version)
-    );
-    let mut alike = bad.clone();
-    if bad.helpers != Some(helpers) {
-        let (files, what) = (history.files(version)?, history.describe(version));
-        alike = visitor.visit_with(trials, &files, &what, helpers);
+impl<T: Snapshot> Step<'_, '_, T> {
+    fn passes_before(&self) -> bool {
+        self.start.visit.verdict == Verdict::Passed
     }
-    let fails = alike.verdict.fails();
-    if helpers == Helpers::OfTheHost
-        && (!fails || visitor.differs_between(trials, &before.files, &alike.files))
-    {
-        return Ok(Some(with_other_helpers));
+
+    fn origin(&self) -> Origin {
+        match &self.start.parent {
+            Some(parent) if self.passes_before() => Origin::Shown {
+                version: self.version,
+                parent: parent.clone(),
+            },
+            _ => Origin::Among(self.start.suspects.clone()),
+        }
     }
-    if !fails {
-        let detail = "it was not seen to fail without the other tests of its suite";
-        return Ok(Some(detail.to_owned()));
+
+    fn explained(&self, found: Found<T>, hunks: Vec<Hunk>) -> Explained<T> {
+        Explained {
+            found,
+            passes_before: self.passes_before(),
+            fails_otherwise: self.bad.verdict == Verdict::Different,
+            holds_today: false,
+            hunks,
+            files: self.bad.files.clone(),
+        }
     }
-    Ok(None)
+
+    fn with_lines(
+        &self,
+        trials: &mut Trials<'_, T>,
+        blame: Blame,
+        today: Option<Blame>,
+    ) -> Result<Explained<T>> {
+        let (history, mut origin) = (self.history, self.origin());
+        if let Origin::Among(suspects) = &origin {
+            let must_stop = || trials.bench.must_stop();
+            let editors = history.editors(&blame.hunks, &self.bad.files, suspects, &must_stop)?;
+            let editors: BTreeSet<usize> = editors.into_iter().flatten().collect();
+            origin = Origin::Among(editors.into_iter().collect());
+        }
+        // Lines that are gone cannot be tried today, so the commit rests on its own two trials.
+        let stands_alone = today.is_none() && self.passes_before();
+        if let Some(doubted) = self.check(trials, stands_alone)? {
+            return Ok(doubted);
+        }
+        let holds_today = today
+            .as_ref()
+            .is_some_and(|today| today.proof != Proof::UndoingInCommit && !today.is_edited_since);
+        let found = Found::lines(history, trials.test, origin, &blame, today);
+        Ok(Explained {
+            holds_today,
+            ..self.explained(found, blame.hunks)
+        })
+    }
+
+    /// The `hunks` are only suspected.
+    fn without_lines(
+        &self,
+        trials: &mut Trials<'_, T>,
+        hunks: Vec<Hunk>,
+        finding: String,
+        edits_tests: bool,
+    ) -> Result<Explained<T>> {
+        let (history, before) = (self.history, &self.start.visit);
+        if !self.passes_before() {
+            let outcome = Outcome::never_passed(history, self.version, &before.verdict);
+            return Ok(self.explained(outcome.into(), hunks));
+        }
+        if let Some(doubted) = self.check(trials, true)? {
+            return Ok(Explained { hunks, ..doubted });
+        }
+        let found = match self.origin() {
+            Origin::Shown { version, parent } => {
+                let is_the_product = before.is_carried() || !edits_tests;
+                let outcome = Outcome::commit(history, version, finding, is_the_product);
+                let mut found = Found::with_commit(outcome, parent);
+                found.blames_tests = !is_the_product
+                    && (self.visitor).differs_between(trials, &before.files, &self.bad.files);
+                found
+            }
+            Origin::Among(suspects) => Outcome::range(history, &suspects).into(),
+        };
+        Ok(self.explained(found, hunks))
+    }
+
+    /// Sees that neither of the two trials is only remembered. If the answer `stands_alone` on them and
+    /// they are in doubt, returns what is to be said in its place.
+    fn check(
+        &self,
+        trials: &mut Trials<'_, T>,
+        stands_alone: bool,
+    ) -> Result<Option<Explained<T>>> {
+        if stands_alone && let Some(detail) = self.doubt(trials)? {
+            return Ok(Some(Explained {
+                passes_before: false,
+                ..self.explained(Outcome::evidence(detail).into(), Vec::new())
+            }));
+        }
+        trials.confirm([&self.start.visit.files, &self.bad.files]);
+        Ok(None)
+    }
+
+    /// Why the pass and the failure may be those of two different tests, if they may.
+    fn doubt(&self, trials: &mut Trials<'_, T>) -> Result<Option<String>> {
+        let (visitor, history, version) = (self.visitor, self.history, self.version);
+        let (before, bad) = (&self.start.visit, &self.bad);
+        let Some(helpers) = before.helpers else {
+            return Ok(None);
+        };
+        let with_other_helpers = format!(
+            "it fails as far back as it can be built, at {}; it passes before that, but with other helpers",
+            history.title(version)
+        );
+        let mut alike = bad.clone();
+        if bad.helpers != Some(helpers) {
+            let (files, what) = (history.files(version)?, history.describe(version));
+            alike = visitor.visit_with(trials, &files, &what, helpers);
+        }
+        let fails = alike.verdict.fails();
+        if helpers == Helpers::OfTheHost
+            && (!fails || visitor.differs_between(trials, &before.files, &alike.files))
+        {
+            return Ok(Some(with_other_helpers));
+        }
+        if !fails {
+            let detail = "it was not seen to fail without the other tests of its suite";
+            return Ok(Some(detail.to_owned()));
+        }
+        Ok(None)
+    }
 }
 
 /// The version just before the suspects. If the test fails there too, that is on a branch from before

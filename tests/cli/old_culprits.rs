@@ -40,8 +40,8 @@ fn a_new_test_finds_an_old_commit_with_no_options_and_asking_again_is_quick() {
         assert_eq!(answer.test("of_zero")["cause"], "PRODUCT_BUG");
         builds.push(answer.json()["investigation"]["builds"].as_u64().unwrap());
     }
-    // The copy of the working tree, and the same without the line.
-    assert!(builds[0] > 4 && builds[1] == 2, "{builds:?}");
+    // The copy of the working tree, the same without the line, the commit and its parent.
+    assert!(builds[0] > 4 && builds[1] == 4, "{builds:?}");
 
     project.git("add -A");
     let hook = diagnose(&project, "--test prices --staged").says("to look further back");
