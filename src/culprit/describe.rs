@@ -8,7 +8,7 @@ use super::blame::Blame;
 use crate::diagnose::Guilty;
 use crate::model::{Culprit, CulpritHunk, Files, Location, Proof};
 use crate::source::hunks::{Hunk, Undo, patch};
-use crate::text::{count, with_slashes};
+use crate::text::{count, some_of, with_slashes};
 
 const MAX_ITEMS: usize = 3;
 
@@ -28,7 +28,7 @@ pub fn with_lines(blame: &Blame, working: &dyn Files, cases: &[String]) -> Culpr
     let mended = if cases.is_empty() {
         "the test".to_owned()
     } else {
-        some_of(&cases.iter().cloned().collect())
+        some_of(cases.iter().collect::<IndexSet<_>>(), MAX_ITEMS)
     };
     let mut finding = match blame.proof {
         Proof::Undoing => format!("undoing this makes {mended} pass"),
@@ -97,7 +97,11 @@ pub fn among(hunks: &[Hunk]) -> String {
             None => items.insert(format!("`{}`", name(&hunk.file))),
         };
     }
-    format!("{} in {}", count(hunks.len(), "hunk"), some_of(&items))
+    format!(
+        "{} in {}",
+        count(hunks.len(), "hunk"),
+        some_of(&items, MAX_ITEMS)
+    )
 }
 
 /// What a finding that has no lines ends with, given the edited functions that the test calls.
@@ -108,17 +112,8 @@ pub fn called(labels: &[String]) -> String {
     let items: IndexSet<String> = labels.iter().map(|label| format!("`{label}`")).collect();
     format!(
         "; of the edited functions, the test calls {}",
-        some_of(&items)
+        some_of(&items, MAX_ITEMS)
     )
-}
-
-fn some_of(items: &IndexSet<String>) -> String {
-    let shown: Vec<&str> = items.iter().take(MAX_ITEMS).map(String::as_str).collect();
-    let mut list = shown.join(", ");
-    if items.len() > MAX_ITEMS {
-        list += &format!(" and {} more", items.len() - MAX_ITEMS);
-    }
-    list
 }
 
 /// Whose code the hunks are in. `None` if they, or the code that a test's hunks call, are on both sides.

@@ -5,7 +5,7 @@ use super::screen::Lines;
 use super::style::{BOLD, clip};
 use crate::model::{Culprit, CulpritHunk, Proof, Report, SuiteName, TestAnalysis};
 use crate::text::escape::printable;
-use crate::text::shell_line;
+use crate::text::{shell_line, some_of};
 
 /// The patch and the JSON have the rest.
 const MAX_CALLED: usize = 4;
@@ -25,23 +25,11 @@ pub fn write(culprit: &Culprit, out: &mut Lines) {
         diff::write_edit([&hunk.removed, &hunk.added], room, out);
     }
     if let Some(broken) = culprit.breaks.as_ref().filter(|broken| !broken.is_empty()) {
-        let names: Vec<String> = broken
-            .iter()
-            .take(MAX_BROKEN)
-            .map(|name| clip(name).to_string())
-            .collect();
-        let mut text = format!("but undoing it breaks {}", names.join(", "));
-        if broken.len() > MAX_BROKEN {
-            text += &format!(" and {} more", broken.len() - MAX_BROKEN);
-        }
-        out.note("warning", &text);
+        let names = some_of(broken.iter().map(|name| clip(name)), MAX_BROKEN);
+        out.note("warning", &format!("but undoing it breaks {names}"));
     }
     if !called.is_empty() {
-        let mut places =
-            Vec::from_iter(called.iter().take(MAX_CALLED).map(|it| place(it))).join(", ");
-        if called.len() > MAX_CALLED {
-            places += &format!(" and {} more", called.len() - MAX_CALLED);
-        }
+        let places = some_of(called.into_iter().map(place), MAX_CALLED);
         out.note(
             "note",
             &format!("the fault may be in the new code that this uses: {places}"),

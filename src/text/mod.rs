@@ -29,7 +29,7 @@ pub use margin::without_margin;
 pub use mask::{LineMasker, MaskPatterns, Masker, VariableSource};
 pub use paste::{Aligned, Landmark, Margin, Paste, is_fence};
 pub use paths::{belongs_to_a_tool, normalize, with_slashes};
-pub use phrase::{count, shorten};
+pub use phrase::{count, shorten, some_of};
 pub use prefix::{MAX_PREFIXES, Prefix, next_prefix};
 pub use saved::SavedLines;
 pub use search::{contains_any, head, identifiers, pattern, starts_with_any, starts_with_byte};
