@@ -271,34 +271,15 @@ impl Carried {
 
     /// Whether two hosts have the same versions of the tests and their helpers, or lack the same.
     pub fn is_alike_in(&self, one: &dyn Files, other: &dyn Files) -> bool {
-        let versions_in = |host: &dyn Files| {
-            let mut versions: Vec<Vec<Vec<String>>> = Vec::new();
-            for part in &self.parts {
-                let theirs = part.tree_in(host);
-                for (path, _) in &part.items {
-                    let mut words = Vec::new();
-                    if let Some(theirs) = &theirs {
-                        let nodes = theirs.nodes_named(path);
-                        words.extend(nodes.map(|node| needs::words_of(theirs, node)));
-                    }
-                    versions.push(words);
-                }
-            }
-            versions
-        };
-        versions_in(one) == versions_in(other)
+        let mut parts = self.parts.iter();
+        parts.all(|part| part.versions_in(one) == part.versions_in(other))
     }
 
     /// Whether `host` is seen to have the tests and all their helpers just as they are.
     pub fn is_unchanged_in(&self, host: &dyn Files) -> bool {
         for part in &self.parts {
-            let theirs = part.tree_in(host);
-            for (path, words) in &part.items {
-                let Some(theirs) = &theirs else {
-                    return false;
-                };
-                let is_alike = |node: &Node| needs::words_of(theirs, node) == *words;
-                if !theirs.nodes_named(path).any(is_alike) {
+            for ((_, words), theirs) in part.items.iter().zip(part.versions_in(host)) {
+                if !theirs.contains(words) {
                     return false;
                 }
             }
@@ -322,6 +303,21 @@ impl Part {
             return twin;
         }
         self.path.clone()
+    }
+
+    /// For each of its items, the words of every item of that name in `host`.
+    fn versions_in(&self, host: &dyn Files) -> Vec<Vec<Vec<String>>> {
+        let theirs = self.tree_in(host);
+        let mut versions = Vec::new();
+        for (path, _) in &self.items {
+            let mut namesakes = Vec::new();
+            if let Some(theirs) = &theirs {
+                let nodes = theirs.nodes_named(path);
+                namesakes.extend(nodes.map(|node| needs::words_of(theirs, node)));
+            }
+            versions.push(namesakes);
+        }
+        versions
     }
 
     fn tree_in(&self, host: &dyn Files) -> Option<NodeTree> {
