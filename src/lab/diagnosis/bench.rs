@@ -1,6 +1,7 @@
 //! Makes the trials that the search for a culprit asks for, and builds no version twice for one question.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{env, fs, thread};
 
@@ -27,6 +28,10 @@ const CORES_FOR_TWO_BUILDS: usize = 6;
 /// A switch may make an endless loop. It gets this many times what its suite took, and at least the floor.
 const PATIENCE_FACTOR: u32 = 4;
 const MIN_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A digest of the variables that count. This program never changes its own.
+static VARIABLES: LazyLock<String> =
+    LazyLock::new(|| digest(Variables::that_count(&env::vars_os().collect()), 16));
 
 pub struct LabBench<'a, 'l> {
     pub lab: &'a mut Lab<'l>,
@@ -169,7 +174,7 @@ impl LabBench<'_, '_> {
             test.failure.new_cases.join(" "),
             self.lab.home.project.args.command_line(),
             toolchain.unwrap_or_default(),
-            digest(Variables::that_count(&env::vars_os().collect()), 16),
+            VARIABLES.clone(),
         ];
         digest(parts, 16)
     }
