@@ -179,14 +179,24 @@ impl<'a> Lab<'a> {
             sandbox.admit(suites);
             root = sandbox.root();
         }
+        let options = RunOptions {
+            timeout: scenario
+                .timeout
+                .into_iter()
+                .chain(self.options.timeout)
+                .min(),
+            ..self.options.clone()
+        };
+        let runner = Runner {
+            options: &options,
+            ..self.runner()
+        };
         let book = match &self.book {
             Some(book) if is_recorded && !suites.is_empty() => book,
             _ => {
-                let renamings = self
-                    .examples
-                    .renamed_in(suites, self.runner(), &workspace.root);
+                let renamings = self.examples.renamed_in(suites, runner, &workspace.root);
                 let select = renamings.widen(&scenario.select);
-                let mut runs = self.runner().run(suites, &select, scenario.output);
+                let mut runs = runner.run(suites, &select, scenario.output);
                 renamings.undo(&mut runs);
                 return Ok(runs);
             }
@@ -202,7 +212,7 @@ impl<'a> Lab<'a> {
         let sitting = Sitting {
             book,
             scope: &scope,
-            runner: self.runner(),
+            runner,
             scenario,
             suites,
             identities: &identities,

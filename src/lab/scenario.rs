@@ -1,6 +1,7 @@
 //! What the lab can be asked to try: which files, which tests, and why.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use crate::copy::Version;
 use crate::git::Tree;
@@ -70,6 +71,8 @@ pub struct Scenario<'a> {
     pub select: Selection,
     pub conditions: Conditions,
     pub output: Output,
+    /// It applies if it is shorter than the lab's.
+    pub timeout: Option<Duration>,
 }
 
 impl Scenario<'_> {

@@ -128,15 +128,13 @@ impl LabBench<'_, '_> {
             .into(),
             threads: None,
         };
-        let usual = self.lab.options.timeout;
         let took = self
             .observation
             .suite(&test.failure.suite)
             .map(|run| run.duration);
         let patience = MIN_PATIENCE.max(took.unwrap_or_default() * PATIENCE_FACTOR);
-        self.lab.options.timeout = Some(usual.map_or(patience, |usual| usual.min(patience)));
-        let observation = self.lab.run(&scenario);
-        self.lab.options.timeout = usual;
+        scenario.timeout = Some(patience);
+        let observation = self.lab.run(&scenario)?;
 
         let mut called = BTreeSet::new();
         for note in fs::read_dir(calls.path())?.flatten() {
@@ -146,7 +144,6 @@ impl LabBench<'_, '_> {
                     .and_then(|name| name.parse::<usize>().ok()),
             );
         }
-        let observation = observation?;
         Ok(Run {
             observation,
             called,
