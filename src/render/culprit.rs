@@ -45,11 +45,10 @@ pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
     let keeps_files = patch.is_some_and(|patch| !patch.contains("--- /dev/null\n"));
     let mends = keeps_files && culprit.is_some_and(|culprit| culprit.proof == Some(Proof::Undoing));
     let can_be_pasted = clip(&test.name) == printable(&test.name) && !test.name.starts_with('-');
-    let Some(id) = run
-        .id
-        .as_ref()
-        .filter(|_| mends && can_be_pasted && !run.commit_only && !run.is_merged)
-    else {
+    if !mends || !can_be_pasted || run.commit_only || run.is_merged {
+        return;
+    }
+    let Some(id) = &run.id else {
         return;
     };
     let mut explain = [
