@@ -306,7 +306,7 @@ fn one_edit_a_commit(edits: &[(String, String)], oracle: &mut Oracle) -> String 
 }
 
 #[test]
-fn asking_again_builds_only_the_mended_working_tree() {
+fn asking_again_builds_only_the_commit_its_parent_and_the_mended_working_tree() {
     let mut first = Oracle::default();
     assert_eq!(
         one_edit_a_commit(&many_edits(), &mut first),
@@ -318,7 +318,7 @@ fn asking_again_builds_only_the_mended_working_tree() {
         one_edit_a_commit(&many_edits(), &mut again),
         "c8 src/lib.rs:23"
     );
-    assert!(first.builds.len() > 3 && again.builds.len() == 1);
+    assert!(first.builds.len() > 3 && again.builds.len() == 3);
 }
 
 #[test]
