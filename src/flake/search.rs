@@ -76,34 +76,22 @@ fn search(
             "only the order of the tests could be tried, since {reason}"
         ));
     }
-    let in_the_suite = runs.natural_count(Some(Company::Suite));
-    let fails_only_in_the_suite = alone.alike == 0 && in_the_suite.alike > 0;
-    let steps: &[Step] = match (has_library, alone.passed) {
-        (false, 0) => &[],
-        (false, _) => &[Step::Neighbours],
-        (true, 0) if in_the_suite.passed > 0 => &[Step::Predecessors],
-        (true, 0) => &[Step::AnotherTime],
-        (true, _) if fails_only_in_the_suite => &[
-            Step::Neighbours,
-            Step::Clocks,
-            Step::Listings,
-            Step::Timing,
-            Step::Seeds,
-        ],
-        // A pause can imitate many failures, so the levers that exaggerate nothing come first.
-        (true, _) => &[
-            Step::Clocks,
-            Step::Listings,
-            Step::Seeds,
-            Step::Neighbours,
-            Step::Timing,
-        ],
+    let passes_in_the_suite = runs.natural_count(Some(Company::Suite)).passed > 0;
+    use Step::*;
+    let steps: &[Step] = match (has_library, alone.passed, alone.alike) {
+        (false, 0, _) | (false, _, 1..) => &[],
+        (false, _, 0) => &[Neighbours],
+        (true, 0, _) if passes_in_the_suite => &[Predecessors],
+        // It may fail only at this hour, or on this file system.
+        (true, 0, _) => &[AnotherTime, Listings],
+        // Its runs alone have tried many seeds already.
+        (true, _, 0) => &[Clocks, Listings, Neighbours, Timing, Seeds],
+        // A pause can imitate many failures, so it comes last.
+        (true, _, 1..) => &[Clocks, Listings, Seeds, Timing],
     };
     for step in steps {
         match step {
             _ if findings.is_proven() => break,
-            // No other test is needed for what fails by itself.
-            Step::Neighbours if alone.alike > 0 => {}
             Step::Neighbours => neighbours::try_neighbours(runs, findings, has_library)?,
             Step::Predecessors => neighbours::try_predecessors(runs, findings)?,
             Step::AnotherTime => families::try_another_time(runs, findings)?,

@@ -14,6 +14,7 @@ mod narrowing;
 mod passes;
 mod renamed;
 mod reproduce;
+mod rounds;
 mod sandbox;
 mod scenario;
 mod site;
@@ -49,6 +50,7 @@ use narrowing::Narrowing;
 pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
+pub use rounds::keep_failures_of;
 use sandbox::Sandbox;
 pub use scenario::{Place, Purpose, Scenario, Slot};
 pub use site::Built;
@@ -143,6 +145,7 @@ impl<'a> Lab<'a> {
             compile_errors: built.compile_errors,
             suites: runs,
             was_stopped: must_stop(),
+            rounds: None,
         };
         self.leaks
             .after_tests(scenario.purpose, scenario.place, &observation);
@@ -180,14 +183,24 @@ impl<'a> Lab<'a> {
             sandbox.admit(suites);
             root = sandbox.root();
         }
+        let options = RunOptions {
+            timeout: scenario
+                .timeout
+                .into_iter()
+                .chain(self.options.timeout)
+                .min(),
+            ..self.options.clone()
+        };
+        let runner = Runner {
+            options: &options,
+            ..self.runner()
+        };
         let book = match &self.book {
             Some(book) if is_recorded && !suites.is_empty() => book,
             _ => {
-                let renamings = self
-                    .examples
-                    .renamed_in(suites, self.runner(), &workspace.root);
+                let renamings = self.examples.renamed_in(suites, runner, &workspace.root);
                 let select = renamings.widen(&scenario.select);
-                let mut runs = self.runner().run(suites, &select, scenario.output);
+                let mut runs = runner.run(suites, &select, scenario.output);
                 renamings.undo(&mut runs);
                 return Ok(runs);
             }
@@ -203,7 +216,7 @@ impl<'a> Lab<'a> {
         let sitting = Sitting {
             book,
             scope: &scope,
-            runner: self.runner(),
+            runner,
             scenario,
             suites,
             identities: &identities,

@@ -15,6 +15,8 @@ mod excuses;
 mod explain;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod flakes;
 mod formats;
 mod gate;
 mod history;
@@ -36,6 +38,7 @@ mod overrides;
 mod proxy;
 #[cfg(unix)]
 mod recipes;
+mod repeat;
 mod repro;
 mod rules;
 mod running;

@@ -1,1 +1,3 @@
-//! x
+mod parts;
+mod search;
+mod world;

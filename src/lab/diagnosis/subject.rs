@@ -43,6 +43,9 @@ pub fn subjects<'a>(
             spec: case.spec.clone(),
             ..Facts::new()
         };
+        if let Some(rounds) = &case.rounds {
+            facts.add_rounds(rounds);
+        }
         if let Some(suite) = suite {
             facts.can_run_alone = facts.has_a_name && suite.harness != Harness::Rustdoc;
             let variable = |name: &str| suite.launcher.variable(name).map(Into::into);

@@ -1,0 +1,374 @@
+//! `why-flaky`, and what `--diagnose` says of flaky and of hung tests.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Project};
+
+const HASH_ORDER: &str = r#"use std::collections::HashSet;
+#[test]
+fn subject() {
+    let glazes = HashSet::from(["ash", "tin"]);
+    assert_eq!(Vec::from_iter(glazes), ["ash", "tin"]);
+}
+"#;
+
+/// It is sound on all but a very busy machine.
+const LATE_WORKER: &str = r#"use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+static IS_HOT: AtomicBool = AtomicBool::new(false);
+#[test]
+fn subject() {
+    let worker = std::thread::spawn(|| {
+        std::fs::read("Cargo.toml").unwrap();
+        IS_HOT.store(true, SeqCst);
+    });
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    assert!(IS_HOT.load(SeqCst), "the kiln is cold");
+    drop(worker);
+}
+"#;
+
+/// The second test has a variable set for a while.
+const VARIABLE: &str = r#"#[test]
+fn subject() {
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    assert!(std::env::var("KILN_UNIT").is_err(), "not in Celsius");
+}
+#[test]
+fn uses_fahrenheit() {
+    std::env::set_var("KILN_UNIT", "F");
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    std::env::remove_var("KILN_UNIT");
+}
+"#;
+
+const SHARED_FILE: &str = r#"fn hold_the_lock(millis: u64) -> bool {
+    let path = std::env::var("DEMO_OUTSIDE").unwrap() + "/door.lock";
+    let is_ours = std::fs::File::create_new(&path).is_ok();
+    std::thread::sleep(std::time::Duration::from_millis(millis));
+    is_ours && std::fs::remove_file(&path).is_ok()
+}
+#[test]
+fn subject() {
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    assert!(hold_the_lock(0), "the door is locked");
+}
+#[test]
+fn unloads() { hold_the_lock(50); }
+"#;
+
+fn project(source: &str) -> Project {
+    let project = Project::with_lib(source);
+    project.cargo("generate-lockfile").exits(0);
+    project
+}
+
+fn run(project: &Project, args: &str) -> Answer {
+    let mut command = project.command(args);
+    command.env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
+    Answer::of(command.env("RUST_TEST_THREADS", "2"))
+}
+
+fn why(project: &Project, args: &str) -> Answer {
+    run(project, &format!("why-flaky subject --lib {args}"))
+}
+
+fn source(answer: &Value) -> Value {
+    json!([answer["source"], answer["with"]])
+}
+
+/// What a run on another machine printed.
+fn save_log(project: &Project, line: u32, message: &str) {
+    let panic = format!("thread 'subject' panicked at src/lib.rs:{line}:5:\n{message}");
+    let failures =
+        format!("failures:\n\n---- subject stdout ----\n{panic}\n\nfailures:\n    subject\n");
+    project.write(
+        "ci.log",
+        format!("running 1 test\ntest subject ... FAILED\n\n{failures}"),
+    );
+}
+
+#[test]
+fn a_seed_is_found_replayed_after_an_edit_and_told_from_its_fix() {
+    let project = project(HASH_ORDER);
+    why(&project, "--replay")
+        .exits(1)
+        .says("first run why-flaky");
+    let found = why(&project, "")
+        .exits(3)
+        .says("many times")
+        .says("depends on a random seed")
+        .json();
+    assert_eq!(source(&found), json!(["random-seed", []]));
+    assert_eq!(
+        found["command"],
+        "cargo failure-classify why-flaky subject --replay --lib"
+    );
+
+    project.edit("src/lib.rs", "#[test]", "pub fn more() {}\n\n#[test]");
+    for _ in 0..5 {
+        why(&project, "--replay")
+            .exits(101)
+            .says(r#"left: ["tin", "ash"]"#);
+    }
+    let debugged = why(
+        &project,
+        "--replay --debugger 'sh -c \"$0 $*; echo watched $?\"'",
+    );
+    assert!(
+        debugged.stdout.contains("watched 101"),
+        "{}",
+        debugged.stdout
+    );
+    why(&project, "--verify").exits(3).says("still fails");
+    project.edit("src/lib.rs", "HashSet;", "BTreeSet as HashSet;");
+    why(&project, "--replay").exits(0);
+    why(&project, "--verify")
+        .exits(0)
+        .says("with other seeds: fails 0 of");
+    project.edit(
+        "src/lib.rs",
+        "let glazes",
+        "None::<u8>.unwrap();\nlet glazes",
+    );
+    why(&project, "--verify")
+        .exits(3)
+        .says("now fails in another way");
+}
+
+#[test]
+fn a_failure_from_a_log_is_provoked_at_its_line_and_a_longer_sleep_is_no_fix() {
+    let project = project(LATE_WORKER);
+    save_log(&project, 10, "the kiln is cold");
+    let found = why(&project, "--log ci.log")
+        .exits(3)
+        .says("std::fs::read")
+        .json();
+    assert_eq!(source(&found), json!(["timing", []]));
+    assert_eq!(found["location"]["line"], 6);
+
+    project.edit("src/lib.rs", "millis(30));", "millis(90));\n\n");
+    why(&project, "--verify").exits(3).says("still fails");
+    project.edit("src/lib.rs", "    drop(worker);\n", "");
+    project.edit(
+        "src/lib.rs",
+        "std::thread::sleep(std::time::Duration::from_millis(90))",
+        "worker.join().unwrap()",
+    );
+    why(&project, "--verify").exits(0);
+}
+
+#[test]
+fn midnight_is_found_from_a_stored_log() {
+    let project = project(
+        r#"fn day() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86_400 }
+#[test]
+fn subject() { assert!(day() == day(), "another day"); }"#,
+    );
+    save_log(&project, 3, "another day");
+    run(&project, "log ci.log").exits(0);
+    let found = why(&project, "")
+        .exits(3)
+        .says("a new day begins between two readings")
+        .json();
+    assert_eq!(source(&found), json!(["clock", []]));
+    why(&project, "--replay").exits(101);
+}
+
+#[test]
+fn a_listing_is_found_even_where_this_file_system_always_gives_the_bad_order() {
+    let project = project(
+        r#"#[test]
+fn subject() {
+    let first = std::fs::read_dir("shelf").unwrap().next().unwrap().unwrap();
+    assert!(first.file_name() != include_str!("../first").trim(), "the wrong pot");
+}"#,
+    );
+    project.write("shelf/bowl", "").write("shelf/cup", "");
+    let first = project
+        .path("shelf")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    project.write("first", first.file_name().as_encoded_bytes());
+    assert_eq!(
+        source(&why(&project, "").exits(3).json()),
+        json!(["file-order", []])
+    );
+}
+
+#[test]
+fn the_one_of_a_thousand_tests_that_interferes_is_named() {
+    let mut tests = VARIABLE.to_owned();
+    for number in 0..1000 {
+        tests += &format!("#[test] fn sum_{number}() {{}}\n");
+    }
+    let project = project(&tests);
+    save_log(&project, 4, "not in Celsius");
+    let found = why(&project, "--log ci.log").exits(3).json();
+    assert_eq!(source(&found), json!(["other-test", ["uses_fahrenheit"]]));
+    why(&project, "--replay").exits(101).says("not in Celsius");
+}
+
+#[test]
+fn a_path_that_two_tests_use_is_a_shared_resource() {
+    let project = project(SHARED_FILE);
+    let found = why(&project, "").exits(3).says("door.lock").json();
+    assert_eq!(source(&found), json!(["shared-resource", ["unloads"]]));
+    why(&project, "--replay").exits(101);
+}
+
+#[test]
+#[ignore = "needs cargo-nextest"]
+fn under_nextest_the_other_test_may_be_in_another_binary() {
+    let (subject, other) = SHARED_FILE.split_once("#[test]\nfn unloads").unwrap();
+    let (helper, _) = subject.split_once("#[test]").unwrap();
+    let project = project(subject);
+    project.write(
+        "tests/door.rs",
+        format!("{helper}#[test]\nfn unloads{other}"),
+    );
+    let found = run(&project, "why-flaky subject --runner nextest -j 2")
+        .exits(3)
+        .json();
+    assert_eq!(source(&found), json!(["shared-resource", ["unloads"]]));
+    let command = found["command"].as_str().unwrap();
+    run(
+        &project,
+        command.trim_start_matches("cargo failure-classify"),
+    )
+    .exits(101);
+}
+
+#[test]
+fn a_test_that_needs_another_before_it_names_that() {
+    let project = project(
+        r#"static IS_LIT: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+#[test] fn lights() { IS_LIT.set(()).unwrap() }
+#[test] fn rests() {}
+#[test] fn subject() { assert!(IS_LIT.get().is_some()) }"#,
+    );
+    let found = why(&project, "")
+        .exits(3)
+        .says("unless lights has run before it")
+        .json();
+    assert_eq!(source(&found), json!(["other-test", ["lights"]]));
+}
+
+#[test]
+fn a_static_binary_gets_the_levers_that_need_no_library() {
+    let project = project(
+        r#"static IS_LIT: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+#[test] fn lights() { IS_LIT.set(()).unwrap() }
+#[test] fn subject() { assert!(IS_LIT.get().is_none()) }"#,
+    );
+    project.write(
+        ".cargo/config.toml",
+        "[build]\nrustflags = ['-Ctarget-feature=+crt-static']\n",
+    );
+    let found = why(&project, "")
+        .exits(3)
+        .says("no library can be preloaded")
+        .json();
+    assert_eq!(source(&found), json!(["other-test", ["lights"]]));
+}
+
+#[test]
+fn what_no_lever_explains_has_no_source_and_a_steady_test_is_not_flaky() {
+    let project = project(
+        r#"#[test] fn subject() {
+    let turn = std::env::var("DEMO_OUTSIDE").unwrap() + "/turn";
+    assert!(std::fs::remove_dir(&turn).is_err());
+    std::fs::create_dir(turn).unwrap();
+}
+#[test] fn broken() { panic!() }
+#[test] fn sound() {}"#,
+    );
+    let found = why(&project, "")
+        .exits(3)
+        .says("unexplained")
+        .says("tried")
+        .json();
+    assert_eq!(source(&found), json!([null, []]));
+    run(&project, "why-flaky broken --lib")
+        .exits(101)
+        .says("failed in each of");
+    run(&project, "why-flaky sound --lib --budget 2s")
+        .exits(0)
+        .says("never failed");
+    run(&project, "why-flaky absent --lib")
+        .exits(1)
+        .says("no test is called `absent`");
+    save_log(&project, 3, "oh");
+    run(&project, "why-flaky sound --lib --log ci.log")
+        .exits(1)
+        .says("has no failure of `sound`");
+}
+
+#[test]
+fn the_budget_ends_a_test_that_hangs() {
+    let project = project("#[test] fn subject() { loop { std::thread::park() } }");
+    let started = Instant::now();
+    why(&project, "--budget 1s")
+        .exits(1)
+        .says("give a longer --budget");
+    assert!(
+        started.elapsed() < Duration::from_secs(55),
+        "it waited for the time-out"
+    );
+}
+
+#[test]
+fn a_diagnosis_puts_the_source_in_each_report_and_in_the_history() {
+    let project = project(HASH_ORDER);
+    project.commit();
+    let test = run(&project, "--lib --repeat 30 --diagnose --format full")
+        .exits(101)
+        .test("subject");
+    assert_eq!(source(&test["flakiness"]), json!(["random-seed", []]));
+    for format in ["human", "markdown", "html", "junit", "github"] {
+        let report = run(&project, &format!("report --format {format}")).stdout;
+        assert!(
+            report.contains("why-flaky subject --replay"),
+            "{format}: {report}"
+        );
+    }
+    assert!(
+        run(&project, "history")
+            .stdout
+            .contains("depends on a random seed")
+    );
+    why(&project, "--replay").exits(101);
+}
+
+#[test]
+fn a_diagnosis_shows_where_each_thread_of_a_hung_test_waits() {
+    let project = project(
+        r#"fn cool() {
+    loop { std::thread::park() }
+}
+#[test]
+fn subject() {
+    std::thread::spawn(cool).join().unwrap();
+}
+#[test]
+fn spins() {
+    loop { std::hint::spin_loop() }
+}"#,
+    );
+    let answer = run(&project, "--lib --timeout 500ms --diagnose --format full")
+        .exits(101)
+        .says("demo::cool at src/lib.rs:2");
+    let lines = |name| {
+        let threads = answer.test(name)["stuck"].take();
+        let threads = threads.as_array().unwrap().iter();
+        Vec::from_iter(threads.map(|it| it["frames"][0]["location"]["line"].clone()))
+    };
+    assert_eq!(
+        (lines("subject"), lines("spins")),
+        (vec![6.into(), 2.into()], vec![10.into()])
+    );
+}
