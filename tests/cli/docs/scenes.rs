@@ -74,7 +74,12 @@ pub fn for_any_command() -> Scene {
     with_logs(&format!("{DOUBLE}{reproducer}"))
 }
 
-pub fn after_a_slip() -> Scene {
+pub fn for_a_console(command: &str) -> Scene {
+    if command.contains("why-flaky") {
+        let guide = include_str!("../../../docs/fix-a-flaky-test.md");
+        let (_, library) = guide.split_once("```rust\n").unwrap();
+        return cart(library.split_once("```").unwrap().0, &[]);
+    }
     let scene = cart(DOUBLE, &[]);
     scene.project.git("switch -qc prices");
     scene
@@ -146,6 +151,7 @@ impl Scene {
                     concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/logs"),
                 ),
                 ("RUST_TEST_THREADS", "1"),
+                ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
                 ("GITHUB_API_URL", &self.server.url),
                 ("BUILD_URL", &build),
                 ("EXAMPLE_URL", &build),
