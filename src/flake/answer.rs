@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bench::{Company, Stopped};
+use super::bench::{Company, Run, Stopped};
 use super::lever::Lever;
 use super::proof::{Proof, Standard, State};
 use super::runs::{Count, Runs};
 use super::symptom::{Fault, Symptom};
 use super::wording;
 use crate::model::{FlakeSource, FlakeVerdict, Flakiness, TestId};
+use crate::text::{count, shorten};
 
 pub struct Answer {
     pub verdict: FlakeVerdict,
@@ -119,6 +120,14 @@ impl Findings {
                     .series
                     .push(wording::series(wording::company(company), count));
             }
+        }
+        let is_another = |fault: &&Fault| !runs.symptom().is_some_and(|it| it.fits(&fault.symptom));
+        if let Some(other) = runs.natural(None).filter_map(Run::fault).find(is_another) {
+            let times = count(natural.misses() - natural.passed, "run");
+            let error = shorten(other.message.lines().next().unwrap_or_default(), 200);
+            self.notes.push(format!(
+                "in {times} it failed in another way, first with: {error}"
+            ));
         }
         if !self.is_proven() && !self.tried.is_empty() {
             self.notes

@@ -13,8 +13,8 @@ const FAILURES: u32 = 3;
 const HEAD_START: u32 = 60;
 const RUNS_TO_BE_STEADY: u32 = 20;
 const TIME_TO_BE_STEADY: Duration = Duration::from_secs(1);
-/// Without a failure. Some come in bursts, so it takes time as well as runs.
-const RUNS_TO_GIVE_UP: [u32; 2] = [300, 30];
+/// Without a failure. Some come in bursts, so it takes time as well as runs: this, or a tenth of the budget.
+const RUNS_TO_GIVE_UP: u32 = 300;
 const TIME_TO_GIVE_UP: Duration = Duration::from_secs(10);
 /// A company that gives no result so often is left out.
 const MAX_SPOILT: u32 = 5;
@@ -96,15 +96,14 @@ impl Progress {
             let is_steady = alone.runs >= RUNS_TO_BE_STEADY && self.elapsed >= TIME_TO_BE_STEADY;
             is_steady && has_seen_the_suite(RUNS_TO_BE_STEADY) || has_used(4)
         } else if alone.alike + suite.alike > 0 {
-            let has_waited =
-                alone.runs >= RUNS_TO_GIVE_UP[0] && self.elapsed >= TIME_TO_GIVE_UP / 2;
+            let has_waited = alone.runs >= RUNS_TO_GIVE_UP && self.elapsed >= TIME_TO_GIVE_UP / 2;
             alone.alike.max(suite.alike) >= FAILURES || has_waited || has_used(4)
         } else if has_a_failure_from_elsewhere {
-            alone.runs >= 2 * HEAD_START && has_seen_the_suite(RUNS_TO_GIVE_UP[1]) || has_used(8)
+            alone.runs >= 2 * HEAD_START && has_seen_the_suite(HEAD_START / 2) || has_used(8)
         } else {
             let has_run_enough =
-                alone.runs >= RUNS_TO_GIVE_UP[0] && has_seen_the_suite(RUNS_TO_GIVE_UP[1]);
-            has_run_enough && self.elapsed >= TIME_TO_GIVE_UP || has_used(2)
+                alone.runs >= RUNS_TO_GIVE_UP && has_seen_the_suite(RUNS_TO_GIVE_UP);
+            has_run_enough && self.elapsed >= TIME_TO_GIVE_UP.max(self.budget / 10) || has_used(2)
         }
     }
 }

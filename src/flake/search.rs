@@ -114,12 +114,15 @@ enum Step {
     Timing,
 }
 
-/// It ends at the first reliable lever, since the next would have the same cures.
+/// The pauses end at the first that is reliable, since the next would have the same cures.
 fn try_timing(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     for at_memory in [false, true] {
         if timing::try_pauses(runs, findings, at_memory)? != State::Unreliable {
-            return Ok(());
+            break;
         }
+    }
+    if findings.is_proven() {
+        return Ok(());
     }
     timing::try_starting_together(runs, findings)
 }

@@ -127,7 +127,7 @@ pub fn spots(traces: &[Trace], failing_statement: Option<&Location>) -> Vec<Spot
     found.into_iter().map(|(_, spot)| spot).collect()
 }
 
-/// Each with the number of calls that its thread made later, less those for memory.
+/// Each with the number of calls that were made later, less those for memory.
 fn spots_of(trace: &Trace) -> Vec<(usize, Spot)> {
     let events = &trace.events;
     // The indices of each site's last and first call.
@@ -149,7 +149,7 @@ fn spots_of(trace: &Trace) -> Vec<(usize, Spot)> {
         };
         for index in indices {
             let thread = events[index].thread;
-            let is_later = |event: &&Event| event.thread == thread && !event.call.is_memory();
+            let is_later = |event: &&Event| !event.call.is_memory();
             let calls_left = events[index + 1..].iter().filter(is_later).count();
             let before = Spot {
                 call,

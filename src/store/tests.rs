@@ -230,3 +230,17 @@ fn the_agent_hooks_memory_of_version_2_opens_whole() {
             .ends_with(b"// Glazes.\n")
     );
 }
+
+#[test]
+fn a_reproducer_of_version_1_opens_whole() {
+    let test = "kiln subject".into();
+    let reproducer = Store::at(sample("v1")).reproducer(&test).unwrap().unwrap();
+    let mut loaded = serde_json::to_value(reproducer).unwrap();
+    loaded["format_version"] = 1.into();
+    let file = std::fs::read_dir(sample("v1/flaky"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    assert!(survives(&read_json(&file.path()), &loaded));
+}
