@@ -15,6 +15,9 @@ const MONOTONIC: c_int = 1;
 /// How far before its start the time of day is held, in nanoseconds.
 const JUST_BEFORE: u64 = 100_000;
 
+/// A loop that reads the clock must not carry it far into the future.
+const MAX_LEAPS: u64 = 100;
+
 /// The real time of the first reading that the action changed.
 static ORIGIN: OnceLock<u64> = OnceLock::new();
 static READINGS: AtomicU64 = AtomicU64::new(0);
@@ -52,7 +55,7 @@ fn shown(process: &'static Process, thread: Thread, call: Call, real: u64) -> Op
             if reading < held {
                 return Some(start.saturating_sub(JUST_BEFORE));
             }
-            Some(start + elapsed() + leap * (reading - held))
+            Some(start + elapsed() + leap * (reading - held).min(MAX_LEAPS))
         }
         (Action::SlowClock, Call::Instant) => {
             let elapsed = elapsed();

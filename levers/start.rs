@@ -4,9 +4,9 @@ use std::env;
 use std::ffi::{c_char, c_int, c_void};
 use std::fs::{File, OpenOptions};
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use crate::protocol::{self, Action, Call, Setting, TEST_THREAD, mix};
 use crate::state::{Counters, PROCESS, Process, THREAD, Thread, in_library};
@@ -70,15 +70,14 @@ fn is_named(setting: &Setting) -> bool {
 }
 
 fn open(setting: Setting, is_a_child: bool) -> Option<Process> {
-    let folder = Path::new(&setting.folder);
-    let trace = OpenOptions::new()
-        .append(true)
-        .open(folder.join(protocol::TRACE_FILE));
-    let counters = folder.join(protocol::COUNTERS_FILE);
-    let counters = OpenOptions::new().read(true).write(true).open(counters);
+    let file = OpenOptions::new()
+        .read(true)
+        .write(true)
+        .open(&setting.file);
+    let (counters, trace) = map(&file.ok()?)?;
     Some(Process {
-        trace: out_of_the_way(trace.ok()?),
-        counters: map(&counters.ok()?)?,
+        trace,
+        counters,
         program: where_the_program_is(),
         setting,
         is_a_child,
@@ -105,30 +104,21 @@ fn prepare(process: &'static Process) {
     }
 }
 
-/// Moves a file to a high number, so that the test's own files get those that they would.
-fn out_of_the_way(file: File) -> File {
-    const F_DUPFD_CLOEXEC: c_int = 1030;
-    const LOWEST: c_int = 200;
-    // SAFETY: the file is open, and nothing else owns the new number.
-    unsafe {
-        match sys::fcntl(file.as_raw_fd(), F_DUPFD_CLOEXEC, LOWEST) {
-            ..0 => file,
-            moved => File::from_raw_fd(moved),
-        }
-    }
-}
-
-fn map(file: &File) -> Option<&'static Counters> {
+fn map(file: &File) -> Option<(&'static Counters, &'static [AtomicU8])> {
     const READ_AND_WRITE: c_int = 3;
     const SHARED: c_int = 1;
-    let (nowhere, length) = (std::ptr::null_mut(), protocol::COUNTERS_BYTES);
+    let (nowhere, length) = (std::ptr::null_mut(), protocol::FILE_BYTES);
     if file.metadata().ok()?.len() < length as u64 {
         return None;
     }
     // SAFETY: the file is long enough, any bytes are valid counters, and it is never unmapped.
     unsafe {
         let mapped = sys::mmap(nowhere, length, READ_AND_WRITE, SHARED, file.as_raw_fd(), 0);
-        (mapped as isize != -1).then(|| &*mapped.cast::<Counters>())
+        if mapped as isize == -1 {
+            return None;
+        }
+        let bytes = std::slice::from_raw_parts(mapped.cast::<AtomicU8>(), length);
+        Some((&*mapped.cast::<Counters>(), &bytes[protocol::TRACE_START..]))
     }
 }
 

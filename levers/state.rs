@@ -1,10 +1,9 @@
 //! What the library knows of its process, and of the current thread.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use crate::protocol::{Action, Setting};
 use crate::sys;
@@ -16,7 +15,7 @@ pub struct Process {
     pub setting: Setting,
     /// Whether a test started it, and it is not the test's own.
     pub is_a_child: bool,
-    pub trace: File,
+    pub trace: &'static [AtomicU8],
     pub counters: &'static Counters,
     /// Where the program is mapped.
     pub program: Range<u64>,
@@ -25,6 +24,7 @@ pub struct Process {
 /// All processes of a run share these.
 #[repr(C)]
 pub struct Counters {
+    pub trace_bytes: AtomicU64,
     pub children: AtomicU64,
     /// 1 once the leader of a hold waits, or has ended.
     pub leader_is_held: AtomicU64,

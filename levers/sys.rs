@@ -84,7 +84,6 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn execv(program: *const c_char, arguments: *const *const c_char) -> c_int;
-    pub fn fcntl(file: c_int, command: c_int, ...) -> c_int;
     pub fn mmap(
         at: *mut c_void,
         length: usize,

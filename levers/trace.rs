@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::io::{Cursor, Write};
+use std::io::Cursor;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::protocol::{Call, Record};
 use crate::state::{Process, Thread};
@@ -76,10 +77,18 @@ pub fn record(process: &'static Process, thread: Thread, call: Call, object: &st
     }
 }
 
-/// It makes one write, so that the lines of several threads do not mix. A line that is too long is lost.
+/// A line that is too long is lost, and so are all once the trace is full.
 pub fn write(process: &Process, thread: Thread, call: Call, stack: &[u64], object: &str) {
     let mut line = Cursor::new([0; 4096]);
     if Record::write(&mut line, [thread.test, thread.number], call, stack, object).is_ok() {
-        let _ = (&process.trace).write(&line.get_ref()[..line.position() as usize]);
+        let length = line.position();
+        let start = process.counters.trace_bytes.fetch_add(length, Relaxed) as usize;
+        let room = process
+            .trace
+            .get(start..start + length as usize)
+            .unwrap_or_default();
+        for (place, byte) in room.iter().zip(line.get_ref()) {
+            place.store(*byte, Relaxed);
+        }
     }
 }

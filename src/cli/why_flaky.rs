@@ -44,9 +44,10 @@ pub fn answer(args: WhyFlakyArgs, cargo: ForCargo) -> Result<Exit> {
         FlakeVerdict::NeverFailed | FlakeVerdict::NotReproduced | FlakeVerdict::Fixed => {
             Exit::Success
         }
-        FlakeVerdict::Flaky | FlakeVerdict::StillFails | FlakeVerdict::FailsOtherwise => {
-            Exit::Rejected
-        }
+        FlakeVerdict::Flaky
+        | FlakeVerdict::StillFails
+        | FlakeVerdict::FailsOtherwise
+        | FlakeVerdict::Unclear => Exit::Rejected,
         FlakeVerdict::AlwaysFails | FlakeVerdict::Reproduced => Exit::TestsFailed,
     };
     let printed = to_stdout(|out| match io::stdout().is_terminal() {

@@ -66,7 +66,7 @@ impl Findings {
         let mut proof = Proof::new(claim.lever, Lever::Nothing);
         let ended = self.try_cures(runs, &mut proof, claim.cures, claim.standard);
         let state = proof.state;
-        if state == State::Proven || self.best.is_none() && proof.has_a_reproducer() {
+        if state == State::Proven || self.best.is_none() && proof.has_a_reproducer(runs) {
             self.best = Some((claim.source, proof));
         }
         ended.map(|()| state)

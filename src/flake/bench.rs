@@ -30,6 +30,9 @@ pub trait Bench {
     /// Whether each test has a process of its own there.
     fn is_isolated(&self) -> bool;
 
+    /// Whether any two may run at the same time there. If not, that must not be made to happen.
+    fn may_overlap(&self) -> bool;
+
     /// The tests that have run in its company, those that start nearest to it first.
     fn neighbours(&self) -> Vec<Neighbour>;
 

@@ -1,4 +1,6 @@
 //! The times of day that a test can be shown.
+//!
+//! They are in the past. In the future, a test's clean-up would take real files for old ones.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -24,7 +26,7 @@ pub enum Clock {
     },
     /// It is far from the edges of the period, and of each shorter one.
     Middle(Period),
-    /// It gains this many milliseconds at each reading.
+    /// It gains this many milliseconds at each of its first readings.
     Leaping(u64),
     At(Timestamp),
 }
@@ -49,19 +51,20 @@ impl Period {
         Self::Year,
     ];
 
-    /// When one begins next, in UTC. All are seconds since 1970.
-    fn next_start(self, today: Timestamp) -> u64 {
-        let after = |length: u64| (today.as_second().max(0) as u64 / length + 1) * length;
+    /// When the last whole one before this time began, in UTC, as seconds since 1970.
+    fn last_start(self, today: Timestamp) -> u64 {
+        let before =
+            |length: u64| (today.as_second().max(0) as u64 / length).saturating_sub(1) * length;
         match self {
             // A second that begins no round period, so that the result is the same in each run.
-            Self::Second => after(MINUTE) + 7,
-            Self::Minute => after(MINUTE),
-            Self::Hour => after(HOUR),
-            Self::Day => after(DAY),
+            Self::Second => before(MINUTE) + 53,
+            Self::Minute => before(MINUTE),
+            Self::Hour => before(HOUR),
+            Self::Day => before(DAY),
             Self::Year => {
-                let new_year = Date::new(Offset::UTC.to_datetime(today).year() + 1, 1, 1);
+                let new_year = Date::new(Offset::UTC.to_datetime(today).year() - 1, 1, 1);
                 let start = new_year.and_then(|date| Offset::UTC.to_timestamp(date.into()));
-                start.map_or(after(DAY), |start| start.as_second() as u64)
+                start.map_or(before(DAY), |start| start.as_second().max(0) as u64)
             }
         }
     }
@@ -86,9 +89,9 @@ impl Clock {
             Self::Crossing {
                 period,
                 readings_before,
-            } => (period.next_start(today) * NANOS, readings_before, 0),
+            } => (period.last_start(today) * NANOS, readings_before, 0),
             Self::Middle(period) => {
-                let second = period.next_start(today) + period.to_the_middle();
+                let second = period.last_start(today) + period.to_the_middle();
                 (second * NANOS + NANOS / 2, 0, 0)
             }
             Self::Leaping(millis) => (nanos(today), 0, millis * 1_000_000),

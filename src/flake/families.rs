@@ -168,7 +168,12 @@ fn try_values(
                     .take(HARMLESS_VALUES)
                     .cloned()
                     .collect(),
-                standard: Standard::Contrast,
+                // Any seed can come by itself, but an order may be one that this folder never has.
+                standard: if source == FlakeSource::RandomSeed {
+                    Standard::Contrast
+                } else {
+                    Standard::Rate
+                },
             };
             findings.prove(runs, claim)?;
             fickle += 1;

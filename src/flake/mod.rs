@@ -22,12 +22,14 @@ mod symptom;
 mod tests;
 mod timing;
 mod trace;
+mod verify;
 mod wording;
 
 pub use answer::Reproducer;
 pub use bench::{Bench, Company, Neighbour, Outcome, Run, Stopped};
 pub use lever::{Hold, Lever};
-pub use replay::{replay, verify};
+pub use replay::replay;
 pub use search::{Known, investigate};
 pub use symptom::Fault;
 pub use trace::{Event, Frame, Trace};
+pub use verify::verify;

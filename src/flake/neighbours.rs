@@ -32,16 +32,22 @@ pub fn try_neighbours(
     if neighbours.is_empty() {
         return Ok(());
     }
+    let may_hold = has_library && runs.bench.may_overlap();
+    if has_library && !may_hold {
+        findings
+            .notes
+            .push("no test was run beside it, since your settings keep tests apart".to_owned());
+    }
     let mut search = Neighbours {
         patience: patience(runs),
         is_isolated: runs.bench.is_isolated(),
         runs,
         findings,
-        has_library,
+        may_hold,
         acquittals: 0,
     };
     search.try_all(&neighbours)?;
-    let how = if has_library {
+    let how = if may_hold {
         "before it and beside it"
     } else {
         "before it"
@@ -55,19 +61,20 @@ pub fn try_neighbours(
 /// For a test that always fails by itself, and passes in its suite: which test must come first?
 pub fn try_predecessors(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     runs.bench.begin("the other tests before it");
-    let others: Vec<TestId> = runs
-        .bench
-        .neighbours()
-        .into_iter()
-        .map(|it| it.id)
-        .collect();
-    let after_all = Lever::Hold(Hold {
-        others,
-        holds_the_other: false,
-        spot: None,
-        is_apart: false,
-        patience: patience(runs),
-    });
+    let (mut neighbours, may_overlap) = (runs.bench.neighbours(), runs.bench.may_overlap());
+    neighbours.retain(|neighbour| may_overlap || neighbour.is_earlier);
+    let others: Vec<TestId> = neighbours.into_iter().map(|it| it.id).collect();
+    let after_all = if may_overlap {
+        Lever::Hold(Hold {
+            others,
+            holds_the_other: false,
+            spot: None,
+            is_apart: false,
+            patience: patience(runs),
+        })
+    } else {
+        Lever::After(others)
+    };
     let passes =
         |runs: &mut Runs<'_>, lever: &Lever| Ok(runs.run(lever, Company::Alone)?.has_passed());
     if !runs.bench.is_isolated() && passes(runs, &after_all)? {
@@ -114,7 +121,7 @@ fn with_fewest(
 struct Neighbours<'a, 'b> {
     runs: &'a mut Runs<'b>,
     findings: &'a mut Findings,
-    has_library: bool,
+    may_hold: bool,
     is_isolated: bool,
     patience: Duration,
     acquittals: u32,
@@ -134,7 +141,7 @@ impl Neighbours<'_, '_> {
             let earlier = neighbours.iter().filter(|it| it.is_earlier);
             self.try_lever(Lever::After(earlier.map(|it| it.id.clone()).collect()))?;
         }
-        if !self.has_library {
+        if !self.may_hold {
             return Ok(());
         }
         self.hold_the_subject(&all[..near], MAX_SPOTS[0])?;
@@ -262,7 +269,7 @@ impl Neighbours<'_, '_> {
             is_apart: true,
             patience: self.patience,
         });
-        if lever != apart && !(self.has_library && self.runs.fails(&apart, 4)?) {
+        if lever != apart && !(self.may_hold && self.runs.fails(&apart, 4)?) {
             return Ok((FlakeSource::OtherTest, lever));
         }
         let trace = self.runs.bench.record(apart.others().first(), false)?;

@@ -19,9 +19,9 @@ const ODDS: f64 = 1000.0;
 const CURES_PER_ROUND: usize = 3;
 const MAX_CURES: u32 = 3000;
 const CURES_FOR_A_MARGIN: [u32; 2] = [RUNS, 100];
-/// A pause names a line. So its failures must not be those of a test that mostly fails anyway, by
-/// these odds, within so many runs.
-const ODDS_FOR_A_PAUSE: f64 = 500.0;
+/// A pause names a line, and a reproducer is stored. So their failures must not be those of a test that
+/// mostly fails anyway, by these odds, within so many runs.
+const ODDS_FOR_A_LEVER: f64 = 500.0;
 const MAX_PAUSES: u32 = 100;
 
 /// What shows that a harmless value cures the failure.
@@ -69,11 +69,18 @@ impl Proof {
     }
 
     /// Whether the lever makes the test fail, whatever the reason.
-    pub fn has_a_reproducer(&self) -> bool {
+    pub fn has_a_reproducer(&self, runs: &Runs<'_>) -> bool {
         let count = self.with_lever;
-        self.state != State::Unreliable
-            && count.runs >= RUNS_TO_OFFER
-            && count.misses() * RUNS <= count.runs * MAX_MISSES
+        let is_regular =
+            count.runs >= RUNS_TO_OFFER && count.misses() * RUNS <= count.runs * MAX_MISSES;
+        is_regular && self.state != State::Unreliable && self.beats_chance(runs)
+    }
+
+    /// Whether the test fails more often with the lever than it does anyway.
+    fn beats_chance(&self, runs: &Runs<'_>) -> bool {
+        chance_by_itself(runs.natural_count(Some(Company::Alone)), self.with_lever)
+            * ODDS_FOR_A_LEVER
+            <= 1.0
     }
 
     /// Makes the runs. `earlier_cures` have been tried for this test already.
@@ -131,9 +138,7 @@ impl Proof {
     /// Whether the lever has had its runs.
     fn is_reliable(&self, runs: &Runs<'_>) -> bool {
         let is_a_pause = matches!(self.lever, Lever::Pause { .. });
-        let by_itself =
-            || chance_by_itself(runs.natural_count(Some(Company::Alone)), self.with_lever);
-        self.with_lever.runs >= RUNS && (!is_a_pause || by_itself() * ODDS_FOR_A_PAUSE <= 1.0)
+        self.with_lever.runs >= RUNS && (!is_a_pause || self.beats_chance(runs))
     }
 
     fn is_unreliable(&self) -> bool {

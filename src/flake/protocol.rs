@@ -6,11 +6,11 @@ use std::io;
 
 /// Holds a [`Setting`].
 pub const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER";
-/// The file in [`Setting::folder`] to which the library appends its [`Record`]s.
-pub const TRACE_FILE: &str = "trace";
-/// The file there that the processes of one run map, to count in.
-pub const COUNTERS_FILE: &str = "counters";
-pub const COUNTERS_BYTES: usize = 4096;
+/// The size of [`Setting::file`], which the processes of a run map. It begins with the length of the
+/// trace and other counters, and the trace's [`Record`]s start at [`TRACE_START`]. The library keeps no
+/// file open, since a test may reuse any number.
+pub const FILE_BYTES: usize = 32 << 20;
+pub const TRACE_START: usize = 4096;
 /// The thread on which a test begins. Any other is numbered after its parent and its place among
 /// its siblings, so that it has the same number in each run.
 pub const TEST_THREAD: u64 = 1;
@@ -162,7 +162,7 @@ pub struct Setting {
     pub program: String,
     /// If it is not empty, the program must have it among its arguments.
     pub argument: String,
-    pub folder: String,
+    pub file: String,
     /// Whether the harness is not libtest, and may run a test on its main thread.
     pub includes_main: bool,
     /// Tests are numbered from 0 as they start. With `None` the action applies to all.
@@ -178,16 +178,16 @@ impl Setting {
             [self.includes_main.into(), self.test.unwrap_or(NO_TEST)],
         );
         let numbers: Vec<String> = numbers.iter().map(u64::to_string).collect();
-        let (program, argument, folder) = (&self.program, &self.argument, &self.folder);
+        let (program, argument, file) = (&self.program, &self.argument, &self.file);
         format!(
-            "{name}\n{}\n{program}\n{argument}\n{folder}",
+            "{name}\n{}\n{program}\n{argument}\n{file}",
             numbers.join(" ")
         )
     }
 
     pub fn decode(text: &str) -> Option<Self> {
         let lines: Vec<&str> = text.split('\n').collect();
-        let [name, numbers, program, argument, folder] = lines[..] else {
+        let [name, numbers, program, argument, file] = lines[..] else {
             return None;
         };
         let numbers = parse_numbers(numbers)?;
@@ -197,7 +197,7 @@ impl Setting {
         Some(Self {
             program: program.to_owned(),
             argument: argument.to_owned(),
-            folder: folder.to_owned(),
+            file: file.to_owned(),
             includes_main: includes_main != 0,
             test: (test != NO_TEST).then_some(test),
             action: Action::from_parts(name, rest)?,

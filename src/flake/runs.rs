@@ -12,7 +12,6 @@ use crate::model::TestId;
 /// Calls come and go: a thread is woken only if it sleeps.
 const RECORDINGS: usize = 3;
 const MIN_PAUSE: Duration = Duration::from_millis(50);
-const MAX_PAUSE: Duration = Duration::from_secs(3);
 
 /// What became of some runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -144,7 +143,7 @@ impl<'b> Runs<'b> {
 
     /// Long enough to outlast the test's own sleeps, and too short for a generous time-out.
     pub fn pause(&self) -> Duration {
-        MAX_PAUSE.min(self.duration() * 2 + MIN_PAUSE)
+        self.duration() * 2 + MIN_PAUSE
     }
 
     /// The subject's, of a few runs.

@@ -129,11 +129,17 @@ pub fn spots(traces: &[Trace], failing_statement: Option<&Location>) -> Vec<Spot
 
 /// Each with the number of calls that were made later, less those for memory.
 fn spots_of(trace: &Trace) -> Vec<(usize, Spot)> {
-    let events = &trace.events;
+    let events: Vec<&Event> = trace
+        .events
+        .iter()
+        .filter(|event| !event.is_a_childs)
+        .collect();
+    // Without a frame, a call on the test's thread is the harness's own, unless the binary has no symbols.
+    let has_symbols = events.iter().any(|event| !event.frames.is_empty());
     // The indices of each site's last and first call.
     let mut sites: IndexMap<(Call, Vec<Frame>), [usize; 2]> = IndexMap::new();
     for (index, event) in events.iter().enumerate().rev() {
-        if !event.frames.is_empty() {
+        if !event.frames.is_empty() || event.thread != TEST_THREAD || !has_symbols {
             sites
                 .entry((event.call, event.telling_frames()))
                 .or_insert([index; 2])[1] = index;
@@ -143,13 +149,13 @@ fn spots_of(trace: &Trace) -> Vec<(usize, Spot)> {
     let mut spots = Vec::new();
     for ((call, frames), indices) in sites.into_iter().take(MAX_SITES) {
         // As the library counts them.
-        let is_alike = |event: &&Event| {
+        let is_alike = |event: &&&Event| {
             let has = |site: &Frame| event.frames.iter().any(|it| it.address == site.address);
             event.call == call && frames.iter().all(has)
         };
         for index in indices {
             let thread = events[index].thread;
-            let is_later = |event: &&Event| !event.call.is_memory();
+            let is_later = |event: &&&Event| !event.call.is_memory();
             let calls_left = events[index + 1..].iter().filter(is_later).count();
             let before = Spot {
                 call,

@@ -18,6 +18,8 @@ pub struct Trace {
 #[derive(Clone, Debug)]
 pub struct Event {
     pub thread: u64,
+    /// Whether it is in a process that the test started.
+    pub is_a_childs: bool,
     pub call: Call,
     /// The innermost first, without those of the standard library.
     pub frames: Vec<Rc<Frame>>,

@@ -143,7 +143,7 @@ fn place(spot: &Spot) -> String {
     match (spot.location(), spot.frames.first()) {
         (Some(location), _) => format!("at {location}"),
         (None, Some(frame)) => format!("in `{}`", frame.function),
-        (None, None) => "somewhere".to_owned(),
+        (None, None) => "in code with no symbols".to_owned(),
     }
 }
 

@@ -120,10 +120,12 @@ pub enum FlakeVerdict {
     /// These two are for `--replay`.
     Reproduced,
     NotReproduced,
-    /// These three are for `--verify`.
+    /// These four are for `--verify`.
     Fixed,
     StillFails,
     FailsOtherwise,
+    /// It has not failed in the old way, but what made it fail could not be done again.
+    Unclear,
 }
 
 /// Where threads of a hung test were when its time was up.

@@ -87,6 +87,11 @@ fn title(report: &FlakeReport) -> (Level<'static>, &'static str, String) {
         (FlakeVerdict::StillFails, _) => {
             (Level::ERROR, "verify", "still fails in that way".to_owned())
         }
+        (FlakeVerdict::Unclear, _) => (
+            Level::WARNING,
+            "verify",
+            "is not shown to be fixed".to_owned(),
+        ),
         (FlakeVerdict::FailsOtherwise, _) => (
             Level::ERROR,
             "verify",
@@ -106,6 +111,7 @@ fn advice(report: &FlakeReport) -> Option<&'static str> {
             "It is not flaky here. --diagnose looks for what broke it."
         }
         (FlakeVerdict::NotReproduced, _) => "If you have fixed it, --verify tries harder.",
+        (FlakeVerdict::Unclear, _) => "Run why-flaky again without --verify.",
         _ => return None,
     })
 }

@@ -79,6 +79,27 @@ impl Suite {
         }
     }
 
+    /// Whether its binary does the same if it is started without its runner.
+    pub fn runs_by_itself(&self) -> bool {
+        self.executable.is_some() && !self.batch.as_ref().is_some_and(|batch| batch.has_scripts())
+    }
+
+    /// Whether any two of its tests may run at the same time in the user's own run.
+    pub fn may_overlap(&self) -> bool {
+        match &self.batch {
+            Some(batch) => !batch.keeps_tests_apart(),
+            None => self.libtest_threads() > 1,
+        }
+    }
+
+    /// How many tests libtest runs at once.
+    pub(super) fn libtest_threads(&self) -> usize {
+        let given = self.libtest_args().value_of("--test-threads");
+        let given = given.or_else(|| self.launcher.variable("RUST_TEST_THREADS").map(Into::into));
+        let given = given.and_then(|threads| threads.to_str()?.parse().ok());
+        given.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
     /// The runner's names for its tests. `ask` is called only the first time.
     pub(super) fn list(&self, ask: impl FnOnce() -> Vec<String>) -> &[String] {
         self.listing.get_or_init(ask)

@@ -296,7 +296,7 @@ fn what_no_lever_explains_has_no_source_and_a_steady_test_is_not_flaky() {
     run(&project, "why-flaky broken --lib")
         .exits(101)
         .says("failed in each of");
-    run(&project, "why-flaky sound --lib --budget 2s")
+    run(&project, "why-flaky sound --lib --budget 6s")
         .exits(0)
         .says("never failed");
     run(&project, "why-flaky absent --lib")
@@ -371,4 +371,68 @@ fn spins() {
         (lines("subject"), lines("spins")),
         (vec![6.into(), 2.into()], vec![10.into()])
     );
+}
+
+#[test]
+fn a_check_of_a_fix_is_not_fooled_by_a_renamed_test_or_a_build_with_no_symbols() {
+    let pair = project(SHARED_FILE);
+    why(&pair, "").exits(3);
+    pair.edit("src/lib.rs", "fn unloads", "fn vacates");
+    why(&pair, "--verify").exits(3).says("still fails");
+    pair.edit("src/lib.rs", "hold_the_lock(50);", "");
+    why(&pair, "--verify")
+        .exits(3)
+        .says("no longer runs with it");
+
+    let race = project(LATE_WORKER);
+    save_log(&race, 10, "the kiln is cold");
+    why(&race, "--log ci.log").exits(3);
+    why(
+        &race,
+        "--verify --release --config profile.release.strip=true",
+    )
+    .exits(3)
+    .says("still fails");
+}
+
+#[test]
+fn tests_that_the_user_keeps_apart_are_not_run_together() {
+    let project = project(SHARED_FILE);
+    save_log(&project, 10, "the door is locked");
+    let answer = why(&project, "--log ci.log --budget 12s -- --test-threads 1").exits(0);
+    assert_eq!(
+        source(&answer.says("keep tests apart").json()),
+        json!([null, []])
+    );
+}
+
+#[test]
+fn a_file_that_takes_any_number_gets_none_of_the_trace() {
+    let project = project(
+        r#"#[test] fn subject() {
+    let each_number = "for n in $(seq 3 250); do eval \"exec $n>&- $n>>ledger\"; done; read -r _ <ledger";
+    std::process::Command::new("bash").args(["-c", each_number]).status().unwrap();
+}"#,
+    );
+    why(&project, "--budget 12s").exits(0).says("short delays");
+    assert_eq!(project.read("ledger"), "");
+}
+
+#[test]
+#[ignore = "needs cargo-nextest"]
+fn a_test_never_runs_without_nextests_setup_script() {
+    let project = project(
+        r#"#[test] fn subject() {
+    std::fs::write(std::env::var("LEDGER").unwrap_or("real".into()), "").unwrap();
+    panic!()
+}"#,
+    );
+    let settings = "experimental = ['setup-scripts']\n\
+        scripts.setup.books.command = ['sh', '-c', 'echo LEDGER=scratch >>$NEXTEST_ENV']\n\
+        profile.default.scripts = [{ filter = 'all()', setup = 'books' }]";
+    project.write(".config/nextest.toml", settings);
+    why(&project, "--runner nextest --budget 20s")
+        .exits(101)
+        .says("nextest's scripts");
+    assert!(project.path("scratch").exists() && !project.path("real").exists());
 }

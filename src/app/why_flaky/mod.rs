@@ -15,7 +15,11 @@ use crate::process::{Deadline, Folder, masker};
 use crate::report::Mask;
 use crate::runner::{Event, Reporter};
 use crate::source::excerpt_at;
+use crate::text::count;
 use crate::text::escape::printable;
+
+/// Fewer are no reason to say that a test never fails.
+const RUNS_FOR_A_PASS: u32 = 20;
 
 pub struct Request {
     pub job: Job,
@@ -63,7 +67,6 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
                 .report(Event::ManyRuns(test.name, request.budget));
             let _deadline = Deadline::after(request.budget);
             rig.is_talkative = true;
-            let _ = rig.check_that_it_runs_directly();
             let fallback = known::latest(&session, &test);
             let answer = flake::investigate(&mut rig, given, fallback, request.budget);
             (report.verdict, report.flakiness) = (answer.verdict, answer.flakiness);
@@ -89,9 +92,10 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
         }
     };
     ensure!(
-        report.flakiness.runs > 0 || !matches!(request.job, Job::Explain { .. }),
-        "`{}` gave no result; if it is slow, give a longer --budget",
-        printable(test.name)
+        report.verdict != FlakeVerdict::NeverFailed || report.flakiness.runs >= RUNS_FOR_A_PASS,
+        "`{}` has not failed, but had a result in only {}; give a longer --budget",
+        printable(test.name),
+        count(report.flakiness.runs, "run")
     );
     if let Some(fault) = fault {
         (report.message, report.failed_at) = (Some(fault.message), fault.location);
@@ -115,7 +119,7 @@ fn replay(
     let deadline = Deadline::after(budget);
     let Some(replay) = flake::replay(rig, reproducer).map_err(out_of_time)? else {
         bail!(
-            "the call at which the test was made to wait is gone; if that is the fix, check it with --verify"
+            "the call at which the test was made to wait is not in this build; if that is the fix, check it with --verify"
         );
     };
     drop(deadline);

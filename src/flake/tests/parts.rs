@@ -36,7 +36,7 @@ fn what_varies_by_itself_no_longer_counts() {
 }
 
 #[test]
-fn an_edge_is_the_next_of_its_period() {
+fn an_edge_is_that_of_the_last_whole_period() {
     let today: Timestamp = "2031-03-04T05:06:59.5Z".parse().unwrap();
     let edges = Period::ALL.map(|period| {
         let Action::Clock { start, .. } = (Clock::Crossing {
@@ -51,11 +51,11 @@ fn an_edge_is_the_next_of_its_period() {
             .to_string()
     });
     let wanted = [
-        "2031-03-04T05:07:07Z",
-        "2031-03-04T05:07:00Z",
-        "2031-03-04T06:00:00Z",
-        "2031-03-05T00:00:00Z",
-        "2032-01-01T00:00:00Z",
+        "2031-03-04T05:05:53Z",
+        "2031-03-04T05:05:00Z",
+        "2031-03-04T04:00:00Z",
+        "2031-03-03T00:00:00Z",
+        "2030-01-01T00:00:00Z",
     ];
     assert_eq!(edges, wanted);
 }
@@ -109,7 +109,7 @@ fn the_library_reads_each_action_as_it_was_written() {
         let setting = Setting {
             program: "/my tests/a".into(),
             argument: String::new(),
-            folder: "/tmp/b".into(),
+            file: "/tmp/b".into(),
             includes_main: true,
             test: Some(2),
             action,

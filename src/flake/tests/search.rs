@@ -36,7 +36,12 @@ fn simulation_names_a_wrong_source_at_most_once_in_500_and_mostly_the_right_one(
     ];
     // Each kind is held to the bound by itself, so that the easy ones cannot hide a hard one.
     let kinds = explicable.map(|kind| (kind, 60)).into_iter();
-    for (kind, worlds) in kinds.chain([(Outside, 500), (Bursts, 500), (LookAlike, 1500)]) {
+    for (kind, worlds) in kinds.chain([
+        (Outside, 500),
+        (Bursts, 500),
+        (LookAlike, 1500),
+        (ListingLookAlike, 1500),
+    ]) {
         let (mut right, mut wrong) = (0, 0);
         for seed in 0..worlds {
             let rate = [5, 12, 25, 40, 60][seed as usize % 5];

@@ -36,6 +36,8 @@ pub enum Kind {
     Bursts,
     /// The same, and a long pause gives the very same failure.
     LookAlike,
+    /// The same, and so does an order that its folder never has.
+    ListingLookAlike,
 }
 
 impl Kind {
@@ -131,6 +133,7 @@ impl World {
             (Kind::Sound, _) => false,
             (Kind::Broken, _) => true,
             (Kind::Seeded, Lever::Seed(seed)) => mix(self.seed, !seed) % 100 < self.rate,
+            (Kind::ListingLookAlike, Lever::Listing(order)) => *order == 0 || chance,
             (Kind::Listed, Lever::Listing(order)) => order % 3 == 1,
             (Kind::Clocked, Lever::Clock(clock)) => {
                 *clock
@@ -193,6 +196,7 @@ impl Bench for World {
             })];
             Event {
                 thread,
+                is_a_childs: false,
                 call,
                 frames,
                 object: String::new(),
@@ -215,6 +219,10 @@ impl Bench for World {
 
     fn is_isolated(&self) -> bool {
         false
+    }
+
+    fn may_overlap(&self) -> bool {
+        true
     }
 
     fn neighbours(&self) -> Vec<Neighbour> {

@@ -31,13 +31,10 @@ pub struct CloserLook<'a, 'l> {
 }
 
 impl CloserLook<'_, '_> {
-    /// The hung tests of a suite run together, so they cost one time-out.
+    /// The hung tests of a suite run together, so they cost one time-out. Where tests may not,
+    /// only the first is run.
     pub fn at_hangs(&mut self, cases: &mut [Case]) {
-        for suite in self
-            .suites
-            .iter()
-            .filter(|suite| suite.executable.is_some())
-        {
+        for suite in self.suites.iter().filter(|suite| suite.runs_by_itself()) {
             let mut hung: Vec<&mut Case> = cases.iter_mut().collect();
             hung.retain(|case| {
                 let failure = &case.failure;
@@ -49,6 +46,9 @@ impl CloserLook<'_, '_> {
                 continue;
             }
             hung.sort_by_key(|case| case.failure.test.clone());
+            if !suite.may_overlap() {
+                hung.truncate(1);
+            }
             let tests: Vec<&str> = hung
                 .iter()
                 .filter_map(|case| case.failure.test.as_deref())
@@ -128,7 +128,6 @@ impl CloserLook<'_, '_> {
             origin: "this run".to_owned(),
         };
         let mut rig = self.lab.rig(self.tested.place, self.suites, &id)?;
-        let _ = rig.check_that_it_runs_directly();
         let mut answer = flake::investigate(&mut rig, Some(known), None, budget);
         if let Some(reproducer) = &answer.reproducer {
             // Another suite may have a test of that name.

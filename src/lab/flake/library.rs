@@ -1,13 +1,14 @@
 //! Builds the library in `levers/` with the user's rustc, and preloads it into a test.
 
 use std::ffi::OsStr;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::cargo::Toolchain;
 use crate::copy::cache_folder;
@@ -31,10 +32,10 @@ const HOSTS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu
 const OPTIONS: &str = "--edition=2021 --crate-name=levers --crate-type=cdylib -Copt-level=1 -Cstrip=symbols --cap-lints=allow";
 const PRELOAD: &str = "LD_PRELOAD";
 
-/// The library, and a folder for what it writes in one run.
+/// The library, and the file that it maps in each run.
 pub struct Library {
     path: PathBuf,
-    folder: TempDir,
+    file: NamedTempFile,
 }
 
 /// Which of a suite's tests an action is for.
@@ -56,15 +57,14 @@ impl Library {
         });
         Ok(Self {
             path: built.clone().map_err(|reason| anyhow!(reason))?,
-            folder: TempDir::new().context("there is no temporary folder")?,
+            file: NamedTempFile::new().context("there is no temporary folder")?,
         })
     }
 
     /// Call it before each run.
     pub fn reset(&self) -> Result<()> {
-        fs::write(self.folder.path().join(protocol::TRACE_FILE), "")?;
-        let counters = self.folder.path().join(protocol::COUNTERS_FILE);
-        Ok(fs::write(counters, [0; protocol::COUNTERS_BYTES])?)
+        self.file.as_file().set_len(0)?;
+        Ok(self.file.as_file().set_len(protocol::FILE_BYTES as u64)?)
     }
 
     /// The variables with which the suite's binary does this.
@@ -73,7 +73,7 @@ impl Library {
         let setting = Setting {
             program: program.display().to_string(),
             argument: aim.argument.to_owned(),
-            folder: self.folder.path().display().to_string(),
+            file: self.file.path().display().to_string(),
             includes_main: aim.includes_main,
             test: aim.test,
             action,
@@ -94,7 +94,15 @@ impl Library {
 
     /// Those of the last run.
     pub fn records(&self) -> Vec<Record> {
-        let trace = fs::read(self.folder.path().join(protocol::TRACE_FILE)).unwrap_or_default();
+        let read = || -> io::Result<Vec<u8>> {
+            let (mut file, mut start, mut trace) =
+                (self.file.reopen()?, [0; protocol::TRACE_START], Vec::new());
+            file.read_exact(&mut start)?;
+            let length = u64::from_ne_bytes(*start.first_chunk().unwrap_or(&[0; 8]));
+            file.take(length).read_to_end(&mut trace)?;
+            Ok(trace)
+        };
+        let trace = read().unwrap_or_default();
         String::from_utf8_lossy(&trace)
             .lines()
             .filter_map(Record::parse)

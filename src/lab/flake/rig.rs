@@ -74,7 +74,7 @@ impl<'l> Lab<'l> {
         hold_leaks(true);
         Ok(Rig {
             runner: self.runner(),
-            is_direct: own.executable.is_some(),
+            is_direct: own.runs_by_itself(),
             suites,
             subject: subject.clone(),
             workspace,
@@ -93,22 +93,6 @@ impl<'l> Lab<'l> {
 }
 
 impl Rig<'_> {
-    /// Nextest may give a test what it needs by a setup script or a wrapper. One that passes only
-    /// under nextest is left to it.
-    pub fn check_that_it_runs_directly(&mut self) -> Result<(), Stopped> {
-        const TRIES: usize = 8;
-        if !self.is_isolated() || !self.is_direct {
-            return Ok(());
-        }
-        for is_direct in [true; TRIES].into_iter().chain([false, true]) {
-            self.is_direct = is_direct;
-            if self.run(&Lever::Nothing, Company::Alone)?.has_passed() {
-                return Ok(());
-            }
-        }
-        Ok(())
-    }
-
     /// Makes one run with the subject's binary under a debugger, which has the terminal.
     pub fn debug(
         &mut self,
@@ -258,7 +242,10 @@ impl Rig<'_> {
             return Ok(());
         }
         if !self.is_direct {
-            self.library = Some(Err("the test runs only through its runner".to_owned()));
+            self.library = Some(Err(
+                "the test is a doctest, was built elsewhere, or may need one of nextest's scripts"
+                    .to_owned(),
+            ));
             return Ok(());
         }
         let opened = Library::open(self.runner.backend.toolchain(), &self.workspace.root);
@@ -370,6 +357,10 @@ impl Bench for Rig<'_> {
 
     fn is_isolated(&self) -> bool {
         self.suites[0].harness == Harness::Nextest
+    }
+
+    fn may_overlap(&self) -> bool {
+        self.suites[0].may_overlap()
     }
 
     fn neighbours(&self) -> Vec<Neighbour> {

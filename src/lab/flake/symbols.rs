@@ -34,7 +34,7 @@ impl Symbols {
     }
 
     pub fn event(&mut self, record: Record) -> Event {
-        let mut frames = Vec::new();
+        let (mut frames, is_a_childs) = (Vec::new(), record.stack.is_empty());
         for address in record.stack {
             if !self.known.contains_key(&address) {
                 let found = self.look_up(address).unwrap_or_default();
@@ -44,6 +44,7 @@ impl Symbols {
         }
         Event {
             thread: record.thread,
+            is_a_childs,
             call: record.call,
             frames,
             object: record.object,

@@ -79,11 +79,7 @@ impl<'a> Watch<'a> {
             None => despite_interrupt(|| list(self.suite, Some(LIST_TIMEOUT), self.reporter)),
         });
         let left = Vec::from_iter(listed.iter().filter(|it| !finished.contains(it.as_str())));
-        let (args, launcher) = (self.suite.libtest_args(), &self.suite.launcher);
-        let threads = (args.value_of("--test-threads"))
-            .or_else(|| launcher.variable("RUST_TEST_THREADS").map(Into::into))
-            .and_then(|it| it.to_str()?.parse().ok())
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let (args, threads) = (self.suite.libtest_args(), self.suite.libtest_threads());
         let is_shuffled = args.has_any(&["--shuffle", "--shuffle-seed"]);
         match is_shuffled && left.len() > threads {
             true => Vec::new(),

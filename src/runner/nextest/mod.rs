@@ -5,6 +5,7 @@
 //! report, and its JSON list says which tests must have one.
 
 mod batch;
+mod demands;
 mod execute;
 mod filter;
 mod list;
