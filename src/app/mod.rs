@@ -26,6 +26,7 @@ pub mod test;
 mod tests;
 pub mod ticket;
 mod under_test;
+pub mod watch;
 pub mod why_flaky;
 
 pub use locate::{StoreLocation, nearest_config};

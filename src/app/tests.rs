@@ -39,7 +39,7 @@ impl Workspace {
             backends,
             reporter: &Silent,
         };
-        super::test::run(request, options).unwrap()
+        super::test::run(request, options).unwrap().report
     }
 
     /// Also returns the tests of each process.

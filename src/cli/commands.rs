@@ -23,6 +23,7 @@ use crate::runner::nextest::Nextest;
 use crate::text::escape::printable;
 
 /// The words that were left for cargo.
+#[derive(Clone)]
 pub(super) struct ForCargo {
     args: CargoArgs,
     required_filters: Vec<RequiredFilter>,
@@ -53,7 +54,8 @@ pub fn dispatch(
         required_filters: Vec::from_iter(lookalike),
     };
     match action {
-        Action::Test(args) => test(args, cargo),
+        Action::Test(args) if args.watch => super::watch::watch(&args, &cargo),
+        Action::Test(args) => test(&args, cargo),
         Action::Gate(GateAction::Check(args)) => match gate_check(args, cargo) {
             Err(_) if interrupted() => Ok(Exit::Interrupted),
             verdict => verdict,
@@ -172,8 +174,8 @@ pub(super) fn running<T>(
     Ok((response?, detail))
 }
 
-fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
-    let subject = match args.commit {
+pub(super) fn test_request(args: &TestArgs) -> app::test::Request {
+    let subject = match args.commit.clone() {
         Some(rev) => Subject::Commit(rev),
         None if args.staged => Subject::Staged,
         None => Subject::WorkingTree,
@@ -184,8 +186,8 @@ fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
         Some(shard) => Tests::Shard(shard),
         None => Tests::All,
     };
-    let causes = args.causes;
-    let request = app::test::Request {
+    let causes = args.causes.clone();
+    app::test::Request {
         repeat: args.repeat,
         fail_fast: args.fail_fast,
         no_tests: args.no_tests,
@@ -199,12 +201,16 @@ fn test(args: TestArgs, cargo: ForCargo) -> Result<Exit> {
         reruns: causes.reruns,
         budget: causes.budget,
         allow: causes.allow,
-    };
-    let store = args.output.store.location();
-    let (report, detail) = running((cargo, args.runner), args.timeout, store, |it| {
+    }
+}
+
+fn test(args: &TestArgs, cargo: ForCargo) -> Result<Exit> {
+    let (request, store) = (test_request(args), args.output.store.location());
+    let (response, detail) = running((cargo, args.runner), args.timeout, store, |it| {
         app::test::run(&request, it)
     })?;
-    finish(&report, &args.output, detail)
+    let views = args.output.views.or_format(response.format);
+    Exit::of_run(&response.report).after(views.write_with_summary(&response.report, detail))
 }
 
 fn gate_check(args: GateCheckArgs, mut cargo: ForCargo) -> Result<Exit> {

@@ -8,9 +8,10 @@ use anstyle::Style;
 use super::args::Verbosity;
 use crate::app::Status;
 use crate::cargo::CargoArgs;
+use crate::model::Report;
 use crate::process::masker;
-use crate::render::Detail;
 use crate::render::style::{GREEN, RED, YELLOW};
+use crate::render::{self, Detail, Screen};
 use crate::text::escape::printable;
 
 impl Verbosity {
@@ -53,6 +54,11 @@ pub fn width_of(stream: impl IsTerminal) -> Option<usize> {
 /// Writes styled text in one piece.
 pub fn say(styled: &[u8]) {
     let _ = anstream::stderr().write_all(styled);
+}
+
+pub fn summary(report: &Report, detail: Detail) {
+    let width = width_of(std::io::stderr());
+    say(render::summary(report, Screen { detail, width }).as_bytes());
 }
 
 /// Its verb is set to the right, as cargo's are.

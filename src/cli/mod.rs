@@ -12,6 +12,7 @@ mod self_test;
 pub mod split;
 mod trace;
 mod typo;
+mod watch;
 mod why_flaky;
 
 use std::env;

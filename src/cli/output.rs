@@ -8,28 +8,44 @@ use anyhow::{Context, Result, ensure};
 
 use super::args::Views;
 use super::console;
-use crate::model::Report;
+use crate::model::{Ending, Report};
 use crate::process::write_atomically;
-use crate::render::{self, Detail, Format, Screen};
+use crate::render::{self, Detail, Format};
 
 /// GitHub drops the whole summary of a step that writes more.
 const STEP_SUMMARY_BYTES: u64 = 1024 * 1024;
 
 impl Views {
+    /// With this format for stdout, if the command line named none.
+    pub fn or_format(&self, format: Option<Format>) -> Self {
+        Self {
+            format: self.format.or(format),
+            ..self.clone()
+        }
+    }
+
     pub fn write_with_summary(&self, report: &Report, detail: Detail) -> Result<()> {
-        // The summary comes last, so that on a terminal it is what stays on the screen.
-        let printed = self.write(report);
-        let format = self.format;
-        if format != Format::Github && env::var_os("GITHUB_ACTIONS").is_some_and(|on| on == "true")
-        {
-            console::say(&rendered(Format::Github, report)?);
-            add_to_step_summary(report);
+        let (format, is_on_screen) = (self.format.unwrap_or_default(), io::stdout().is_terminal());
+        let sum_up = || -> Result<()> {
+            if format != Format::Github
+                && env::var_os("GITHUB_ACTIONS").is_some_and(|on| on == "true")
+            {
+                console::say(&rendered(Format::Github, report)?);
+                add_to_step_summary(report);
+            }
+            if format != Format::Human || !is_on_screen {
+                console::summary(report, detail);
+            }
+            Ok(())
+        };
+        // The summary comes last, so that on a terminal it is what stays on the screen. But the
+        // compiler's errors have been shown already, and nothing is to part them from it.
+        let mut failures = report.per_test_analysis.iter();
+        if is_on_screen && failures.any(|failure| failure.ending == Ending::BuildError) {
+            sum_up().and(self.write(report))
+        } else {
+            self.write(report).and(sum_up())
         }
-        if format != Format::Human || !io::stdout().is_terminal() {
-            let width = console::width_of(io::stderr());
-            console::say(render::summary(report, Screen { detail, width }).as_bytes());
-        }
-        printed
     }
 
     /// One that cannot be written does not stop the others.
@@ -40,13 +56,13 @@ impl Views {
                 rendered(*format, report).and_then(|bytes| write_atomically(path, &bytes));
             outcomes.push(written.with_context(|| format!("cannot write {}", path.display())));
         }
-        outcomes.push(to_stdout(|out| match self.format {
+        outcomes.push(to_stdout(|out| match self.format.unwrap_or_default() {
             Format::Grouped if io::stdout().is_terminal() => {
                 render::write_compact_json(&report.grouped, out)
             }
             format => render::render(format, report, out),
         }));
-        if self.format == Format::Github {
+        if self.format == Some(Format::Github) {
             add_to_step_summary(report);
         }
         let errors = outcomes.into_iter().filter_map(Result::err);

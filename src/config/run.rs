@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::document::Document;
 use super::{ConfigError, parse_duration};
 use crate::cargo::TestRunner;
-use crate::model::Allowance;
+use crate::model::{Allowance, Format};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -19,6 +19,7 @@ pub struct RunTable {
     fail_fast: bool,
     no_tests: Option<NoTests>,
     names_only: bool,
+    format: Option<Format>,
     diagnose: bool,
     base: Option<String>,
     reruns: Option<Spanned<u32>>,
@@ -51,6 +52,7 @@ pub struct RunSettings {
     pub fail_fast: bool,
     pub no_tests: Option<NoTests>,
     pub names_only: bool,
+    pub format: Option<Format>,
     pub diagnose: bool,
     pub base: Option<String>,
     pub reruns: Option<u32>,
@@ -107,6 +109,7 @@ pub fn check(table: RunTable, document: &Document) -> Result<RunSettings, Config
         fail_fast: table.fail_fast,
         no_tests: table.no_tests,
         names_only: table.names_only,
+        format: table.format,
         diagnose: table.diagnose,
         base: table.base,
         reruns: table.reruns.map(Spanned::into_inner),

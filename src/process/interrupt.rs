@@ -9,6 +9,7 @@ use super::platform;
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 thread_local!(static IS_EXEMPT: Cell<bool> = const { Cell::new(false) });
+static IS_OUTDATED: AtomicBool = AtomicBool::new(false);
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// From now on, an interrupt stops the running children and is reported by [`interrupted`].
@@ -23,10 +24,14 @@ pub fn interrupted() -> bool {
     INTERRUPTED.load(Ordering::SeqCst)
 }
 
-/// Whether children are to be stopped, and no more started: on an interrupt, or past a deadline.
+/// Whether children are to be stopped, and no more started: on an interrupt, past a deadline, or once
+/// the run is outdated.
 pub fn must_stop() -> bool {
     let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
-    !IS_EXEMPT.get() && (interrupted() || deadline.is_some_and(|it| Instant::now() >= it))
+    !IS_EXEMPT.get()
+        && (interrupted()
+            || IS_OUTDATED.load(Ordering::SeqCst)
+            || deadline.is_some_and(|it| Instant::now() >= it))
 }
 
 /// For a short job that the report of an interrupted run needs. It must have a time limit.
@@ -58,4 +63,9 @@ impl Drop for Deadline {
     fn drop(&mut self) {
         *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) = self.0;
     }
+}
+
+/// Says whether the files have changed under the run, so that nobody wants its result.
+pub fn set_outdated(is_outdated: bool) {
+    IS_OUTDATED.store(is_outdated, Ordering::SeqCst);
 }

@@ -1,5 +1,6 @@
 //! Starts children, reads what they print, and stops them.
 
+mod changes;
 mod digests;
 mod drain;
 mod folder;
@@ -15,10 +16,13 @@ mod supervise;
 mod watchdog;
 mod write;
 
+pub use changes::{Changes, FileChange};
 pub use digests::Digests;
 pub use drain::hand_over_pipes;
 pub use folder::{Folder, files_below};
-pub use interrupt::{Deadline, despite_interrupt, interrupted, must_stop, watch_for_interrupts};
+pub use interrupt::{
+    Deadline, despite_interrupt, interrupted, must_stop, set_outdated, watch_for_interrupts,
+};
 pub use invocation::Invocation;
 pub use leaks::{
     adopt_leaks, hold_leaks, living_spared_leak, pause_adoption, spare_leaks, spare_nothing,

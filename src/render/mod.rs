@@ -30,6 +30,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use crate::model::Format;
 use crate::model::Report;
 use crate::text::escape::printable_json;
 pub use causes::in_words as cause_in_words;
@@ -42,26 +43,6 @@ pub use screen::{Detail, Screen};
 pub use summary::summary;
 pub use tickets::write_tickets;
 
-/// A view of the record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// JSON: the failing tests, by class
-    #[default]
-    Grouped,
-    /// JSON: the whole record of the run
-    Full,
-    /// Plain text: the summary, with every failure
-    Human,
-    /// One offline page, with search and each test's history
-    Html,
-    /// A table of the failures, for a pull request or a job's summary
-    Markdown,
-    /// JUnit XML, for Jenkins and GitLab
-    Junit,
-    /// GitHub Actions' annotations, and the step summary
-    Github,
-}
-
 /// Writes the report in one format. It is never coloured.
 pub fn render(format: Format, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     match format {
@@ -71,6 +52,7 @@ pub fn render(format: Format, report: &Report, out: &mut dyn Write) -> io::Resul
         Format::Markdown => markdown::write(report, out),
         Format::Junit => junit::write(report, out),
         Format::Github => github::write(report, out),
+        Format::None => Ok(()),
         Format::Human => {
             let (detail, width) = (Detail::Verbose, None);
             let styled = summary(report, Screen { detail, width });

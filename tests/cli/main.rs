@@ -60,3 +60,4 @@ mod support;
 mod tickets;
 #[cfg(feature = "http")]
 mod trackers;
+mod watch;

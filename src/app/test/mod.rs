@@ -18,7 +18,7 @@ use crate::cargo::Workspace;
 use crate::config::{NoTests, RunSettings};
 use crate::diagnose::Effort;
 use crate::lab::{self, DiagnoseOptions, Lab, Purpose, Scenario, Tested};
-use crate::model::{Analysis, Failure, Observation, Report, Results};
+use crate::model::{Analysis, Failure, Format, Observation, Report, Results};
 use crate::policy::Policy;
 use crate::process::interrupted;
 use crate::runner::{Parallel, Selection};
@@ -27,13 +27,23 @@ pub use request::{Accepted, Request, Tests};
 
 const DEFAULT_RERUNS: u32 = 2;
 
-pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
+pub struct Response {
+    pub report: Report,
+    /// What the configuration wants on stdout.
+    pub format: Option<Format>,
+}
+
+pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Response> {
     ensure!(
         !matches!(request.subject, Subject::Commit(_)) || Workspace::has_manifest(&options.cargo),
         "--commit needs the workspace in the working tree too, for its settings and its target \
          directory, and there is no Cargo.toml here; switch to a branch that has one"
     );
-    run_in(&mut Session::open(options)?, request)
+    let mut session = Session::open(options)?;
+    Ok(Response {
+        report: run_in(&mut session, request)?,
+        format: session.config.run.format,
+    })
 }
 
 pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Report> {

@@ -41,6 +41,9 @@ pub struct TestArgs {
     /// Skip the suites that have already passed on the same inputs
     #[arg(long, conflicts_with_all = ["failed", "shard"])]
     pub changed: bool,
+    /// Run what each save reaches, the known failures first, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["failed", "shard", "staged", "commit", "repeat"])]
+    pub watch: bool,
     /// Test what is staged in git instead of the working tree
     #[arg(long)]
     pub staged: bool,

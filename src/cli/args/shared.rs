@@ -23,9 +23,9 @@ pub struct OutputOptions {
 /// The formats that are wanted, and where.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Views {
-    /// What to print on stdout
-    #[arg(long, value_name = "KIND", value_enum, default_value_t)]
-    pub format: Format,
+    /// What to print on stdout [default: grouped]
+    #[arg(long, value_name = "KIND", value_enum)]
+    pub format: Option<Format>,
     /// Also write a report to a file, such as junit=target/junit.xml; may be repeated
     #[arg(long = "output", value_name = "KIND=PATH", value_parser = parse_output)]
     pub outputs: Vec<(Format, PathBuf)>,
@@ -36,8 +36,13 @@ fn parse_output(text: &str) -> Result<(Format, PathBuf)> {
         .filter(|(_, path)| !path.is_empty())
         .context("give a kind and a path, such as junit=target/junit.xml")?;
     ensure!(path != "-", "to print a report on stdout, use --format");
-    let Ok(format) = Format::from_str(kind, false) else {
-        let kinds = Format::value_variants().iter();
+    let Some(format) = Format::from_str(kind, false)
+        .ok()
+        .filter(|it| *it != Format::None)
+    else {
+        let kinds = Format::value_variants()
+            .iter()
+            .filter(|it| **it != Format::None);
         let kinds = kinds.filter_map(|kind| Some(kind.to_possible_value()?.get_name().to_owned()));
         bail!("the kinds are {}", kinds.collect::<Vec<_>>().join(", "));
     };

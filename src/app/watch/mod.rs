@@ -1,0 +1,112 @@
+//! `--watch`: waits for a save, and stops a run that one has outdated.
+
+mod authors;
+
+use std::panic::resume_unwind;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::session::{Session, SessionOptions};
+use crate::process::{Changes, interrupted, resolved, set_outdated};
+use authors::Authors;
+
+const POLL: Duration = Duration::from_millis(50);
+
+pub struct Watch {
+    changes: Changes,
+    authors: Authors,
+}
+
+/// What happened to the files during a run.
+#[derive(Default)]
+pub struct Meanwhile {
+    /// The files whose saving stopped it.
+    pub saved: Vec<PathBuf>,
+    /// Those that the user may have saved, or the run written. Another run will tell.
+    pub doubtful: Vec<PathBuf>,
+    /// Those that have just turned out to be the run's own.
+    pub own: Vec<PathBuf>,
+}
+
+impl Watch {
+    /// Watches the repository, or else the workspace. `outputs` are the reports that each run writes.
+    pub fn open(options: SessionOptions<'_>, outputs: Vec<PathBuf>) -> Result<Self> {
+        let session = Session::open(options)?;
+        let (project, mut written) = (&session.project, outputs);
+        written.push(project.workspace.target_dir.clone());
+        written.extend(session.store.iter().map(|store| store.dir().to_owned()));
+        let written = written
+            .iter()
+            .map(|path| resolved(&project.directory.join(path)));
+        let root = session
+            .repo()
+            .map_or(&*project.workspace.root, |repo| repo.root());
+        Ok(Self {
+            changes: Changes::under(&resolved(root), written.collect())?,
+            authors: Authors::default(),
+        })
+    }
+
+    /// Waits for a save, and returns the files. There are none after an interrupt.
+    pub fn next_save(&mut self) -> Result<Vec<PathBuf>> {
+        while !interrupted() {
+            let changes = self.changes.within(POLL)?;
+            if !changes.is_empty() {
+                return Ok(self.authors.while_idle(changes));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Makes a run, and stops it if a source file is saved meanwhile.
+    pub fn during<T>(&mut self, run: impl FnOnce() -> T) -> Result<(T, Meanwhile)> {
+        let is_over = AtomicBool::new(false);
+        let (result, written) = thread::scope(|scope| {
+            let watching = scope.spawn(|| -> Result<_> {
+                let mut written = Vec::new();
+                loop {
+                    // The last look begins after the run, so that none of its writes is left for later.
+                    let is_the_last = is_over.load(SeqCst);
+                    written.extend(self.changes.within(POLL)?);
+                    if written.iter().any(|change| self.authors.is_a_save(change)) {
+                        set_outdated(true);
+                    }
+                    if is_the_last {
+                        return Ok(written);
+                    }
+                }
+            });
+            let result = {
+                let _over = SetOnDrop(&is_over);
+                run()
+            };
+            (
+                result,
+                watching.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            )
+        });
+        set_outdated(false);
+        let (saved, doubtful, own) = self.authors.after_a_run(written?);
+        Ok((
+            result,
+            Meanwhile {
+                saved,
+                doubtful,
+                own,
+            },
+        ))
+    }
+}
+
+/// A run that panics must end the watching too.
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, SeqCst);
+    }
+}
