@@ -56,7 +56,7 @@ watched! {
 
     fn open(path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text(path);
     fn open64(path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text(path);
-    fn opendir(path: Text) -> Data = Open, text(path);
+    fn opendir(path: Text) -> Data = List, text(path);
     fn mkdir(path: Text, mode: c_uint) -> c_int = Change, text(path);
     fn rmdir(path: Text) -> c_int = Change, text(path);
     fn unlink(path: Text) -> c_int = Change, text(path);

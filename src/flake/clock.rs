@@ -1,6 +1,7 @@
 //! The times of day that a test can be shown.
 //!
-//! They are in the past. In the future, a test's clean-up would take real files for old ones.
+//! The times of files do not move with them, so a test that sees another day may delete or overwrite
+//! real files. One that could is shown no time that is more than two seconds off.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -34,6 +35,8 @@ pub enum Clock {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Period {
+    /// The second that is about to begin. The others are in the past.
+    NextSecond,
     Second,
     Minute,
     Hour,
@@ -56,6 +59,7 @@ impl Period {
         let before =
             |length: u64| (today.as_second().max(0) as u64 / length).saturating_sub(1) * length;
         match self {
+            Self::NextSecond => today.as_second().max(0) as u64 + 1,
             // A second that begins no round period, so that the result is the same in each run.
             Self::Second => before(MINUTE) + 53,
             Self::Minute => before(MINUTE),
@@ -72,7 +76,7 @@ impl Period {
     /// Whole seconds from its start to about its middle.
     fn to_the_middle(self) -> u64 {
         match self {
-            Self::Second => 0,
+            Self::NextSecond | Self::Second => 0,
             Self::Minute => 32,
             Self::Hour => 32 * MINUTE + Self::Minute.to_the_middle(),
             Self::Day => 12 * HOUR + Self::Hour.to_the_middle(),

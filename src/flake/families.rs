@@ -23,12 +23,17 @@ const HARMLESS_VALUES: usize = 2;
 /// Empty if the test never reads the time of day.
 pub fn clocks(runs: &mut Runs<'_>) -> Result<Vec<Clock>, Stopped> {
     let readings = runs.trace()?.count(Call::Clock) as u64;
+    // The next second may begin any period, so only a crossing gives the same result each time.
+    let (periods, first): (&[Period], u64) = match may_shift(runs)? {
+        true => (&Period::ALL, 0),
+        false => (&[Period::NextSecond], 1),
+    };
     let mut clocks = Vec::new();
     if readings > 1 {
         clocks.push(Clock::Stopped);
     }
-    for period in Period::ALL {
-        for readings_before in 0..readings {
+    for &period in periods {
+        for readings_before in first..readings {
             if readings_before < EARLY_READINGS || readings_before == readings - 1 {
                 clocks.push(Clock::Crossing {
                     period,
@@ -40,9 +45,16 @@ pub fn clocks(runs: &mut Runs<'_>) -> Result<Vec<Clock>, Stopped> {
     Ok(clocks)
 }
 
+fn may_shift(runs: &mut Runs<'_>) -> Result<bool, Stopped> {
+    Ok(!runs
+        .traces(false)?
+        .iter()
+        .any(|trace| trace.reaches_outside))
+}
+
 pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     let clocks = clocks(runs)?;
-    if clocks.is_empty() {
+    if runs.trace()?.count(Call::Clock) == 0 {
         return Ok(());
     }
     runs.bench.begin("other times of day");
@@ -53,16 +65,19 @@ pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), St
             break;
         }
     }
-    findings
-        .tried
-        .push("the clock stopped, and at the edges of a second to a year".to_owned());
+    let tried = if may_shift(runs)? {
+        "the clock stopped, and at the edges of a second to a year"
+    } else {
+        "the clock stopped, and at the next second, but at no other time, since the test uses real files, processes or servers"
+    };
+    findings.tried.push(tried.to_owned());
     Ok(())
 }
 
 /// A test that fails each time may do so only at this hour.
 pub fn try_another_time(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     let latest = runs.natural(None).last().map(|run| run.started);
-    if let (Some(time), 1..) = (latest, runs.trace()?.count(Call::Clock)) {
+    if let (Some(time), 1.., true) = (latest, runs.trace()?.count(Call::Clock), may_shift(runs)?) {
         prove_clock(runs, findings, Clock::At(time))?;
     }
     Ok(())
@@ -74,7 +89,8 @@ fn prove_clock(
     clock: Clock,
 ) -> Result<State, Stopped> {
     let cures = match clock {
-        Clock::Stopped => vec![Clock::Leaping(2), Clock::Leaping(1100)],
+        Clock::Stopped if may_shift(runs)? => vec![Clock::Leaping(2), Clock::Leaping(1100)],
+        Clock::Stopped => vec![Clock::Leaping(2)],
         Clock::Crossing {
             period,
             readings_before: 0,

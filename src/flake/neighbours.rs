@@ -38,6 +38,9 @@ pub fn try_neighbours(
             .notes
             .push("no test was run beside it, since your settings keep tests apart".to_owned());
     }
+    if runs.bench.is_isolated() && !may_hold {
+        return Ok(());
+    }
     let mut search = Neighbours {
         patience: patience(runs),
         is_isolated: runs.bench.is_isolated(),

@@ -42,9 +42,14 @@ pub fn verify(bench: &mut dyn Bench, reproducer: &Reproducer) -> Result<Verifica
     let natural = check.runs.natural_count(None);
     (check.flakiness.failed, check.flakiness.runs) = (natural.runs - natural.passed, natural.runs);
     let neighbours = check.runs.bench.neighbours();
+    let is_kept_apart =
+        matches!(reproducer.lever, Lever::Hold(_)) && !check.runs.bench.may_overlap();
     let mut others = reproducer.lever.others().iter();
     match others.find(|other| !neighbours.iter().any(|it| it.id == **other)) {
         Some(gone) => check.doubt(&format!("`{gone}` no longer runs with it")),
+        None if is_kept_apart => {
+            check.doubt("your settings now keep tests apart, so the two were not made to overlap")
+        }
         None => check.with_the_levers()?,
     }
     Ok(Verification {
@@ -101,7 +106,7 @@ impl Check<'_> {
         let tally = self.try_each(name, &levers, Company::Alone, must_pass)?;
         if found.is_none() && tally.runs == 0 {
             self.doubt("no place to make it wait was found");
-        } else if found.is_none() && tally.passed < tally.runs {
+        } else if tally.passed < tally.runs {
             self.doubt("that may be the old failure in new words");
         }
         Ok(())
@@ -142,6 +147,9 @@ impl Check<'_> {
                 }
                 _ => None,
             };
+            if self.fault.is_none() {
+                self.fault = run.fault().cloned();
+            }
             if let Some(verdict) = verdict.filter(|_| self.verdict != FlakeVerdict::StillFails) {
                 (self.verdict, self.fault) = (verdict, run.fault().cloned());
                 if levers.first() != levers.last() {

@@ -173,7 +173,7 @@ fn time_of_day(clock: Clock) -> String {
 
 fn period_name(period: Period) -> &'static str {
     match period {
-        Period::Second => "second",
+        Period::NextSecond | Period::Second => "second",
         Period::Minute => "minute",
         Period::Hour => "hour",
         Period::Day => "day",

@@ -116,11 +116,7 @@ fn a_seed_is_found_replayed_after_an_edit_and_told_from_its_fix() {
         &project,
         "--replay --debugger 'sh -c \"$0 $*; echo watched $?\"'",
     );
-    assert!(
-        debugged.stdout.contains("watched 101"),
-        "{}",
-        debugged.stdout
-    );
+    assert_eq!(debugged.says("watched 101").json()["verdict"], "reproduced");
     why(&project, "--verify").exits(3).says("still fails");
     project.edit("src/lib.rs", "HashSet;", "BTreeSet as HashSet;");
     why(&project, "--replay").exits(0);
@@ -377,6 +373,12 @@ fn spins() {
 fn a_check_of_a_fix_is_not_fooled_by_a_renamed_test_or_a_build_with_no_symbols() {
     let pair = project(SHARED_FILE);
     why(&pair, "").exits(3);
+    why(&pair, "--verify -- --test-threads 1")
+        .exits(3)
+        .says("now keep tests apart");
+    why(&pair, "--replay -- --test-threads 1")
+        .exits(1)
+        .says("now keep tests apart");
     pair.edit("src/lib.rs", "fn unloads", "fn vacates");
     why(&pair, "--verify").exits(3).says("still fails");
     pair.edit("src/lib.rs", "hold_the_lock(50);", "");
@@ -397,9 +399,9 @@ fn a_check_of_a_fix_is_not_fooled_by_a_renamed_test_or_a_build_with_no_symbols()
 
 #[test]
 fn tests_that_the_user_keeps_apart_are_not_run_together() {
-    let project = project(SHARED_FILE);
+    let project = project(&SHARED_FILE.replace("(20)", "(1)").replace("(50)", "(2)"));
     save_log(&project, 10, "the door is locked");
-    let answer = why(&project, "--log ci.log --budget 12s -- --test-threads 1").exits(0);
+    let answer = why(&project, "--log ci.log -- --test-threads 1").exits(0);
     assert_eq!(
         source(&answer.says("keep tests apart").json()),
         json!([null, []])
@@ -412,9 +414,10 @@ fn a_file_that_takes_any_number_gets_none_of_the_trace() {
         r#"#[test] fn subject() {
     let each_number = "for n in $(seq 3 250); do eval \"exec $n>&- $n>>ledger\"; done; read -r _ <ledger";
     std::process::Command::new("bash").args(["-c", each_number]).status().unwrap();
+    panic!()
 }"#,
     );
-    why(&project, "--budget 12s").exits(0).says("short delays");
+    why(&project, "").exits(101);
     assert_eq!(project.read("ledger"), "");
 }
 
@@ -435,4 +438,33 @@ fn a_test_never_runs_without_nextests_setup_script() {
         .exits(101)
         .says("nextest's scripts");
     assert!(project.path("scratch").exists() && !project.path("real").exists());
+}
+
+#[test]
+fn a_test_that_writes_real_files_is_shown_no_other_day() {
+    let project = project(
+        r#"#[test] fn subject() {
+    let hour = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 3600;
+    std::fs::write(format!("diary/{hour}"), "").unwrap();
+    let turn = std::env::var("DEMO_OUTSIDE").unwrap() + "/turn";
+    assert!(std::fs::remove_dir(&turn).is_err());
+    std::fs::create_dir(turn).unwrap();
+}"#,
+    );
+    std::fs::create_dir(project.path("diary")).unwrap();
+    why(&project, "").exits(3).says("at no other time");
+    // An hour may really end meanwhile.
+    assert!(project.path("diary").read_dir().unwrap().count() <= 2);
+}
+
+#[test]
+#[ignore = "needs cargo-nextest"]
+fn a_test_that_needs_a_variable_of_nextests_is_not_said_to_fail() {
+    let project = project(r#"#[test] fn subject() { std::env::var("NEXTEST_RUN_ID").unwrap(); }"#);
+    let answer = why(&project, "--runner nextest --budget 4s");
+    assert!(
+        answer.stderr.contains("never failed") || answer.stderr.contains("has not failed"),
+        "{}",
+        answer.stderr
+    );
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::session::{Session, SessionOptions};
-use crate::flake::{self, Bench, Fault, Reproducer, Stopped};
+use crate::flake::{self, Bench, Fault, Lever, Reproducer, Stopped};
 use crate::lab::{Place, Rig};
 use crate::model::{Ending, FlakeReport, FlakeVerdict, TestId};
 use crate::process::{Deadline, Folder, masker};
@@ -116,6 +116,10 @@ fn replay(
     budget: Duration,
     report: &mut FlakeReport,
 ) -> Result<Option<Fault>> {
+    ensure!(
+        rig.may_overlap() || !matches!(reproducer.lever, Lever::Hold(_)),
+        "it fails when another test overlaps it, and your settings now keep tests apart"
+    );
     let deadline = Deadline::after(budget);
     let Some(replay) = flake::replay(rig, reproducer).map_err(out_of_time)? else {
         bail!(

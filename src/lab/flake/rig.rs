@@ -1,6 +1,8 @@
 //! The bench on which a flaky test is run.
 
 use std::collections::HashMap;
+use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -16,7 +18,7 @@ use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stoppe
 use crate::lab::lending::Silent;
 use crate::lab::{Lab, Place};
 use crate::model::{Attempt, SuiteName, TestId};
-use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
+use crate::process::{hold_leaks, masker, must_stop, resolved, stop_leaks};
 use crate::runner::libtest::Once;
 use crate::runner::{Event, Harness, Output, RunOptions, Runner, Selection, Suite};
 
@@ -34,6 +36,7 @@ pub struct Rig<'a> {
     workspace: Workspace,
     /// Whether its binary can be started without its runner.
     is_direct: bool,
+    is_known_to_run_directly: bool,
     /// `None` until it is needed. The error says why it cannot be used.
     library: Option<Result<Library, String>>,
     includes_main: bool,
@@ -75,6 +78,7 @@ impl<'l> Lab<'l> {
         Ok(Rig {
             runner: self.runner(),
             is_direct: own.runs_by_itself(),
+            is_known_to_run_directly: own.harness != Harness::Nextest,
             suites,
             subject: subject.clone(),
             workspace,
@@ -105,12 +109,56 @@ impl Rig<'_> {
         let Some([own, others @ ..]) = launches.as_deref().filter(|_| self.is_direct) else {
             bail!("`{}` cannot be started without its runner", self.subject);
         };
-        let status = processes::beside(others, TIMEOUT, || own.under(debugger, arguments).status());
+        let mut command = own.under(debugger, arguments);
+        if !io::stdout().is_terminal() {
+            // Whoever reads it expects the JSON alone.
+            command.stdout(io::stderr());
+        }
+        let status = processes::beside(others, TIMEOUT, || command.status());
         status.with_context(|| format!("cannot start the debugger `{debugger}`"))
     }
 
     fn suite_of(&self, test: &TestId) -> Option<&Suite> {
         self.suites.iter().find(|suite| suite.name == *test.suite())
+    }
+
+    /// Whether the subject's path is in the target folder, or in the temporary one and not the workspace's.
+    fn is_scratch(&self, path: &Path) -> bool {
+        let launcher = &self.suites[0].launcher;
+        let temporary = launcher.variable("TMPDIR").unwrap_or("/tmp".as_ref());
+        let path = resolved(&launcher.directory.join(path));
+        let is_in = |folder: &Path| path.starts_with(resolved(folder));
+        is_in(&self.workspace.target_dir)
+            || is_in(temporary.as_ref()) && !is_in(&self.workspace.root)
+    }
+
+    /// A test may need one of the many variables that nextest sets. So one that has only failed
+    /// without nextest, and passes with it, is left to it. Returns the run that stands.
+    fn unless_it_needs_nextest(
+        &mut self,
+        failed: Option<Attempt>,
+        timeout: Duration,
+    ) -> Option<Attempt> {
+        const TRIES: usize = 8;
+        self.is_known_to_run_directly = true;
+        let passed = Some(Attempt::Passed);
+        for _ in 0..TRIES {
+            if self.run_directly(
+                vec![Part::alone(&self.subject, None)],
+                &self.subject,
+                timeout,
+            ) == passed
+            {
+                return failed;
+            }
+        }
+        for _ in 0..TRIES / 2 {
+            if self.run_through_the_runner(None, Company::Alone, timeout) != passed {
+                return failed;
+            }
+        }
+        self.is_direct = false;
+        passed
     }
 
     fn library(&self) -> Option<&Library> {
@@ -243,7 +291,7 @@ impl Rig<'_> {
         }
         if !self.is_direct {
             self.library = Some(Err(
-                "the test is a doctest, was built elsewhere, or may need one of nextest's scripts"
+                "the test is a doctest, was built elsewhere, or needs nextest's scripts or variables"
                     .to_owned(),
             ));
             return Ok(());
@@ -280,7 +328,7 @@ impl Bench for Rig<'_> {
             Instant::now(),
             self.timeout(lever, company),
         );
-        let attempt = if self.is_direct && company == Company::Alone {
+        let mut attempt = if self.is_direct && company == Company::Alone {
             self.run_directly(
                 processes::parts(lever, &self.subject, &pinned),
                 &self.subject,
@@ -290,6 +338,12 @@ impl Bench for Rig<'_> {
             self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)
         };
         let took = clock.elapsed();
+        if *lever == Lever::Nothing && company == Company::Alone && self.is_direct {
+            self.is_known_to_run_directly |= attempt == Some(Attempt::Passed) || took >= timeout;
+            if !self.is_known_to_run_directly {
+                attempt = self.unless_it_needs_nextest(attempt, timeout);
+            }
+        }
         if *lever == Lever::Nothing && company == Company::Alone && took < timeout {
             self.slowest = self.slowest.max(took);
         }
@@ -335,11 +389,17 @@ impl Bench for Rig<'_> {
         let symbols = self.symbols.entry(test.suite().clone());
         let symbols =
             symbols.or_insert_with(|| Symbols::of(executable.as_deref(), &self.workspace));
-        let events = records
+        let events: Vec<_> = records
             .into_iter()
             .map(|record| symbols.event(record))
             .collect();
-        Ok(Some(Trace { events }))
+        let reaches_outside = events
+            .iter()
+            .any(|event| event.may_reach_outside(&|path| self.is_scratch(path)));
+        Ok(Some(Trace {
+            events,
+            reaches_outside,
+        }))
     }
 
     fn without_library(&mut self) -> Result<Option<String>, Stopped> {
