@@ -2,6 +2,19 @@
 //!
 //! Nothing here predicts what a change reaches. The inputs were observed when the suite passed, and
 //! are compared with what is there now. `lab::passes` does the observing.
+//!
+//! A suite's inputs are:
+//!
+//! - Its code: The test binary, as cargo has just built it, and the lines of its own sources that
+//!   are not comments. So features, build scripts, `Cargo.lock` and the toolchain all count.
+//! - How it is run: Its arguments, the runner, nextest's settings, and the environment variables,
+//!   except a few that shells and git set by themselves, such as `OLDPWD`. A pass counts under a
+//!   `--timeout` only if it was that quick.
+//! - What it read: The files in the repository, and the workspace's programs, that were opened
+//!   while it ran. For doctests, that includes what rustdoc opened.
+//! - What it could have looked at: The names and modes of all files in the repository, ignored ones
+//!   too. A file counts as read if the suite listed its folder, or if the suite's code names it in
+//!   a string.
 
 mod named;
 mod precedent;

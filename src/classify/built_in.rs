@@ -1,4 +1,9 @@
 //! The rules that are compiled in.
+//!
+//! A test's own words for a missing variable, program or GPU count in every language, if they show
+//! that the thing is outside the code: `sops not found in PATH` and `Did you install it?` do, but
+//! `left-pad is not installed` does not. A program or library under `target/` is the project's own,
+//! so its absence is a likely regression.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,33 @@
 //! Corrects a noise class by what a live run knows, and no text can show.
+//!
+//! Each run records which tests passed, and with which variables, options and files. If a failure
+//! looks like noise, and:
+//!
+//! - It is about a missing variable, program, library or file; the test last passed with the same
+//!   variables; and only the code has changed: It is not noise. It gets the class that it would
+//!   have without that error.
+//! - It names a program, an example or a shared library of the workspace: The same. An example
+//!   counts only in quotes or as a path. So does a program called by a plain word, such as
+//!   `server`, in a network error.
+//! - The test passed before the project changed, but more than the code may have: It keeps its
+//!   class. The summary says that it passed before the change, and `passed_before_change` is true
+//!   in the full report.
+//!
+//! The last row covers:
+//!
+//! - refused connections and credentials;
+//! - a change to a file that is not code, unless git ignores the file;
+//! - a change to a folder on `PATH`, or to one that the error names;
+//! - a pass with other variables, options or another runner. This needs git, and a run that tests
+//!   the files in place;
+//! - a pass under `-q`, which names no test. It counts if the whole suite passed, and has no more
+//!   tests now.
+//!
+//! A pass stops counting once the test has failed with nothing changed, so an edit after an outage
+//! is not blamed for it.
+//!
+//! The user's own rules keep their class. A doctest or test code that does not compile is listed
+//! with the likely regressions.
 
 use super::subject::Subject;
 use super::{Classifier, by_default};

@@ -1,4 +1,14 @@
 //! The texts of a failure that rules read.
+//!
+//! Rules read the first 8 KiB of the error that ended the test, and skip the parts that are data:
+//!
+//! - compared values, diffs, snapshots and shrunk inputs;
+//! - the message of an `assert_eq!`, and strings in an asserted expression;
+//! - a child process's quoted `stdout` or `stderr`;
+//! - log lines, backtraces, caught panics and anything else that the test printed.
+//!
+//! An `io::Error` that the program constructed itself is not evidence either, nor is a message that
+//! only speaks of an error, such as `should mention: API_KEY is not set`.
 
 use super::need::need_of_marker;
 use crate::model::{Ending, Failure, Field, Rule};

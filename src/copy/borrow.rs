@@ -1,4 +1,10 @@
 //! Starts a copy's target folder from dependencies that have been built elsewhere.
+//!
+//! Registry and git dependencies are borrowed, except any whose build names a file in the
+//! repository, or whose build script looks for the project. To learn which are current, `--staged`,
+//! `--commit` and `drill` build in the working tree: the first time, and after a change of
+//! `Cargo.lock` or of cargo's options. If the workspace has a build script, which could write among
+//! the sources, they go by the user's last run instead.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};

@@ -3,6 +3,21 @@
 //! Cargo watches the files that the compiler lists. But a macro or a build script may read any
 //! file, or list a folder, and not say so. A user then touches a source file. Nobody touches a
 //! copy, so we do it, unless the change is known to be harmless.
+//!
+//! What is built again, by what has happened since the copy's last build:
+//!
+//! - A Rust source file was edited: what cargo decides; and its package's build script runs again,
+//!   unless it links a static library. So does any that uses cbindgen or names a path with `../`.
+//! - Any other file was edited, or a file was added or removed: its package.
+//! - Such a file had been opened by a build, or its folder listed: all packages that are given by a
+//!   path, and dependencies that look for your project.
+//! - A build script wrote outside `OUT_DIR`: the same.
+//! - A build script ran again, and left an older file in `OUT_DIR`: that script, in an empty
+//!   `OUT_DIR`.
+//! - A vendored package changed: everything.
+//!
+//! Only Linux tells which files a build opened. On other systems it is taken to have opened them
+//! all.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

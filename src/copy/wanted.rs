@@ -1,4 +1,7 @@
 //! Decides what a copy is to hold for one version.
+//!
+//! A file that git reports as unchanged is as it is on disk, and any other as git would check it
+//! out.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -1,4 +1,13 @@
 //! How many runs it takes to be sure.
+//!
+//! A flaky test can pass at the base by chance. So no cause except `FLAKY` is given until the test
+//! has failed nine more times on the current code, and an experiment counts as a pass only after
+//! four passes. A flaky test does both less than once in 2,000 times, whatever its rate. For a
+//! hang, the numbers are three and eight. A base that fails is run five times, and a flaky test's
+//! base up to ten times, or `--reruns` + 1.
+//!
+//! Repeats build nothing. They run only the failing tests, provided that those behave the same
+//! without the rest of their suite.
 
 /// Of a base that fails, to see whether it does so every time.
 pub const RUNS_AT_A_RED_BASE: u32 = 5;

@@ -1,4 +1,8 @@
 //! Chooses the next run for one failure.
+//!
+//! The cheapest experiments run first, and each runs only if it could change the answer. Only the
+//! suites that failed are built and run, unless a test turns out to need another target. Most
+//! experiments start with the whole suite and the original arguments.
 
 use super::effort::{Effort, RUNS_OF_A_SUSPECT};
 use super::experiment::{AGAIN, BASE, COPY, Company, Experiment};

@@ -1,6 +1,11 @@
 //! The narrow conditions under which the base is proven to have had a failure.
 //!
 //! That it fails there is a negative result, and worth nothing unless it could have passed.
+//!
+//! The base must also fail at the same statement, followed through the edits. A returned `Err` has
+//! no location, and a helper, closure or loop has one location for many steps. Such a test is run
+//! once more in each version, with a line printed before each statement, and both must stop at the
+//! same statement in the same iteration.
 
 use super::effort::RUNS_TO_EXCUSE;
 use super::experiment::{AGAIN, BASE, CLEAN_BASE, COPY, STATEMENT, WHOLE_BASE};

@@ -3,6 +3,10 @@
 //! A test may print each bad case and then fail with a fixed message, so its error does not tell
 //! one failure from another. Something is *new* if every failing run now prints it more often than
 //! any failing run at the base did. Noise is not in every run, and a mended case only prints less.
+//!
+//! Runs of the whole suite decide, since a row may fail only beside other tests. While something
+//! seems new, runs are added until each side has failed ten times, or has run 30 times more than
+//! `--reruns`. The last run is of the current code, so that a clock cannot pass for a new value.
 
 use super::effort::RUNS_TO_EXCUSE;
 use super::experiment::{AGAIN, BASE, COPY, Experiment};

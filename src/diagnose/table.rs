@@ -1,4 +1,9 @@
 //! The decision table. The first row that holds wins.
+//!
+//! A new test or check may have found an old bug, or may be ahead of its code. A check is new if
+//! the failing statement replaces no old one or, for a failure outside the test function, if that
+//! function only gained statements. An edited expected value, an edited helper, a new row in a
+//! table of cases, and an old assertion broken by new set-up are not new checks.
 
 use super::effort::RUNS_AT_A_RED_BASE;
 use super::experiment::{

@@ -2,6 +2,11 @@
 //!
 //! A finding's fingerprint is a set of lines, each of which stands for one version of one edited
 //! item. What the patch leaves alone is not in it, so the digest outlasts a rebase.
+//!
+//! The digest covers each edited test with its helpers, each edited constant or helper, and what
+//! their names mean. If a test is removed, it also covers every new or edited test, since one of
+//! them may be its replacement. It outlasts even a rebase that brings more tests which use an
+//! edited constant.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -1,4 +1,7 @@
 //! A rough count of what a test and its helpers check. It tells a loss from a rewrite.
+//!
+//! Each call of a macro that may assert is a check, and so is each row of one that takes a list or
+//! comes from another crate. Such a macro has also lost a row if its input has only lost values.
 
 use super::code::{binding, checking_macro};
 use super::place::{cannot_fail, plane};

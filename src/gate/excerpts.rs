@@ -1,4 +1,7 @@
 //! The lines that a finding shows.
+//!
+//! A finding shows up to 12 lines of each version, and says how many more there are. Of a longer
+//! item, it shows only those that differ.
 
 use std::path::Path;
 

@@ -1,6 +1,14 @@
 //! Whether each round of a loop must pass.
 //!
 //! Only then is a longer loop stricter. A retry, a wait or a warm-up gives the product more chances.
+//!
+//! Each round must pass if all of these hold:
+//!
+//! - The loop has an assertion, an `unwrap` or a `?`, itself or in a helper, and no `break` or
+//!   `return`.
+//! - It is not inside a closure, a `match` or another expression.
+//! - It ends the test. Or else it consists only of `let`s and assertions, uses no variable from
+//!   outside, and is not a `while`. A helper's loop never ends the test.
 
 use std::ptr;
 

@@ -1,4 +1,8 @@
 //! Lays a difference at the constants and helpers that changed, so that one edit is one finding.
+//!
+//! If the old versions of the tests that it reaches fail on the new code, the finding says how many
+//! do, in place of a `base-test-fails` for each. A test that was edited too also gets a finding of
+//! its own.
 
 use std::collections::HashSet;
 

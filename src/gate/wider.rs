@@ -1,4 +1,20 @@
 //! Whether new inputs hold all the old ones. That makes a test stricter only if each input must pass.
+//!
+//! What may grow, and on what condition:
+//!
+//! - The range, list or `take` of a `for`, a `for_each` or an asserted `all`; the limit of a
+//!   `while`; a table that only such loops use: each round must pass, and the inputs go through
+//!   nothing but `iter`, `map`, `filter` and the like.
+//! - The range of a random draw in a `let`: it is in such a loop, and sets no other loop's length.
+//!   A draw is `gen_range`, `random_range`, one of `fastrand`, or a method of the tests that
+//!   returns `state % end` or `start + state % (end - start)`.
+//! - A range or a list in a test's parameters, as in proptest, or in `#[test_matrix]`: it is not an
+//!   argument of one of the project's own functions.
+//! - Proptest's or quickcheck's number of cases: it is given to that library.
+//!
+//! Nothing may grow or get stricter in a `should_panic` test, or in a helper of a test that expects
+//! or catches a panic. A number that is passed to a helper, as in `for_all(100, check)`, may not
+//! grow, whatever its parameter is called.
 
 use std::slice::from_ref;
 

@@ -1,4 +1,4 @@
-//! What outlives a run. `docs/history.md` describes the file.
+//! What outlives a run. The module above describes the file.
 //!
 //! Only a test that has failed has a record, so the file does not grow with the suite.
 

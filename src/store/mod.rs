@@ -1,4 +1,24 @@
-//! Keeps runs on disk, one folder each. `docs/history.md` describes the layout.
+//! Keeps runs on disk, one folder each. `docs/history.md` describes the layout, and these files in brief:
+//!
+//! - `passes.json`: The record of passes: digests of the inputs on which each suite passed, and the
+//!   names of the files that it read. Deleting it costs one run of every suite.
+//! - `failing.json`: The tests that `--failed` runs. Each of its `runs`, latest first, has the
+//!   `tests` that have not passed since, cargo's `arguments`, a digest of the `tree`, `staged`,
+//!   `did_not_build`, and the `timeout` if a test hung.
+//! - `history.json`: `salt`, `runs`, `conditions` (each a `digest`, and `rosters`: how often each
+//!   suite ran with exactly the same tests) and `tests` (the records, by id). No messages are kept.
+//! - `flaky/DIGEST.json`: For each test that `why-flaky` can make fail: the `lever`, the `symptom`
+//!   (a place, and digests of the message) and `runs_per_failure`.
+//! - `history-durations.json`: How long each suite last took, for ordering a parallel run.
+//! - `store.lock`, `history.lock`, `runs/ID/writing.lock`: Nothing. They are locks.
+//!
+//! `commands.json`, `failing.json`, `history.json`, `passes.json` and the files in `flaky/` have a
+//! `format_version`, and the report has a `schema_version`. All are 1. `agent-hook` keeps its
+//! `agent-hook.json`, at version 2, outside the store. Fields may be added within a version.
+//! `testdata/stores` has a sample of each version.
+//!
+//! A run's conditions (its files, arguments, toolchain and environment) are stored only as one
+//! salted digest.
 
 mod agent;
 mod durations;

@@ -1,4 +1,22 @@
 //! Recovers a short log from the message that it was pasted into.
+//!
+//! What becomes of each thing in a paste, here and in the readers that follow:
+//!
+//! - Any indentation or prefix, also where the first line lacks it: It is found from the runner's
+//!   own lines, for each fence and each suite apart.
+//! - A panic with none of the runner's lines: A failure of the test that its thread is named after:
+//!   a name with `::` or `_`, or any name if the panic is in `tests/`.
+//! - The closing list without its heading or indentation: Its names are read.
+//! - One test in several fences, or in the tail that Nix repeats: It is listed once. If its errors
+//!   differ, it is not noise.
+//! - Prose under a panic: After a blank line, it is no evidence of noise.
+//! - `<pre>`, HTML entities, curly quotes, leftover colour codes, a panic's first line rewrapped:
+//!   They are undone.
+//!
+//! A panic alone is not proof: its test may have been `#[should_panic]`. So it adds no failure to a
+//! suite whose result line follows it. After the result line it does, unless that test passed as
+//! `#[should_panic]`, or the output is terse and does not say. If cargo says that a binary failed
+//! and its tests' lines cannot be read, it is one failure, and never noise.
 
 use std::collections::HashSet;
 use std::ops::Range;

@@ -1,4 +1,24 @@
 //! The settings that are known not to decide which tests run, or whether one passes.
+//!
+//! - `.config/nextest.toml`: `nextest-version`, `experimental`, `store`, a test group's
+//!   `max-threads`.
+//! - Nextest's profiles and their `overrides`: `archive`, `fail-fast`, `priority`, `test-group`,
+//!   `test-threads`, `threads-required`, the status levels, what output is shown, JUnit's path,
+//!   name and output; the period of `slow-timeout`, if the file has no `terminate-after`.
+//! - `.cargo/config.toml`, and files in that folder that it includes: `cache`, `cargo-new`,
+//!   `credential-alias`, `doc`, `future-incompat-report`, `http`, `install`, `net`, `registries`,
+//!   `registry`, `resolver`, `term`; `RUST_BACKTRACE` and `RUST_LOG` under `env`.
+//! - Cargo's `build` and `target`: folders, `jobs`, `incremental`, `warnings`, `sccache` as the
+//!   wrapper, a well-known linker; flags for lints, debug information, frame pointers, `-fuse-ld`
+//!   and `target-cpu`.
+//! - Cargo's `alias`: a new one, or one that stood for `build`, `check`, `clean`, `clippy`, `doc`,
+//!   `fmt` or `tree`, unless it has the name of a command that runs tests.
+//! - A cargo profile: `codegen-units`, `debug`, `incremental`, `lto`, `opt-level`, `panic`,
+//!   `rpath`, `split-debuginfo`, `strip`, `trim-paths`, `inherits`, in a profile that is new and
+//!   not built in; `debug-assertions` or `overflow-checks` set to `true`.
+//! - `Cargo.toml`: the package, dependencies and lints; features, unless a change of the defaults
+//!   turns test code off, or turns on a statement that is not a check. Targets and members are
+//!   judged by `test-turned-off`.
 
 use toml::Value;
 

@@ -1,4 +1,9 @@
 //! Finds the packages that only serve tests.
+//!
+//! A library whose tests live in another package is also used only as a dev-dependency. So a helper
+//! package must be unpublished (no `description`, or `publish = false`) and must not contain the
+//! packages that use it. It must also have a word such as `test`, `mock`, `fixtures` or `helpers`
+//! in its name, or else no binary and no tests of its own.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -1,4 +1,9 @@
 //! Splits the change between two versions of a repository into what it does to the tests and to the product.
+//!
+//! The base with one half applied is a *graft*. Both grafts use the current `Cargo.lock`, unless
+//! the product has no other change. In that case the lock file goes with the tests if a manifest's
+//! test tables changed (even if it also upgrades a dependency), and otherwise with the product. The
+//! docs of an added, removed or renamed item go with that item.
 
 mod carry;
 mod checks;

@@ -1,4 +1,26 @@
 //! Tells the definition of an id from a mention of it.
+//!
+//! What a clause is, by what its id starts:
+//!
+//! - A heading, after any section number: the heading and its text, up to the next heading of any
+//!   level.
+//! - A list item: the item, with what is nested in it.
+//! - A paragraph: the paragraph; if it ends with a colon, also the list, table or code that
+//!   follows.
+//! - A paragraph that contains nothing else: the text up to the next clause or heading.
+//! - A later line of a paragraph, as in `AUTH-002: …`, after a full sentence or another clause: the
+//!   text up to the next such line.
+//! - A table's row: the row.
+//!
+//! These do not define a clause:
+//!
+//! - an id in running text, a code block, an HTML comment or struck-out text;
+//! - an entry of a linked table of contents, or a list item that is only an id;
+//! - a sentence about a clause, such as "AUTH-001 was withdrawn";
+//! - well-known names such as `UTF-8`, `SHA-256` and `ISO-8601`.
+//!
+//! An id that is followed by a lower-case word counts only if nothing else defines it more clearly.
+//! If it also has no markup, its number must start with 0, or another clause must share its prefix.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

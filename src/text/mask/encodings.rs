@@ -1,4 +1,10 @@
 //! The forms in which programs print a value that they were given.
+//!
+//! - Strings: escaped by `Debug` or as JSON, once or twice.
+//! - URLs: percent-encoded in either case, with `%20` or `+` for a space.
+//! - Base64: standard and URL-safe, also inside a longer text such as `user:key`.
+//! - Bytes: hex in either case; a list on one line, such as `[109, 97, …]`.
+//! - Markup: escaped for XML or HTML.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

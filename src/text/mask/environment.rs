@@ -1,4 +1,24 @@
 //! Picks the variables' values that must not be shown.
+//!
+//! A variable is masked by where it is set:
+//!
+//! - The environment; cargo's `[env]`, from its files and `--config`, in each version that is run:
+//!   if it has a secret's name. Under any name, so is the password in a URL or a connection string.
+//! - A dotenv file: the same, and under any name if it looks random.
+//! - A dotenv file, with the same value as in a dotenv file or template in git's `HEAD`: as in the
+//!   environment, but only if it also looks random. Committed dummies stay readable, and change no
+//!   signature.
+//! - A template: `.env.example`, `.sample`, `.template`, `.tmpl`, `.tpl`, `.dist`: never.
+//!
+//! A value must have 8 characters, or 12 if it is a number or a lower-case word, so that
+//! `DB_PASSWORD=postgres` does not erase `postgres` from the tests' names. Hosts, paths and URLs
+//! stay readable, as does a random value under a name such as `*_HOST`, `*_BUCKET` or `*_COMMIT`.
+//! In a multi-line value, each line of 16 characters or more is masked.
+//!
+//! Dotenv files are `.env`, `.env.*` and `*.env`. They are read before any test runs, and by `log`:
+//! from the current folder, the workspace's root and its members, every folder above those, and up
+//! to 200 folders below, starting with `tests` and `config`. Only regular files are read, up to 256
+//! KiB of each. Without git, no value counts as committed.
 
 use percent_encoding::percent_decode_str;
 

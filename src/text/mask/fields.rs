@@ -1,5 +1,12 @@
 //! Secrets that are known by the name in front of them: `password=…`, `"api_key": "…"`,
 //! `password: Some("…")`, `--token …`.
+//!
+//! Named values are read in `Debug` output, JSON, YAML, TOML and XML, on one line or indented over
+//! several, and also inside escaped strings.
+//!
+//! An unquoted value after `: ` or ` = ` is masked only if it looks generated, or is the only word
+//! after a name that starts the line. This keeps `unexpected token: Comma` readable. Unquoted
+//! paths, booleans and `None` are left alone.
 
 use std::ops::Range;
 

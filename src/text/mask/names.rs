@@ -1,4 +1,17 @@
 //! Judges whether a name is a secret's.
+//!
+//! By its name, in any case style, a value is masked as follows:
+//!
+//! - Ends in `password`, `passwd`, `passphrase`, `pwd` or `secret`; `api_key`, `private_key`,
+//!   `access_token` and similar; `*_TOKEN`, `*_PASS`: always; under a plural, each member is.
+//! - `pass`, `auth`, `credentials`; a well-known service's key, such as `stripe_key`; `*_KEY`,
+//!   `*_PAT`; `SECRET_KEY_BASE`, `api_key_v2` and similar: if it looks generated: 6 characters that
+//!   mix letters and digits, or 16 that are not a type's name.
+//! - `token`: the same, unless it is an identifier such as `value1`.
+//! - Any other `*_key`; `tokens`; a kind of token, as in `token: Ident("…")`: if it looks random:
+//!   12 characters or more that are not words and numbers.
+//! - `key`; `primary_key`, `cache_key`, `sort_key`, `public_key` and similar; `TOKEN_FILE`,
+//!   `SECRET_ID`: never.
 
 use super::values::{is_identifier, looks_generated, looks_random};
 

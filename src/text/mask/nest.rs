@@ -3,6 +3,9 @@
 //!
 //! Within a line, brackets end a value. Between lines only indentation does, so a bracket that is
 //! never closed cannot swallow the results that follow it.
+//!
+//! In a record under a secret's name, fields such as `value` and `inner` count as that name. Those
+//! such as `id`, `name` and `kind` stay readable, and any other is masked if it looks random.
 
 use super::cursor::Cursor;
 use super::margin::Margin;

@@ -1,4 +1,7 @@
 //! The search of GitHub's issues.
+//!
+//! On GitHub, pull requests and other repositories' issues are dropped. GitHub is asked for its
+//! advanced search, and Enterprise Server in the older syntax that every version has.
 
 use anyhow::Result;
 use serde::Deserialize;
