@@ -4,6 +4,16 @@
 //! that the thing is outside the code: `sops not found in PATH` and `Did you install it?` do, but
 //! `left-pad is not installed` does not. A program or library under `target/` is the project's own,
 //! so its absence is a likely regression.
+//!
+//! A bug causes these as readily as the machine does, so they stay `ASSERTION_FAILURE`:
+//!
+//! - The cause was not printed: `error sending request for url (…)`, `error connecting to server`,
+//!   `transport error`, `dlopen failed`.
+//! - A pool or service gave no answer: r2d2's and bb8's time-outs, gRPC's `Unavailable`, Kafka's
+//!   `MessageTimedOut`, a container's `StartupTimeout`.
+//! - A certificate is not trusted: `InvalidCertificate(UnknownIssuer)`.
+//! - A file may still be open: `Text file busy`, Windows errors 5 and 32.
+//! - The linker or a build script was killed: `SIGKILL`.
 
 use std::sync::LazyLock;
 

@@ -13,7 +13,7 @@
 //!   class. The summary says that it passed before the change, and `passed_before_change` is true
 //!   in the full report.
 //!
-//! The last row covers:
+//! The last case covers:
 //!
 //! - refused connections and credentials;
 //! - a change to a file that is not code, unless git ignores the file;

@@ -1,4 +1,16 @@
 //! Says what a failure looks like. A class is a pure function of the failure and the rules.
+//!
+//! In the logs of other languages:
+//!
+//! - Swift: The test's name is tried before its error. No error makes a test noise if it also has a
+//!   failed check, or if its errors differ.
+//! - Python: The class comes from the first line of the last exception in the chain, never from
+//!   captured output or an assertion's text. If the code under test raises on import or in a
+//!   fixture, that is an `ASSERTION_FAILURE`.
+//! - Go: The class comes from the test's panic, or else its first failed comparison, or else its
+//!   last message. A crash outside the test's own goroutine is never noise.
+//! - Java, which stands for any other: The class comes from the first line of the exception and of
+//!   each cause.
 
 mod built_in;
 mod examples;

@@ -10,7 +10,7 @@
 //!   unless it links a static library. So does any that uses cbindgen or names a path with `../`.
 //! - Any other file was edited, or a file was added or removed: its package.
 //! - Such a file had been opened by a build, or its folder listed: all packages that are given by a
-//!   path, and dependencies that look for your project.
+//!   path, and dependencies that look for the project.
 //! - A build script wrote outside `OUT_DIR`: the same.
 //! - A build script ran again, and left an older file in `OUT_DIR`: that script, in an empty
 //!   `OUT_DIR`.

@@ -3,6 +3,20 @@
 //!
 //! Today's code gets links to them, and so writes where `cargo test` would. An older version gets
 //! copies of those that it names, and finds the rest absent.
+//!
+//! What today's code gets; and what any other version does:
+//!
+//! - Ignored files, up to 200 MiB and 20,000 files, smallest folders first: a copy; a copy.
+//! - Larger ignored folders: a link; absent.
+//! - What a manifest, a link, a source file, a script or a variable names outside the repository,
+//!   up to the same limits: a link; a copy.
+//! - Anything else beside the repository, except hidden entries: a link; absent.
+//! - `.env`, and the settings of cargo and rustup, in parent directories: a link; a copy.
+//! - A link to a device, or to a program in a `bin` directory: the same link; the same link.
+//! - What is listed under `shared`: a link; a link.
+//!
+//! The report also names a neighbour which no file names but a test tried to open, if the file
+//! system records access times.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};

@@ -1,7 +1,6 @@
 //! Says why a test fails. A cause is a pure function of what the experiments showed.
 //!
-//! `recipes` lists the experiments, `plan` chooses the next, and `table` decides. `docs/causes.md`
-//! has the table in words.
+//! `recipes` lists the experiments, `plan` chooses the next, and `table` decides.
 
 mod effort;
 mod evidence;

@@ -7,6 +7,15 @@
 //! Runs of the whole suite decide, since a row may fail only beside other tests. While something
 //! seems new, runs are added until each side has failed ten times, or has run 30 times more than
 //! `--reruns`. The last run is of the current code, so that a clock cannot pass for a new value.
+//!
+//! Whether a failure is excused, if compared with the base the test prints:
+//!
+//! - Another bad row, as well as the old one or in its place: no.
+//! - Any other line that is new in every run, such as a new log message, `case 5 ok` or a changed
+//!   total: no.
+//! - Fewer lines, or the same in another order: yes.
+//! - What differs from run to run: times, addresses, ids, temporary paths: yes.
+//! - Other places in Rust files, such as `src/lib.rs:10:5`, or another backtrace: yes.
 
 use super::effort::RUNS_TO_EXCUSE;
 use super::experiment::{AGAIN, BASE, COPY, Experiment};

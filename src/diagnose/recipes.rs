@@ -2,6 +2,12 @@
 //!
 //! A new experiment is one more entry of [`RECIPES`]. The plan, the lab and the evidence follow. To
 //! decide a cause, it also needs a row of the table.
+//!
+//! `again` reruns the suite where it failed. If a test has written to a file that git does not
+//! ignore, reruns move to a copy. `copy` runs the working tree as it was before the run. If the
+//! test does not fail at the same place there, results from copies are not used. `flaky-source`
+//! also runs the tests beside a flaky one. An experiment counts only if it shows the test's own
+//! result.
 
 use std::sync::LazyLock;
 

@@ -1,9 +1,34 @@
 //! The decision table. The first row that holds wins.
 //!
-//! A new test or check may have found an old bug, or may be ahead of its code. A check is new if
-//! the failing statement replaces no old one or, for a failure outside the test function, if that
-//! function only gained statements. An edited expected value, an edited helper, a new row in a
-//! table of cases, and an old assertion broken by new set-up are not new checks.
+//! - It passes and fails under identical conditions: `FLAKY`. If the base never fails, its owner is
+//!   the author of the change.
+//! - It could not be repeated often enough: `UNKNOWN`.
+//! - It met a poisoned lock, passes alone, and its suite has another failure: `NO_BUG`, pointing at
+//!   that failure.
+//! - Its `Spec:` clause changed since the base, and the test did not: `SPEC_MISMATCH`.
+//! - Its culprit is all in the product, or all in the tests, and the halves do not break it only
+//!   together: `PRODUCT_BUG`, or `TEST_BUG`.
+//! - It passes at the base. Each half of the change breaks it, or only both together do: `MIXED`.
+//! - It passes at the base. The old tests fail on the new code: `PRODUCT_BUG`, whatever the error
+//!   looks like.
+//! - It passes at the base. The old tests pass on the new code, and the new tests fail on the old
+//!   code: `TEST_BUG`.
+//! - It passes alone, always fails alongside certain tests, and is not known to pass at the base:
+//!   `TEST_BUG`, naming those tests.
+//! - It fails with the same signature at a base where it could have passed, and its error or a
+//!   probe names something outside the code: `INFRASTRUCTURE`.
+//! - Its `Spec:` id is missing or defined twice: `SPEC_MISMATCH`.
+//! - Anything else: `UNKNOWN`, with what is known and what to try.
+//!
+//! A new test or assertion may have found an old bug, or may be ahead of its code. It is
+//! `PRODUCT_BUG` if it passes on the old code or panics in the product, or if its culprit is there,
+//! `TEST_BUG` if it fails in its own set-up, and otherwise `UNKNOWN`. A check is new if the failing
+//! statement replaces no old one or, for a failure outside the test function, if that function only
+//! gained statements. An edited expected value, an edited helper, a new row in a table of cases,
+//! and an old assertion broken by new set-up are not new checks.
+//!
+//! A build error goes through the same table, with "builds" in place of "passes". History adds
+//! evidence, but only a pass in this run makes a test `FLAKY`.
 
 use super::effort::RUNS_AT_A_RED_BASE;
 use super::experiment::{

@@ -2,6 +2,9 @@
 //!
 //! Each call of a macro that may assert is a check, and so is each row of one that takes a list or
 //! comes from another crate. Such a macro has also lost a row if its input has only lost values.
+//!
+//! A rewrite is `block` too if it leaves the test and its helpers with fewer checks that are sure
+//! to be made, fewer rows, a new early return, or a new `should_panic`.
 
 use super::code::{binding, checking_macro};
 use super::place::{cannot_fail, plane};

@@ -1,6 +1,30 @@
 //! Decides whether a patch weakens the tests. It is a pure function of the two versions' files.
 //!
 //! `docs/gate.md` lists the rules, and what the gate cannot see.
+//!
+//! It accepts:
+//!
+//! - Product changes, new tests, new assertions, formatting, comments, messages, and printing that
+//!   only reads.
+//! - A test that is renamed, moved, reordered or split, and a renamed variable or helper.
+//! - A name that is changed in the same way in the product and in the tests, and an import that
+//!   follows a moved item.
+//! - A variable, constant or helper that is extracted or inlined, if each value is worked out as
+//!   often as before.
+//! - `?` for `unwrap()` in a test's own body, and the reverse.
+//! - A stricter check: an exact value in place of `is_err()`, a bound or a pattern, a smaller
+//!   tolerance, a longer `contains` on what is plainly a string, a longer `expected`.
+//! - A wider range, more cases or more rows, if each must pass (see `wider`). A longer retry or
+//!   wait lets a worse product through.
+//! - A data file that moves with its package, or with the path by which a test names it. New lines
+//!   at the end of a `proptest-regressions` file.
+//! - A skip or a freeze that is lifted, and a `cfg` that holds wherever the old one did.
+//! - Format arguments that are inlined, and a rename whose old name stays and forwards to the new
+//!   one.
+//! - Before the old checks: a new assertion, the new variables that it needs, and a call of a
+//!   helper that consists only of assertions and `let`s.
+//! - An edit to a doctest that is marked `ignore`.
+//! - Without `--static`: a new test with no assertion, if it fails on the old code.
 
 mod additions;
 mod approval;

@@ -1,4 +1,8 @@
 //! What running the tests shows of a patch.
+//!
+//! A test from the base counts against the patch only if it fails three times in a row on the
+//! patched code, and the patch's own version of it passes in the same copy. Otherwise there is a
+//! warning.
 
 use std::path::Path;
 

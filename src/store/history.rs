@@ -1,6 +1,14 @@
-//! What outlives a run. The module above describes the file.
+//! What outlives a run. `store` describes the file.
 //!
 //! Only a test that has failed has a record, so the file does not grow with the suite.
+//!
+//! A test's record starts at its first failure, and includes its earlier passes under identical
+//! conditions.
+//!
+//! - A test in a saved `cargo test` log shares a record with the same test in a run, if only one
+//!   matches. A doctest that was first seen in a log keeps a separate record until it fails in a
+//!   run.
+//! - The latest 8 sets of conditions are kept, and each test's latest 8 signatures.
 
 mod file;
 mod fingerprint;

@@ -1,4 +1,5 @@
-//! Keeps runs on disk, one folder each. `docs/history.md` describes the layout, and these files in brief:
+//! Keeps runs on disk, one folder each. `docs/history.md` describes the layout. The files
+//! that only this program reads are:
 //!
 //! - `passes.json`: The record of passes: digests of the inputs on which each suite passed, and the
 //!   names of the files that it read. Deleting it costs one run of every suite.
@@ -19,6 +20,23 @@
 //!
 //! A run's conditions (its files, arguments, toolchain and environment) are stored only as one
 //! salted digest.
+//!
+//! When something goes wrong:
+//!
+//! - The store cannot be written: The run continues unstored, with a warning and the same exit
+//!   code.
+//! - Several runs use one store at once: Each gets its own folder. One that waits 10 seconds for
+//!   `store.lock` continues unstored.
+//! - The process is killed: The run has no report, and `output.log` may lack its last 8 KiB.
+//! - The disk fills up: `output.log` stops there, with a warning. JSON files are either whole or
+//!   absent.
+//! - The power fails: Nothing is synced to disk, so the last runs may be lost or corrupt.
+//! - A run is corrupt, or from a later version: Reading it is an error. An older run is never shown
+//!   in its place.
+//! - `history.json` is corrupt, or from a later version: It is left alone, and each run warns that
+//!   it was not added. Delete it to start afresh.
+//! - `failing.json` is corrupt, or from a later version: `--failed` is an error. The next ordinary
+//!   run replaces a corrupt file, and leaves a later version's alone.
 
 mod agent;
 mod durations;

@@ -3,6 +3,22 @@
 //! All test output passes through here, so a line costs one scan for literal hints, and only a
 //! hint leads to a closer look. Only the secret itself is replaced: the line breaks, quotes and
 //! verdicts around it stay, so that masked output parses as the original did.
+//!
+//! Besides the values of variables and the project's own patterns, these are masked:
+//!
+//! - Tokens with a known shape: GitHub, GitLab, AWS key ids, Slack, Slack and Discord webhooks,
+//!   crates.io, npm, PyPI, Docker Hub, Hugging Face, Google, Stripe, OpenAI, Anthropic, SendGrid,
+//!   Vault, age, JSON Web Tokens.
+//! - Headers: `Authorization`, `Bearer …`, `Cookie`, `Set-Cookie`, `X-Api-Key`.
+//! - URLs: the password; a user name of 20 characters or more; parameters with a secret's name;
+//!   `key`, `code`, `sig` and `signature` of 12 characters or more.
+//! - Named values: `password=…`, `"api_key": "…"`, `("password", "…")`, `<password>…</password>`,
+//!   `ApiKey("…")`.
+//! - Their parts: `api_keys: ["…"]`, `secret_key: [1, 2]`,
+//!   `password: Some(Password { value: "…" })`, a YAML block, a TOML table.
+//! - Settings: the `value` after `name: "DB_PASSWORD"`, as in `<add key="ApiKey" value="…"/>`.
+//! - Command lines: `--token …`, `["--password", "…"]`, `curl -u user:…`.
+//! - Private keys: the Base64 of a PEM or PGP private key.
 
 mod cursor;
 mod custom;

@@ -1,4 +1,18 @@
 //! Turns bytes into clean lines, and keeps secrets out of them.
+//!
+//! In a saved log, these are recognised by content and undone:
+//!
+//! - Encoding: gzip, byte order marks, UTF-16 with a byte order mark, NUL, invalid UTF-8; LF, CRLF
+//!   or CR line endings.
+//! - Markup: colour codes (also as `gh` spells them), Jenkins's notes, GitLab's section markers,
+//!   progress bars.
+//! - Line prefixes, also stacked: the timestamps and labels of GitHub Actions, `gh run view --log`,
+//!   GitLab, Jenkins, Azure, AppVeyor, Docker buildx and Compose, Nix, Debian's and openSUSE's
+//!   builders, Crater, docs.rs and mock.
+//! - Wrapped lines: what Windows PowerShell broke at its window's width, if a line of cargo's or a
+//!   panic's shows a break.
+//! - Pasted text: Markdown fences, indented blocks and `> ` quotes. Prose around a fence is
+//!   skipped.
 
 mod bounded;
 mod colour;

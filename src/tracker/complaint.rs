@@ -1,4 +1,6 @@
 //! What a server says in the body of an error.
+//!
+//! A report's `reason` quotes it, masked and cut to 300 characters.
 
 use std::io::Read;
 

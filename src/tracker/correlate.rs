@@ -1,4 +1,8 @@
 //! Ties a report's failures to tickets.
+//!
+//! The search is for the failure's signature and the words of up to three tests' names. An issue is
+//! a match only if its title or description contains the signature or a whole name, and the report
+//! says which. Comments are not read.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,7 @@
 //! Where a tracker is, and whether it may be given credentials.
+//!
+//! The configuration's `url` never gets credentials, even under atlassian.net and ghe.com, where a
+//! name may be any customer's.
 
 use anyhow::{Context, Result, bail};
 use url::Url;

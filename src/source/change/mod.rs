@@ -4,6 +4,40 @@
 //! the product has no other change. In that case the lock file goes with the tests if a manifest's
 //! test tables changed (even if it also upgrades a dependency), and otherwise with the product. The
 //! docs of an added, removed or renamed item go with that item.
+//!
+//! Test code is:
+//!
+//! - Targets: a package's `tests/`, `benches/` and `examples/`; targets named by `[[test]]`,
+//!   `[[bench]]` and `[[example]]`, with their modules.
+//! - Modules: files whose `mod` line is only under `#[cfg(test)]`, or a condition that requires it,
+//!   such as `all(test, unix)`.
+//! - Fixtures: folders named `tests`, `testdata`, `test-data`, `fixtures`, `test-fixtures` (or with
+//!   `_`), `snapshots`, `__snapshots__`, `golden`, `goldens` or `proptest-regressions`, and
+//!   packages inside them; `*.snap`, `*.snap.new`, `*.golden`, `*.proptest-regressions`; files that
+//!   only test code includes.
+//! - Helper packages: unpublished helpers that are used only as dev-dependencies.
+//! - Manifests: `[dev-dependencies]`, for any platform; test targets; `autotests`, `autobenches`,
+//!   `autoexamples`.
+//! - Among product code: items whose `cfg` requires `test` or `doctest`; functions with `#[test]`,
+//!   `#[tokio::test]`, `#[rstest]`, `#[bench]` and similar, also in a `cfg_attr`; macros that
+//!   expand only to tests; plain comments next to such an item.
+//! - Docs: a doc comment that contains a doctest; a file included with `#[doc = include_str!(…)]`.
+//!
+//! Everything else is product, as is anything in doubt. A file that product code declares as a
+//! module or includes is product, whatever its folder is called.
+//!
+//! The division has these limits:
+//!
+//! - Macros are not expanded. One that generates both code and tests is product. So is a call to a
+//!   test-generating macro from another file, unless the call contains `#[test]` or is `proptest!`,
+//!   `quickcheck!`, `rusty_fork_test!` or `doctest!`.
+//! - `#[cfg(test)]` on a field, variant or statement is product, and so is
+//!   `#[cfg(any(test, feature = "…"))]`.
+//! - A file that does not parse is product. So is a deleted source file, with the tests in it.
+//! - Renames are not followed, except between `x.rs` and `x/mod.rs`. A renamed test is a new test.
+//! - A file that is only opened at run time is recognised as a fixture only by its name or folder.
+//! - One half alone may not compile, for example when the new tests call a new function. A change
+//!   to only a file's mode cannot be undone.
 
 mod carry;
 mod checks;
