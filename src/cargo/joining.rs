@@ -4,8 +4,8 @@ use super::CargoArgs;
 use super::args::CargoOption;
 use super::options::{CHOOSING, NOT_FOR_RERUNS, PACKAGE_SELECTION, TARGET_SELECTION};
 
-/// Options that only add packages or features to a run.
-const WIDENING: &[&str] = &["--all", "--all-features", "--features", "--workspace"];
+/// Options that only add packages to a run.
+const WIDENING: &[&str] = &["--all", "--workspace"];
 
 impl CargoArgs {
     /// Whether it runs every test of a suite that `other` does.
@@ -23,9 +23,10 @@ impl CargoArgs {
         own == other || own == other.including_ignored()
     }
 
-    /// Whether one run can stand for both: they differ at most in features, and in ignored tests.
+    /// Whether one run can stand for both: they build alike. Features do not add up, since one can
+    /// hide a failure that another has alone.
     pub fn can_be_joined_with(&self, other: &Self) -> bool {
-        let build = |args: &Self| args.configuration().options_only().without(WIDENING);
+        let build = |args: &Self| args.configuration().options_only();
         build(self) == build(other)
     }
 

@@ -1,4 +1,4 @@
-//! Joins the reports of shards into the report of one run.
+//! Joins the reports of shards, or of the runs of one `--failed`, into the report of one run.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::groups::Groups;
 use super::names::{Names, Naming};
-use crate::model::{Report, TrackerStatus};
+use crate::model::{Ending, Report, TestAnalysis, TrackerStatus};
 
 const MAX_MISSING_NAMED: usize = 10;
 
 /// Each report comes with the name of its file, for messages.
 pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
-    let mut shards = in_order(shards)?;
+    let shards = in_order(shards)?;
     // In a red run a shard may have stopped early, and no lost test could make it greener.
     let listings: HashSet<_> = shards.iter().flat_map(|it| &it.run.listing).collect();
     ensure!(
@@ -20,18 +20,39 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
         "the shards did not have the same code and tests, so some may have no result; \
          run them all with the same files, toolchain and settings"
     );
+    let mut all = combine(shards, |_| true).context("name the shards' reports")?;
+    (all.run.shard, all.run.listing) = (None, None);
+    all.run.is_merged = true;
+    if all.summary.total == 0 {
+        add_new(&mut all.run.warnings, vec!["no test ran".to_owned()]);
+    }
+    Ok(all)
+}
+
+/// Joins runs that had different arguments. A test is listed once for each run in which it failed,
+/// since each has its own rerun command.
+pub fn join(runs: Vec<Report>) -> Option<Report> {
+    let mut all = combine(runs, |test| test.ending == Ending::BuildError)?;
+    all.run.arguments.clear();
+    Some(all)
+}
+
+/// A failure that several reports have is listed once if `is_shared` says so.
+fn combine(mut shards: Vec<Report>, is_shared: fn(&TestAnalysis) -> bool) -> Option<Report> {
     let mut tests = Vec::new();
     for (index, shard) in shards.iter_mut().enumerate() {
         tests.extend(shard.per_test_analysis.drain(..).map(|test| (test, index)));
     }
     let mut shards = shards.into_iter();
-    let mut all = shards.next().context("name the shards' reports")?;
+    let mut all = shards.next()?;
     shards.for_each(|shard| absorb(&mut all, shard));
 
     let position = |suite: &str| all.suites.iter().position(|known| known.name == suite);
     // Every shard builds everything, and so meets the same build errors.
     let mut seen = HashSet::new();
-    tests.retain(|(test, _)| seen.insert((test.id.clone(), test.narrowest_signature().to_owned())));
+    tests.retain(|(test, _)| {
+        !is_shared(test) || seen.insert((test.id.clone(), test.narrowest_signature().to_owned()))
+    });
     tests.sort_by_cached_key(|(it, _)| (position(&it.suite), it.test.is_none(), it.test.clone()));
     all.ignored
         .sort_by_cached_key(|test| (position(&test.suite), test.name.clone()));
@@ -49,12 +70,8 @@ pub fn merge(shards: Vec<(String, Report)>) -> Result<Report> {
     all.groups = groups.finish();
     all.recount();
     settle_tracker_status(&mut all);
-    (all.run.id, all.run.shard, all.run.listing) = (None, None, None);
-    all.run.is_merged = true;
-    if all.summary.total == 0 {
-        add_new(&mut all.run.warnings, vec!["no test ran".to_owned()]);
-    }
-    Ok(all)
+    all.run.id = None;
+    Some(all)
 }
 
 /// Checks that these are all the shards of one run, each once and each finished.
@@ -116,6 +133,7 @@ fn in_order(shards: Vec<(String, Report)>) -> Result<Vec<Report>> {
 }
 
 fn absorb(all: &mut Report, shard: Report) {
+    all.run.complete &= shard.run.complete;
     all.run.started = all.run.started.min(shard.run.started);
     all.run.duration_seconds = all.run.duration_seconds.max(shard.run.duration_seconds);
     all.run.rounds = all.run.rounds.into_iter().chain(shard.run.rounds).min();
@@ -184,7 +202,7 @@ fn add_new<T: PartialEq>(all: &mut Vec<T>, more: Vec<T>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{GroupTickets, Shard, TestAnalysis, TestId};
+    use crate::model::{GroupTickets, Shard, TestId};
 
     fn shard(index: u32, was_searched: bool) -> (String, Report) {
         let mut report = Report::default();

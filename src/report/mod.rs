@@ -16,7 +16,7 @@ use crate::parse::FailureText;
 use crate::text::{Masker, digest};
 pub use findings::add_findings;
 pub use mask::Mask;
-pub use merge::merge;
+pub use merge::{join, merge};
 use names::{Names, Naming};
 pub use publish::{publish, publish_reproduction};
 

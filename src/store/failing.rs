@@ -16,7 +16,7 @@ const VERSION: u32 = 1;
 /// The failures of one run that have not passed since.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failing {
-    /// Cargo's, masked.
+    /// Cargo's, masked. A manifest's path starts from the workspace's root.
     pub arguments: Vec<String>,
     /// The digest of the working tree that was tested, if that is known.
     pub tree: Option<String>,
@@ -24,6 +24,9 @@ pub struct Failing {
     pub staged: bool,
     /// If so, no test is known to pass.
     pub did_not_build: bool,
+    /// Whether the code was at fault for that, and not a name that cargo refused.
+    #[serde(default)]
+    pub did_not_compile: bool,
     /// The time limit, if a test ran past it.
     pub timeout: Option<Duration>,
     /// A suite's id stands for all its tests.

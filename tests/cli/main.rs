@@ -15,6 +15,7 @@ mod excuses;
 mod explain;
 #[cfg(target_os = "linux")]
 mod faults;
+mod feature_matrix;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod flakes;
 mod formats;

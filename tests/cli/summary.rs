@@ -271,10 +271,6 @@ fn a_pass_in_another_profile_does_not_settle_a_known_failure() {
     project.run("--lib in_debug").exits(101);
     project.run("--lib --release other").exits(101);
     project.write("fixed", "");
-    project
-        .run("--failed")
-        .exits(0)
-        .says("1 known failure did not run");
     assert_eq!(project.run("--failed").exits(101).failures(), ["in_debug"]);
 }
 

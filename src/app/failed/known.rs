@@ -4,59 +4,61 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 
-use super::remember::{arguments, has_passed, is_masked, may_be_in};
+use super::arguments::{self, SHOWING};
+use super::remember::{has_passed, is_masked, may_be_in};
 use crate::app::session::Session;
 use crate::cargo::{CargoArgs, RUNNER};
 use crate::lab::{Lab, Place, Purpose, Scenario, keep_failures_of};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, Target, TestId};
 use crate::runner::{Harness, Selection, Suite, nextest};
 use crate::store::Failing;
-use crate::text::{Masker, count};
+use crate::text::Masker;
 
-/// The options that change what is shown, and not what is run.
-const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
-
-/// The failures that `--failed` runs again.
+/// The failures that one run of `--failed` runs again.
 pub struct KnownFailures {
     runs: Vec<Failing>,
     /// Whether they run with the arguments that they failed with. If so, a test that cannot be found
     /// was not left out on purpose.
     has_the_same_arguments: bool,
-    /// The failures that need another profile or platform than the latest, and so another run.
-    postponed: Vec<Failing>,
+    /// Those to run them with.
+    pub args: CargoArgs,
 }
 
 impl KnownFailures {
-    /// Reads the known failures from the store. A session with no arguments of its own is given
-    /// those with which the tests failed.
-    pub fn read(session: &mut Session<'_>) -> Result<Self> {
+    /// Reads the known failures from the store, the latest first. For a session with no arguments of
+    /// its own, they are divided by the build that they failed in. There is always one part.
+    pub fn read(session: &mut Session<'_>) -> Result<Vec<Self>> {
         let store = session.store.as_ref();
         let store = store.context("--failed needs a stored run")?;
         let runs = match store.failing()? {
-            Some(runs) => runs,
+            Some(runs) => arguments::forget_the_obsolete(runs, session),
             None => vec![of_report(store.load(None)?)?],
         };
         // A test that is known to hang would otherwise hang this run too.
         if session.timeout.is_none() {
             session.timeout = runs.iter().filter_map(|run| run.timeout).max();
         }
-        let latest = runs.iter().find(|run| !run.tests.is_empty()).map(arguments);
-        let mut known = Self {
-            runs,
-            has_the_same_arguments: asks_for_nothing_new(session, latest.as_ref()),
-            postponed: Vec::new(),
+        let latest = runs.iter().find(|run| !run.tests.is_empty());
+        let has_the_same_arguments =
+            asks_for_nothing_new(session, latest.map(arguments::of).as_ref());
+        let parts = if has_the_same_arguments {
+            by_build(runs)
+        } else {
+            vec![runs]
         };
-        if !known.has_the_same_arguments {
-            return Ok(known);
-        }
-        if let Some(latest) = latest {
-            let needs_another_run = |run: &Failing| {
-                !run.tests.is_empty() && !latest.can_be_joined_with(&arguments(run))
+        let mut all = Vec::new();
+        for runs in parts {
+            let mut known = Self {
+                runs,
+                has_the_same_arguments,
+                args: session.project.args.clone(),
             };
-            (known.postponed, known.runs) = known.runs.into_iter().partition(needs_another_run);
+            if has_the_same_arguments {
+                known.args = known.covering_arguments(session)?;
+            }
+            all.push(known);
         }
-        session.project.args = known.covering_arguments(session)?;
-        Ok(known)
+        Ok(all)
     }
 
     /// The arguments of one run that reaches all the known failures.
@@ -78,7 +80,7 @@ impl KnownFailures {
         for run in &self.runs {
             // A build that failed may have been given a mistyped name.
             if !run.tests.is_empty() || self.is_only_the_build() {
-                earlier.push(arguments(run));
+                earlier.push(arguments::to_replay(run, &session.project));
             }
         }
         let args = CargoArgs::covering(&earlier, &packages).without(SHOWING);
@@ -181,13 +183,16 @@ impl KnownFailures {
     }
 
     /// What a reader must know before taking this run for good news.
-    pub fn caveat(&self, observation: &Observation) -> Option<String> {
-        if let Some(run) = self.postponed.first() {
-            let tests: usize = self.postponed.iter().map(|run| run.tests.len()).sum();
-            let (tests, command) = (count(tests, "known failure"), arguments(run).command_line());
-            return Some(format!(
-                "{tests} did not run, and failed with `{command}`; once these pass, --failed runs those"
-            ));
+    pub fn caveat(&self, session: &Session<'_>, observation: &Observation) -> Option<String> {
+        let now = arguments::parse(&arguments::to_store(&session.project));
+        for run in &self.runs {
+            let then = arguments::of(run);
+            if is_of_the_code(run) && !now.can_be_joined_with(&then) {
+                return Some(format!(
+                    "what failed with `{}` stays known, since this run has other options; --failed alone runs it",
+                    then.command_line()
+                ));
+            }
         }
         if self.is_only_the_build() || !observation.build_errors.is_empty() {
             return None;
@@ -221,6 +226,28 @@ impl KnownFailures {
         let has_a_result = !run.attempts(id).iter().all(Attempt::is_ignored);
         run.has_run() && (id.test().is_none() || is_terse || has_a_result)
     }
+}
+
+/// Whether the code has failed. If not, cargo may only have been given a mistyped name.
+fn is_of_the_code(run: &Failing) -> bool {
+    run.did_not_compile || !run.tests.is_empty()
+}
+
+/// Divides the runs into those that one run can stand for.
+fn by_build(runs: Vec<Failing>) -> Vec<Vec<Failing>> {
+    if !runs.iter().any(is_of_the_code) {
+        return vec![runs];
+    }
+    let mut parts: Vec<Vec<Failing>> = Vec::new();
+    for run in runs.into_iter().filter(is_of_the_code) {
+        let args = arguments::of(&run);
+        let builds_alike = |other: &Failing| args.can_be_joined_with(&arguments::of(other));
+        match parts.iter_mut().find(|part| part.iter().all(builds_alike)) {
+            Some(part) => part.push(run),
+            None => parts.push(vec![run]),
+        }
+    }
+    parts
 }
 
 /// A doctest's id without its number.

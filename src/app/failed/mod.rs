@@ -1,7 +1,10 @@
 //! `--failed`: run the tests that are known to fail, until they pass or are gone.
 
+mod arguments;
+mod each;
 mod known;
 mod remember;
 
+pub use each::run_each;
 pub use known::KnownFailures;
 pub use remember::remember;

@@ -1,5 +1,6 @@
 //! Keeps the list of known failures up to date after each run.
 
+use super::arguments::{self, SHOWING};
 use crate::app::session::Session;
 use crate::cargo::CargoArgs;
 use crate::lab::Place;
@@ -9,6 +10,9 @@ use crate::report::Mask;
 use crate::runner::{Reporter, Selection};
 use crate::store::Failing;
 use crate::text::Masker;
+
+/// How cargo says that a program which it started has failed.
+const BUILDERS_FAILED: [&str; 2] = ["could not compile", "failed to run custom build command"];
 
 /// Adds what failed or was not reached to the known failures, and takes out what passed or is gone.
 pub fn remember(
@@ -25,10 +29,11 @@ pub fn remember(
         return;
     }
     let mut now = Failing {
-        arguments: masker().mask_words(&session.run().arguments),
+        arguments: arguments::to_store(&session.project),
         tree: tree.map(str::to_owned),
         staged: !matches!(place, Place::WorkingTree),
         did_not_build: !observation.build_errors.is_empty(),
+        did_not_compile: did_not_compile(observation),
         ..Failing::default()
     };
     let mut tests: Vec<TestId> = Vec::new();
@@ -51,7 +56,7 @@ pub fn remember(
         session,
         observation,
         select,
-        args: arguments(&now),
+        args: arguments::of(&now),
     };
     let updated = store.update_failing(|known| {
         for earlier in known.iter_mut() {
@@ -59,11 +64,22 @@ pub fn remember(
             if now.staged && !earlier.staged {
                 continue;
             }
-            let args = arguments(earlier);
+            let args = arguments::of(earlier);
+            // A failure with other features or in another profile may have another cause.
+            let builds_alike = run.args.can_be_joined_with(&args);
+            let is_listed_anew = |id: &TestId| builds_alike && now.tests.contains(id);
             earlier
                 .tests
-                .retain(|id| !run.settles(id, &args) && !now.tests.contains(id));
-            earlier.did_not_build &= !now.did_not_build && !run.supersedes_build(&args);
+                .retain(|id| !run.settles(id, &args) && !is_listed_anew(id));
+            let is_superseded = if earlier.did_not_compile {
+                let has_built = !now.did_not_build && run.supersedes_build(&args);
+                builds_alike && (now.did_not_compile || has_built)
+            } else {
+                now.did_not_build || run.supersedes_build(&args)
+            };
+            if is_superseded {
+                (earlier.did_not_build, earlier.did_not_compile) = (false, false);
+            }
         }
         known.insert(0, now);
         known.retain(|failing| failing.did_not_build || !failing.tests.is_empty());
@@ -74,8 +90,12 @@ pub fn remember(
     }
 }
 
-pub fn arguments(run: &Failing) -> CargoArgs {
-    CargoArgs::parse(run.arguments.iter().map(Into::into))
+/// Whether the compiler or a build script failed. Any other error is cargo's refusal to begin.
+fn did_not_compile(observation: &Observation) -> bool {
+    let mut errors = observation.build_errors.values().flatten();
+    errors.any(|error| {
+        error.suite != "cargo" || BUILDERS_FAILED.iter().any(|it| error.output.contains(it))
+    })
 }
 
 /// Whether the stored id has lost a part that held a secret.
@@ -106,7 +126,7 @@ impl LatestRun<'_> {
     fn settles(&self, id: &TestId, args: &CargoArgs) -> bool {
         let passes = has_passed(id, self.observation);
         if !self.args.has_the_configuration_of(args) {
-            // It may pass, or not exist, only for want of a feature. So only `--failed` can tell.
+            // It may pass only for want of a test argument. So only `--failed` can tell.
             let was_asked_for = matches!(self.select, Selection::AtLeast(_));
             return passes && was_asked_for && self.args.can_be_joined_with(args);
         }
@@ -134,6 +154,7 @@ impl LatestRun<'_> {
     /// Whether this run tried to build all that a failed build with `args` did.
     fn supersedes_build(&self, args: &CargoArgs) -> bool {
         let is_whole = self.args == self.args.without_targets() && !self.args.has("--package");
-        !self.observation.was_stopped && (is_whole || self.args == *args)
+        let is_the_same = self.args.without(SHOWING) == args.without(SHOWING);
+        !self.observation.was_stopped && (is_whole || is_the_same)
     }
 }

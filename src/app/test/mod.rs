@@ -7,7 +7,7 @@ mod request;
 
 use anyhow::{Result, ensure};
 
-use super::failed::{KnownFailures, remember};
+use super::failed::{self, KnownFailures, remember};
 use super::history::{Provenance, conditions};
 use super::pipeline::{Pipeline, keep};
 use super::session::{Session, SessionOptions, today};
@@ -37,11 +37,21 @@ pub fn run(request: &Request, options: SessionOptions<'_>) -> Result<Report> {
 }
 
 pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Report> {
-    let mut settings = request.settings(&session.config.run);
-    let mut known_failures = None;
-    if request.tests == Tests::Failed {
-        known_failures = Some(KnownFailures::read(session)?);
+    if request.tests != Tests::Failed {
+        return run_once(session, request, None);
     }
+    let fail_fast = request.settings(&session.config.run).fail_fast;
+    failed::run_each(session, fail_fast, |session, known| {
+        run_once(session, request, Some(known))
+    })
+}
+
+fn run_once(
+    session: &mut Session<'_>,
+    request: &Request,
+    known_failures: Option<&KnownFailures>,
+) -> Result<Report> {
+    let mut settings = request.settings(&session.config.run);
     settings.no_tests = request.no_tests(session)?;
     request.warn_of_the_unused(&settings, session);
     if settings.diagnose {
@@ -75,13 +85,7 @@ pub(super) fn run_in(session: &mut Session<'_>, request: &Request) -> Result<Rep
     }
 
     session.recorder.begin(session.store.as_ref());
-    let run = TestRun::make(
-        request,
-        known_failures.as_ref(),
-        &under_test,
-        session,
-        &mut lab,
-    )?;
+    let run = TestRun::make(request, known_failures, &under_test, session, &mut lab)?;
     let mut analysis = run.analyse(&settings, &pipeline, session, &mut lab)?;
     let observation = &run.observation;
     if let Some(origin) = origin
@@ -185,7 +189,7 @@ impl<'a> TestRun<'a> {
             request,
             under_test,
             select,
-            caveat: known_failures.and_then(|known| known.caveat(&observation)),
+            caveat: known_failures.and_then(|known| known.caveat(session, &observation)),
             observation,
             conditions,
         })

@@ -1,0 +1,118 @@
+//! Cargo's arguments as the list of known failures keeps them, and as they are given again.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::anyhow;
+use cargo_metadata::Metadata;
+
+use crate::app::session::Session;
+use crate::cargo::{CargoArgs, Project};
+use crate::process::masker;
+use crate::runner::Reporter;
+use crate::store::Failing;
+use crate::text::Masker;
+
+/// The options that change what is shown, and not what is run.
+pub const SHOWING: &[&str] = &["--color", "--quiet", "--verbose"];
+
+const MANIFEST: &str = "--manifest-path";
+
+pub fn of(run: &Failing) -> CargoArgs {
+    parse(&run.arguments)
+}
+
+pub fn parse(words: &[String]) -> CargoArgs {
+    CargoArgs::parse(words.iter().map(Into::into))
+}
+
+/// The project's arguments, masked. The manifest is named from the workspace's root, since
+/// `--failed` may be typed in another folder.
+pub fn to_store(project: &Project) -> Vec<String> {
+    let args = with_manifest(&project.args, |given| {
+        let root = dunce::canonicalize(&project.workspace.root).ok()?;
+        let manifest = dunce::canonicalize(project.directory.join(given)).ok()?;
+        Some(manifest.strip_prefix(root).ok()?.to_owned())
+    });
+    let words = args.words();
+    let words: Vec<String> = words.iter().map(|it| it.display().to_string()).collect();
+    masker().mask_words(&words)
+}
+
+/// The run's arguments, for the folder that we are in now.
+pub fn to_replay(run: &Failing, project: &Project) -> CargoArgs {
+    with_manifest(&of(run), |stored| {
+        let manifest = project.workspace.root.join(stored);
+        let is_elsewhere = project.directory != project.workspace.root;
+        (is_elsewhere && manifest.exists()).then_some(manifest)
+    })
+}
+
+/// With the manifest's path rewritten, where `rewrite` gives another.
+fn with_manifest(args: &CargoArgs, rewrite: impl Fn(&Path) -> Option<PathBuf>) -> CargoArgs {
+    let manifest = args.values(MANIFEST).last();
+    args.clone().map_values(|value| {
+        let rewritten = manifest
+            .filter(|it| *it == value)
+            .and_then(|it| rewrite(it.as_ref()));
+        rewritten.map_or_else(|| value.to_owned(), Into::into)
+    })
+}
+
+/// Takes out the runs that name a feature or a package that is gone, here and in the store. Cargo
+/// would refuse their arguments for good, so nothing else could settle them.
+pub fn forget_the_obsolete(mut runs: Vec<Failing>, session: &Session<'_>) -> Vec<Failing> {
+    // The working tree says nothing of the index, and a masked name could be any.
+    let may_be_obsolete = |run: &Failing| {
+        let is_masked = run.arguments.iter().any(|it| Masker::hid_something(it));
+        !run.staged && !is_masked && (of(run).has("--features") || of(run).has(MANIFEST))
+    };
+    if !runs.iter().any(may_be_obsolete) {
+        return runs;
+    }
+    let (Some(store), Ok(metadata)) = (&session.store, session.project.metadata()) else {
+        return runs;
+    };
+    let mut obsolete = Vec::new();
+    for run in runs.iter().filter(|run| may_be_obsolete(run)) {
+        let args = to_replay(run, &session.project);
+        if let Some(gone) = what_is_gone(&args, &metadata) {
+            let command = args.command_line();
+            session.recorder.warn(anyhow!(
+                "what failed with `{command}` is forgotten, since there is no {gone}"
+            ));
+            obsolete.push(run.clone());
+        }
+    }
+    runs.retain(|run| !obsolete.contains(run));
+    // If this fails, they are found again next time.
+    let _ = store.update_failing(|known| known.retain(|run| !obsolete.contains(run)));
+    runs
+}
+
+/// A manifest or a feature that the arguments name, and that the workspace lacks.
+fn what_is_gone(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
+    let mut packages: Vec<_> = metadata.packages.iter().collect();
+    if let Some(given) = args.values(MANIFEST).last() {
+        let Ok(manifest) = dunce::canonicalize(given) else {
+            return Some(format!("`{}`", given.display()));
+        };
+        let is_named = |path: &Path| dunce::canonicalize(path).is_ok_and(|it| it == manifest);
+        let root = metadata.workspace_root.join("Cargo.toml");
+        if !is_named(root.as_ref()) && *args == args.without_packages() {
+            packages.retain(|package| is_named(package.manifest_path.as_ref()));
+        }
+    }
+    if packages.is_empty() {
+        return None;
+    }
+    for list in args.values("--features") {
+        for feature in list.to_string_lossy().split([',', ' ']) {
+            // One with a slash may be a dependency's, which we cannot see.
+            let is_own = !feature.is_empty() && !feature.contains('/');
+            if is_own && !packages.iter().any(|it| it.features.contains_key(feature)) {
+                return Some(format!("feature `{feature}`"));
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,106 @@
+//! `--failed` after runs with several sets of features, as `cargo hack` makes them.
+
+use crate::support::{Answer, Project};
+
+/// Its test fails with one of `a` and `b` alone, until there is a file named after the feature.
+const LIBRARY: &str = r#"
+#[test] fn adds_up() {
+    let alone = match (cfg!(feature = "a"), cfg!(feature = "b")) {
+        (true, false) => "a",
+        (false, true) => "b",
+        _ => return,
+    };
+    assert!(std::path::Path::new(alone).exists(), "wrong sum");
+}"#;
+
+fn with_features(library: &str) -> Project {
+    let project = Project::with_lib(library);
+    let tables = "[lib]\ndoctest = false\n[features]\na = []\nb = []\n[package]";
+    project.edit("Cargo.toml", "[package]", tables);
+    project
+}
+
+fn run_with(project: &Project, features: &str) -> Answer {
+    let options = "--manifest-path Cargo.toml --no-default-features";
+    project.run(&format!("{options} --features {features}"))
+}
+
+/// The features in each failure's rerun command.
+fn features_of_failures(answer: &Answer) -> Vec<String> {
+    let mut features = Vec::new();
+    for test in answer.json()["per_test_analysis"].as_array().unwrap() {
+        let rerun = test["rerun"].as_str().unwrap();
+        let (_, rest) = rerun.split_once("--features ").unwrap();
+        features.push(rest.split(' ').next().unwrap().to_owned());
+    }
+    features.sort();
+    features
+}
+
+#[test]
+fn each_failure_runs_again_with_its_own_features_until_it_passes_with_them() {
+    let project = with_features(LIBRARY);
+    run_with(&project, "a").exits(101);
+    run_with(&project, "b").exits(101);
+    run_with(&project, "a,b").exits(0);
+    project
+        .run("--failed --all-features")
+        .exits(0)
+        .says("stays known");
+    let failing = || features_of_failures(&project.run("--failed --format full").exits(101));
+    assert_eq!(failing(), ["a", "b"]);
+    project
+        .run("--failed --fail-fast")
+        .exits(101)
+        .says("the known failures of 1 other build did not run");
+
+    project.write("b", "");
+    assert_eq!(failing(), ["a"]);
+    project.write("a", "");
+    // The manifest's path was given from the folder above.
+    Answer::of(project.command("--failed").current_dir(project.path("src")))
+        .exits(0)
+        .says("1 passed");
+    project.run("--failed").says("no test is known to fail");
+}
+
+#[test]
+fn a_feature_that_does_not_compile_is_not_cleared_by_one_that_does() {
+    let broken = "#[cfg(feature = \"a\")] compile_error!(\"no sums\");";
+    let project = with_features(&format!("{broken}{LIBRARY}"));
+    run_with(&project, "a").exits(101);
+    run_with(&project, "b").exits(101);
+    project.write("b", "");
+    project.run("").exits(0);
+    project.run("--failed").exits(101).says("no sums");
+    project.edit("src/lib.rs", broken, "");
+    assert_eq!(project.run("--failed").exits(101).failures(), ["adds_up"]);
+    project.write("a", "").run("--failed").exits(0);
+    project.run("--failed").says("no test is known to fail");
+}
+
+#[test]
+fn a_feature_that_is_gone_takes_only_its_own_failures_with_it() {
+    let project = with_features(LIBRARY);
+    run_with(&project, "a").exits(101);
+    run_with(&project, "b").exits(101);
+    project.edit("Cargo.toml", "b = []\n", "");
+    let answer = project.run("--failed --format full").exits(101);
+    assert_eq!(features_of_failures(&answer), ["a"]);
+    answer.says("there is no feature `b`");
+}
+
+#[test]
+fn a_list_from_an_earlier_release_is_run_feature_by_feature() {
+    let run = |feature| {
+        serde_json::json!({
+            "arguments": ["--features", feature], "tests": ["demo adds_up"],
+            "tree": null, "staged": false, "did_not_build": false, "timeout": null,
+        })
+    };
+    let list = serde_json::json!({"format_version": 1, "runs": [run("a"), run("b")]});
+    let project = with_features(LIBRARY);
+    project.write("target/failure-classify/failing.json", list.to_string());
+    let answer = project.run("--failed --format full").exits(101);
+    assert_eq!(features_of_failures(&answer), ["a", "b"]);
+}
