@@ -61,3 +61,4 @@ mod support;
 mod tickets;
 #[cfg(feature = "http")]
 mod trackers;
+mod watch;
