@@ -3,11 +3,13 @@
 //! | Block | Is |
 //! |---|---|
 //! | `sh` | run line by line; a line must exit with 0, unless its comment says `exits N` |
+//! | `sh needs PROGRAM` | only parsed, since that program may not be installed |
 //! | `text` | part of what the last `sh` block printed, with `...` for lines that are left out |
 //! | `console` | a command and part of what it prints, on a branch with a faulty commit, or with the guide's flaky test |
 //! | `json`, `markdown` | parsed; and the commands that the Markdown quotes are |
 //! | `toml` | saved as the configuration or the inventory, which must then load |
 //! | `toml written` | part of what a command has written to one of those |
+//! | `toml FILE` | another program's: parsed, and saved as that file |
 //! | `diff` | applied to the library or the configuration |
 //! | `rust` | saved as the library |
 //!
@@ -21,6 +23,7 @@ use regex::Regex;
 
 use super::page::Page;
 use super::scenes::{self, LIBRARY, Scene};
+use crate::support::Answer;
 
 const OURS: &str = "cargo failure-classify";
 const CONFIG: &str = ".config/failure-classify.toml";
@@ -77,9 +80,20 @@ fn every_block_does_what_its_page_shows() {
                 "toml written" => assert_shows(&scene.project.read(file_for(&text)), &text),
                 "diff" => apply(&scene, &text),
                 "rust" => drop(scene.project.write(LIBRARY, text)),
-                _ => panic!("nothing checks a block of {language:?}"),
+                _ => check_another_programs(&scene, &language, &text),
             }
         }
+    }
+}
+
+fn check_another_programs(scene: &Scene, language: &str, text: &str) {
+    if language.starts_with("sh needs ") {
+        Answer::of(scene.project.program("sh").args(["-n", "-c", text])).exits(0);
+    } else if let Some(file) = language.strip_prefix("toml ") {
+        text.parse::<toml::Table>().unwrap();
+        scene.project.write(file, text);
+    } else {
+        panic!("nothing checks a block of {language:?}");
     }
 }
 
