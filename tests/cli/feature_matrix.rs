@@ -91,6 +91,16 @@ fn a_feature_that_is_gone_takes_only_its_own_failures_with_it() {
 }
 
 #[test]
+fn a_runner_that_is_configured_later_does_not_keep_a_failure_known_for_good() {
+    let project = with_features(LIBRARY);
+    run_with(&project, "a").exits(101);
+    project.write(".config/failure-classify.toml", "[run]\nrunner = 'nextest'");
+    project.write("a", "").run("--failed").exits(0);
+    let list = project.read("target/failure-classify/failing.json");
+    assert!(!list.contains("adds_up"), "{list}");
+}
+
+#[test]
 fn a_list_from_an_earlier_release_is_run_feature_by_feature() {
     let run = |feature| {
         serde_json::json!({

@@ -84,7 +84,11 @@ impl KnownFailures {
             }
         }
         let args = CargoArgs::covering(&earlier, &packages).without(SHOWING);
-        let args = args.with_runner(session.runner).with_nextests_variables();
+        // A pass under another runner settles nothing, so the configured one does not take over.
+        let typed = session
+            .runner
+            .filter(|_| session.runner != session.config.run.runner);
+        let args = args.with_runner(typed).with_nextests_variables();
 
         // Cargo would refuse the name of a target that is gone.
         let is_gone = |target: &Target| session.project.lacks(target);
