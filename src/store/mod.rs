@@ -5,7 +5,7 @@
 //!   names of the files that it read. Deleting it costs one run of every suite.
 //! - `failing.json`: The tests that `--failed` runs. Each of its `runs`, latest first, has the
 //!   `tests` that have not passed since, cargo's `arguments`, a digest of the `tree`, `staged`,
-//!   `did_not_build`, and the `timeout` if a test hung.
+//!   `did_not_build`, `did_not_compile`, and the `timeout` if a test hung.
 //! - `history.json`: `salt`, `runs`, `conditions` (each a `digest`, and `rosters`: how often each
 //!   suite ran with exactly the same tests) and `tests` (the records, by id). No messages are kept.
 //! - `flaky/DIGEST.json`: For each test that `why-flaky` can make fail: the `lever`, the `symptom`

@@ -5,7 +5,7 @@
 //! | `sh` | run line by line; a line must exit with 0, unless its comment says `exits N` |
 //! | `sh needs PROGRAM` | only parsed, since that program may not be installed |
 //! | `text` | part of what the last `sh` block printed, with `...` for lines that are left out |
-//! | `console` | a command and part of what it prints, on a branch with a faulty commit, or with the guide's flaky test |
+//! | `console` | a command and part of what it prints, with the guide's flaky test |
 //! | `json`, `markdown` | parsed; and the commands that the Markdown quotes are |
 //! | `toml` | saved as the configuration or the inventory, which must then load |
 //! | `toml written` | part of what a command has written to one of those |
@@ -66,7 +66,7 @@ fn every_block_does_what_its_page_shows() {
                 "console" => {
                     let (command, shown) = text.split_once('\n').unwrap();
                     let answer =
-                        scenes::for_a_console(command).run(command.trim_start_matches("$ "));
+                        scenes::with_a_flaky_test().run(command.trim_start_matches("$ "));
                     assert_shows(&answer.stdout, shown);
                 }
                 "json" => drop(serde_json::from_str::<serde_json::Value>(&text).unwrap()),

@@ -5,6 +5,8 @@
 mod examples;
 mod links;
 mod page;
+#[cfg(all(target_os = "linux", feature = "http"))]
+mod picture;
 mod reference;
 #[cfg(all(target_os = "linux", feature = "http"))]
 mod scenes;

@@ -74,12 +74,14 @@ pub fn for_any_command() -> Scene {
     with_logs(&format!("{DOUBLE}{reproducer}"))
 }
 
-pub fn for_a_console(command: &str) -> Scene {
-    if command.contains("why-flaky") {
+/// The test that the guide fixes.
+pub fn with_a_flaky_test() -> Scene {
         let guide = include_str!("../../../docs/fix-a-flaky-test.md");
         let (_, library) = guide.split_once("```rust\n").unwrap();
-        return cart(library.split_once("```").unwrap().0, &[]);
-    }
+        cart(library.split_once("```").unwrap().0, &[])
+}
+
+pub fn after_a_slip() -> Scene {
     let scene = cart(DOUBLE, &[]);
     scene.project.git("switch -qc prices");
     scene
