@@ -1,7 +1,9 @@
 //! Shows a run while it lasts: one live line on a terminal, plain lines anywhere else.
 
+mod wording;
+
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -9,16 +11,22 @@ use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console;
-use crate::model::SuiteRun;
+use crate::model::{Ending, Failure, SuiteRun};
+use crate::process::masker;
 use crate::render::Detail;
 use crate::render::style::{GREEN, RED, YELLOW};
-use crate::runner::{Event, Reporter};
+use crate::runner::{Event, Reporter, Standing};
 use crate::text::escape::printable;
 
 /// More would push the summary off the screen, and a count follows anyway.
 const MAX_NAMED_FAILURES: usize = 20;
 /// Without a live line, only about so many rounds are announced.
 const MAX_ANNOUNCED_ROUNDS: u32 = 10;
+/// The slowest tests are shown at the end: so many, if they took so many seconds.
+const MAX_SLOWEST: usize = 3;
+const SLOW_SECONDS: f64 = 1.0;
+/// What the live line's verb and clock take, up to 99 minutes.
+const LEAD_COLUMNS: usize = 19;
 
 /// The default has no live line, for a command that runs no test.
 #[derive(Default)]
@@ -36,6 +44,12 @@ pub struct Progress {
     named: RefCell<HashSet<String>>,
     /// What has been said of slow tests.
     slow: RefCell<HashSet<String>>,
+    /// How many crates this build has begun.
+    crates: Cell<usize>,
+    /// How many suites have finished, and how many are due. Nextest's are not counted.
+    suites: Cell<(usize, usize)>,
+    /// The seconds that each slow test took, by its suite and name.
+    seconds: RefCell<BTreeMap<String, f64>>,
 }
 
 impl Progress {
@@ -63,6 +77,9 @@ impl Progress {
             round: Cell::default(),
             named: RefCell::default(),
             slow: RefCell::default(),
+            crates: Cell::default(),
+            suites: Cell::default(),
+            seconds: RefCell::default(),
         }
     }
 
@@ -99,10 +116,71 @@ impl Progress {
     }
 
     fn show_live(&self, live_line: &ProgressBar, what: &str) {
-        live_line.set_message(match self.round.get() {
-            Some((number, times)) => format!("round {number} of {times}: {what}"),
-            None => what.to_owned(),
-        });
+        live_line.set_message(self.round_in_words() + what);
+    }
+
+    fn round_in_words(&self) -> String {
+        match self.round.get() {
+            Some((number, times)) => format!("round {number} of {times}: "),
+            None => String::new(),
+        }
+    }
+
+    fn show_standing(&self, live_line: &ProgressBar, standing: &Standing) {
+        let suite = self.running.borrow();
+        if self.in_experiment.get() {
+            let Standing { done, total, .. } = standing;
+            if *total > 1 {
+                self.show_live(live_line, &format!("{suite}: {done}/{total}"));
+            }
+            return;
+        }
+        let mut standing = standing.clone();
+        for test in &mut standing.running {
+            *test = printable(&masker().mask(test)).into_owned();
+        }
+        let place = match self.suites.get() {
+            (finished, due @ 2..) if finished < due => format!(" ({}/{due})", finished + 1),
+            _ => String::new(),
+        };
+        let columns = console::width_of(std::io::stderr()).unwrap_or(80);
+        let columns = columns.saturating_sub(LEAD_COLUMNS + self.round_in_words().len());
+        self.show_live(
+            live_line,
+            &wording::standing(&standing, &suite, &place, columns),
+        );
+    }
+
+    fn show_crate(&self, line: &str) {
+        if self.live_line.is_some()
+            && let Some(name) = wording::crate_begun(line)
+        {
+            self.crates.set(self.crates.get() + 1);
+            self.doing("Building", &format!("{name} (crate {})", self.crates.get()));
+        }
+    }
+
+    fn note_times(&self, run: &SuiteRun) {
+        let mut known = self.seconds.borrow_mut();
+        for (test, &seconds) in &run.seconds {
+            // The time of a test that hung is only the limit.
+            let has_hung =
+                |it: &Failure| it.ending == Ending::TimedOut && it.test.as_ref() == Some(test);
+            if seconds >= SLOW_SECONDS && !run.failures().any(has_hung) {
+                let longest = known.entry(format!("{} {test}", run.suite)).or_default();
+                *longest = longest.max(seconds);
+            }
+        }
+    }
+
+    fn show_slowest(&self) {
+        let mut slowest = Vec::from_iter(self.seconds.take());
+        slowest.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        for (rank, (test, seconds)) in slowest.iter().take(MAX_SLOWEST).enumerate() {
+            let verb = if rank == 0 { "Slowest" } else { "" };
+            let test = masker().mask(test).into_owned();
+            self.status(YELLOW, verb, &format!("{seconds:.1}s {}", printable(&test)));
+        }
     }
 
     fn suite_finished(&self, run: &SuiteRun) {
@@ -147,11 +225,14 @@ impl Reporter for Progress {
                 let plain = anstream::adapter::strip_str(line).to_string();
                 let shown = printable(&plain);
                 self.print(if shown == plain { line } else { &shown });
+                self.show_crate(&shown);
             }
             (Event::TestLine(line), _) if in_run && self.shows_output || is_verbose => {
                 self.print(&printable(line));
             }
             (Event::Round(number, times), _) => self.round_begins(number, times),
+            (Event::SuitesDue(due), _) => self.suites.set((0, due)),
+            (Event::Standing(standing), Some(live_line)) => self.show_standing(live_line, standing),
             (Event::SuitesRunning(suites), Some(_)) => self.begin("Running", &suites.join(", ")),
             (Event::SuiteStarted(suite), _) if in_run => self.begin("Running", suite),
             (Event::Progress { results, failed }, Some(live_line)) => {
@@ -177,8 +258,14 @@ impl Reporter for Progress {
                 let what = format!("{}: {}", self.running.borrow(), printable(what));
                 self.doing("Retrying", &what);
             }
-            (Event::SuiteFinished(run), _) if in_run && !self.is_repeating() => {
-                self.suite_finished(run)
+            (Event::SuiteFinished(run), _) if in_run => {
+                let (finished, due) = self.suites.get();
+                self.suites.set((finished + 1, due));
+                self.crates.set(0);
+                self.note_times(run);
+                if !self.is_repeating() {
+                    self.suite_finished(run);
+                }
             }
             (Event::Experiment(description), _) => {
                 self.in_experiment.set(true);
@@ -221,6 +308,7 @@ impl Reporter for Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         if let Some(live_line) = &self.live_line {
+            self.show_slowest();
             live_line.finish_and_clear();
         }
     }

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::platform;
 
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// Whether a signal has come that is not yet counted.
+static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static INTERRUPTS: Mutex<u32> = Mutex::new(0);
 thread_local!(static IS_EXEMPT: Cell<bool> = const { Cell::new(false) });
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
@@ -15,21 +17,32 @@ static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 pub fn watch_for_interrupts() {
     for signal in platform::interrupts() {
         // Without a handler an interrupt still ends the run, only with no report.
-        let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
+        let _ = signal_hook::flag::register(signal, Arc::clone(&SIGNALLED));
     }
 }
 
 pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::SeqCst)
+    interrupts() > 0
+}
+
+/// Signals that come together count once, as when one is sent both to us and to our group.
+fn interrupts() -> u32 {
+    let mut count = INTERRUPTS.lock().unwrap_or_else(PoisonError::into_inner);
+    *count = count.saturating_add(SIGNALLED.swap(false, Ordering::SeqCst).into());
+    *count
 }
 
 /// Whether children are to be stopped, and no more started: on an interrupt, or past a deadline.
 pub fn must_stop() -> bool {
+    if IS_EXEMPT.get() {
+        return interrupts() > 1;
+    }
     let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
-    !IS_EXEMPT.get() && (interrupted() || deadline.is_some_and(|it| Instant::now() >= it))
+    interrupted() || deadline.is_some_and(|it| Instant::now() >= it)
 }
 
 /// For a short job that the report of an interrupted run needs. It must have a time limit.
+/// A second interrupt stops it.
 pub fn despite_interrupt<T>(job: impl FnOnce() -> T) -> T {
     IS_EXEMPT.set(true);
     let result = job();

@@ -10,12 +10,16 @@ pub enum Event<'a> {
     BuildLine(&'a str),
     /// This round of `--repeat` begins, of so many.
     Round(u32, u32),
+    /// So many suites are about to be started, each as a process of its own.
+    SuitesDue(usize),
     /// These run at once. What each prints is told later, in one piece.
     SuitesRunning(&'a [&'a str]),
     SuiteStarted(&'a str),
     /// A line that the running suite printed.
     TestLine(&'a str),
-    /// The running suite has this many results so far, of which `failed` are failures.
+    /// How far the running suites have come.
+    Standing(&'a Standing),
+    /// A test that is run many times has this many results, of which `failed` are failures.
     Progress {
         results: u64,
         failed: u64,
@@ -42,6 +46,27 @@ pub enum Event<'a> {
     CommandFinished(&'a CommandRecord),
     /// Trouble that stops nothing, and is no part of the report.
     Warning(&'a anyhow::Error),
+}
+
+/// How far a suite has come, or several together. It is only shown, and no result rests on it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    pub done: u64,
+    /// Of those that are done.
+    pub failed: u64,
+    /// How many tests have been announced. 0 if none have.
+    pub total: u64,
+    /// The oldest first. Empty where that cannot be told.
+    pub running: Vec<String>,
+}
+
+impl Standing {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.done = self.done.saturating_add(other.done);
+        self.failed = self.failed.saturating_add(other.failed);
+        self.total = self.total.saturating_add(other.total);
+        self.running.extend_from_slice(&other.running);
+    }
 }
 
 /// Is told of each event, to show it or to keep it.

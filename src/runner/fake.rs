@@ -20,6 +20,7 @@ use crate::parse::BinaryReader;
 use crate::process::{ChildExit, Invocation};
 
 pub const PACKAGE: &str = "kiln";
+const TIMED_OUT: ChildExit = ChildExit::TimedOut(Duration::from_secs(1));
 
 #[derive(Default)]
 pub struct Fake {
@@ -153,7 +154,8 @@ impl Backend for Fake {
 }
 
 impl Launcher for Fake {
-    /// Prints what libtest would with several threads, where a dying test is not named.
+    /// Prints what libtest would with several threads, where a dying test is not named. With
+    /// `--test-threads`, tests go on until that many hang, and those are known to be running.
     fn execute(&self, suite: &Suite, launch: Launch<'_>, _: &dyn Reporter) -> Execution {
         let is_wanted = |(test, _): &(&str, _)| launch.tests.is_none_or(|it| it.contains(test));
         let tests: Vec<_> = tests_of(suite).filter(is_wanted).collect();
@@ -162,11 +164,19 @@ impl Launcher for Fake {
 
         let mut text = format!("running {} tests\n", tests.len());
         let (mut blocks, mut failed, mut death) = (String::new(), Vec::new(), None);
+        let threads = suite.libtest_args().value_of("--test-threads");
+        let threads = threads
+            .map(|_| suite.libtest_threads())
+            .filter(|&it| it > 1);
+        let mut unfinished = Vec::new();
         for (at, &(test, behaviour)) in tests.iter().enumerate() {
             death = match self.behave(test, behaviour, suite, &names[..at]) {
                 "crashes" => Some(ChildExit::Crash("signal: 6, SIGABRT".to_owned())),
                 "exits" => Some(ChildExit::Code(0)),
-                "hangs" => Some(ChildExit::TimedOut(Duration::from_secs(1))),
+                "hangs" => {
+                    unfinished.extend(threads.map(|_| test.to_owned()));
+                    (unfinished.len() >= threads.unwrap_or(0)).then_some(TIMED_OUT)
+                }
                 "passes" => {
                     text += &format!("test {test} ... ok\n");
                     None
@@ -183,6 +193,9 @@ impl Launcher for Fake {
             if death.is_some() {
                 break;
             }
+        }
+        if death.is_none() && !unfinished.is_empty() {
+            death = Some(TIMED_OUT);
         }
         let (passed, verdict) = (
             tests.len() - failed.len(),
@@ -202,7 +215,8 @@ impl Launcher for Fake {
         Execution {
             read: reader.finish(),
             exit: death.unwrap_or(ChildExit::Code(if failed.is_empty() { 0 } else { 101 })),
-            unfinished: Vec::new(),
+            unfinished,
+            seconds: BTreeMap::new(),
             transcript: (launch.output == Output::Transcribed).then(Transcript::default),
         }
     }

@@ -20,7 +20,7 @@ mod supervise;
 
 pub use annotate::annotate;
 pub use backend::{Backend, Build, BuildOutcome, ErrorForm, Job, Output, Parallel, RunOptions};
-pub use event::{Event, Reporter};
+pub use event::{Event, Reporter, Standing};
 pub use opens::{Opens, Sighting};
 pub use rerun::Rerun;
 pub use run::Runner;

@@ -190,3 +190,34 @@ fn a_test_whose_copy_dies_on_purpose_passes() {
             .says("1 passed");
     }
 }
+
+#[test]
+fn hangs_are_named_together_and_a_test_that_waits_for_their_lock_is_not() {
+    let project = Project::with_lib(
+        r#"static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        fn hang(name: &str) {
+            let starts = std::fs::read_to_string(name).unwrap_or_default();
+            std::fs::write(name, starts + "x").unwrap();
+            loop { std::thread::park() }
+        }
+        #[test] fn a_passes() {}
+        #[test] fn b_holds() { let _held = LOCK.lock(); hang("b") }
+        #[test] fn c_waits() {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            drop(LOCK.lock())
+        }
+        #[test] fn d_hangs() { hang("d") }
+        #[test] fn e_is_not_reached() { panic!("late") }"#,
+    );
+    for (quiet, starts) in [("", "xx"), ("-q", "xxxx")] {
+        let args = format!("--lib {quiet} --timeout 4s --format full -- --test-threads 3");
+        let answer = project.run(&args).exits(101);
+        assert_eq!(
+            answer.failures(),
+            ["b_holds", "d_hangs", "e_is_not_reached"]
+        );
+        assert_eq!(answer.json()["summary"]["passed"], 2);
+        assert_eq!([project.read("b"), project.read("d")], [starts; 2]);
+        answer.says("c_waits got stuck beside");
+    }
+}

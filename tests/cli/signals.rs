@@ -62,6 +62,43 @@ fn an_interrupt_stops_every_child_and_keeps_the_report() {
     }
 }
 
+/// Interrupts a run whose first test has failed with `fails`, once for each file that appears.
+fn interrupt_after_a_failure(fails: &str, files: &[&str]) -> Answer {
+    let project = Project::with_lib(&format!(
+        r#"fn hang(file: &str) {{ std::fs::write(file, "").unwrap(); loop {{ std::thread::park() }} }}
+        #[test] fn a_fails() {{ let is_first = std::fs::create_dir("once").is_ok(); {fails} }}
+        #[test] fn b_hangs() {{ hang("begun") }}"#
+    ));
+    let mut command = project.command("--lib --format full -- --test-threads 1");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let run = command.spawn().unwrap();
+    for file in files {
+        eventually(file, || project.path(file).exists());
+        kill(Pid::from_raw(run.id().cast_signed()), Signal::SIGINT).unwrap();
+    }
+    let answer = Answer::from(run.wait_with_output().unwrap()).exits(130);
+    assert_eq!(answer.failures(), ["a_fails"]);
+    assert_eq!(answer.json()["run"]["complete"], false);
+    answer.says("while b_hangs was running")
+}
+
+#[test]
+fn an_interrupt_keeps_the_errors_of_the_tests_that_had_failed() {
+    let answer = interrupt_after_a_failure(r#"panic!("off by one")"#, &["begun"]);
+    assert_eq!(answer.test("a_fails")["message"], "off by one");
+    interrupt_after_a_failure("assert!(!is_first)", &["begun"]).says("a second try passed");
+}
+
+#[test]
+fn a_second_interrupt_ends_the_search_for_errors() {
+    let fails = r#"if !is_first {
+        let script = ": > again; sleep 3";
+        std::process::Command::new("sh").args(["-c", script]).status().unwrap();
+    }
+    panic!()"#;
+    interrupt_after_a_failure(fails, &["begun", "again"]).says("a second try gave no result");
+}
+
 #[test]
 fn a_hang_up_stops_the_run_unless_it_is_under_nohup() {
     // The suite itself may be under `nohup`. A child inherits an ignored signal, but not a handler.

@@ -14,7 +14,13 @@ pub fn test_args(suite: &Suite, launch: Launch<'_>) -> Vec<OsString> {
     let given = suite.libtest_args();
     let Some(tests) = launch.tests else {
         let is_terse = given.has_any(&["--format", "--quiet", "-q"]);
+        // Dots do not tell which tests hang, and nobody is shown them.
+        let needs_names = launch.timeout.is_some()
+            && suite.harness == Harness::Libtest
+            && !given.has_any(&["--format"])
+            && !given.shows_output();
         return match launch.output {
+            Output::AsGiven if is_terse && needs_names => given.spelled_out(),
             Output::Named | Output::Round if is_terse => given.spelled_out(),
             _ => suite.test_args.clone(),
         };

@@ -40,7 +40,7 @@ fn run_once(
 ) -> (Execution, bool) {
     let mut reader = BinaryReader::new(&suite.name, suite.harness == Harness::Rustdoc);
     let mut lines = LineSplitter::default();
-    let (mut results_so_far, mut ends_green) = (0, false);
+    let mut ends_green = false;
     let command = command(suite, args);
     let (mut watch, mut last_failed) = (Watch::new(suite, launch, reporter), String::new());
     let exit = run_tests(
@@ -51,6 +51,7 @@ fn run_once(
         &mut |bytes| {
             lines.push(bytes, &mut |line| {
                 reader.line(line);
+                watch.line(line, &reader);
                 if let Some(test) = reader.latest_failure().filter(|it| *it != last_failed) {
                     reporter.report(Event::TestFailed(test));
                     test.clone_into(&mut last_failed);
@@ -59,16 +60,14 @@ fn run_once(
                 reporter.report(Event::TestLine(line));
             });
             let results = reader.results_seen() + terse_marks(lines.pending());
-            let made_progress = results != std::mem::replace(&mut results_so_far, results);
-            if made_progress {
-                let failed = reader.failures_seen();
-                reporter.report(Event::Progress { results, failed });
-            }
-            watch.tick(&reader, made_progress);
-            made_progress
+            watch.tick(&reader, results)
         },
     );
-    let was_stopped = matches!(exit, Ok(ChildExit::Interrupted)) && interrupted();
+    let was_stopped = match exit {
+        Ok(ChildExit::Interrupted) => interrupted(),
+        Ok(ChildExit::TimedOut(_)) => true,
+        _ => false,
+    };
     let unfinished = if was_stopped {
         watch.running_tests(&reader)
     } else {
@@ -84,6 +83,7 @@ fn run_once(
         read: reader.finish(),
         exit,
         unfinished,
+        seconds: watch.seconds,
         transcript: None,
     };
     (execution, ends_green)

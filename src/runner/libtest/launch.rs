@@ -1,5 +1,6 @@
 //! One process of a suite: what it is to do, and how it ended.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::{Ending, ErrorKind, Failure, Language, Transcript};
@@ -27,8 +28,10 @@ pub struct Launch<'a> {
 pub struct Execution {
     pub read: BinaryResults,
     pub exit: ChildExit,
-    /// The tests that were running when it was interrupted, as far as that can be told.
+    /// The tests that were running when we stopped it, as far as that can be told.
     pub unfinished: Vec<String>,
+    /// How long each test took, with `--report-time`.
+    pub seconds: BTreeMap<String, f64>,
     pub transcript: Option<Transcript>,
 }
 

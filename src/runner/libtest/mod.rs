@@ -10,11 +10,13 @@ mod compile_errors;
 mod execute;
 pub(super) mod launch;
 mod list;
+mod lost_errors;
 mod once;
 mod recovery;
 pub(super) mod schedule;
 pub mod shim;
 mod spool;
+mod stuck;
 mod transcript;
 mod watch;
 

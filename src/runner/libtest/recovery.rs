@@ -4,10 +4,12 @@
 mod tests;
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use super::launch::{Execution, Launch, Launcher};
-use crate::model::{Attempt, Counts, Failure, SuiteRun, SuiteState};
-use crate::process::{ChildExit, must_stop};
+use super::{lost_errors, stuck};
+use crate::model::{Attempt, Failure, SuiteRun, SuiteState};
+use crate::process::{ChildExit, interrupted, must_stop};
 use crate::runner::{Event, Harness, Job, Output, Share, Suite, arguments};
 
 /// Results by the runner's names. `None` stands for the suite itself.
@@ -23,8 +25,10 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
     let first = execute(launcher, suite, launch, job);
     let mut run = SuiteRun::new(&suite.name, SuiteState::Complete);
     run.counts = first.read.results.counts;
+    run.seconds.clone_from(&first.seconds);
 
     let lost = lost_tests(suite, launch, &first);
+    let may_lack_errors = first.is_cut_short() && !job.output.is_for_an_experiment();
 
     // A transcript is of one process, and of one test.
     let needs_recovery = first.is_cut_short()
@@ -51,9 +55,20 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
             tests,
             results: HashMap::new(),
             unexplained: Vec::new(),
+            warnings: Vec::new(),
         };
-        recovery.run(first, &mut run.counts)
+        recovery.run(first, &mut run)
     };
+    if may_lack_errors && interrupted() {
+        let mut failures: Vec<&mut Failure> = Vec::new();
+        for (_, attempt) in &mut attempts {
+            if let Attempt::Failed(failure) = attempt {
+                failures.push(failure);
+            }
+        }
+        let warnings = lost_errors::fetch(launcher, suite, failures, job);
+        run.warnings.extend(warnings);
+    }
     attempts.extend(lost.map(failed));
     if must_stop() {
         run.state = SuiteState::Stopped;
@@ -63,7 +78,12 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
     run
 }
 
-fn execute(launcher: &dyn Launcher, suite: &Suite, launch: Launch<'_>, job: Job<'_>) -> Execution {
+pub(super) fn execute(
+    launcher: &dyn Launcher,
+    suite: &Suite,
+    launch: Launch<'_>,
+    job: Job<'_>,
+) -> Execution {
     let tests = launch.tests;
     let run = || launcher.execute(suite, launch, job.reporter);
     job.opens.during(&[Share { suite, tests }], &[], run)
@@ -167,7 +187,7 @@ fn describe_interruption(suite: &Suite, execution: &Execution) -> String {
     } else {
         &running
     };
-    let mut text = match &running[..] {
+    match &running[..] {
         [] => format!(
             "{} was interrupted; --timeout names a test that hangs",
             suite.name
@@ -178,15 +198,12 @@ fn describe_interruption(suite: &Suite, execution: &Execution) -> String {
             suite.name,
             tests.join(", ")
         ),
-    };
-    if !execution.read.results.failures.is_empty() {
-        text += ". Libtest prints failures' messages last, so they may be missing";
     }
-    text
 }
 
-/// Runs the tests that a dead process left without a result: one at a time until one dies again,
-/// which names the culprit, then the rest together.
+/// Runs the tests that a dead process left without a result. Where it is not known which were
+/// running, that is one at a time until one dies again, which names the culprit. Then the rest run
+/// together.
 struct Recovery<'a> {
     launcher: &'a dyn Launcher,
     job: Job<'a>,
@@ -198,14 +215,18 @@ struct Recovery<'a> {
     pending: HashSet<&'a str>,
     /// Deaths that no single test could be made to repeat. They keep the run red.
     unexplained: Vec<Failure>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Recovery<'a> {
-    fn run(mut self, mut execution: Execution, counts: &mut Counts) -> Attempts {
+    fn run(mut self, mut execution: Execution, run: &mut SuiteRun) -> Attempts {
         loop {
             let left_before = self.pending.len();
             self.record(&execution);
-            if execution.is_cut_short() || self.pending.len() == left_before {
+            run.seconds.append(&mut execution.seconds);
+            if execution.exit == ChildExit::Interrupted {
+                (self.warnings).push(describe_interruption(self.suite, &execution));
+            } else if execution.is_cut_short() || self.pending.len() == left_before {
                 self.find_culprit(&execution);
             }
             let batch = arguments::batch(self.pending_in_order());
@@ -216,8 +237,9 @@ impl<'a> Recovery<'a> {
             execution = self.retry(&what, &batch, Output::Named);
         }
         let count = |is_counted: fn(&&Attempt) -> bool| self.results.values().filter(is_counted);
-        counts.passed = count(|it| **it == Attempt::Passed).count() as u64;
-        counts.ignored = count(|it| it.is_ignored()).count() as u64;
+        run.counts.passed = count(|it| **it == Attempt::Passed).count() as u64;
+        run.counts.ignored = count(|it| it.is_ignored()).count() as u64;
+        run.warnings.append(&mut self.warnings);
         let of_tests = self.results.into_iter().map(|(test, it)| (Some(test), it));
         let of_the_suite = self.unexplained.into_iter().map(failed);
         of_tests.chain(of_the_suite).collect()
@@ -242,6 +264,15 @@ impl<'a> Recovery<'a> {
     fn find_culprit(&mut self, dead: &Execution) {
         let running = dead.read.running.as_deref();
         let named = running.and_then(|test| self.pending.get(test).copied());
+        if let (None, ChildExit::TimedOut(limit)) = (named, &dead.exit) {
+            let mut suspects: Vec<&str> = Vec::new();
+            for test in &dead.unfinished {
+                suspects.extend(self.pending.get(test.as_str()));
+            }
+            if !suspects.is_empty() {
+                return self.name_hangs(dead, &suspects, *limit);
+            }
+        }
         // A hang has no last words, and to repeat it would cost the limit again.
         let is_a_named_hang = named.is_some() && matches!(dead.exit, ChildExit::TimedOut(_));
         if !is_a_named_hang {
@@ -252,7 +283,7 @@ impl<'a> Recovery<'a> {
                 return;
             }
         }
-        if dead.is_cut_short() && dead.exit != ChildExit::Interrupted {
+        if dead.is_cut_short() {
             let mut death = dead.death(self.suite, named);
             if !is_a_named_hang {
                 death.needs_company = true;
@@ -263,6 +294,48 @@ impl<'a> Recovery<'a> {
                 Some(test) => self.settle(test, death),
                 None => self.unexplained.push(death),
             }
+        }
+    }
+
+    /// Settles at least one of the tests that were running when `dead` timed out.
+    fn name_hangs(&mut self, dead: &Execution, suspects: &[&'a str], limit: Duration) {
+        let limit = stuck::second_limit(limit);
+        let what = format!("running {} alone for {limit:?}", suspects.join(", "));
+        self.job.reporter.report(Event::Retrying(&what));
+        let tries = stuck::try_apart(self.launcher, self.suite, suspects, limit, self.job);
+        let is_stuck =
+            |it: &Execution| matches!(it.exit, ChildExit::TimedOut(_) | ChildExit::Interrupted);
+        let still_stuck = tries.iter().filter(|it| is_stuck(it)).count();
+        let mut freed: Vec<&str> = Vec::new();
+        for (&test, alone) in suspects.iter().zip(&tries) {
+            if still_stuck > 0 && !is_stuck(alone) {
+                // A failure may come of running apart from a lock's other users. Such a test is
+                // left to run with the rest.
+                if alone.exit.is_success() && !alone.is_cut_short() {
+                    self.record(alone);
+                }
+                freed.push(test);
+                continue;
+            }
+            let mut death = dead.death(self.suite, Some(test));
+            if still_stuck == 0 {
+                death.needs_company = true;
+                death.error.message += "\nit ended when run alone, so another test may be to blame";
+            } else if !alone.read.tail.is_empty() {
+                death.output.clone_from(&alone.read.tail);
+            }
+            if still_stuck > 1 {
+                death.error.message +=
+                    "\nit may only be waiting for another stuck test: its try alone was short";
+            }
+            self.settle(test, death);
+        }
+        if !freed.is_empty() {
+            self.warnings.push(format!(
+                "{}: {} got stuck beside a test that hangs, but ended when run alone",
+                self.suite.name,
+                freed.join(", ")
+            ));
         }
     }
 

@@ -10,7 +10,7 @@ use super::launch::Launcher;
 use super::recovery;
 use super::spool::{News, Spool};
 use crate::model::{SuiteRun, SuiteState};
-use crate::runner::{Event, Job, Parallel, Reporter, Share};
+use crate::runner::{Event, Job, Parallel, Reporter, Share, Standing};
 
 /// Returns one run for each share, in their order.
 pub fn run(launcher: &dyn Launcher, shares: &[Share<'_>], job: Job<'_>) -> Vec<SuiteRun> {
@@ -18,6 +18,7 @@ pub fn run(launcher: &dyn Launcher, shares: &[Share<'_>], job: Job<'_>) -> Vec<S
     for share in shares {
         runs.push(SuiteRun::new(&share.suite.name, SuiteState::NotReached));
     }
+    job.reporter.report(Event::SuitesDue(shares.len()));
     let mut serial: Vec<(usize, Share<'_>)> = shares.iter().copied().enumerate().collect();
     // A lone suite overlaps with nothing, so its output need not be held back.
     if let Some(parallel) = &job.options.parallel
@@ -71,6 +72,7 @@ fn overlap(
     let (sender, news) = mpsc::channel();
     thread::scope(|scope| {
         let mut running: BTreeMap<usize, &str> = BTreeMap::new();
+        let mut standings: BTreeMap<usize, Standing> = BTreeMap::new();
         loop {
             while running.len() < workers
                 && job.may_go_on(runs)
@@ -78,7 +80,7 @@ fn overlap(
             {
                 let sender = sender.clone();
                 scope.spawn(move || {
-                    let spool = Spool::new(sender.clone());
+                    let spool = Spool::new(index, sender.clone());
                     let job = Job {
                         output,
                         options,
@@ -96,7 +98,7 @@ fn overlap(
             }
             let names: Vec<&str> = running.values().copied().collect();
             job.reporter.report(Event::SuitesRunning(&names));
-            let Some((index, run)) = next_to_finish(&news, job.reporter) else {
+            let Some((index, run)) = next_to_finish(&news, &mut standings, job.reporter) else {
                 return;
             };
             running.remove(&index);
@@ -106,12 +108,23 @@ fn overlap(
 }
 
 /// Passes on what the running suites tell until one ends, and then all that it printed.
-fn next_to_finish(news: &Receiver<News>, reporter: &dyn Reporter) -> Option<(usize, SuiteRun)> {
+fn next_to_finish(
+    news: &Receiver<News>,
+    standings: &mut BTreeMap<usize, Standing>,
+    reporter: &dyn Reporter,
+) -> Option<(usize, SuiteRun)> {
     loop {
+        let mut together = Standing::default();
+        for standing in standings.values() {
+            together.add(standing);
+        }
+        reporter.report(Event::Standing(&together));
         match news.recv().ok()? {
             News::Failed(test) => reporter.report(Event::TestFailed(&test)),
             News::Slow(test, time) => reporter.report(Event::TestIsSlow(&test, time)),
+            News::Standing(index, standing) => drop(standings.insert(index, standing)),
             News::Finished(index, ending) => {
+                standings.remove(&index);
                 let (run, spool) = *ending;
                 let run = run.unwrap_or_else(|panic| resume_unwind(panic));
                 spool.replay(&run, reporter);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::SpooledTempFile;
 
 use crate::model::{CommandRecord, SuiteRun};
-use crate::runner::{Event, Reporter};
+use crate::runner::{Event, Reporter, Standing};
 
 /// A suite's output beyond this waits on disk for its turn to be shown.
 const SPOOL_IN_MEMORY: usize = 1 << 20;
@@ -17,12 +17,14 @@ const SPOOL_IN_MEMORY: usize = 1 << 20;
 pub enum News {
     Failed(String),
     Slow(String, Duration),
-    /// With the suite's index.
+    /// With the suite's index, as is the next.
+    Standing(usize, Standing),
     Finished(usize, Box<(std::thread::Result<SuiteRun>, Spool)>),
 }
 
 /// Holds back what one suite prints, so that it is shown and stored in one piece.
 pub struct Spool {
+    index: usize,
     news: Sender<News>,
     lines: RefCell<BufWriter<SpooledTempFile>>,
     is_cut: Cell<bool>,
@@ -30,8 +32,9 @@ pub struct Spool {
 }
 
 impl Spool {
-    pub fn new(news: Sender<News>) -> Self {
+    pub fn new(index: usize, news: Sender<News>) -> Self {
         Self {
+            index,
             news,
             lines: BufWriter::new(SpooledTempFile::new(SPOOL_IN_MEMORY)).into(),
             is_cut: false.into(),
@@ -40,13 +43,19 @@ impl Spool {
     }
 
     pub fn replay(self, run: &SuiteRun, reporter: &dyn Reporter) {
+        if !run.has_run() {
+            return self.pass_on(reporter);
+        }
+        reporter.report(Event::SuiteStarted(&run.suite));
+        self.pass_on(reporter);
+        reporter.report(Event::SuiteFinished(run));
+    }
+
+    /// Reports the commands and the lines that it holds.
+    pub fn pass_on(self, reporter: &dyn Reporter) {
         for record in self.commands.take() {
             reporter.report(Event::CommandFinished(&record));
         }
-        if !run.has_run() {
-            return;
-        }
-        reporter.report(Event::SuiteStarted(&run.suite));
         let replay = || {
             let mut file = self.lines.into_inner().into_inner()?;
             file.rewind()?;
@@ -57,7 +66,6 @@ impl Spool {
             let mark = "[... output lost: the temporary folder cannot be written ...]";
             reporter.report(Event::TestLine(mark));
         }
-        reporter.report(Event::SuiteFinished(run));
     }
 }
 
@@ -74,6 +82,9 @@ impl Reporter for Spool {
             Event::TestFailed(test) => drop(self.news.send(News::Failed(test.to_owned()))),
             Event::TestIsSlow(test, time) => {
                 drop(self.news.send(News::Slow(test.to_owned(), time)))
+            }
+            Event::Standing(standing) => {
+                drop(self.news.send(News::Standing(self.index, standing.clone())))
             }
             // The rest is told when the suite is replayed, or does not happen within a suite.
             _ => {}

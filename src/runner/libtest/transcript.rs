@@ -68,6 +68,7 @@ pub fn execute(suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Ex
         read,
         exit,
         unfinished: Vec::new(),
+        seconds: Default::default(),
         transcript: Some(transcript),
     }
 }

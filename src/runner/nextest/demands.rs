@@ -32,6 +32,18 @@ impl Batch {
             })
     }
 
+    /// Whether tests may wait for more than a free thread, or for their turn in the list.
+    pub(super) fn may_reorder_tests(&self) -> bool {
+        let keys = [
+            "priority",
+            "script",
+            "scripts",
+            "test-groups",
+            "threads-required",
+        ];
+        self.has_setting(&|key, _| keys.contains(&key))
+    }
+
     /// In any profile, and for any test.
     fn has_setting(&self, is_wanted: &dyn Fn(&str, &Value) -> bool) -> bool {
         for file in settings_files(&self.project)

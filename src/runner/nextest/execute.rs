@@ -10,6 +10,7 @@ use super::batch::{Batch, Version};
 use super::list::Listing;
 use super::outcome::{Due, Ended, add_trouble, failure_of_nextest};
 use super::progress::Progress;
+use super::queue::Queue;
 use super::settings::Settings;
 use super::{NAME, filter};
 use crate::cargo::CargoArgs;
@@ -82,9 +83,10 @@ fn try_to_run(batch: &Batch, shares: &[Share<'_>], job: Job<'_>) -> Result<Vec<S
     for share in shares {
         binaries.extend(share.suite.executable.as_deref());
     }
-    let run = || call(batch, shares, &args, job);
+    let due = due(listing, shares, &args);
+    let run = || call(batch, shares, &due, &args, job);
     let ended = job.opens.during(shares, &binaries, run)?;
-    Ok(ended.sort_out(&due(listing, shares, &args)))
+    Ok(ended.sort_out(&due))
 }
 
 /// The tests that must have a result after a call with these arguments.
@@ -139,9 +141,31 @@ fn arguments(given: &CargoArgs, version: Version, fail_fast: bool, output: Outpu
     args
 }
 
+/// How many tests nextest runs at once. A negative setting leaves so many cores free.
+fn threads(args: &CargoArgs, settings: &Settings) -> usize {
+    let given = args
+        .values("--jobs")
+        .chain(args.values("--test-threads"))
+        .last();
+    let given = given
+        .map(Into::into)
+        .or_else(|| std::env::var_os("NEXTEST_TEST_THREADS"));
+    let number = match given {
+        Some(text) => text.to_string_lossy().parse().ok(),
+        None => settings.threads,
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    match number.and_then(|it| isize::try_from(it).ok()) {
+        Some(number @ 1..) => number.unsigned_abs(),
+        Some(spared) => cores.saturating_add_signed(spared).max(1),
+        None => cores,
+    }
+}
+
 fn call<'a>(
     batch: &Batch,
     shares: &[Share<'_>],
+    due: &[Due<'_>],
     args: &'a CargoArgs,
     job: Job<'_>,
 ) -> Result<Ended<'a>> {
@@ -165,7 +189,13 @@ fn call<'a>(
         typed = Some(format!("cd {directory} && RUST_BACKTRACE=1 {line}"));
     }
     let (copy, original) = (settings.config(), &settings.original);
-    let (mut lines, mut progress) = (LineSplitter::default(), Progress::default());
+    let hides_results =
+        args.has("--status-level") || std::env::var_os("NEXTEST_STATUS_LEVEL").is_some();
+    let queue = match hides_results || batch.may_reorder_tests() {
+        true => Queue::default(),
+        false => Queue::new(due, threads(args, &settings)),
+    };
+    let (mut lines, mut progress) = (LineSplitter::default(), Progress::new(queue));
     let mut on_line = |line: &str| {
         let line = line.replace(&*copy.to_string_lossy(), &original.to_string_lossy());
         progress.line(line, job.reporter);

@@ -11,6 +11,7 @@ mod filter;
 mod list;
 mod outcome;
 mod progress;
+mod queue;
 mod settings;
 
 use std::collections::BTreeMap;

@@ -6,9 +6,10 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
+use super::queue::Queue;
 use crate::parse::nextest::line::{self, Status, StatusKind};
 use crate::process::must_stop;
-use crate::runner::{Event, Reporter};
+use crate::runner::{Event, Reporter, Standing};
 
 const LAST_LINES: usize = 30;
 /// With nextest's own indent, which the captured output of a test does not have.
@@ -17,8 +18,8 @@ const TEST_FAILURE: &str = "test failure";
 
 #[derive(Default)]
 pub struct Progress {
-    results: u64,
-    failed: u64,
+    standing: Standing,
+    queue: Queue,
     /// Whether nextest has accepted its arguments, and got as far as the tests.
     pub has_begun: bool,
     is_summing_up: bool,
@@ -60,12 +61,28 @@ impl Cancellation {
 }
 
 impl Progress {
+    pub fn new(queue: Queue) -> Self {
+        Self {
+            queue,
+            ..Self::default()
+        }
+    }
+
     pub fn line(&mut self, line: String, reporter: &dyn Reporter) {
         reporter.report(Event::TestLine(&line));
-        self.has_begun |= line::is_start(line.trim_start());
+        if !self.has_begun && line::is_start(line.trim_start()) {
+            self.has_begun = true;
+            let total = line
+                .split_whitespace()
+                .nth(1)
+                .and_then(|it| it.parse().ok());
+            self.standing.total = total.unwrap_or(0);
+            self.tell_standing(reporter);
+        }
         self.is_summing_up |= line.trim_start().starts_with("Summary [");
         if let Some(cancellation) = Cancellation::parse(&line) {
             self.cancellation = Some(cancellation);
+            self.queue = Queue::default();
         } else if let Some(status) = line::status(&line) {
             self.status(&status, &line, reporter);
         }
@@ -100,11 +117,16 @@ impl Progress {
             reporter.report(Event::TestIsSlow(test, time));
         }
         if is_failure || has_passed {
-            self.results += 1;
-            self.failed += u64::from(is_failure);
-            let (results, failed) = (self.results, self.failed);
-            reporter.report(Event::Progress { results, failed });
+            self.standing.done += 1;
+            self.standing.failed += u64::from(is_failure);
+            self.queue.has_ended(status.binary, test);
+            self.tell_standing(reporter);
         }
+    }
+
+    fn tell_standing(&mut self, reporter: &dyn Reporter) {
+        self.standing.running = self.queue.running();
+        reporter.report(Event::Standing(&self.standing));
     }
 
     pub fn is_killing(&self) -> bool {

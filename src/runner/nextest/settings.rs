@@ -27,6 +27,8 @@ pub struct Settings {
     pub original: PathBuf,
     /// Where the project wants its own JUnit report.
     pub projects_report: Option<PathBuf>,
+    /// The profile's `test-threads`, if that is a number.
+    pub threads: Option<i64>,
 }
 
 /// The files from which nextest takes the settings that can change a test's result.
@@ -74,6 +76,9 @@ impl Settings {
             folder: TempDir::new().context("cannot create a temporary folder")?,
             original,
             projects_report: None,
+            threads: profile
+                .setting(&["test-threads"])
+                .and_then(Item::as_integer),
         };
         if !is_an_experiment {
             settings.projects_report = profile.report().map(|report| root.join(report));

@@ -1,17 +1,24 @@
 use crate::model::Ending::{self, Crashed, Exited, Failed, TimedOut};
-use crate::model::SuiteRun;
+use crate::model::{Failure, SuiteRun};
 use crate::runner::fake::{Fake, Silent, suite};
-use crate::runner::{Output, RunOptions, Runner, Selection};
+use crate::runner::libtest::lost_errors;
+use crate::runner::{Job, Opens, Output, RunOptions, Runner, Selection};
 
 /// Also returns the tests of each process.
 fn run(tests: &str, select: &Selection) -> (SuiteRun, Vec<String>) {
+    run_with(tests, select, &[])
+}
+
+fn run_with(tests: &str, select: &Selection, args: &[&str]) -> (SuiteRun, Vec<String>) {
+    let mut suite = suite("api", tests.split(", "));
+    suite.test_args = args.iter().map(Into::into).collect();
     let fake = Fake::default();
     let runner = Runner {
         backend: &fake,
         options: &RunOptions::default(),
         reporter: &Silent,
     };
-    let mut runs = runner.run(&[suite("api", tests.split(", "))], select, Output::AsGiven);
+    let mut runs = runner.run(&[suite], select, Output::AsGiven);
     (runs.remove(0), fake.calls("run"))
 }
 
@@ -60,4 +67,59 @@ fn recovery_runs_nothing_that_was_not_selected() {
     let (run, processes) = run("a crashes, b passes, c passes", &only);
     assert_eq!(endings(&run), [(Some("a"), Crashed)]);
     assert_eq!(processes, ["a c", "a", "c"]);
+}
+
+fn on_two_threads(tests: &str) -> (SuiteRun, Vec<String>) {
+    run_with(tests, &Selection::All, &["--test-threads=2"])
+}
+
+#[test]
+fn tests_that_hang_together_share_one_wait() {
+    let (run, mut processes) = on_two_threads("a hangs, b hangs, c hangs, d passes, e hangs");
+    let hung = ["a", "b", "c", "e"].map(|test| (Some(test), TimedOut));
+    assert_eq!(endings(&run), hung);
+    assert_eq!(run.counts.passed, 1);
+    assert!(
+        run.failures()
+            .all(|it| it.error.message.contains("may only be waiting"))
+    );
+    processes.sort();
+    assert_eq!(processes, ["a", "a b c d e", "b", "c", "c d e", "e"]);
+}
+
+#[test]
+fn a_test_that_only_waits_for_a_hung_one_is_not_blamed() {
+    let (run, _) = on_two_threads("a hangs, b after a: hangs, c passes");
+    assert_eq!(endings(&run), [(Some("a"), TimedOut)]);
+    assert_eq!(run.counts.passed, 2);
+    assert!(run.warnings[0].contains("b got stuck beside"));
+}
+
+#[test]
+fn hangs_that_end_alone_keep_the_run_red() {
+    let (run, _) = on_two_threads("a passes, b after a: hangs, c after a: hangs");
+    assert_eq!(
+        endings(&run),
+        [(Some("b"), TimedOut), (Some("c"), TimedOut)]
+    );
+    assert!(run.failures().all(|it| it.needs_company));
+}
+
+#[test]
+fn an_error_that_a_second_try_does_not_give_is_said_to_be_lost() {
+    let suite = suite("api", ["a fails badly", "b passes", "c hangs"]);
+    let mut failures = ["a", "b", "c"].map(|test| Failure {
+        test: Some(test.to_owned()),
+        ..Failure::default()
+    });
+    let job = Job {
+        output: Output::AsGiven,
+        options: &RunOptions::default(),
+        reporter: &Silent,
+        opens: &Opens::default(),
+    };
+    let warnings = lost_errors::fetch(&Fake::default(), &suite, failures.iter_mut().collect(), job);
+    assert_eq!(failures[0].error.message, "fails badly");
+    assert!(warnings[0].ends_with("of b, which failed, and a second try passed"));
+    assert!(warnings[1].ends_with("of c, which failed, and a second try gave no result"));
 }
