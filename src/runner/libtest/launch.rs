@@ -6,12 +6,19 @@ use std::time::Duration;
 use crate::model::{Ending, ErrorKind, Failure, Language, Transcript};
 use crate::parse::{BinaryResults, error_in, fatal_report};
 use crate::process::ChildExit;
-use crate::runner::{Backend, Output, Reporter, Suite};
+use crate::runner::{Backend, Job, Output, Reporter, Share, Suite};
 
 /// A backend that runs each suite as a process which prints as libtest does.
 pub trait Launcher: Backend {
     /// Runs one process of the suite to its end.
     fn execute(&self, suite: &Suite, launch: Launch<'_>, reporter: &dyn Reporter) -> Execution;
+
+    /// The same as a part of `job`, which notes the files that it opens.
+    fn execute_for(&self, suite: &Suite, launch: Launch<'_>, job: Job<'_>) -> Execution {
+        let tests = launch.tests;
+        let run = || self.execute(suite, launch, job.reporter);
+        job.opens.during(&[Share { suite, tests }], &[], run)
+    }
 }
 
 /// What one process of a suite is to do.

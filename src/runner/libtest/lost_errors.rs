@@ -4,7 +4,6 @@
 use std::time::{Duration, Instant};
 
 use super::launch::{Launch, Launcher};
-use super::recovery::execute;
 use crate::model::{Ending, ErrorKind, Failure};
 use crate::process::{despite_interrupt, must_stop};
 use crate::runner::{Event, Harness, Job, Output, Suite};
@@ -53,7 +52,7 @@ pub fn fetch(
                 output: Output::Named,
                 timeout: Some(left),
             };
-            let read = execute(launcher, suite, launch, job).read;
+            let read = launcher.execute_for(suite, launch, job).read;
             let mut again = read.results.failures.into_iter();
             match again.find(|it| it.test == failure.test) {
                 Some(again) if read.finished => *failure = again,

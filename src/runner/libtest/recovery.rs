@@ -22,7 +22,7 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
         output: job.output,
         timeout: job.options.timeout,
     };
-    let first = execute(launcher, suite, launch, job);
+    let first = launcher.execute_for(suite, launch, job);
     let mut run = SuiteRun::new(&suite.name, SuiteState::Complete);
     run.counts = first.read.results.counts;
     run.seconds.clone_from(&first.seconds);
@@ -76,17 +76,6 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
     run.listed = suite.listed().map(Vec::from);
     run.record(attempts);
     run
-}
-
-pub(super) fn execute(
-    launcher: &dyn Launcher,
-    suite: &Suite,
-    launch: Launch<'_>,
-    job: Job<'_>,
-) -> Execution {
-    let tests = launch.tests;
-    let run = || launcher.execute(suite, launch, job.reporter);
-    job.opens.during(&[Share { suite, tests }], &[], run)
 }
 
 fn failed(failure: Failure) -> (Option<String>, Attempt) {
@@ -252,7 +241,7 @@ impl<'a> Recovery<'a> {
             output,
             ..self.launch
         };
-        execute(self.launcher, self.suite, launch, self.job)
+        self.launcher.execute_for(self.suite, launch, self.job)
     }
 
     fn pending_in_order(&self) -> impl Iterator<Item = &'a str> {

@@ -10,7 +10,6 @@ use std::thread;
 use std::time::Duration;
 
 use super::launch::{Execution, Launch, Launcher};
-use super::recovery::execute;
 use super::spool::Spool;
 use crate::runner::{Job, Output, Suite};
 
@@ -46,7 +45,7 @@ pub fn try_apart(
             reporter: &spool,
             opens,
         };
-        (execute(launcher, suite, launch, job), spool)
+        (launcher.execute_for(suite, launch, job), spool)
     };
     thread::scope(|scope| {
         let mut threads = Vec::new();
