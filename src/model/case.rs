@@ -32,6 +32,8 @@ pub struct Case {
     pub signature: String,
     /// The same with the diff that a snapshot library printed, if there is one.
     pub snapshot_signature: Option<String>,
+    /// The one that an earlier release gave it, if that took another error for the test's own.
+    pub former_signature: Option<String>,
 
     pub failure: Failure,
     /// Where to look: the place of the error, or else the nearest that is the project's own.
@@ -54,7 +56,9 @@ pub struct Case {
 
 impl Case {
     pub fn has_signature(&self, recorded: &str) -> bool {
-        self.signature == recorded || self.narrowest_signature() == recorded
+        self.signature == recorded
+            || self.narrowest_signature() == recorded
+            || self.former_signature.as_deref() == Some(recorded)
     }
 
     /// The one to record.

@@ -27,5 +27,5 @@ pub use failure_text::{Comparison, FailureText, Update};
 pub use fatal::fatal_report;
 pub use libtest::{BinaryReader, BinaryResults};
 pub use log::{Joined, build_errors, read_log};
-pub use own_error::error_in;
+pub use own_error::{dying_error_in, error_in, former_error};
 pub use registry::supported_formats;

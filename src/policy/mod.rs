@@ -102,7 +102,12 @@ impl Policy<'_> {
             Some(_) if freeze.at.is_some() && freeze.at != case.statement => {
                 "it is frozen, but has failed at another statement than the one recorded".to_owned()
             }
-            Some(recorded) if recorded != case.narrowest_signature() => {
+            Some(recorded)
+                if case
+                    .snapshot_signature
+                    .as_ref()
+                    .is_some_and(|it| it != recorded) =>
+            {
                 return Ok(format!(
                     "it is frozen until {until}, whatever its diff: {}; for this diff alone, \
                      write signature = \"{}\"",

@@ -21,7 +21,7 @@ pub fn explanation(
     let (failure, mut out) = (Diagnostic::new(test), Lines::new(width, usize::MAX));
     failure.write_error(&mut out);
     facts::write_cause(test, true, &mut out);
-    failure.write_next_steps(true, &mut out);
+    failure.write_next_steps(&mut out);
     culprit::write_undo(report, test, &mut out);
     write_group(report, test, &mut out);
     out.gutter = 2;

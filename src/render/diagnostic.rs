@@ -4,9 +4,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::screen::Lines;
 use super::style::clip;
-use super::{diff, facts};
+use super::{accept, diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
-use crate::parse::{Comparison, FailureText, Update};
+use crate::parse::{Comparison, FailureText};
 use crate::text::escape::printable;
 
 /// What `assert_eq!` and `assert_ne!` begin with, in any version, and what that means.
@@ -53,18 +53,27 @@ impl<'a> Diagnostic<'a> {
         }
     }
 
+    /// "5 != 6", for an assertion that says no more than that.
+    pub fn difference(&self) -> Option<String> {
+        let first = self.text.message.lines().next()?;
+        let [only] = &self.text.comparisons[..] else {
+            return None;
+        };
+        if !only.is_debug || ASSERTIONS.iter().all(|it| it.1 != first) {
+            return None;
+        }
+        let [left, right] = &only.values;
+        let sign = if left == right { "==" } else { "!=" };
+        Some(format!("{left} {sign} {right}"))
+    }
+
     /// What went wrong, in one line.
     pub fn headline(&self) -> String {
+        if let Some(values) = self.difference() {
+            return values;
+        }
         let first = self.text.message.lines().next().unwrap_or_default();
         match &self.text.comparisons[..] {
-            [only] if ASSERTIONS.iter().any(|it| it.1 == first) && only.is_debug => {
-                let sign = if only.values[0] == only.values[1] {
-                    "=="
-                } else {
-                    "!="
-                };
-                only.values.join(&format!(" {sign} "))
-            }
             // A library that runs many cases sums them up in its message.
             [
                 Comparison {
@@ -83,12 +92,12 @@ impl<'a> Diagnostic<'a> {
         self.write_error(&mut out);
         self.write_printed(&mut out);
         facts::write_cause(self.test, true, &mut out);
-        self.write_next_steps(true, &mut out);
+        self.write_next_steps(&mut out);
         without_title(&out)
     }
 
-    pub fn write_next_steps(&self, advises: bool, out: &mut Lines) {
-        if advises && let Some(advice) = facts::advice(self.test) {
+    pub fn write_next_steps(&self, out: &mut Lines) {
+        if let Some(advice) = facts::advice(self.test) {
             out.note("help", advice);
         }
         if let Some(command) = self.update() {
@@ -101,11 +110,7 @@ impl<'a> Diagnostic<'a> {
 
     /// The command with which a snapshot library takes the new result for the right one.
     pub fn update(&self) -> Option<String> {
-        let rerun = self.test.rerun.as_deref().unwrap_or("cargo test");
-        Some(match self.text.update? {
-            Update::Command(command) => command.to_owned(),
-            Update::Variable(setting) => format!("{setting} {rerun}"),
-        })
+        Some(accept::command(self.text.update?, &[self.test]))
     }
 
     pub fn write_title(&self, remark: &str, out: &mut Lines) {

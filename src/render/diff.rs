@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use similar::{Algorithm, DiffOp, DiffTag, group_diff_ops};
+use textwrap::core::display_width;
 
 use super::screen::{Lines, left_out};
 use super::style::DIM;
@@ -14,6 +15,8 @@ use crate::text::{compare_until, escape::printable};
 const CONTEXT: usize = 2;
 /// Of a line that is too long, this many equal characters stay on each side of a difference.
 const NEAR: usize = 24;
+/// Or as few as this, if the line then fits.
+const NEAREST: usize = 4;
 /// In a line this long, a difference is pointed at as well as coloured.
 const HARD_TO_SCAN: usize = 40;
 /// A string this short is clearer with its `\n` than broken into lines.
@@ -61,7 +64,7 @@ pub fn write(comparison: &Comparison, out: &mut Lines) {
     let is_short = |value: &String| {
         !value.contains('\n')
             && (!value.contains("\\n") || value.len() < EASY_TO_READ)
-            && value.chars().count() + widest + 2 <= out.columns()
+            && display_width(value) + widest + 2 <= out.columns()
     };
     if values[0] == values[1] || values.iter().all(is_short) && subject.is_none() {
         return write_whole(comparison, widest, out);
@@ -179,8 +182,9 @@ fn changed(sides: [&[String]; 2], columns: usize, room: usize) -> Vec<Row> {
             [Some(old), Some(new)] => spans(old, new),
             _ => lines.map(|line| vec![(line.cloned().unwrap_or_default(), false)]),
         };
+        let near = context_that_fits(&pair, columns);
         for side in (0..2).filter(|&side| lines[side].is_some()) {
-            narrow(&mut pair[side], columns, room);
+            narrow(&mut pair[side], near, columns, room);
             let (sign, style) = SIDES[side];
             let line = painted(&pair[side], style, style.bold().underline());
             rows[side].push(Row::Line(format!("{style}{sign}{style:#} {line}")));
@@ -218,21 +222,31 @@ fn spans(old: &str, new: &str) -> [Spans; 2] {
     sides
 }
 
-/// Cuts the middle of each long run that both sides have, if the line would not fit.
-fn narrow(spans: &mut Spans, columns: usize, room: usize) {
-    let length = |spans: &Spans| {
-        spans
-            .iter()
-            .map(|(text, _)| text.chars().count())
-            .sum::<usize>()
+fn width(spans: &Spans) -> usize {
+    spans.iter().map(|(text, _)| display_width(text)).sum()
+}
+
+/// The most equal characters beside each difference with which both sides stay on one line.
+fn context_that_fits(sides: &[Spans; 2], columns: usize) -> usize {
+    let fits = |near: &usize| {
+        sides.iter().all(|side| {
+            let mut side = side.clone();
+            narrow(&mut side, *near, columns, usize::MAX);
+            width(&side) <= columns
+        })
     };
-    let (is_too_long, last) = (length(spans) > columns, spans.len().saturating_sub(1));
+    (NEAREST..=NEAR).rev().step_by(2).find(fits).unwrap_or(NEAR)
+}
+
+/// Cuts the middle of each long run that both sides have, if the line would not fit.
+fn narrow(spans: &mut Spans, near: usize, columns: usize, room: usize) {
+    let (is_too_long, last) = (width(spans) > columns, spans.len().saturating_sub(1));
     let mut left = columns.saturating_mul(room.div_ceil(4));
     for (index, (text, differs)) in spans.iter_mut().enumerate() {
         let chars = Vec::from_iter(text.chars());
         let (start, end) = (
-            NEAR * usize::from(index > 0),
-            NEAR * usize::from(index < last),
+            near * usize::from(index > 0),
+            near * usize::from(index < last),
         );
         if is_too_long && last > 0 && !*differs && chars.len() > start + end + 1 {
             *text =
@@ -268,7 +282,7 @@ fn painted(spans: &Spans, plain: Style, marked: Style) -> String {
 fn pointer([_, spans]: &[Spans; 2], columns: usize) -> Option<String> {
     let mut marks = String::new();
     for (text, differs) in spans {
-        let width = textwrap::core::display_width(text);
+        let width = display_width(text);
         marks += &if *differs { "^" } else { " " }.repeat(width);
     }
     let (marked, width) = (marks.matches('^').count(), marks.len());
@@ -383,6 +397,15 @@ mod tests {
         assert_eq!(lines.len(), 4, "{shown}");
         let column = |line: &str, wanted| line.chars().position(|c| c == wanted).unwrap();
         assert_eq!(column(lines[2], 'Y'), column(lines[3], '^'));
+    }
+
+    #[test]
+    fn two_short_differences_stay_on_one_line() {
+        let same = "and so on ".repeat(9);
+        let line = |word| format!("{same}{word} {same}{word} {same}");
+        let shown = shown(&line("high"), &line("low"), 80);
+        let added = shown.lines().find(|it| it.trim().starts_with('+'));
+        assert_eq!(added.unwrap().matches("low").count(), 2, "{shown}");
     }
 
     #[test]

@@ -1,8 +1,15 @@
 //! What is said of a failure besides its error. A line that would fit any failure is left out.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::screen::Lines;
 use super::{causes, culprit, flake, style};
-use crate::model::{Class, Ending, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket};
+use crate::model::{
+    Cause, Class, Ending, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket,
+};
+use crate::text::{pattern, starts_with_any};
 
 /// "ASSERTION_FAILURE, cause FLAKY, allowed as flaky"
 pub fn classification(test: &TestAnalysis) -> String {
@@ -27,7 +34,10 @@ pub fn code(test: &TestAnalysis) -> &'static str {
 
 /// Why it has its class and its cause. If it `is_thorough`, with each reason's source and what was ruled out.
 pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
-    if test.class == Class::ExpectedFailure {
+    // The summary says it in the reason for the class, where there is one.
+    let is_a_refusal = test.class == Class::ExpectedFailure;
+    let is_said_below = !is_thorough && test.rests_on_name() && !test.overridden;
+    if is_a_refusal && !is_said_below {
         out.note(
             "note",
             "a real failure, in a test that expects bad input to be refused",
@@ -59,14 +69,16 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     };
     let reasons = test.evidence.iter().skip(usize::from(is_plain));
     let (searches, reasons): (Vec<_>, Vec<_>) = reasons.partition(|it| it.source == SEARCH);
-    let (experiments, others): (Vec<_>, Vec<_>) = reasons
+    let (mut experiments, others): (Vec<_>, Vec<_>) = reasons
         .into_iter()
         .partition(|it| it.strength == Strength::Experiment && !is_thorough);
     for reason in others {
-        let by_name = if reason.strength == Strength::Name {
-            "; the class rests on the name alone"
-        } else {
-            ""
+        let by_name = match reason.strength {
+            Strength::Name if is_a_refusal && is_said_below => {
+                "; a real failure, classed by name alone"
+            }
+            Strength::Name => "; the class rests on the name alone",
+            _ => "",
         };
         let source = if is_thorough {
             format!(" [{}]", reason.source)
@@ -80,6 +92,9 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             "note",
             "it passed before the change; --diagnose tells whether that or the machine broke it",
         );
+    }
+    if test.cause != Some(Cause::Flaky) && test.flakiness.is_none() {
+        experiments.retain(|it| !is_routine(&it.detail));
     }
     if !experiments.is_empty() {
         out.note(
@@ -110,6 +125,28 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             value.iter().for_each(|value| out.note(label, value));
         }
     }
+}
+
+/// Whether an experiment showed only what it shows of any steady failure.
+fn is_routine(detail: &str) -> bool {
+    static ROUTINE: LazyLock<Regex> = LazyLock::new(|| {
+        let result = r"it (?:fails in the same way|failed (\d+) of (\d+) runs)";
+        let how = "(?:under identical conditions|alone|in a copy of the working tree)";
+        pattern(&format!("^{result} {how}$"))
+    });
+    ROUTINE.captures(detail).is_some_and(|found| {
+        let [failed, runs] = [1, 2].map(|group| found.get(group).map(|it| it.as_str()));
+        failed == runs
+    })
+}
+
+/// Whether the advice only says the cause again.
+pub fn is_stock_advice(advice: &str) -> bool {
+    let stock = [
+        "Fix the changed code.",
+        "Decide whether the code, the test or the machine is wrong.",
+    ];
+    starts_with_any(advice, &stock)
 }
 
 /// `None` if there is nothing to say but that the code should be looked at.

@@ -120,16 +120,16 @@ fn row(test: &TestAnalysis, has_links: bool) -> String {
     }
     let failure = Diagnostic::new(test);
     let error = shorten(&failure.headline(), LONGEST_ERROR);
-    let action = failure
-        .update()
-        .map(|it| format!("To accept the new result: `{it}`"));
-    let action = action.or(test.culprit.as_ref().map(|it| {
+    // How to accept a result that has a culprit is in the details, under the culprit's lines.
+    let action = test.culprit.as_ref().map(|it| {
         let place = it
             .hunks
             .first()
             .map(|it| format!(" at `{}`", culprit::place(it)));
         format!("Broken{} by {}", place.unwrap_or_default(), it.origin())
-    }));
+    });
+    let update = failure.update();
+    let action = action.or(update.map(|it| format!("To accept the new result: `{it}`")));
     let action = action.or(facts::advice(test).map(str::to_owned));
     let cells = [
         Some(name(&test.name)),

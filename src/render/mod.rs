@@ -1,5 +1,6 @@
 //! The views of a report. `docs/output.md` describes the formats.
 
+mod accept;
 pub mod agent;
 mod causes;
 mod checks;

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use super::style::{BOLD, DIM, GUTTER};
+use textwrap::core::display_width;
+
+use super::style::{BOLD, DIM, GUTTER, has_a_place};
 use crate::text::escape::printable;
 use crate::text::{count, shorten};
 
@@ -59,6 +61,10 @@ impl Lines {
         let options = self.width.map(|width| {
             let options =
                 textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
+            // The terminal folds a long place, and still knows it for one word.
+            let room = width.saturating_sub(display_width(indent).max(display_width(lead)));
+            let is_a_long_place = |word: &str| display_width(word) > room && has_a_place(word);
+            let options = options.break_words(!line.split(' ').any(is_a_long_place));
             options.initial_indent(lead).subsequent_indent(indent)
         });
         let wrapped =

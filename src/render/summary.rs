@@ -7,8 +7,9 @@ use super::fold::{Family, families};
 use super::gather::gather;
 use super::screen::{Detail, Lines, Screen};
 use super::style::{BOLD, YELLOW, clip};
-use super::{culprit, facts, verdict};
-use crate::model::{Ending, Origin, Report, TestAnalysis};
+use super::{accept, culprit, facts, verdict};
+use crate::model::{Culprit, Ending, Origin, Report, TestAnalysis};
+use crate::parse::Update;
 use crate::text::escape::printable;
 
 /// So many errors are each shown whole.
@@ -22,6 +23,8 @@ const TIGHT_ROOM: usize = 10;
 const REGRESSION_LINES: usize = 100;
 const NOISE_LINES: usize = 15;
 const MAX_NAMES: usize = 4;
+/// A command that names more tests than this fills the screen.
+const MAX_ACCEPTED: usize = 50;
 
 /// With ANSI styles.
 pub fn summary(report: &Report, screen: Screen) -> String {
@@ -39,6 +42,8 @@ pub fn summary(report: &Report, screen: Screen) -> String {
         is_verbose: screen.detail == Detail::Verbose,
         is_crowded,
         last_advice: None,
+        snapshots: snapshots(&families),
+        shown_culprits: Vec::new(),
     };
     if screen.detail != Detail::Quiet {
         let (regressions, noise): (Vec<_>, Vec<_>) =
@@ -47,6 +52,7 @@ pub fn summary(report: &Report, screen: Screen) -> String {
         page.section(Some("Likely noise"), &noise, NOISE_LINES);
         page.retried();
         page.uncaptured();
+        page.accept();
     }
     verdict::write(report, &families, screen.detail, &mut page.out);
     page.out.text
@@ -59,6 +65,9 @@ struct Page<'a> {
     is_crowded: bool,
     /// The same advice for one failure after another would bury what differs.
     last_advice: Option<&'a str>,
+    /// The stale snapshots for which no command has been given yet, by library.
+    snapshots: Vec<Vec<(Update, &'a TestAnalysis)>>,
+    shown_culprits: Vec<&'a Culprit>,
 }
 
 impl<'a> Page<'a> {
@@ -143,15 +152,59 @@ impl<'a> Page<'a> {
             }
             if is_last || tests[0].finding.is_none() || self.is_verbose {
                 facts::write_cause(tests[0], self.is_verbose, out);
+                self.shown_culprits.extend(&tests[0].culprit);
             } else if let Some(found) = &tests[0].culprit {
                 culprit::write_pointer(found, out);
             }
-            let advice = facts::advice(tests[0]).filter(|_| is_last);
-            let is_new = advice.is_some() && self.last_advice != advice;
-            self.last_advice = advice.or(self.last_advice);
-            failure.write_next_steps(is_new, out);
+            if let Some(advice) = facts::advice(tests[0])
+                && is_last
+                && self.last_advice != Some(advice)
+                && (self.is_verbose || !facts::is_stock_advice(advice))
+            {
+                out.note("help", advice);
+                self.last_advice = Some(advice);
+            }
+            let is_the_only = |stale: &Vec<(Update, &TestAnalysis)>| matches!(stale[..], [(_, only)] if only.id == tests[0].id);
+            if let Some(library) = self.snapshots.iter().position(is_the_only)
+                && let Some(command) = failure.update()
+            {
+                self.snapshots.remove(library);
+                out.command("to accept", &command);
+            }
+            if let Some(command) = &tests[0].rerun {
+                out.command("rerun", command);
+            }
             if is_last {
                 culprit::write_undo(self.report, tests[0], out);
+            }
+        }
+    }
+
+    /// One command for each library. A snapshot whose culprit found no room is left out of it.
+    fn accept(&mut self) {
+        for stale in &self.snapshots {
+            let mut tests = Vec::from_iter(stale.iter().map(|&(_, test)| test));
+            tests.retain(|test| {
+                test.culprit
+                    .iter()
+                    .all(|it| self.shown_culprits.contains(&it))
+            });
+            let Some(first) = tests.first() else {
+                continue;
+            };
+            let title = match tests.len() {
+                1 => format!("the snapshot of {} differs", printable(&clip(&first.name))),
+                number => format!("the snapshots of {number} tests differ"),
+            };
+            self.out.text += &format!("\n{BOLD}note{BOLD:#}: {title}\n");
+            self.out.gutter = 2;
+            let named = tests.len().min(MAX_ACCEPTED);
+            let (update, _) = stale[0];
+            self.out
+                .command("to accept", &accept::command(update, &tests[..named]));
+            if named < tests.len() && matches!(update, Update::Variable(_)) {
+                self.out
+                    .note("note", &format!("that names the first {named}"));
             }
         }
     }
@@ -179,6 +232,12 @@ impl<'a> Page<'a> {
             write_output("output", &suite.uncaptured, 0, &mut self.out);
         }
     }
+}
+
+fn snapshots<'a>(families: &[Family<'a>]) -> Vec<Vec<(Update, &'a TestAnalysis)>> {
+    let tests = families.iter().flat_map(Family::tests);
+    let stale = tests.filter_map(|test| Some((Diagnostic::new(test).text.update?, test)));
+    gather(stale, |&(update, _)| update)
 }
 
 /// A few tests with one error are shown apart if each printed something else.

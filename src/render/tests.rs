@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{Failure, Ignored, Results};
+use crate::model::{Cause, Culprit, Failure, Ignored, Results};
 use crate::report::tests::{REFUSED, assembled, at, failure, report_of};
 use crate::text::escape::printable;
 
@@ -188,4 +188,92 @@ fn one_large_family_hides_no_other_failure() {
         Detail::Quiet,
     );
     assert!(shown.contains("Failed adds: boom"), "{shown}");
+}
+
+fn stale(number: u32) -> Failure {
+    let name = format!("t{number}");
+    let diff = format!("---- expected\n++++ actual\n   1      - a\n        1 + b{number}");
+    let message = format!("{diff}\nUpdate with SNAPSHOTS=overwrite");
+    Failure {
+        output: message.clone(),
+        rerun: Some(format!("cargo test --lib -- --exact {name}")),
+        ..at("src/a.rs", number, failure("cart", &name, &message))
+    }
+}
+
+fn blame(report: &mut Report, file: &str) {
+    for (index, test) in report.per_test_analysis.iter_mut().enumerate() {
+        let hunk =
+            serde_json::json!({"file": file, "start": 100 + index, "end": 200, "added": ["b"]});
+        let culprit: Culprit =
+            serde_json::from_value(serde_json::json!({"hunks": [hunk]})).unwrap();
+        (test.cause, test.culprit) = (Some(Cause::ProductBug), Some(culprit));
+    }
+}
+
+#[test]
+fn many_stale_snapshots_get_one_command() {
+    let shown = summary(&report_of((1..=14).map(stale)), Detail::Normal);
+    assert_eq!(shown.matches("to accept").count(), 1, "{shown}");
+    let command = "to accept: SNAPSHOTS=overwrite cargo test --lib -- --exact ";
+    let (_, names) = shown.split_once(command).unwrap();
+    assert_eq!(names.lines().next().unwrap().split(' ').count(), 14);
+}
+
+#[test]
+fn no_snapshot_is_to_be_accepted_without_its_culprit() {
+    let mut report = report_of((1..=40).map(stale));
+    blame(&mut report, "src/b.rs");
+    let shown = summary(&report, Detail::Normal);
+    let command = shown.lines().find(|it| it.contains("to accept")).unwrap();
+    let culprits = shown.matches("= culprit:").count();
+    assert!(culprits < 40);
+    assert_eq!(
+        command.split_once("--exact ").unwrap().1.split(' ').count(),
+        culprits
+    );
+
+    let markdown = rendered(Format::Markdown, &report);
+    let row = markdown
+        .lines()
+        .find(|it| it.starts_with("| `t1`"))
+        .unwrap();
+    assert!(row.contains("differ") && row.contains("src/b.rs:1") && !row.contains("overwrite"));
+    assert_eq!(
+        rendered(Format::Html, &report).matches("\" open>").count(),
+        20
+    );
+}
+
+#[test]
+fn a_narrow_terminal_cuts_no_place_and_no_short_difference() {
+    let screen = Screen {
+        detail: Detail::Normal,
+        width: Some(80),
+    };
+    let message = "assertion `left == right` failed\n  left: \"4.5 m\"\n right: \"4.05 m\"";
+    let mut report = report_of([failure("cart", &"long_".repeat(11), message)]);
+    assert!(super::summary(&report, screen).contains("\"4.5 m\" != \"4.05 m\""));
+    let file = "folder/".repeat(12) + "a.rs";
+    blame(&mut report, &file);
+    let shown = super::summary(&report, screen);
+    assert_eq!(shown.matches(&format!("{file}:100")).count(), 2, "{shown}");
+    assert_eq!(
+        style::fit("it broke at src/lib.rs:120 today", 25),
+        "it broke at …"
+    );
+}
+
+#[test]
+fn after_flaky_failures_alone_the_next_step_is_why_flaky() {
+    let mut report = report_of((1..=2).map(stale));
+    report.run.id = Some("1".into());
+    report.per_test_analysis[0].cause = Some(Cause::Flaky);
+    assert!(summary(&report, Detail::Quiet).contains("--failed"));
+    report.per_test_analysis[1].cause = Some(Cause::Flaky);
+    let shown = summary(&report, Detail::Quiet);
+    assert!(
+        shown.ends_with("Next cargo failure-classify why-flaky t1 --lib\n"),
+        "{shown}"
+    );
 }

@@ -11,7 +11,7 @@ use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
-use crate::model::{Allowance, Class, Ending, Origin, Report, TestAnalysis};
+use crate::model::{Allowance, Cause, Class, Ending, Origin, Report, TestAnalysis};
 use crate::parse::Update;
 use crate::text::escape::printable;
 use crate::text::{count, shell_line};
@@ -132,11 +132,7 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
         };
         let name = printable(&clip(&test.name)).into_owned();
         let room = (out.columns() + out.gutter).saturating_sub(MARGIN + display_width(&name));
-        let remark =
-            Some(remark(test)).filter(|it| !it.is_empty() && room >= MIN_REMARK.min(it.len()));
-        let remark = remark.map_or(String::new(), |it| {
-            format!("{DIM}: {}{DIM:#}", fit(&printable(&it), room))
-        });
+        let remark = remark(test).behind_a_name(room, out);
         out.text += &format!("{colour}{label:>12}{colour:#} {name}{remark}\n");
     }
     if !more.is_empty() {
@@ -155,18 +151,62 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
     }
 }
 
-fn remark(test: &TestAnalysis) -> String {
-    match test.cause {
-        Some(cause) => {
-            let hunk = test.culprit.iter().flat_map(|it| &it.hunks).next();
-            let place = hunk.map(|it| format!(" at {}", culprit::place(it)));
-            causes::in_words(cause).to_owned() + &place.unwrap_or_default()
+/// What the list says of a test.
+enum Remark {
+    Words(String),
+    /// Two values, of which one alone says nothing.
+    Difference(String),
+    /// It ends in a culprit's place.
+    Place(String),
+}
+
+impl Remark {
+    /// What must not be cut gets a line of its own, if the name leaves it too little `room`.
+    fn behind_a_name(&self, room: usize, out: &Lines) -> String {
+        let (Self::Words(text) | Self::Difference(text) | Self::Place(text)) = self;
+        let text = printable(text);
+        let (width, indent) = (display_width(&text), MARGIN + 2);
+        let stays_whole = match self {
+            Self::Words(_) => false,
+            Self::Difference(_) => out.width.is_some_and(|columns| indent + width <= columns),
+            Self::Place(_) => true,
+        };
+        if stays_whole && width > room {
+            let gap = match out.width {
+                Some(_) => format!("\n{:indent$}", ""),
+                None => " ".to_owned(),
+            };
+            return format!("{DIM}:{DIM:#}{gap}{DIM}{text}{DIM:#}");
         }
+        if text.is_empty() || room < MIN_REMARK.min(width) {
+            return String::new();
+        }
+        format!("{DIM}: {}{DIM:#}", fit(&text, room))
+    }
+}
+
+fn remark(test: &TestAnalysis) -> Remark {
+    let hunk = test.culprit.iter().flat_map(|it| &it.hunks).next();
+    if let Some((cause, hunk)) = test.cause.zip(hunk) {
+        let (cause, place) = (causes::in_words(cause), culprit::place(hunk));
+        return Remark::Place(format!("{cause} at {place}"));
+    }
+    // The error tells more than that its cause is unknown.
+    match test.cause.filter(|&cause| cause != Cause::Unknown) {
+        Some(cause) => Remark::Words(causes::in_words(cause).to_owned()),
         None if test.is_noise() && test.passed_before_change => {
-            format!("{}, but it passed before the change", test.class)
+            Remark::Words(format!("{}, but it passed before the change", test.class))
         }
-        None if test.is_noise() || test.class == Class::Unknown => test.class.to_string(),
-        None => Diagnostic::new(test).headline(),
+        None if test.is_noise() || test.class == Class::Unknown => {
+            Remark::Words(test.class.to_string())
+        }
+        None => {
+            let failure = Diagnostic::new(test);
+            match failure.difference() {
+                Some(values) => Remark::Difference(values),
+                None => Remark::Words(failure.headline()),
+            }
+        }
     }
 }
 
@@ -287,6 +327,13 @@ fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
         words.extend(["explain", name, "--run", stored].map(str::to_owned));
         return Some(shell_line(words.into_iter().chain(store)));
     }
+    if families
+        .iter()
+        .flat_map(Family::tests)
+        .all(|it| it.cause == Some(Cause::Flaky))
+    {
+        return Some(why_flaky(test, store));
+    }
     // A variable would accept a new result unseen, and is no step to recommend.
     match Diagnostic::new(test).text.update {
         Some(Update::Command(review)) if test.cause.is_none() => return Some(review.to_owned()),
@@ -318,4 +365,21 @@ fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
         .filter(|_| run.store.is_some())
         .cloned();
     Some(shell_line(words.into_iter().chain(store).chain(arguments)))
+}
+
+/// A rerun of a flaky test would most likely pass, and teach nothing.
+fn why_flaky(test: &TestAnalysis, store: impl Iterator<Item = String>) -> String {
+    let name = test.test.as_ref().filter(|it| !it.starts_with('-'));
+    let name = name.map_or("TEST", |it| it.as_str());
+    let words = ["cargo", "failure-classify", "why-flaky", name].map(str::to_owned);
+    let mut line = shell_line(words.into_iter().chain(store));
+    // Those of its rerun build it, and unlike the run's own they hold no filter.
+    if let Some(arguments) = test
+        .rerun
+        .as_ref()
+        .and_then(|it| it.strip_prefix("cargo test"))
+    {
+        line += arguments.split(" -- ").next().unwrap_or_default();
+    }
+    line
 }

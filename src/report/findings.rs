@@ -41,6 +41,7 @@ pub fn add_findings(
             name,
             signature: String::new(),
             snapshot_signature: None,
+            former_signature: None,
             place: failure.error.location.clone(),
             source: None,
             failure,

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Component, Path};
 
-use crate::model::{Case, Excerpt, Files, Location};
+use super::example::failing_line;
+use crate::model::{Case, Excerpt, Failure, Files, Location};
+use crate::parse::error_in;
 use crate::text::trim_bom;
 
 const MAX_STATEMENT_LINES: usize = 7;
 const MAX_EXAMPLE_LINES: usize = 16;
+const LEADING_LINES: usize = 3;
 
 /// Gives each case the code at its place. `files` are the workspace's.
 pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
@@ -26,10 +29,16 @@ pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
         let example = example.filter(|it| case.failure.is_doctest() && it.file == place.file);
         let shown =
             match example.filter(|_| !case.failure.does_not_compile && !is_code(lines, place)) {
-                Some(start) => {
-                    *place = start.clone();
-                    example_at(lines, start.line)
-                }
+                Some(start) => match panic_in_example(&case.failure, start, lines) {
+                    Some(found) => {
+                        *place = found;
+                        example_up_to(lines, start.line, place.line)
+                    }
+                    None => {
+                        *place = start.clone();
+                        example_at(lines, start.line)
+                    }
+                },
                 None => statement_at(lines, place.line),
             };
         case.source = shown.map(|(first, last)| Excerpt {
@@ -38,6 +47,22 @@ pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
             text: lines[first..=last].join("\n"),
         });
     }
+}
+
+/// Where in its doc comment the example that begins at `start` panicked, if that is certain.
+fn panic_in_example(failure: &Failure, start: &Location, lines: &[String]) -> Option<Location> {
+    // The failure no longer has a place that was in rustdoc's temporary file.
+    let error = error_in(failure.test.as_deref(), &failure.output);
+    let site = error.location?;
+    if site.file != start.file && !site.file.contains("doctest_bundle_") {
+        return None;
+    }
+    let (line, column) = failing_line(lines, start.line, site.column?, &error.message)?;
+    Some(Location {
+        file: start.file.clone(),
+        line,
+        column: Some(column),
+    })
 }
 
 /// The statement at a place in the workspace's `files`.
@@ -92,6 +117,18 @@ fn example_at(lines: &[String], line: u32) -> Option<(usize, usize)> {
     let mut rest = lines[first + 1..].iter().take(MAX_EXAMPLE_LINES);
     let length = rest.position(|it| it.contains("```"));
     Some((first, first + length.map_or(0, |it| it + 1)))
+}
+
+/// The same for the few lines of an example that lead to `line`.
+fn example_up_to(lines: &[String], fence: u32, line: u32) -> Option<(usize, usize)> {
+    let at = (line as usize).checked_sub(1)?;
+    let first = at.saturating_sub(LEADING_LINES).max(fence as usize);
+    let rest = lines.get(at..)?.iter().take(MAX_STATEMENT_LINES);
+    let mut rest = rest.take_while(|it| !it.contains("```"));
+    Some((
+        first,
+        at + rest.position(|it| it.contains(';')).unwrap_or(0),
+    ))
 }
 
 /// The same for a statement: from the start of its chain of calls, to the bracket that closes it.

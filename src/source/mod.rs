@@ -4,6 +4,7 @@ mod attributes;
 pub mod catalog;
 mod change;
 mod doctests;
+mod example;
 mod excerpt;
 mod guards;
 mod index;

@@ -8,7 +8,7 @@ use crate::parse::libtest::{
     BinaryReader, BinaryResults, Stage, has_panic_in_main, has_unread_tests, name_suite,
     panicking_test, stray_failures,
 };
-use crate::parse::own_error::{error_in, is_last_words};
+use crate::parse::own_error::{dying_error_in, is_last_words};
 use crate::text::{BoundedText, contains_any, starts_with_any};
 
 /// A sanitizer reports at once after the result line, under a rule and some blank lines.
@@ -235,7 +235,7 @@ fn shows_a_crash(output: &str) -> bool {
 }
 
 fn death(binary: BinaryResults, exit: Option<&str>, blamed: bool) -> Failure {
-    let mut error = error_in(binary.running.as_deref(), &binary.tail);
+    let mut error = dying_error_in(binary.running.as_deref(), &binary.tail);
     let aborted = binary.tail.lines().any(is_last_words) || shows_a_crash(&binary.tail);
     // With no test named, a panic in the output may be any test's, and need not have been fatal.
     if binary.announced.is_some() && binary.running.is_none() && !aborted {

@@ -221,6 +221,9 @@ fn snapbox(text: &mut FailureText) -> Option<()> {
         }
         *part = kept.join("\n");
     }
+    if text.message.is_empty() {
+        text.message = "expected and actual differ".to_owned();
+    }
     Some(())
 }
 

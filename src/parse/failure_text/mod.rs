@@ -41,7 +41,7 @@ pub struct Comparison {
     pub is_debug: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Update {
     Command(&'static str),
     /// To be set for a rerun of the test.

@@ -1,6 +1,7 @@
 //! What is left of a test's output without the error that is shown anyway.
 
 use crate::parse::backtrace::without_backtraces;
+use crate::parse::own_error::is_of_rustdoc;
 use crate::text::starts_with_any;
 
 /// Lines of the runtime and of rustdoc that are the same for any failure.
@@ -26,6 +27,7 @@ pub fn without_error(output: &str, message: &str) -> String {
     let rest = without_backtraces(&rest);
     let lines = rest.lines().filter(|line| {
         !(starts_with_any(line, &BOILERPLATE)
+            || is_of_rustdoc(line)
             || is_a_doctest && matches!(*line, "stdout:" | "stderr:"))
     });
     Vec::from_iter(lines).join("\n")

@@ -2,7 +2,7 @@
 
 use crate::model::{Ending, Failure, Language, OwnError};
 use crate::parse::fatal::sanitizer;
-use crate::parse::own_error::{self, error_in, is_last_words};
+use crate::parse::own_error::{self, dying_error_in, error_in, is_last_words};
 use crate::text::{BoundedText, shell_line};
 
 #[derive(Debug, Default)]
@@ -68,6 +68,7 @@ impl FailedTry {
         let mut error = match printed.mimic_message {
             _ if !has_own_error => OwnError::default(),
             Some(start) => own_error::rust(test, printed.lines[start..].join("\n").trim()),
+            None if self.ending == Ending::Crashed => dying_error_in(test, &text),
             None => error_in(test, &text),
         };
         if self.ending != Ending::TimedOut && !text.contains("panicked at") {

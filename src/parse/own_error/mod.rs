@@ -3,6 +3,7 @@
 mod event;
 pub mod go;
 mod jvm;
+mod last_words;
 mod python;
 mod rust;
 mod start_up;
@@ -14,8 +15,9 @@ mod trust;
 use crate::text::contains_any;
 pub use go::go;
 pub use jvm::{is_exception, jvm, jvm_printed};
+pub use last_words::is_of_rustdoc;
 pub use python::{Frame as PythonFrame, python};
-pub use rust::{error_in, is_last_words, rust};
+pub use rust::{dying_error_in, error_in, former_error, is_last_words, rust};
 pub use swift::swift;
 
 /// Whether a hand-written failure says that something from outside the code is missing.

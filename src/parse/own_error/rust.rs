@@ -1,16 +1,17 @@
 //! Chooses, among a Rust test's panics and errors, the one that ended it.
 
 use super::event::{ErrorCandidate, Origin, events, is_trailer};
+use super::last_words::last_words;
 use super::start_up::refusal_to_start;
 use super::trust::judge;
-use crate::model::{DoctestName, ErrorKind, OwnError};
+use crate::model::{DoctestName, Ending, ErrorKind, Failure, Language, OwnError};
 use crate::parse::location::location;
 use crate::text::{contains_any, starts_with_any};
 
 /// How much of an output with no recognisable error stands in for a message.
 const PLAIN_LINES: usize = 40;
 
-/// Errors that only say that another thread died first.
+/// Errors that only say that another thread or task died first.
 const AFTERMATH: &[&str] = &[
     ": Any",
     "Box<Any>",
@@ -21,6 +22,10 @@ const AFTERMATH: &[&str] = &[
     "RecvError",
     "SendError",
     "Disconnected",
+];
+
+/// The same for a thread that served a socket. These have many other causes.
+const LOST_PEER: &[&str] = &[
     "Connection refused",
     "ConnectionRefused",
     "Connection reset",
@@ -37,6 +42,14 @@ const LAST_WORDS: [&str; 6] = [
     ") has overflowed its stack",
 ];
 
+/// The rules by which the error is chosen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rules {
+    Current,
+    /// Those of 0.2 and before, whose choice is in the signatures that people have recorded.
+    Former,
+}
+
 /// Whether the runtime prints this line just before it aborts.
 pub fn is_last_words(line: &str) -> bool {
     contains_any(line, &LAST_WORDS)
@@ -45,7 +58,47 @@ pub fn is_last_words(line: &str) -> bool {
 /// The error in what a test printed. Output with no error in it is shown, but is no evidence: the
 /// test may have logged it and gone on.
 pub fn error_in(test: Option<&str>, output: &str) -> OwnError {
-    let mut error = rust(test, output);
+    error_by(Rules::Current, test, output)
+}
+
+/// The same for a process that died. With no error to be found, its last words stand in.
+pub fn dying_error_in(test: Option<&str>, output: &str) -> OwnError {
+    let error = error_in(test, output);
+    let is_chatter = error.kind == ErrorKind::Raised && error.trusted.is_empty();
+    if !is_chatter || !events(test, output).is_empty() {
+        return error;
+    }
+    match last_words(output) {
+        Some(message) => OwnError { message, ..error },
+        None => OwnError::default(),
+    }
+}
+
+/// The error that 0.2 gave this failure, if that was another.
+pub fn former_error(failure: &Failure) -> Option<OwnError> {
+    if failure.language != Some(Language::Rust) {
+        return None;
+    }
+    let (test, output) = (failure.test.as_deref(), failure.output.as_str());
+    let current = match failure.ending {
+        Ending::Failed => error_in(test, output),
+        Ending::Crashed | Ending::Exited => dying_error_in(test, output),
+        _ => return None,
+    };
+    let mut former = error_by(Rules::Former, test, output);
+    if current.message.is_empty() || former.message == current.message {
+        return None;
+    }
+    // A runner adds how the process ended, and a place if the error has none that is of use.
+    former.message += failure.error.message.strip_prefix(&current.message)?;
+    if former.location.is_none() || failure.error.location != current.location {
+        former.location.clone_from(&failure.error.location);
+    }
+    Some(former)
+}
+
+fn error_by(rules: Rules, test: Option<&str>, output: &str) -> OwnError {
+    let mut error = choose(rules, test, output);
     let signs = [
         "panicked at",
         "Error: ",
@@ -68,14 +121,24 @@ pub fn error_in(test: Option<&str>, output: &str) -> OwnError {
 /// Output with no panic and no `Error:` line is taken to be the message itself, as libtest-mimic
 /// prints it.
 pub fn rust(test: Option<&str>, output: &str) -> OwnError {
+    choose(Rules::Current, test, output)
+}
+
+fn choose(rules: Rules, test: Option<&str>, output: &str) -> OwnError {
     if let Some(error) = doctest_build_error(test, output) {
         return error;
     }
     let (wrapper, output) = unwrap_doctest(output);
     let events = events(test, output);
-    let Some(event) = culprit(test, &events) else {
-        let of_doctest = |wrapper| refusal_to_start(output).unwrap_or_else(|| untrusted(wrapper));
-        return wrapper.map_or_else(|| plain(output), of_doctest);
+    let Some(event) = culprit(rules, test, &events) else {
+        let Some(status) = wrapper else {
+            return plain(output);
+        };
+        let message = match last_words(output) {
+            Some(words) if rules == Rules::Current => format!("{words}\n{status}"),
+            _ => status.to_owned(),
+        };
+        return refusal_to_start(output).unwrap_or_else(|| untrusted(&message));
     };
     let mut error = describe(event);
     if event.origin == Origin::Verdict && error.location.is_none() {
@@ -85,6 +148,7 @@ pub fn rust(test: Option<&str>, output: &str) -> OwnError {
 }
 
 fn culprit<'e, 'a>(
+    rules: Rules,
     test: Option<&str>,
     events: &'e [ErrorCandidate<'a>],
 ) -> Option<&'e ErrorCandidate<'a>> {
@@ -103,9 +167,9 @@ fn culprit<'e, 'a>(
     let (earlier, own) = (&events[..index], &events[index]);
     if says(own, "the test returned a termination value") {
         let returned = earlier.iter().rfind(|e| e.origin == Origin::Returned);
-        return Some(returned.map_or(own, |error| first_cause(error, earlier)));
+        return Some(returned.map_or(own, |error| first_cause(rules, error, earlier)));
     }
-    Some(first_cause(own, earlier))
+    Some(first_cause(rules, own, earlier))
 }
 
 /// Drops the panics that the runtime adds on its way to an abort.
@@ -149,18 +213,26 @@ fn quotes_a_child(event: &ErrorCandidate) -> bool {
 /// Follows a failed join, a closed channel or a lock that this very test poisoned to the panic
 /// behind it.
 fn first_cause<'e, 'a>(
+    rules: Rules,
     own: &'e ErrorCandidate<'a>,
     earlier: &'e [ErrorCandidate<'a>],
 ) -> &'e ErrorCandidate<'a> {
     let is_poison = says(own, "oison");
     let is_aftermath =
         AFTERMATH.iter().any(|words| says(own, words)) || own.lines.first() == Some(&" Any { .. }");
-    if !(is_poison || is_aftermath) || describe(own).kind != ErrorKind::Raised {
+    let has_lost_peer = LOST_PEER.iter().any(|words| says(own, words));
+    if !(is_poison || is_aftermath || has_lost_peer) || describe(own).kind != ErrorKind::Raised {
         return own;
     }
-    let mut panics = earlier.iter().filter(|event| {
-        matches!(event.origin, Origin::Panic(_)) && (is_poison || event.origin != own.origin)
-    });
+    let panics = earlier
+        .iter()
+        .filter(|event| matches!(event.origin, Origin::Panic(_)));
+    // On a runtime with one thread, a task panics under the test's own name.
+    let may_be_a_task = rules == Rules::Current
+        && is_aftermath
+        && panics.clone().all(|event| event.origin == own.origin);
+    let mut panics =
+        panics.filter(|event| is_poison || may_be_a_task || event.origin != own.origin);
     let failed_check = panics
         .clone()
         .find(|event| describe(event).kind != ErrorKind::Raised);

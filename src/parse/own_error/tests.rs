@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{error_in, rust};
+use super::{dying_error_in, error_in, rust};
 use crate::model::{ErrorKind, OwnError};
 
 const UNWRAP: &str = "called `Result::unwrap()` on an `Err` value:";
@@ -56,6 +56,30 @@ fn the_aftermath_of_a_workers_panic_leads_to_it() {
     }
     let unrelated = panic("<unnamed>", 1, "bad") + &panic("t", 2, "worse");
     assert_eq!(line_of(&unrelated), Some(2));
+}
+
+#[test]
+fn a_failed_join_leads_to_a_task_on_the_tests_own_thread() {
+    let after = |last| panic("t", 1, "bad") + &panic("t", 2, &format!("{UNWRAP} {last}"));
+    assert_eq!(line_of(&after("JoinError::Panic(Id(3), ...)")), Some(1));
+    assert_eq!(line_of(&after("Connection refused")), Some(2));
+}
+
+#[test]
+fn last_words_outrank_chatter_a_status_and_the_mark_of_a_cut() {
+    let dying = |output: &str| dying_error_in(Some("t"), output).message;
+    let timings = "all doctests ran in 1.07s; merged doctests compilation took 1.04s\n";
+    assert_eq!(dying(timings), "");
+    assert_eq!(dying(&format!("starting\nno disk\n{timings}")), "no disk");
+    assert_eq!(
+        dying("a\nfatal: no disk\n  at /d\n"),
+        "fatal: no disk\n  at /d"
+    );
+    assert_eq!(dying("\n[... 9 bytes cut ...]\nno disk\n"), "no disk");
+    let status = "Test executable failed (exit status: 2).";
+    let doctest = own(&format!("{status}\n\nstderr:\nno disk\n"));
+    assert_eq!(doctest.message, format!("no disk\n{status}"));
+    assert_eq!(doctest.trusted, "");
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::text::{count, head};
 const ROOM: usize = 4 << 20;
 const MIN_EACH: usize = 1 << 10;
 const MAX_EACH: usize = 32 << 10;
+const MAX_OPEN: usize = 20;
 const BYTES_PER_LINE: usize = 80;
 
 #[derive(Serialize)]
@@ -49,6 +50,7 @@ struct Group {
 struct Failure {
     /// With its message as the summary shows it, and its output cut to size.
     test: TestAnalysis,
+    is_open: bool,
     update: Option<String>,
     culprit_origin: Option<String>,
     is_noise: bool,
@@ -67,6 +69,14 @@ impl<'a> Page<'a> {
         let room = (ROOM / failures.max(1)).clamp(MIN_EACH, MAX_EACH);
         let mut sections = sections(report, room);
         sections.retain(|section| !section.groups.is_empty());
+        // The page opens on the first error of each group, with its culprit. Noise stays closed
+        // if there is anything else.
+        let groups = sections.iter_mut().take(1).flat_map(|it| &mut it.groups);
+        for group in groups.take(MAX_OPEN) {
+            if let Some(first) = group.failures.first_mut() {
+                first.is_open = true;
+            }
+        }
         let mut classes: Vec<_> = (report.grouped.failures_by_class.iter())
             .map(|(class, number)| (*class, *number))
             .collect();
@@ -126,6 +136,7 @@ impl Failure {
         );
         failure.write_error(&mut error);
         Self {
+            is_open: false,
             update: failure.update(),
             culprit_origin: test.culprit.as_ref().map(|it| it.origin()),
             test: TestAnalysis {

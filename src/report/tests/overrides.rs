@@ -31,3 +31,20 @@ fn overrides_split_a_group() {
         Some(Cause::Infrastructure)
     );
 }
+
+#[test]
+fn the_signature_of_a_failed_join_still_matches() {
+    let join = "JoinError::Panic(Id(1), ...)";
+    let mut now = at("src/lib.rs", 4, failure("cart", "t", "bad"));
+    now.output = format!(
+        "thread 't' panicked at src/lib.rs:4:5:\nbad\nthread 't' panicked at tests/a.rs:9:5:\n{join}"
+    );
+    let then = report_of([at("tests/a.rs", 9, failure("cart", "t", join))]);
+    let results = Results {
+        failures: vec![now],
+        ..Results::default()
+    };
+    let case = &analysed(results, &[]).cases[0];
+    let recorded = &then.per_test_analysis[0].signature;
+    assert!(case.signature != *recorded && case.has_signature(recorded));
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::model::{Ending, ErrorKind, Failure, Language, Transcript};
-use crate::parse::{BinaryResults, error_in, fatal_report};
+use crate::parse::{BinaryResults, dying_error_in, fatal_report};
 use crate::process::ChildExit;
 use crate::runner::{Backend, Output, Reporter, Suite};
 
@@ -51,7 +51,7 @@ impl Execution {
             _ => (Ending::Exited, format!("the process failed ({exit})")),
         };
         let tail = &self.read.tail;
-        let mut error = fatal_report(tail).unwrap_or_else(|| error_in(test, tail));
+        let mut error = fatal_report(tail).unwrap_or_else(|| dying_error_in(test, tail));
         if ending == Ending::TimedOut {
             // What a test printed before it hung did not end it.
             error = Default::default();
