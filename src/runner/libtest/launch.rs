@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::{Ending, ErrorKind, Failure, Language, Transcript};
-use crate::parse::{BinaryResults, error_in, fatal_report};
+use crate::parse::{BinaryResults, dying_error_in, fatal_report};
 use crate::process::ChildExit;
 use crate::runner::{Backend, Job, Output, Reporter, Share, Suite};
 
@@ -61,7 +61,7 @@ impl Execution {
             _ => (Ending::Exited, format!("the process failed ({exit})")),
         };
         let tail = &self.read.tail;
-        let mut error = fatal_report(tail).unwrap_or_else(|| error_in(test, tail));
+        let mut error = fatal_report(tail).unwrap_or_else(|| dying_error_in(test, tail));
         if ending == Ending::TimedOut {
             // What a test printed before it hung did not end it.
             error = Default::default();
