@@ -65,8 +65,7 @@ fn every_block_does_what_its_page_shows() {
                 "text" => assert_shows(&printed, &text),
                 "console" => {
                     let (command, shown) = text.split_once('\n').unwrap();
-                    let answer =
-                        scenes::with_a_flaky_test().run(command.trim_start_matches("$ "));
+                    let answer = scenes::with_a_flaky_test().run(command.trim_start_matches("$ "));
                     assert_shows(&answer.stdout, shown);
                 }
                 "json" => drop(serde_json::from_str::<serde_json::Value>(&text).unwrap()),

@@ -11,9 +11,12 @@ const COMMAND: &str = "cargo failure-classify --diagnose";
 
 #[test]
 fn the_readmes_picture_shows_what_a_run_prints() {
-    let answer = scenes::after_a_slip().run(&format!("CARGO_TERM_COLOR=always {COMMAND} >/dev/null"));
+    let answer =
+        scenes::after_a_slip().run(&format!("CARGO_TERM_COLOR=always {COMMAND} >/dev/null"));
     let printed = answer.exits(101).stdout;
-    let lines = printed.lines().skip_while(|line| !line.contains("error[ASSERTION_FAILURE]"));
+    let lines = printed
+        .lines()
+        .skip_while(|line| !line.contains("error[ASSERTION_FAILURE]"));
     let screen = format!("$ {COMMAND}\n{}", Vec::from_iter(lines).join("\n"));
     let picture = anstyle_svg::Term::new().render_svg(&screen);
     // Run ids, durations and commits.
@@ -23,5 +26,9 @@ fn the_readmes_picture_shows_what_a_run_prints() {
         fs::write(FILE, &picture).unwrap();
     }
     assert!(screen.contains("culprit"), "{printed}");
-    assert_eq!(steady(&fs::read_to_string(FILE).unwrap()), steady(&picture), "run .ci/picture");
+    assert_eq!(
+        steady(&fs::read_to_string(FILE).unwrap()),
+        steady(&picture),
+        "run .ci/picture"
+    );
 }

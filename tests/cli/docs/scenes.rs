@@ -76,9 +76,9 @@ pub fn for_any_command() -> Scene {
 
 /// The test that the guide fixes.
 pub fn with_a_flaky_test() -> Scene {
-        let guide = include_str!("../../../docs/fix-a-flaky-test.md");
-        let (_, library) = guide.split_once("```rust\n").unwrap();
-        cart(library.split_once("```").unwrap().0, &[])
+    let guide = include_str!("../../../docs/fix-a-flaky-test.md");
+    let (_, library) = guide.split_once("```rust\n").unwrap();
+    cart(library.split_once("```").unwrap().0, &[])
 }
 
 pub fn after_a_slip() -> Scene {
