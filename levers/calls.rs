@@ -57,6 +57,9 @@ watched! {
     fn open(path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text(path);
     fn open64(path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text(path);
     fn opendir(path: Text) -> Data = List, text(path);
+    fn openat(folder: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text_from(folder, path);
+    fn openat64(folder: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text_from(folder, path);
+    fn renameat(folder: c_int, from: Text, other: c_int, to: Text) -> c_int = Change, text_from(other, to);
     fn mkdir(path: Text, mode: c_uint) -> c_int = Change, text(path);
     fn rmdir(path: Text) -> c_int = Change, text(path);
     fn unlink(path: Text) -> c_int = Change, text(path);

@@ -50,7 +50,12 @@ unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int {
 fn shown(process: &'static Process, thread: Thread, call: Call, real: u64) -> Option<u64> {
     let elapsed = || real.saturating_sub(*ORIGIN.get_or_init(|| real));
     match (&process.setting.action, call) {
-        (&Action::Clock { start, held, leap }, Call::Clock) => {
+        (
+            &Action::Clock {
+                start, held, leap, ..
+            },
+            Call::Clock,
+        ) => {
             let reading = READINGS.fetch_add(1, SeqCst);
             if reading < held {
                 return Some(start.saturating_sub(JUST_BEFORE));

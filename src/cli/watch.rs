@@ -41,7 +41,7 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
         let (outcome, meanwhile) = watch.during(|| runs.make())?;
         match outcome {
             _ if interrupted() => return Ok(Exit::Interrupted),
-            _ if !meanwhile.saved.is_empty() => {}
+            _ if meanwhile.was_stopped => {}
             Err(error) if is_the_first => return Err(error),
             // A manifest or the configuration may be half edited.
             Err(error) => console::error(&error),
@@ -52,19 +52,19 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
             say(
                 "Ignoring",
                 format!(
-                    "{} during a run, since the run seems to write there",
+                    "{}, which each run seems to write; if you changed it, this result is out of date",
                     names(&meanwhile.own)
                 ),
             );
         }
-        if !meanwhile.saved.is_empty() {
-            say("Restarting", format!("for {}", names(&meanwhile.saved)));
-        } else if !meanwhile.doubtful.is_empty() {
+        if meanwhile.was_stopped {
+            say("Restarting", format!("for {}", names(&meanwhile.changed)));
+        } else if !meanwhile.changed.is_empty() {
             say(
                 "Repeating",
                 format!(
                     "the run, since {} changed during it",
-                    names(&meanwhile.doubtful)
+                    names(&meanwhile.changed)
                 ),
             );
         } else {
@@ -103,7 +103,7 @@ impl Runs<'_> {
                 shown = signatures(&known.report);
             }
             let news = if shown.is_empty() {
-                "the known failures pass"
+                "no known failure is left"
             } else {
                 "those were the known failures"
             };

@@ -1,7 +1,8 @@
 //! The times of day that a test can be shown.
 //!
 //! The times of files do not move with them, so a test that sees another day may delete or overwrite
-//! real files. One that could is shown no time that is more than two seconds off.
+//! real files. One that was seen to write is shown no time that is more than two seconds off, and any
+//! other is ended if it tries.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -101,6 +102,21 @@ impl Clock {
             Self::Leaping(millis) => (nanos(today), 0, millis * 1_000_000),
             Self::At(time) => (nanos(time), 0, 0),
         };
-        Action::Clock { start, held, leap }
+        let is_near = matches!(
+            self,
+            Self::Stopped
+                | Self::Leaping(..=10)
+                | Self::Middle(Period::NextSecond)
+                | Self::Crossing {
+                    period: Period::NextSecond,
+                    ..
+                }
+        );
+        Action::Clock {
+            start,
+            held,
+            leap,
+            is_far: !is_near,
+        }
     }
 }

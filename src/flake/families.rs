@@ -49,7 +49,7 @@ fn may_shift(runs: &mut Runs<'_>) -> Result<bool, Stopped> {
     Ok(!runs
         .traces(false)?
         .iter()
-        .any(|trace| trace.reaches_outside))
+        .any(|trace| trace.has_a_lasting_effect()))
 }
 
 pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
@@ -68,7 +68,7 @@ pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), St
     let tried = if may_shift(runs)? {
         "the clock stopped, and at the edges of a second to a year"
     } else {
-        "the clock stopped, and at the next second, but at no other time, since the test uses real files, processes or servers"
+        "the clock stopped, and at the next second, but at no other time, since the test writes files, starts processes or connects"
     };
     findings.tried.push(tried.to_owned());
     Ok(())

@@ -81,6 +81,11 @@ impl Call {
         matches!(self, Self::Allocate | Self::Free)
     }
 
+    /// Whether it may change something that outlasts the test. `object` is its path.
+    pub fn lasts(self, object: &str) -> bool {
+        matches!(self, Self::Change | Self::Launch | Self::Connect) && object != "/dev/null"
+    }
+
     /// Whether threads and processes take turns by it.
     pub fn is_a_handover(self) -> bool {
         use Call::*;
@@ -119,11 +124,13 @@ pub enum Action {
         order: u64,
     },
     /// The first `held` readings of the time of day are just before `start`. Then it runs from
-    /// there, and gains `leap` at each reading. Both are in nanoseconds.
+    /// there, and gains `leap` at each reading. Both are in nanoseconds. If it `is_far` from the real
+    /// time, the process is ended before any call that [lasts](Call::lasts).
     Clock {
         start: u64,
         held: u64,
         leap: u64,
+        is_far: bool,
     },
     /// The monotonic clock, and each time-out on it, runs [`CLOCK_SLOWDOWN`] times slower.
     SlowClock,
@@ -212,7 +219,12 @@ impl Action {
             Self::FindStuck { micros } => ("find-stuck", vec![micros]),
             Self::Seed { seed, ref pinned } => ("seed", [&[seed], &pinned[..]].concat()),
             Self::List { order } => ("list", vec![order]),
-            Self::Clock { start, held, leap } => ("clock", vec![start, held, leap]),
+            Self::Clock {
+                start,
+                held,
+                leap,
+                is_far,
+            } => ("clock", vec![start, held, leap, is_far.into()]),
             Self::SlowClock => ("slow-clock", Vec::new()),
             Self::Pause { ref at, micros } => ("pause", [vec![micros], at.parts()].concat()),
             Self::StartTogether => ("start-together", Vec::new()),
@@ -249,7 +261,12 @@ impl Action {
                 pinned: pinned.to_vec(),
             },
             ("list", &[order]) => Self::List { order },
-            ("clock", &[start, held, leap]) => Self::Clock { start, held, leap },
+            ("clock", &[start, held, leap, is_far]) => Self::Clock {
+                start,
+                held,
+                leap,
+                is_far: is_far != 0,
+            },
             ("slow-clock", []) => Self::SlowClock,
             ("pause", &[micros, ref at @ ..]) => Self::Pause {
                 at: Moment::from_parts(at)?,

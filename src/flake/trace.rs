@@ -13,8 +13,6 @@ use crate::model::Location;
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub events: Vec<Event>,
-    /// Whether it may change something that lasts, as [`Event::may_reach_outside`] tells.
-    pub reaches_outside: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,15 +52,6 @@ impl Event {
             .collect()
     }
 
-    /// Whether it changes a file, or lists a folder as a clean-up would, that `is_scratch` does not
-    /// accept; or has another process or a server do its work.
-    pub fn may_reach_outside(&self, is_scratch: &dyn Fn(&Path) -> bool) -> bool {
-        match self.call {
-            Call::Change | Call::List => self.has_a_resource() && !is_scratch(self.object.as_ref()),
-            call => matches!(call, Call::Launch | Call::Connect),
-        }
-    }
-
     /// Whether it is for a path or a port through which two tests could meet.
     fn has_a_resource(&self) -> bool {
         let is_the_systems = ["/dev/", "/proc/", "/sys/"]
@@ -78,6 +67,12 @@ impl Trace {
             .iter()
             .filter(|event| event.call == call)
             .count()
+    }
+
+    pub fn has_a_lasting_effect(&self) -> bool {
+        self.events
+            .iter()
+            .any(|event| event.call.lasts(&event.object))
     }
 
     /// Whether anything runs beside the test's own thread.

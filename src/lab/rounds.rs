@@ -65,18 +65,17 @@ impl Lab<'_> {
     }
 }
 
-/// Adds to `later` the failures of `earlier` rounds, which had fewer tests. The counts of the two are
+/// Adds to `later` the failures of an `earlier` run, which had fewer tests. The counts of the two are
 /// not added: a test that fails only in company is no flake.
 pub fn keep_failures_of(mut earlier: Observation, later: &mut Observation) {
-    let Some(rounds) = earlier.rounds.take() else {
-        return;
-    };
-    let all = later.rounds.get_or_insert_default();
-    all.ran = all.ran.max(rounds.ran);
-    for (id, results) in rounds.tests {
-        let own = all.tests.entry(id).or_default();
-        if own.tally().failed == 0 && results.tally().failed > 0 {
-            *own = results;
+    if let Some(rounds) = earlier.rounds.take() {
+        let all = later.rounds.get_or_insert_default();
+        all.ran = all.ran.max(rounds.ran);
+        for (id, results) in rounds.tests {
+            let own = all.tests.entry(id).or_default();
+            if own.tally().failed == 0 && results.tally().failed > 0 {
+                *own = results;
+            }
         }
     }
     keep_the_worst(later, earlier);

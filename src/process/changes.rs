@@ -27,6 +27,7 @@ pub struct FileChange {
     /// From the root that is watched.
     pub path: PathBuf,
     pub is_new: bool,
+    pub is_gone: bool,
 }
 
 /// Watches the files under a folder that git does not ignore.
@@ -94,6 +95,7 @@ impl Changes {
                 changes.push(FileChange {
                     path: path.strip_prefix(&self.root).unwrap_or(path).to_owned(),
                     is_new: !before.contains_key(path),
+                    is_gone: !self.files.contains_key(path),
                 });
             }
         }
@@ -120,8 +122,10 @@ impl Changes {
             entry.depth() == 0 || !skipped.iter().any(|it| it == entry.path()) && !is_a_tools(entry)
         };
         let mut walk = WalkBuilder::new(&self.root);
+        // As git reads them: a `.gitignore` above the repository does not count.
         walk.hidden(false)
             .ignore(false)
+            .parents(false)
             .require_git(false)
             .filter_entry(is_wanted);
         let (mut files, mut folders) = (BTreeMap::new(), BTreeMap::new());

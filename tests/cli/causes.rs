@@ -127,8 +127,8 @@ fn a_test_that_alternates_is_flaky() {
     );
     let test = assert_cause(&answer, "alternates", "FLAKY");
     assert_eq!(
-        test["flakiness"],
-        json!({"failed": 2, "runs": 4, "at_base": true})
+        ["failed", "runs", "at_base", "source"].map(|key| test["flakiness"][key].clone()),
+        [json!(2), json!(4), json!(true), json!(null)]
     );
 }
 

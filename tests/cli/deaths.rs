@@ -192,7 +192,7 @@ fn a_test_whose_copy_dies_on_purpose_passes() {
 }
 
 #[test]
-fn hangs_are_named_together_and_a_test_that_waits_for_their_lock_is_not() {
+fn hangs_are_named_at_the_first_time_out_and_none_is_started_again() {
     let project = Project::with_lib(
         r#"static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
         fn hang(name: &str) {
@@ -209,15 +209,19 @@ fn hangs_are_named_together_and_a_test_that_waits_for_their_lock_is_not() {
         #[test] fn d_hangs() { hang("d") }
         #[test] fn e_is_not_reached() { panic!("late") }"#,
     );
-    for (quiet, starts) in [("", "xx"), ("-q", "xxxx")] {
+    for (quiet, starts) in [("", "x"), ("-q", "xx")] {
         let args = format!("--lib {quiet} --timeout 4s --format full -- --test-threads 3");
         let answer = project.run(&args).exits(101);
         assert_eq!(
             answer.failures(),
-            ["b_holds", "d_hangs", "e_is_not_reached"]
+            ["b_holds", "c_waits", "d_hangs", "e_is_not_reached"]
         );
-        assert_eq!(answer.json()["summary"]["passed"], 2);
+        assert_eq!(answer.json()["summary"]["passed"], 1);
         assert_eq!([project.read("b"), project.read("d")], [starts; 2]);
-        answer.says("c_waits got stuck beside");
+        assert!(
+            answer.test("c_waits")["message"]
+                .to_string()
+                .contains("may only be waiting")
+        );
     }
 }

@@ -468,3 +468,23 @@ fn a_test_that_needs_a_variable_of_nextests_is_not_said_to_fail() {
         answer.stderr
     );
 }
+
+#[test]
+fn a_test_that_would_write_only_on_another_day_is_ended_first() {
+    let project = project(
+        r#"#[test] fn subject() {
+    let written = std::fs::metadata("diary").unwrap().modified().unwrap();
+    if written.duration_since(std::time::SystemTime::now()).is_ok_and(|ahead| ahead.as_secs() > 60) {
+        std::fs::write("diary", "").unwrap();
+    }
+    let mut coin = [0];
+    std::io::Read::read_exact(&mut std::fs::File::open("/dev/urandom").unwrap(), &mut coin).unwrap();
+    assert!(coin[0] > 100);
+}"#,
+    );
+    project.write("diary", "fired the kiln");
+    why(&project, "--budget 30s")
+        .exits(3)
+        .says("other times of day");
+    assert_eq!(project.read("diary"), "fired the kiln");
+}

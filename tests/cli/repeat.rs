@@ -237,3 +237,12 @@ fn under_nextest_a_pass_on_a_retry_is_a_pass() {
     assert_eq!((retried.len(), &retried[0]["name"]), (1, &json!("third")));
     assert_eq!(report["summary"]["total"], 2);
 }
+
+#[test]
+fn a_known_failure_that_fails_again_is_not_cleared_by_the_rerun_of_its_suite() {
+    let once = "#[test] fn once() { assert!(turn(\"once\") > 1) }\n";
+    let twice = "#[test] fn twice() { assert!(turn(\"twice\") > 2) }\n";
+    let project = project(&[once, twice]);
+    project.run("--lib").exits(101);
+    assert_eq!(project.run("--failed").exits(101).failures(), ["twice"]);
+}

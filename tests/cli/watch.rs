@@ -82,10 +82,11 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
     let project = Project::with_lib(LIBRARY);
     project
         .write("tests/apart.rs", "#[test] fn stands_apart() {}")
+        .write("../.gitignore", "*")
         .commit();
     let mut watching = Watching::start(&project, "--tests");
-    assert!(watching.until("Watching").contains("PASSED"));
-    assert_eq!(watching.starts(), "adds doubles ");
+    assert!(watching.until("Watching").contains("Ignoring last-run.txt"));
+    assert_eq!(watching.starts(), "adds doubles adds doubles ");
 
     project.edit("src/lib.rs", "n * 2", "n + 2");
     let printed = watching.until("Watching");
@@ -100,7 +101,7 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
     project.edit("src/lib.rs", "n +", "n + n");
     let printed = watching.until("Watching");
     assert!(
-        printed.contains("the known failures pass") && printed.contains("PASSED"),
+        printed.contains("no known failure is left") && printed.contains("PASSED"),
         "{printed}"
     );
     assert_eq!(watching.starts(), "doubles adds doubles ");
@@ -109,6 +110,7 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
 #[test]
 fn a_save_stops_a_run_that_hangs_and_a_broken_configuration_does_not_end_the_watch() {
     let project = Project::with_lib("#[test] fn waits() { loop { std::thread::park() } }");
+    project.cargo("generate-lockfile").exits(0);
     let mut watching = Watching::start(&project, "--lib");
     watching.until("Running");
     project.edit("src/lib.rs", "loop { std::thread::park() }", "");

@@ -1,70 +1,117 @@
 //! Tells the user's saves from what a run writes. The system does not say who wrote a file.
 //!
-//! Between runs, it is the user. During one, it is the user if the file is source code, and the run if
-//! it is new. Any other file gets one more run, and is the run's own if that writes it too.
+//! Between runs, it is the user. A file that changes during a run leads to another run, and is the
+//! run's own only if it changes in each of several.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::process::FileChange;
 
-/// A source file that has stopped so many runs in a row may be one that each build writes.
+/// In so many runs in a row a file must change to be the run's own. People often save source code
+/// during a run, and builds seldom write any.
+const RUNS_TO_BE_OWN: u32 = 2;
+const RUNS_FOR_SOURCE_CODE: u32 = 16;
+/// After so many in a row, runs are left to end, so that there is a result to see.
 const MAX_RESTARTS: u32 = 8;
+/// So many runs in a row that leave new files show that the tests do, under ever new names.
+const RUNS_WITH_NEW_FILES: u32 = 3;
 
 #[derive(Default)]
 pub struct Authors {
     own: BTreeSet<PathBuf>,
-    /// Whether the current run is made only for doubtful files.
-    is_a_second_run: bool,
-    /// How many runs in a row each file has stopped.
-    restarts: BTreeMap<PathBuf, u32>,
+    /// In how many runs in a row each file has changed.
+    streaks: BTreeMap<PathBuf, u32>,
+    restarts: u32,
+    /// It stays once it has reached its limit.
+    runs_with_new_files: u32,
+}
+
+/// What happened to the files during a run.
+#[derive(Default)]
+pub struct Meanwhile {
+    pub was_stopped: bool,
+    /// Those that the user may have saved, and that need another run.
+    pub changed: Vec<PathBuf>,
+    /// Those that are now taken for the run's own.
+    pub own: Vec<PathBuf>,
 }
 
 impl Authors {
-    pub fn while_idle(&mut self, changes: Vec<FileChange>) -> Vec<PathBuf> {
-        let paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
+    /// The files that were saved. Our own last words may go to a file too, so if the run `has_just_ended`,
+    /// its own files do not count.
+    pub fn while_idle(&mut self, changes: Vec<FileChange>, has_just_ended: bool) -> Vec<PathBuf> {
+        let mut paths: Vec<PathBuf> = changes.into_iter().map(|change| change.path).collect();
+        paths.retain(|path| !(has_just_ended && self.own.contains(path)));
         self.own.retain(|own| !paths.contains(own));
         paths
     }
 
-    pub fn is_a_save(&self, change: &FileChange) -> bool {
-        let path = &change.path;
-        is_source(path) && !self.own.contains(path) && self.restarts.get(path) < Some(&MAX_RESTARTS)
+    /// Whether the run should stop for what has been `written` so far. A test may make new source files.
+    pub fn must_restart(&self, written: &[FileChange]) -> bool {
+        let is_a_save = |change: &FileChange| {
+            is_source(&change.path) && !change.is_new && !self.own.contains(&change.path)
+        };
+        self.restarts < MAX_RESTARTS && together(written).iter().any(is_a_save)
     }
 
-    /// The files that were saved, those that are doubtful, and those that are now taken for the run's own.
-    pub fn after_a_run(
-        &mut self,
-        written: Vec<FileChange>,
-    ) -> (Vec<PathBuf>, Vec<PathBuf>, Vec<PathBuf>) {
-        let (mut saved, mut others) = (BTreeSet::new(), BTreeSet::new());
-        for change in written {
-            if self.is_a_save(&change) {
-                saved.insert(change.path);
-            } else if change.is_new || change.path.ends_with("Cargo.lock") {
-                self.own.insert(change.path);
-            } else if !self.own.contains(&change.path) {
-                others.insert(change.path);
+    pub fn after_a_run(&mut self, written: &[FileChange], was_stopped: bool) -> Meanwhile {
+        let written = together(written);
+        let is_written = |path: &PathBuf| written.iter().any(|change| change.path == *path);
+        self.streaks.retain(|path, _| is_written(path));
+        self.own.retain(|path| is_written(path) || !is_source(path));
+        if self.runs_with_new_files < RUNS_WITH_NEW_FILES {
+            let has_new_files = written.iter().any(|change| change.is_new);
+            self.runs_with_new_files = if has_new_files {
+                self.runs_with_new_files + 1
+            } else {
+                0
+            };
+        }
+        let mut meanwhile = Meanwhile {
+            was_stopped,
+            ..Meanwhile::default()
+        };
+        for FileChange { path, is_new, .. } in written {
+            if self.own.contains(&path) {
+                continue;
+            }
+            let streak = self.streaks.entry(path.clone()).or_default();
+            *streak += 1;
+            let enough = if is_source(&path) {
+                RUNS_FOR_SOURCE_CODE
+            } else {
+                RUNS_TO_BE_OWN
+            };
+            if *streak >= enough || is_new && self.runs_with_new_files >= RUNS_WITH_NEW_FILES {
+                self.own.insert(path.clone());
+                meanwhile.own.push(path);
+            } else {
+                meanwhile.changed.push(path);
             }
         }
-        let was_a_second_run = std::mem::take(&mut self.is_a_second_run);
-        if !saved.is_empty() {
-            self.restarts
-                .retain(|path, _| saved.contains(path) || others.contains(path));
-            for path in &saved {
-                *self.restarts.entry(path.clone()).or_default() += 1;
-            }
-            return (saved.into_iter().collect(), Vec::new(), Vec::new());
+        if was_stopped {
+            self.restarts += 1;
+        } else if meanwhile.changed.is_empty() {
+            self.restarts = 0;
         }
-        let others: Vec<PathBuf> = others.into_iter().collect();
-        if others.is_empty() || was_a_second_run {
-            self.restarts.clear();
-            self.own.extend(others.iter().cloned());
-            return (Vec::new(), Vec::new(), others);
-        }
-        self.is_a_second_run = true;
-        (Vec::new(), others, Vec::new())
+        meanwhile
     }
+}
+
+/// One change for each file, and none for a file that came and went.
+fn together(written: &[FileChange]) -> Vec<FileChange> {
+    let mut by_path: BTreeMap<&Path, FileChange> = BTreeMap::new();
+    for change in written {
+        by_path
+            .entry(&change.path)
+            .or_insert(change.clone())
+            .is_gone = change.is_gone;
+    }
+    by_path
+        .into_values()
+        .filter(|change| !(change.is_new && change.is_gone))
+        .collect()
 }
 
 fn is_source(path: &Path) -> bool {
@@ -75,35 +122,65 @@ fn is_source(path: &Path) -> bool {
 mod tests {
     use super::*;
 
-    /// What a run that wrote this file leads to.
-    fn after(authors: &mut Authors, path: &str, is_new: bool) -> &'static str {
+    fn change(path: &str, is_new: bool, is_gone: bool) -> FileChange {
         let path = path.into();
-        match authors.after_a_run(vec![FileChange { path, is_new }]) {
-            (saved, ..) if !saved.is_empty() => "restart",
-            (_, doubtful, _) if !doubtful.is_empty() => "again",
+        FileChange {
+            path,
+            is_new,
+            is_gone,
+        }
+    }
+
+    /// What a run during which this file was written leads to.
+    fn after(authors: &mut Authors, path: &str, is_new: bool) -> &'static str {
+        let written = [change(path, is_new, false)];
+        let meanwhile = authors.after_a_run(&written, authors.must_restart(&written));
+        match (
+            meanwhile.was_stopped,
+            meanwhile.changed.len(),
+            meanwhile.own.len(),
+        ) {
+            (true, ..) => "restart",
+            (_, 1.., _) => "again",
+            (_, _, 1..) => "warn",
             _ => "wait",
         }
     }
 
     #[test]
-    fn what_each_run_writes_stops_causing_runs_until_the_user_saves_it() {
+    fn only_a_file_that_changes_in_two_runs_in_a_row_stops_causing_runs() {
         let mut authors = Authors::default();
-        assert_eq!(
-            [(); 3].map(|()| after(&mut authors, "out.txt", false)),
-            ["again", "wait", "wait"]
+        let steps = ["a", "b", "b", "b", "c"].map(|path| after(&mut authors, path, false));
+        assert_eq!(steps, ["again", "again", "warn", "wait", "again"]);
+        let saved = || vec![change("b", false, false)];
+        assert!(authors.while_idle(saved(), true).is_empty());
+        assert_eq!(authors.while_idle(saved(), false).len(), 1);
+        assert_eq!(after(&mut authors, "b", false), "again");
+    }
+
+    #[test]
+    fn new_files_stop_no_run_and_cause_none_once_each_run_has_left_some() {
+        let mut authors = Authors::default();
+        let steps = ["1.rs", "2.rs", "3.rs", "4.rs"].map(|path| after(&mut authors, path, true));
+        assert_eq!(steps, ["again", "again", "warn", "warn"]);
+        let passing = [change("5.rs", true, false), change("5.rs", false, true)];
+        assert!(!authors.must_restart(&passing));
+        assert!(
+            Authors::default()
+                .after_a_run(&passing, false)
+                .changed
+                .is_empty()
         );
-        assert_eq!(after(&mut authors, "new.txt", true), "wait");
-        let (path, is_new) = ("out.txt".into(), false);
-        authors.while_idle(vec![FileChange { path, is_new }]);
-        assert_eq!(after(&mut authors, "out.txt", false), "again");
     }
 
     #[test]
     fn source_code_restarts_a_run_but_not_for_ever() {
         let mut authors = Authors::default();
-        let steps = [(); 11].map(|()| after(&mut authors, "src/made.rs", false));
-        assert_eq!(steps[..8], ["restart"; 8]);
-        assert_eq!(steps[8..], ["again", "wait", "wait"]);
+        let steps = [(); 17].map(|()| after(&mut authors, "src/made.rs", false));
+        assert_eq!(
+            steps[..],
+            [&["restart"; 8][..], &["again"; 7], &["warn", "wait"]].concat()
+        );
         assert_eq!(after(&mut authors, "src/lib.rs", false), "restart");
     }
 }

@@ -6,30 +6,22 @@ use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::session::{Session, SessionOptions};
 use crate::process::{Changes, interrupted, resolved, set_outdated};
-use authors::Authors;
+use authors::{Authors, Meanwhile};
 
 const POLL: Duration = Duration::from_millis(50);
+
+/// A run's own files may still be written for this long after it.
+const AFTERMATH: Duration = Duration::from_secs(1);
 
 pub struct Watch {
     changes: Changes,
     authors: Authors,
-}
-
-/// What happened to the files during a run.
-#[derive(Default)]
-pub struct Meanwhile {
-    /// The files whose saving stopped it.
-    pub saved: Vec<PathBuf>,
-    /// Those that the user may have saved, or the run written. Another run will tell.
-    pub doubtful: Vec<PathBuf>,
-    /// Those that have just turned out to be the run's own.
-    pub own: Vec<PathBuf>,
 }
 
 impl Watch {
@@ -53,10 +45,14 @@ impl Watch {
 
     /// Waits for a save, and returns the files. There are none after an interrupt.
     pub fn next_save(&mut self) -> Result<Vec<PathBuf>> {
+        let since = Instant::now();
         while !interrupted() {
             let changes = self.changes.within(POLL)?;
-            if !changes.is_empty() {
-                return Ok(self.authors.while_idle(changes));
+            let saved = self
+                .authors
+                .while_idle(changes, since.elapsed() < AFTERMATH);
+            if !saved.is_empty() {
+                return Ok(saved);
             }
         }
         Ok(Vec::new())
@@ -67,16 +63,15 @@ impl Watch {
         let is_over = AtomicBool::new(false);
         let (result, written) = thread::scope(|scope| {
             let watching = scope.spawn(|| -> Result<_> {
-                let mut written = Vec::new();
+                let (mut written, mut was_stopped) = (Vec::new(), false);
                 loop {
                     // The last look begins after the run, so that none of its writes is left for later.
                     let is_the_last = is_over.load(SeqCst);
                     written.extend(self.changes.within(POLL)?);
-                    if written.iter().any(|change| self.authors.is_a_save(change)) {
-                        set_outdated(true);
-                    }
+                    was_stopped |= self.authors.must_restart(&written);
+                    set_outdated(was_stopped);
                     if is_the_last {
-                        return Ok(written);
+                        return Ok((written, was_stopped));
                     }
                 }
             });
@@ -90,15 +85,8 @@ impl Watch {
             )
         });
         set_outdated(false);
-        let (saved, doubtful, own) = self.authors.after_a_run(written?);
-        Ok((
-            result,
-            Meanwhile {
-                saved,
-                doubtful,
-                own,
-            },
-        ))
+        let (written, was_stopped) = written?;
+        Ok((result, self.authors.after_a_run(&written, was_stopped)))
     }
 }
 

@@ -149,7 +149,7 @@ fn stored(session: &Session<'_>, test: &TestId, rig: &mut Rig<'_>) -> Result<Rep
         .context("there is no store; name one with --store")?;
     let Some(reproducer) = store.reproducer(test)? else {
         bail!(
-            "nothing is known that makes `{}` fail; first run why-flaky without this option",
+            "nothing is known that makes `{}` fail; first run why-flaky without this option, and use it only if that prints a command",
             printable(test)
         );
     };

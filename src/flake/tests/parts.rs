@@ -80,6 +80,7 @@ fn the_library_reads_each_action_as_it_was_written() {
             start: 1,
             held: u64::MAX,
             leap: 3,
+            is_far: true,
         },
         Action::SlowClock,
         Action::Pause {

@@ -206,10 +206,7 @@ impl Bench for World {
         events.extend(
             [Call::Clock, Call::Clock, Call::List].map(|call| event(TEST_THREAD, call, 90)),
         );
-        Ok(Some(Trace {
-            events,
-            reaches_outside: false,
-        }))
+        Ok(Some(Trace { events }))
     }
 
     fn without_library(&mut self) -> Result<Option<String>, Stopped> {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -18,7 +17,7 @@ use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stoppe
 use crate::lab::lending::Silent;
 use crate::lab::{Lab, Place};
 use crate::model::{Attempt, SuiteName, TestId};
-use crate::process::{hold_leaks, masker, must_stop, resolved, stop_leaks};
+use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
 use crate::runner::libtest::Once;
 use crate::runner::{Event, Harness, Output, RunOptions, Runner, Selection, Suite};
 
@@ -120,16 +119,6 @@ impl Rig<'_> {
 
     fn suite_of(&self, test: &TestId) -> Option<&Suite> {
         self.suites.iter().find(|suite| suite.name == *test.suite())
-    }
-
-    /// Whether the subject's path is in the target folder, or in the temporary one and not the workspace's.
-    fn is_scratch(&self, path: &Path) -> bool {
-        let launcher = &self.suites[0].launcher;
-        let temporary = launcher.variable("TMPDIR").unwrap_or("/tmp".as_ref());
-        let path = resolved(&launcher.directory.join(path));
-        let is_in = |folder: &Path| path.starts_with(resolved(folder));
-        is_in(&self.workspace.target_dir)
-            || is_in(temporary.as_ref()) && !is_in(&self.workspace.root)
     }
 
     /// A test may need one of the many variables that nextest sets. So one that has only failed
@@ -393,13 +382,7 @@ impl Bench for Rig<'_> {
             .into_iter()
             .map(|record| symbols.event(record))
             .collect();
-        let reaches_outside = events
-            .iter()
-            .any(|event| event.may_reach_outside(&|path| self.is_scratch(path)));
-        Ok(Some(Trace {
-            events,
-            reaches_outside,
-        }))
+        Ok(Some(Trace { events }))
     }
 
     fn without_library(&mut self) -> Result<Option<String>, Stopped> {

@@ -81,6 +81,10 @@ pub fn former_error(failure: &Failure) -> Option<OwnError> {
     }
     let (test, output) = (failure.test.as_deref(), failure.output.as_str());
     let current = match failure.ending {
+        // With one panic there was no choice to make, and to read it twice more takes a while.
+        Ending::Failed if output.matches("panicked at").count() == 1 && !failure.is_doctest() => {
+            return None;
+        }
         Ending::Failed => error_in(test, output),
         Ending::Crashed | Ending::Exited => dying_error_in(test, output),
         _ => return None,
@@ -227,9 +231,10 @@ fn first_cause<'e, 'a>(
     let panics = earlier
         .iter()
         .filter(|event| matches!(event.origin, Origin::Panic(_)));
-    // On a runtime with one thread, a task panics under the test's own name.
+    // On a runtime with one thread, a task panics under the test's own name. So does a panic that the
+    // test has caught, and only a failed join tells the two apart.
     let may_be_a_task = rules == Rules::Current
-        && is_aftermath
+        && says(own, "JoinError::Panic")
         && panics.clone().all(|event| event.origin == own.origin);
     let mut panics =
         panics.filter(|event| is_poison || may_be_a_task || event.origin != own.origin);

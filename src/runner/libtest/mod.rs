@@ -16,7 +16,6 @@ mod recovery;
 pub(super) mod schedule;
 pub mod shim;
 mod spool;
-mod stuck;
 mod transcript;
 mod watch;
 

@@ -4,10 +4,9 @@
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
 use super::launch::{Execution, Launch, Launcher};
-use super::{lost_errors, stuck};
+use super::lost_errors;
 use crate::model::{Attempt, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, interrupted, must_stop};
 use crate::runner::{Event, Harness, Job, Output, Share, Suite, arguments};
@@ -253,13 +252,13 @@ impl<'a> Recovery<'a> {
     fn find_culprit(&mut self, dead: &Execution) {
         let running = dead.read.running.as_deref();
         let named = running.and_then(|test| self.pending.get(test).copied());
-        if let (None, ChildExit::TimedOut(limit)) = (named, &dead.exit) {
+        if let (None, ChildExit::TimedOut(_)) = (named, &dead.exit) {
             let mut suspects: Vec<&str> = Vec::new();
             for test in &dead.unfinished {
                 suspects.extend(self.pending.get(test.as_str()));
             }
-            if !suspects.is_empty() {
-                return self.name_hangs(dead, &suspects, *limit);
+            if suspects.len() > 1 {
+                return self.name_hangs(dead, &suspects);
             }
         }
         // A hang has no last words, and to repeat it would cost the limit again.
@@ -276,8 +275,7 @@ impl<'a> Recovery<'a> {
             let mut death = dead.death(self.suite, named);
             if !is_a_named_hang {
                 death.needs_company = true;
-                death.error.message +=
-                    "\nno test did that when run alone, so an earlier one may be to blame";
+                death.error.message += "\nno test did that when run alone, so an earlier one may be to blame, or it may not happen every time";
             }
             match named {
                 Some(test) => self.settle(test, death),
@@ -286,45 +284,15 @@ impl<'a> Recovery<'a> {
         }
     }
 
-    /// Settles at least one of the tests that were running when `dead` timed out.
-    fn name_hangs(&mut self, dead: &Execution, suspects: &[&'a str], limit: Duration) {
-        let limit = stuck::second_limit(limit);
-        let what = format!("running {} alone for {limit:?}", suspects.join(", "));
-        self.job.reporter.report(Event::Retrying(&what));
-        let tries = stuck::try_apart(self.launcher, self.suite, suspects, limit, self.job);
-        let is_stuck =
-            |it: &Execution| matches!(it.exit, ChildExit::TimedOut(_) | ChildExit::Interrupted);
-        let still_stuck = tries.iter().filter(|it| is_stuck(it)).count();
-        let mut freed: Vec<&str> = Vec::new();
-        for (&test, alone) in suspects.iter().zip(&tries) {
-            if still_stuck > 0 && !is_stuck(alone) {
-                // A failure may come of running apart from a lock's other users. Such a test is
-                // left to run with the rest.
-                if alone.exit.is_success() && !alone.is_cut_short() {
-                    self.record(alone);
-                }
-                freed.push(test);
-                continue;
-            }
+    /// These were all running when `dead` timed out. None is tried again: in turn each would cost the
+    /// limit, and at once, in processes of their own, they would no longer share their locks.
+    fn name_hangs(&mut self, dead: &Execution, suspects: &[&'a str]) {
+        for &test in suspects {
             let mut death = dead.death(self.suite, Some(test));
-            if still_stuck == 0 {
-                death.needs_company = true;
-                death.error.message += "\nit ended when run alone, so another test may be to blame";
-            } else if !alone.read.tail.is_empty() {
-                death.output.clone_from(&alone.read.tail);
-            }
-            if still_stuck > 1 {
-                death.error.message +=
-                    "\nit may only be waiting for another stuck test: its try alone was short";
-            }
+            death.needs_company = true;
+            death.error.message +=
+                "\nother tests were stuck too, and it may only be waiting for one of them";
             self.settle(test, death);
-        }
-        if !freed.is_empty() {
-            self.warnings.push(format!(
-                "{}: {} got stuck beside a test that hangs, but ended when run alone",
-                self.suite.name,
-                freed.join(", ")
-            ));
         }
     }
 

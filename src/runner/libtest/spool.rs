@@ -52,7 +52,7 @@ impl Spool {
     }
 
     /// Reports the commands and the lines that it holds.
-    pub fn pass_on(self, reporter: &dyn Reporter) {
+    fn pass_on(self, reporter: &dyn Reporter) {
         for record in self.commands.take() {
             reporter.report(Event::CommandFinished(&record));
         }

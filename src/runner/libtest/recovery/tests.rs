@@ -84,19 +84,11 @@ fn tests_that_hang_together_share_one_wait() {
             .all(|it| it.error.message.contains("may only be waiting"))
     );
     processes.sort();
-    assert_eq!(processes, ["a", "a b c d e", "b", "c", "c d e", "e"]);
+    assert_eq!(processes, ["a b c d e", "c d e"]);
 }
 
 #[test]
-fn a_test_that_only_waits_for_a_hung_one_is_not_blamed() {
-    let (run, _) = on_two_threads("a hangs, b after a: hangs, c passes");
-    assert_eq!(endings(&run), [(Some("a"), TimedOut)]);
-    assert_eq!(run.counts.passed, 2);
-    assert!(run.warnings[0].contains("b got stuck beside"));
-}
-
-#[test]
-fn hangs_that_end_alone_keep_the_run_red() {
+fn the_rerun_of_tests_that_hang_together_has_their_company() {
     let (run, _) = on_two_threads("a passes, b after a: hangs, c after a: hangs");
     assert_eq!(
         endings(&run),
