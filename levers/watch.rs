@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::protocol::{Action, Call, Moment};
+use crate::protocol::{Action, Call, ENDED_FOR_SAFETY, Moment};
 use crate::state::{Process, Thread, action, on_a_tests_thread};
 use crate::trace::{self, Stack};
 use crate::{hold, sys};
@@ -21,7 +21,9 @@ pub fn around<T>(call: Call, object: impl FnOnce() -> String, make: impl FnOnce(
         match process.setting.action {
             Action::Record { .. } => trace::record(process, thread, call, &object()),
             // At another time of day, it could take real files for old or for new ones.
-            Action::Clock { is_far: true, .. } if call.lasts(&object()) => sys::_exit(1),
+            Action::Clock { is_far: true, .. } if call.lasts(&object()) => {
+                sys::_exit(ENDED_FOR_SAFETY)
+            }
             _ => {}
         }
         if call == Call::Launch {

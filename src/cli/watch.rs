@@ -58,7 +58,13 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
             );
         }
         if meanwhile.was_stopped {
-            say("Restarting", format!("for {}", names(&meanwhile.changed)));
+            say(
+                "Restarting",
+                format!(
+                    "for {}",
+                    names(&[meanwhile.changed, meanwhile.own].concat())
+                ),
+            );
         } else if !meanwhile.changed.is_empty() {
             say(
                 "Repeating",

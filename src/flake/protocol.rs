@@ -159,6 +159,8 @@ pub enum Action {
     },
 }
 
+/// The exit code of a process that the library has ended, since its clock was far from the real time.
+pub const ENDED_FOR_SAFETY: i32 = 113;
 pub const CLOCK_SLOWDOWN: u64 = 20;
 const NO_TEST: u64 = u64::MAX;
 

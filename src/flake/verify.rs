@@ -133,18 +133,16 @@ impl Check<'_> {
         }
         self.runs.bench.begin(&format!("it {condition}"));
         let symptom = self.reproducer.symptom.on_any_line();
+        let mut has_lacked_a_result = false;
         for lever in levers {
             let run = self.runs.run(lever, company)?;
             tally.add(&run, Some(&symptom));
+            has_lacked_a_result |= matches!(run.outcome, Outcome::NoResult);
             let verdict = match &run.outcome {
                 Outcome::Failed(fault) if symptom.fits(&fault.symptom) => {
                     Some(FlakeVerdict::StillFails)
                 }
                 Outcome::Failed(_) if must_pass => Some(FlakeVerdict::FailsOtherwise),
-                // An ignored test has no result in its suite.
-                Outcome::NoResult if must_pass && company == Company::Alone => {
-                    Some(FlakeVerdict::FailsOtherwise)
-                }
                 _ => None,
             };
             if self.fault.is_none() {
@@ -161,6 +159,10 @@ impl Check<'_> {
             if tally.alike >= FAILURES_TO_STOP || is_out_of_time {
                 break;
             }
+        }
+        // An ignored test has no result in its suite, and that is no reason for doubt.
+        if has_lacked_a_result && company == Company::Alone {
+            self.doubt("it gave no result in some runs; at another time of day, it is ended before it writes a file");
         }
         let otherwise = tally.misses() - tally.passed;
         if otherwise > 0 {

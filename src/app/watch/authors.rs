@@ -8,22 +8,19 @@ use std::path::{Path, PathBuf};
 
 use crate::process::FileChange;
 
-/// In so many runs in a row a file must change to be the run's own. People often save source code
+/// In so many runs, with no pause between, a file must change to be the run's own. People often save source code
 /// during a run, and builds seldom write any.
 const RUNS_TO_BE_OWN: u32 = 2;
 const RUNS_FOR_SOURCE_CODE: u32 = 16;
-/// After so many in a row, runs are left to end, so that there is a result to see.
-const MAX_RESTARTS: u32 = 8;
 /// So many runs in a row that leave new files show that the tests do, under ever new names.
 const RUNS_WITH_NEW_FILES: u32 = 3;
 
 #[derive(Default)]
 pub struct Authors {
     own: BTreeSet<PathBuf>,
-    /// In how many runs in a row each file has changed.
+    /// In how many runs each file has changed since the last pause.
     streaks: BTreeMap<PathBuf, u32>,
-    restarts: u32,
-    /// It stays once it has reached its limit.
+    /// How many runs in a row have left new files.
     runs_with_new_files: u32,
 }
 
@@ -52,22 +49,19 @@ impl Authors {
         let is_a_save = |change: &FileChange| {
             is_source(&change.path) && !change.is_new && !self.own.contains(&change.path)
         };
-        self.restarts < MAX_RESTARTS && together(written).iter().any(is_a_save)
+        together(written).iter().any(is_a_save)
     }
 
     pub fn after_a_run(&mut self, written: &[FileChange], was_stopped: bool) -> Meanwhile {
         let written = together(written);
         let is_written = |path: &PathBuf| written.iter().any(|change| change.path == *path);
-        self.streaks.retain(|path, _| is_written(path));
         self.own.retain(|path| is_written(path) || !is_source(path));
-        if self.runs_with_new_files < RUNS_WITH_NEW_FILES {
-            let has_new_files = written.iter().any(|change| change.is_new);
-            self.runs_with_new_files = if has_new_files {
-                self.runs_with_new_files + 1
-            } else {
-                0
-            };
-        }
+        let has_new_files = written.iter().any(|change| change.is_new);
+        self.runs_with_new_files = if has_new_files {
+            self.runs_with_new_files + 1
+        } else {
+            0
+        };
         let mut meanwhile = Meanwhile {
             was_stopped,
             ..Meanwhile::default()
@@ -83,17 +77,17 @@ impl Authors {
             } else {
                 RUNS_TO_BE_OWN
             };
-            if *streak >= enough || is_new && self.runs_with_new_files >= RUNS_WITH_NEW_FILES {
+            if *streak >= enough
+                || is_new && self.runs_with_new_files >= enough.max(RUNS_WITH_NEW_FILES)
+            {
                 self.own.insert(path.clone());
                 meanwhile.own.push(path);
             } else {
                 meanwhile.changed.push(path);
             }
         }
-        if was_stopped {
-            self.restarts += 1;
-        } else if meanwhile.changed.is_empty() {
-            self.restarts = 0;
+        if !was_stopped && meanwhile.changed.is_empty() {
+            self.streaks.clear();
         }
         meanwhile
     }
@@ -148,9 +142,9 @@ mod tests {
     }
 
     #[test]
-    fn only_a_file_that_changes_in_two_runs_in_a_row_stops_causing_runs() {
+    fn only_a_file_that_changes_in_two_runs_stops_causing_runs() {
         let mut authors = Authors::default();
-        let steps = ["a", "b", "b", "b", "c"].map(|path| after(&mut authors, path, false));
+        let steps = ["b", "a", "b", "b", "c"].map(|path| after(&mut authors, path, false));
         assert_eq!(steps, ["again", "again", "warn", "wait", "again"]);
         let saved = || vec![change("b", false, false)];
         assert!(authors.while_idle(saved(), true).is_empty());
@@ -161,8 +155,8 @@ mod tests {
     #[test]
     fn new_files_stop_no_run_and_cause_none_once_each_run_has_left_some() {
         let mut authors = Authors::default();
-        let steps = ["1.rs", "2.rs", "3.rs", "4.rs"].map(|path| after(&mut authors, path, true));
-        assert_eq!(steps, ["again", "again", "warn", "warn"]);
+        let steps = ["1.log", "2.log", "3.log", "4.rs"].map(|path| after(&mut authors, path, true));
+        assert_eq!(steps, ["again", "again", "warn", "again"]);
         let passing = [change("5.rs", true, false), change("5.rs", false, true)];
         assert!(!authors.must_restart(&passing));
         assert!(
@@ -177,10 +171,7 @@ mod tests {
     fn source_code_restarts_a_run_but_not_for_ever() {
         let mut authors = Authors::default();
         let steps = [(); 17].map(|()| after(&mut authors, "src/made.rs", false));
-        assert_eq!(
-            steps[..],
-            [&["restart"; 8][..], &["again"; 7], &["warn", "wait"]].concat()
-        );
+        assert_eq!(steps[..], [&["restart"; 16][..], &["wait"]].concat());
         assert_eq!(after(&mut authors, "src/lib.rs", false), "restart");
     }
 }

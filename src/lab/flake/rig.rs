@@ -12,7 +12,7 @@ use super::library::{Aim, Library};
 use super::processes::{self, Part};
 use super::symbols::Symbols;
 use crate::cargo::Workspace;
-use crate::flake::protocol::{Action, Call};
+use crate::flake::protocol::{Action, Call, ENDED_FOR_SAFETY};
 use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
 use crate::lab::lending::Silent;
 use crate::lab::{Lab, Place};
@@ -336,7 +336,10 @@ impl Bench for Rig<'_> {
         if *lever == Lever::Nothing && company == Company::Alone && took < timeout {
             self.slowest = self.slowest.max(took);
         }
-        let failure = attempt.as_ref().and_then(Attempt::failure);
+        let mut failure = attempt.as_ref().and_then(Attempt::failure);
+        if matches!(lever, Lever::Clock(_)) {
+            failure.take_if(|death| death.exit_code == Some(ENDED_FOR_SAFETY));
+        }
         self.tidy(failure.is_some())?;
         let outcome = match failure {
             Some(failure) => {

@@ -251,7 +251,9 @@ impl<'a> Recovery<'a> {
     /// Finds the test that cut `dead` short.
     fn find_culprit(&mut self, dead: &Execution) {
         let running = dead.read.running.as_deref();
-        let named = running.and_then(|test| self.pending.get(test).copied());
+        let mut named = running.and_then(|test| self.pending.get(test).copied());
+        // A hang has no last words, and to repeat it would cost the limit again.
+        let is_a_named_hang = named.is_some() && matches!(dead.exit, ChildExit::TimedOut(_));
         if let (None, ChildExit::TimedOut(_)) = (named, &dead.exit) {
             let mut suspects: Vec<&str> = Vec::new();
             for test in &dead.unfinished {
@@ -260,9 +262,8 @@ impl<'a> Recovery<'a> {
             if suspects.len() > 1 {
                 return self.name_hangs(dead, &suspects);
             }
+            named = suspects.pop();
         }
-        // A hang has no last words, and to repeat it would cost the limit again.
-        let is_a_named_hang = named.is_some() && matches!(dead.exit, ChildExit::TimedOut(_));
         if !is_a_named_hang {
             let mut suspects: Vec<_> = self.pending_in_order().collect();
             suspects.sort_by_key(|&test| (Some(test) != named, self.results.contains_key(test)));

@@ -115,3 +115,10 @@ fn an_error_that_a_second_try_does_not_give_is_said_to_be_lost() {
     assert!(warnings[0].ends_with("of b, which failed, and a second try passed"));
     assert!(warnings[1].ends_with("of c, which failed, and a second try gave no result"));
 }
+
+#[test]
+fn the_only_test_that_is_stuck_is_named_even_if_it_ends_alone() {
+    let (run, _) = on_two_threads("a passes, b after a: hangs");
+    assert_eq!(endings(&run), [(Some("b"), TimedOut)]);
+    assert_eq!(run.counts.passed, 1);
+}
