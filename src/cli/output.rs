@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::args::Views;
 use super::console;
-use crate::model::{Ending, Report};
+use crate::model::{Ending, Format, Report};
 use crate::process::write_atomically;
-use crate::render::{self, Detail, Format};
+use crate::render::{self, Detail};
 
 /// GitHub drops the whole summary of a step that writes more.
 const STEP_SUMMARY_BYTES: u64 = 1024 * 1024;

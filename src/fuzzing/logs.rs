@@ -7,9 +7,10 @@ use clap::ValueEnum;
 
 use super::reads;
 use crate::classify::Classifier;
+use crate::model::Format;
 use crate::model::{Language, Report, Results, Run};
 use crate::parse::{BinaryReader, BinaryResults, jenkins, junit, read_log};
-use crate::render::{Format, render};
+use crate::render::render;
 use crate::report::{analyse, publish};
 use crate::text::LineSplitter;
 

@@ -31,8 +31,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub use crate::model::Format;
-use crate::model::Report;
+use crate::model::{Format, Report};
 use crate::text::escape::printable_json;
 pub use causes::in_words as cause_in_words;
 pub use checks::{drift_summary, drill_summary};

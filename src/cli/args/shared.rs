@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use crate::app::StoreLocation;
-use crate::render::Format;
+use crate::model::Format;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
