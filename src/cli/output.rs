@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::args::Views;
 use super::console;
-use crate::model::{Ending, Format, Report};
+use crate::model::{Format, Report};
 use crate::process::write_atomically;
 use crate::render::{self, Detail};
 
@@ -40,8 +40,7 @@ impl Views {
         };
         // The summary comes last, so that on a terminal it is what stays on the screen. But the
         // compiler's errors have been shown already, and nothing is to part them from it.
-        let mut failures = report.per_test_analysis.iter();
-        if is_on_screen && failures.any(|failure| failure.ending == Ending::BuildError) {
+        if is_on_screen && report.has_a_build_error() {
             sum_up().and(self.write(report))
         } else {
             self.write(report).and(sum_up())

@@ -11,7 +11,7 @@ use super::{Exit, console};
 use crate::app::Status;
 use crate::app::test::{self, Response, Tests};
 use crate::app::watch::Watch;
-use crate::model::{Ending, Format, Report};
+use crate::model::{Format, Report};
 use crate::process::{interrupted, must_stop};
 use crate::render::Detail;
 use crate::text::some_of;
@@ -101,7 +101,7 @@ impl Runs<'_> {
             if must_stop() {
                 return Ok(());
             }
-            if does_not_build(&known.report) {
+            if known.report.has_a_build_error() {
                 return self.show(&known, detail);
             }
             if known.report.is_red() {
@@ -122,7 +122,7 @@ impl Runs<'_> {
         if must_stop() && !interrupted() {
             return Ok(());
         }
-        if !does_not_build(&all.report) {
+        if !all.report.has_a_build_error() {
             self.has_failed_tests = all.report.is_red();
         }
         // Their errors are just above.
@@ -164,13 +164,6 @@ impl Runs<'_> {
             .or_format(response.format.or(for_a_person));
         views.write_with_summary(&response.report, detail)
     }
-}
-
-fn does_not_build(report: &Report) -> bool {
-    report
-        .per_test_analysis
-        .iter()
-        .any(|failure| failure.ending == Ending::BuildError)
 }
 
 fn signatures(report: &Report) -> Vec<String> {

@@ -27,9 +27,9 @@ pub fn make_it_fail(
     has_fallback: bool,
 ) -> Result<(), Stopped> {
     let is_given = runs.fault.is_some();
-    let mut spoilt = [0; 2];
+    let (mut spoilt_alone, mut spoilt_in_the_suite) = (0, 0);
     loop {
-        let has_company = runs.bench.has_company() && spoilt[1] < MAX_SPOILT;
+        let has_company = runs.bench.has_company() && spoilt_in_the_suite < MAX_SPOILT;
         let progress = Progress {
             alone: runs.natural_count(Some(Company::Alone)),
             suite: runs.natural_count(Some(Company::Suite)),
@@ -37,7 +37,7 @@ pub fn make_it_fail(
             elapsed: runs.bench.elapsed(),
             budget,
         };
-        if progress.is_enough(is_given || has_fallback) || spoilt[0] >= MAX_SPOILT {
+        if progress.is_enough(is_given || has_fallback) || spoilt_alone >= MAX_SPOILT {
             return Ok(());
         }
         // Each kind gets as much time as the other.
@@ -51,7 +51,8 @@ pub fn make_it_fail(
         };
         match runs.run(&Lever::Nothing, company)?.outcome {
             Outcome::Passed => {}
-            Outcome::NoResult => spoilt[usize::from(is_the_suites_turn)] += 1,
+            Outcome::NoResult if is_the_suites_turn => spoilt_in_the_suite += 1,
+            Outcome::NoResult => spoilt_alone += 1,
             Outcome::Failed(fault) => take_in(&mut runs.fault, *fault),
         }
     }

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Ending, Location};
-use crate::text::{digest, pattern, with_slashes};
+use crate::model::{Ending, Failure, Location};
+use crate::text::{Masker, digest, pattern, with_slashes};
 
 /// Paths, temporary names, and any word with a digit in it.
 static VARIES: LazyLock<Regex> =
@@ -23,6 +23,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub fn of(failure: &Failure, masker: &Masker) -> Self {
+        let message = masker.mask(&failure.error.message).into_owned();
+        Self::new(failure.ending, message, failure.error.location.clone())
+    }
+
     /// `message` is masked, as that of a stored run is.
     pub fn new(ending: Ending, message: String, location: Option<Location>) -> Self {
         // The message of a hang holds only the limit, and each runner words a death in its own way.

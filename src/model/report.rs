@@ -84,6 +84,11 @@ impl Report {
         }
     }
 
+    pub fn has_a_build_error(&self) -> bool {
+        let mut failures = self.per_test_analysis.iter();
+        failures.any(|failure| failure.ending == Ending::BuildError)
+    }
+
     /// Whether a failure is left that no policy excuses.
     pub fn is_red(&self) -> bool {
         self.per_test_analysis

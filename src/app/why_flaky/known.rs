@@ -99,9 +99,8 @@ fn in_log(log: &Path, test: &Found<'_>) -> Result<Option<Known>> {
     let Some(failure) = the_tests(&failures, test, |failure| failure.id()) else {
         return Ok(None);
     };
-    let message = masker().mask(&failure.error.message).into_owned();
     Ok(Some(Known {
-        fault: Fault::new(failure.ending, message, failure.error.location.clone()),
+        fault: Fault::of(failure, masker()),
         origin: log.display().to_string(),
     }))
 }

@@ -184,10 +184,7 @@ impl Bench for Rig<'_> {
         let outcome = match failure {
             Some(failure) => {
                 self.output = masker().mask(&failure.output).into_owned();
-                let message = masker().mask(&failure.error.message).into_owned();
-                Outcome::Failed(
-                    Fault::new(failure.ending, message, failure.error.location.clone()).into(),
-                )
+                Outcome::Failed(Fault::of(failure, masker()).into())
             }
             None if attempt == Some(Attempt::Passed) => Outcome::Passed,
             None => Outcome::NoResult,
