@@ -77,11 +77,13 @@ pub trait Bench<T> {
     fn run(&mut self, test: Test<'_>, trial: &Trial<'_, T>, what: &str) -> Result<()>;
 
     /// Runs the tests of this test's package, or with switches those of its suite. Returns those that
-    /// passed for the user and fail now, or `None` if it was stopped.
+    /// passed for the user and fail now, or `None` if it was stopped. With a `control`, only those that
+    /// fail every time, and pass every time in that version.
     fn broken_by(
         &mut self,
         test: Test<'_>,
         trial: &Trial<'_, T>,
+        control: Option<&T>,
         what: &str,
     ) -> Result<Option<Vec<String>>>;
 

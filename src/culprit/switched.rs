@@ -177,7 +177,7 @@ impl<T: Snapshot> Switched<'_, '_, T> {
                 };
                 let others = self
                     .trials
-                    .broken_by(&trial, "the other tests with a switch");
+                    .broken_by(&trial, None, "the other tests with a switch");
                 broken = others.map_or(usize::MAX, |tests| tests.len());
             }
             ranked.push((broken, switch));

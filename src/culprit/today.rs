@@ -81,7 +81,8 @@ fn in_the_working_tree<T: Snapshot>(
     let proof = if is_shown {
         Proof::Applying
     } else if verdict == Verdict::Passed {
-        breaks = trials.broken_by(&Trial::of(&mended), "the other tests without those lines");
+        let what = "the other tests without those lines";
+        breaks = trials.broken_by(&Trial::of(&mended), Some(working), what);
         Proof::Undoing
     } else if are_kept {
         Proof::UndoingInCommit

@@ -109,9 +109,15 @@ impl<T: Snapshot> Trials<'_, T> {
             && self.bench.sightings(self.test, &trial).is_empty()
     }
 
-    /// The other tests that this trial makes fail. `None` if that could not be seen.
-    pub fn broken_by(&mut self, trial: &Trial<'_, T>, what: &str) -> Option<Vec<String>> {
-        let broken = self.bench.broken_by(self.test, trial, what);
+    /// The other tests that this trial makes fail. `None` if that could not be seen. One run is
+    /// enough to rank trials by; to tell the user takes a `control`.
+    pub fn broken_by(
+        &mut self,
+        trial: &Trial<'_, T>,
+        control: Option<&T>,
+        what: &str,
+    ) -> Option<Vec<String>> {
+        let broken = self.bench.broken_by(self.test, trial, control, what);
         let broken = self.unless_in_trouble(broken)?;
         tracing::info!(test = self.test.name, ?broken, "tried {what}");
         broken

@@ -47,6 +47,26 @@ fn the_screen_names_what_the_patch_breaks_and_the_command_that_undoes_it() {
 }
 
 #[test]
+fn undoing_is_not_blamed_for_a_flaky_test_or_for_one_that_fails_in_any_copy() {
+    let project = shop();
+    let (flag, manifest) = (project.outside().join("failed"), project.path("Cargo.toml"));
+    let others = format!(
+        "#[test] fn fails_once() {{
+            let is_undone = demo::triple(1) == 3;
+            assert!(!is_undone || std::fs::create_dir({flag:?}).is_err());
+        }}
+        #[test] fn stays_at_home() {{
+            assert!(std::path::Path::new({manifest:?}).starts_with(env!(\"CARGO_MANIFEST_DIR\")));
+        }}"
+    );
+    project.write("tests/others.rs", others).commit();
+    project.edit(LIB, "n * 3", "n * 4");
+    let answer = diagnose(&project, "--tests");
+    assert!(flag.exists());
+    assert_eq!(culprit(&answer, "triples")["breaks"], json!([]));
+}
+
+#[test]
 fn one_build_tries_the_edits_of_many_functions_even_without_std() {
     let function = |n: usize, body: &str| {
         format!("pub fn f{n}<T: Into<u32>>(n: T) -> u32 {{\n    {body}\n}}\n")

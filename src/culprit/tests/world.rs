@@ -174,6 +174,7 @@ impl Bench<Memory> for Oracle {
         &mut self,
         _: Test<'_>,
         trial: &Trial<'_, Memory>,
+        _: Option<&Memory>,
         _: &str,
     ) -> Result<Option<Vec<String>>> {
         let broken = running(trial).says("harm").then(|| "cools".to_owned());
