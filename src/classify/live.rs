@@ -67,6 +67,15 @@ impl Classifier {
         );
         let (source, detail, advice) = if found.is_up_to_a_service {
             return found;
+        } else if is_a_lack
+            && failure.does_not_compile
+            && known.since_pass == Some(SincePass::OnlyCode)
+        {
+            (
+                "passed-before",
+                "it compiled and passed before the code changed".to_owned(),
+                found.advice.as_str(),
+            )
         } else if is_a_lack && known.since_pass == Some(SincePass::OnlyCode) {
             (
                 "passed-before",

@@ -2,6 +2,9 @@
 
 use super::Location;
 
+/// Rustdoc's verdict, which follows the compiler's errors.
+pub const NOT_COMPILED: &str = "Couldn't compile the test.";
+
 /// The parts of a name such as `src/lib.rs - Kiln::fire (line 3)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DoctestName<'a> {

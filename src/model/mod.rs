@@ -48,7 +48,7 @@ pub use compile_error::CompileError;
 pub use conditions::Conditions;
 pub use correction::Override;
 pub use culprit::{Culprit, CulpritHunk, Proof, SEARCH};
-pub use doctest::DoctestName;
+pub use doctest::{DoctestName, NOT_COMPILED};
 pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, OwnError};
 pub use files::{Edits, Files, Line, Snapshot};

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Cause, Class, Culprit, DoctestName, Ending, Evidence, Excerpt, Flakiness,
-    GateReport, Investigation, Location, Mark, Narrowing, Plane, Shard, SpecLink, Strength,
-    StuckThread, TestId, Ticket, TrackerCorrelation,
+    GateReport, Investigation, Location, Mark, NOT_COMPILED, Narrowing, Plane, Shard, SpecLink,
+    Strength, StuckThread, TestId, Ticket, TrackerCorrelation,
 };
 
 /// The version of [`Report`]'s JSON.
@@ -344,14 +344,17 @@ impl TestAnalysis {
 
     /// Test code that does not compile is as likely to have been broken by the code that it calls.
     pub fn is_uncompiled_test(&self) -> bool {
-        let is_a_doctest = self.test.as_deref().and_then(DoctestName::parse).is_some();
-        let has_not_compiled = self.ending == Ending::BuildError
-            || is_a_doctest
-                && self
-                    .evidence
-                    .iter()
-                    .any(|it| it.source == "rust-doctest-does-not-compile");
+        let has_not_compiled = self.ending == Ending::BuildError || self.is_uncompiled_doctest();
         has_not_compiled && self.class == Class::TestScaffold
+    }
+
+    pub fn is_uncompiled_doctest(&self) -> bool {
+        let is_a_doctest = self.test.as_deref().and_then(DoctestName::parse).is_some();
+        // The message of a log that was cut lacks rustdoc's verdict.
+        let mut rules = self.evidence.iter().map(|it| it.source.as_str());
+        is_a_doctest
+            && (self.message.ends_with(NOT_COMPILED)
+                || rules.any(|rule| rule == "rust-doctest-does-not-compile"))
     }
 
     /// Whether its class has no better evidence than the test's name.

@@ -225,15 +225,11 @@ impl<'a> Diagnostic<'a> {
     }
 
     pub fn write_printed(&self, out: &mut Lines) {
-        let label = match self.test.ending {
-            Ending::BuildError => "compiler",
-            _ => "output",
-        };
+        let is_the_compilers = self.test.ending == Ending::BuildError || self.text.is_the_compilers;
         // Output says the most at its end, and a compiler at its start.
-        let head = if self.test.ending == Ending::BuildError {
-            4
-        } else {
-            1
+        let (label, head) = match is_the_compilers {
+            true => ("compiler", 4),
+            false => ("output", 1),
         };
         write_output(label, &self.text.printed, head, out);
     }

@@ -25,6 +25,7 @@ pub fn code(test: &TestAnalysis) -> &'static str {
         Ending::Rejected => "gate",
         _ if test.class.is_noise() && !test.is_uncompiled_test() => test.class.as_str(),
         Ending::BuildError => "build",
+        Ending::Failed if test.is_uncompiled_doctest() => "build",
         Ending::Crashed => "crash",
         Ending::Exited => "exit",
         Ending::TimedOut => "timeout",

@@ -1,13 +1,14 @@
-//! Finds the line of a doc comment at which its example panicked.
+//! Finds the line of a doc comment at which its example panicked, or did not compile.
 //!
 //! Rustdoc reports a line of the program that it wrote, and how much it puts in front varies with
 //! its version and the crate's attributes. The column is the example's own. So a line is named only
-//! if the column and the message rule out every other.
+//! if the column and the message, or the code that the compiler quotes, rule out every other.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::model::Location;
 use crate::text::{pattern, starts_with_any};
 
 /// How a message begins, and the macros and methods that word it so.
@@ -33,69 +34,94 @@ const NO_EXPRESSION: [&str; 9] = [
     "let ", "use ", "fn ", "struct ", "enum ", "impl ", "}", "//", "#[",
 ];
 
+pub struct Example {
+    pub file: String,
+    /// The line that opens it.
+    pub fence: u32,
+    /// The lines that follow. Empty if they are not all known.
+    pub body: Vec<Line>,
+}
+
 /// One line of an example, as rustdoc compiles it.
-struct Line<'a> {
-    code: &'a str,
+pub struct Line {
+    pub code: String,
     /// How many characters of the file's line come before it.
-    margin: usize,
+    pub margin: usize,
 }
 
-/// The line and the column in the file. `fence` is the line that opens the example, and `column`
-/// the one that the panic gave.
-pub fn failing_line(file: &[String], fence: u32, column: u32, message: &str) -> Option<(u32, u32)> {
-    let lines = body(file.get((fence as usize).checked_sub(1)?..)?)?;
-    let skipped = (column as usize).checked_sub(1)?;
-    let mut found = None;
-    for (index, line) in lines.iter().enumerate() {
-        let Some((at, _)) = line.code.char_indices().nth(skipped) else {
-            continue;
-        };
-        let (before, code) = line.code.split_at(at);
-        let is_in_a_word = before.ends_with(is_of_a_name) && code.starts_with(is_of_a_name);
-        if is_in_a_word || !may_say(&statement(code, &lines[index + 1..]), message) {
-            continue;
+impl Example {
+    pub fn start(&self) -> Location {
+        Location {
+            file: self.file.clone(),
+            line: self.fence,
+            column: None,
         }
-        if found.is_some() {
-            return None;
-        }
-        found = Some((fence + 1 + index as u32, column + line.margin as u32));
     }
-    found
+
+    /// Each place that could have panicked with this message, at the column that the panic gave.
+    pub fn may_panic_at(&self, column: u32, message: &str) -> Vec<Location> {
+        let mut places = Vec::new();
+        for (index, line) in self.body.iter().enumerate() {
+            let below = self.body[index + 1..].iter().map(|it| it.code.as_str());
+            if may_panic(&line.code, below, column, message) {
+                places.push(self.place(index, column));
+            }
+        }
+        places
+    }
+
+    /// Each place that has the code which the compiler's `message` quotes for `site`.
+    pub fn may_be_quoted_at(&self, site: &Location, message: &str) -> Vec<Location> {
+        let gutter = format!("{} |", site.line);
+        let mut lines = message.lines();
+        let quote = lines.find_map(|line| line.trim_start().strip_prefix(&gutter));
+        let quote = quote.unwrap_or_default().trim();
+        // The compiler draws a span of several lines in front of them, and cuts a long line.
+        let bare = quote.trim_start_matches([' ', '/', '|']);
+        let part = bare.trim_start_matches("...").trim_end_matches("...");
+        let mut places = Vec::new();
+        for (index, line) in self.body.iter().enumerate() {
+            let code = line.code.trim();
+            let is_quoted = code == quote || code == bare || part != bare && code.contains(part);
+            if is_quoted && !part.is_empty() {
+                places.push(self.place(index, site.column.unwrap_or(1)));
+            }
+        }
+        places
+    }
+
+    fn place(&self, index: usize, column: u32) -> Location {
+        Location {
+            file: self.file.clone(),
+            line: self.fence + 1 + index as u32,
+            column: Some(column.saturating_add(self.body[index].margin as u32)),
+        }
+    }
 }
 
-/// The lines between the fence that `lines` begin with and the one that closes it.
-fn body(lines: &[String]) -> Option<Vec<Line<'_>>> {
-    let (opening, rest) = lines.split_first()?;
-    let (prefix, _) = opening.split_once("```")?;
-    if !matches!(prefix.trim(), "" | "///" | "//!") {
-        return None;
-    }
-    let mut body = Vec::new();
-    for line in rest {
-        let code = match line.strip_prefix(prefix) {
-            Some(code) => code,
-            None if line.trim() == prefix.trim() => "",
-            None => return None,
-        };
-        if code.trim_start().starts_with("```") {
-            return Some(body);
-        }
-        // Rustdoc takes the mark off a hidden line, and the indentation before it.
-        let code = code.trim_start().strip_prefix("# ").unwrap_or(code);
-        let margin = line.chars().count() - code.chars().count();
-        body.push(Line { code, margin });
-    }
-    None
+/// Whether a panic with this message could be reported at this column of the line.
+pub fn may_panic<'a>(
+    line: &str,
+    below: impl Iterator<Item = &'a str>,
+    column: u32,
+    message: &str,
+) -> bool {
+    let Some((at, _)) = line.char_indices().nth((column as usize).wrapping_sub(1)) else {
+        return false;
+    };
+    let (before, code) = line.split_at(at);
+    let is_in_a_word = before.ends_with(is_of_a_name) && code.starts_with(is_of_a_name);
+    !is_in_a_word && may_say(&statement(code, below), message)
 }
 
 /// The code on one line, up to the first that ends in a semicolon.
-fn statement(first: &str, below: &[Line<'_>]) -> String {
+fn statement<'a>(first: &str, below: impl Iterator<Item = &'a str>) -> String {
     let mut text = first.trim_end().to_owned();
     for line in below {
         if text.ends_with(';') || text.is_empty() {
             break;
         }
-        text = format!("{text} {}", line.code.trim());
+        text = format!("{text} {}", line.trim());
     }
     text
 }
@@ -114,7 +140,11 @@ fn may_say(code: &str, message: &str) -> bool {
     let name = path.rsplit(':').next().unwrap_or_default();
     let name = name.strip_prefix("debug_").unwrap_or(name);
     let Some((_, speakers)) = WORDINGS.iter().find(|it| message.starts_with(it.0)) else {
-        return !matches!(name, "assert_eq!" | "assert_ne!");
+        return match name {
+            "assert_eq!" | "assert_ne!" => false,
+            "assert!" => may_have_own_words(code),
+            _ => true,
+        };
     };
     if !speakers.contains(&name) {
         // A macro of the project's may expand to anything.
@@ -125,6 +155,24 @@ fn may_say(code: &str, message: &str) -> bool {
         Some(arguments) if !arguments.contains([';', '/']) => fits(name, arguments, message),
         _ => true,
     }
+}
+
+/// Whether an `assert!` may have a message, which takes a comma outside its condition's brackets.
+fn may_have_own_words(code: &str) -> bool {
+    // A bracket in a literal or a comment would upset the count.
+    if code.contains(['"', '\'', '/']) {
+        return true;
+    }
+    let mut depth = 0;
+    for c in code.chars() {
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth -= 1,
+            ',' if depth == 1 => return true,
+            _ => {}
+        }
+    }
+    depth != 0
 }
 
 /// Whether an assertion with these arguments agrees with what the message quotes.
@@ -173,19 +221,32 @@ fn as_printed(code: &str) -> Option<String> {
 mod tests {
     use super::*;
 
+    fn example(code: &str) -> Example {
+        let line = |code: &str| Line {
+            code: code.to_owned(),
+            margin: 4,
+        };
+        Example {
+            file: "src/lib.rs".into(),
+            fence: 1,
+            body: code.lines().map(line).collect(),
+        }
+    }
+
     fn found(code: &str, column: u32, message: &str) -> Option<(u32, u32)> {
-        let text = format!("```\n{code}\n```");
-        let file = Vec::from_iter(text.lines().map(|line| format!("/// {line}")));
-        failing_line(&file, 1, column, message)
+        match &example(code).may_panic_at(column, message)[..] {
+            [only] => Some((only.line, only.column?)),
+            _ => None,
+        }
     }
 
     const DIFFERS: &str = "assertion `left == right` failed\n  left: 1\n right: 2";
 
     #[test]
     fn the_column_and_the_message_tell_the_line() {
-        let code = "let a = 1;\nassert!(a > 0);\nif a > 0 {\n    assert!(a>1);\n}\n# assert!(a>1);";
+        let code = "let a = 1;\nassert!(a > 0);\nif a > 0 {\n    assert!(a>1);\n}\nassert!(a>1);";
         assert_eq!(found(code, 5, "assertion failed: a > 1"), Some((5, 9)));
-        assert_eq!(found(code, 1, "assertion failed: a > 1"), Some((7, 7)));
+        assert_eq!(found(code, 1, "assertion failed: a > 1"), Some((7, 5)));
         assert_eq!(found(code, 1, DIFFERS), None);
     }
 
@@ -194,6 +255,34 @@ mod tests {
         let code =
             "assert_eq!(f(1, 2), 1);\nassert_eq!(\n    f(3, 4),\n    2,\n);\nassert_eq!(7, g());";
         assert_eq!(found(code, 1, DIFFERS), Some((3, 5)));
+    }
+
+    #[test]
+    fn an_assertion_with_no_message_says_none() {
+        let code = "assert!(f(1, 2));\nassert!(b, \"too cold\");";
+        assert_eq!(found(code, 1, "too cold"), Some((3, 5)));
+        assert_eq!(
+            found(&format!("{code}\nassert!(c, why!());"), 1, "too cold"),
+            None
+        );
+    }
+
+    #[test]
+    fn the_compilers_quote_tells_the_line() {
+        let example = example("let a = fire(\n    1);\ndrop(a);\ndrop(a);");
+        let site = Location {
+            line: 9,
+            ..example.start()
+        };
+        let lines = |quote: &str| {
+            let places = example.may_be_quoted_at(&site, &format!("error\n 8 | 1);\n 9 |{quote}"));
+            Vec::from_iter(places.iter().map(|it| it.line))
+        };
+        for quote in [" let a = fire(", " / let a = fire(", " ...= fi..."] {
+            assert_eq!(lines(quote), [2], "{quote}");
+        }
+        assert_eq!(lines(" drop(a);"), [4, 5]);
+        assert!(lines("").is_empty() && lines(" fn main() {").is_empty());
     }
 
     #[test]

@@ -4,43 +4,58 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Component, Path};
 
-use super::example::failing_line;
-use crate::model::{Case, Excerpt, Failure, Files, Location};
+use super::doc_comments::{Examples, plain_path};
+use super::example::{Example, may_panic};
+use crate::model::{Case, DoctestName, Excerpt, Failure, Files, Location};
 use crate::parse::error_in;
 use crate::text::trim_bom;
 
 const MAX_STATEMENT_LINES: usize = 7;
 const MAX_EXAMPLE_LINES: usize = 16;
 const LEADING_LINES: usize = 3;
+/// Rustdoc puts fewer lines than this in front of an example.
+const MAX_PREAMBLE_LINES: usize = 16;
+
+/// What a failure's place is in.
+enum Spot {
+    Statement,
+    /// A line of the example that this line opens.
+    InExample(u32),
+    /// The fence of an example, in which the line is not known.
+    Example,
+    /// Only the line in a doctest's name is known, which may hold anything.
+    Unknown,
+}
+
+/// The workspace's files, each read once.
+struct Sources<'a> {
+    files: &'a dyn Files,
+    lines: HashMap<String, Vec<String>>,
+    examples: HashMap<String, Examples>,
+}
 
 /// Gives each case the code at its place. `files` are the workspace's.
 pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
-    let mut read: HashMap<String, Vec<String>> = HashMap::new();
+    let mut sources = Sources {
+        files,
+        lines: HashMap::new(),
+        examples: HashMap::new(),
+    };
     for case in cases {
-        let Some(place) = case.place.as_mut().filter(|it| is_a_source_file(&it.file)) else {
+        let Some(place) = &mut case.place else {
             continue;
         };
-        let lines = read.entry(place.file.clone()).or_insert_with(|| {
-            let text = files.text(place.file.as_ref()).unwrap_or_default();
-            trim_bom(&text).lines().map(str::to_owned).collect()
-        });
-        // Rustdoc gives the line in the program that it wrote, under the name of the example's file.
-        let example = case.failure.definition.as_ref();
-        let example = example.filter(|it| case.failure.is_doctest() && it.file == place.file);
-        let shown =
-            match example.filter(|_| !case.failure.does_not_compile && !is_code(lines, place)) {
-                Some(start) => match panic_in_example(&case.failure, start, lines) {
-                    Some(found) => {
-                        *place = found;
-                        example_up_to(lines, start.line, place.line)
-                    }
-                    None => {
-                        *place = start.clone();
-                        example_at(lines, start.line)
-                    }
-                },
-                None => statement_at(lines, place.line),
-            };
+        let mut spot = Spot::Statement;
+        if let Some(found) = sources.in_doctest(&case.failure, place) {
+            (*place, spot) = found;
+        }
+        let lines = sources.lines_of(&place.file);
+        let shown = match spot {
+            Spot::Statement => statement_at(lines, place.line),
+            Spot::InExample(fence) => example_up_to(lines, fence, place.line),
+            Spot::Example => example_at(lines, place.line),
+            Spot::Unknown => None,
+        };
         case.source = shown.map(|(first, last)| Excerpt {
             file: place.file.clone(),
             line: first as u32 + 1,
@@ -49,20 +64,58 @@ pub fn add_excerpts(cases: &mut [Case], files: &dyn Files) {
     }
 }
 
-/// Where in its doc comment the example that begins at `start` panicked, if that is certain.
-fn panic_in_example(failure: &Failure, start: &Location, lines: &[String]) -> Option<Location> {
-    // The failure no longer has a place that was in rustdoc's temporary file.
-    let error = error_in(failure.test.as_deref(), &failure.output);
-    let site = error.location?;
-    if site.file != start.file && !site.file.contains("doctest_bundle_") {
-        return None;
+impl Sources<'_> {
+    /// None, of a file that is not ours to show.
+    fn lines_of(&mut self, file: &str) -> &[String] {
+        self.lines.entry(file.to_owned()).or_insert_with(|| {
+            let text = is_a_source_file(file).then(|| self.files.text(file.as_ref()));
+            let text = text.flatten().unwrap_or_default();
+            trim_bom(&text).lines().map(str::to_owned).collect()
+        })
     }
-    let (line, column) = failing_line(lines, start.line, site.column?, &error.message)?;
-    Some(Location {
-        file: start.file.clone(),
-        line,
-        column: Some(column),
-    })
+
+    /// Rustdoc gives a line of the program that it wrote, under the name of the example's file.
+    /// This is the true place. `None` if `place` is true already.
+    fn in_doctest(&mut self, failure: &Failure, place: &Location) -> Option<(Location, Spot)> {
+        let name = DoctestName::parse(failure.test.as_deref()?)?;
+        let mut start = name.start().filter(|it| it.file == place.file)?;
+        start.file = plain_path(start.file.as_ref());
+        // The failure no longer has a place that was in rustdoc's temporary file.
+        let error = error_in(failure.test.as_deref(), &failure.output);
+        let site = (error.location.as_ref())
+            .filter(|it| it.file == place.file || it.file.contains("doctest_bundle_"));
+        // The code that the example calls may be in the same file.
+        let lines = self.lines_of(&start.file);
+        let is_in_code = !failure.does_not_compile && is_code(lines, place);
+        let may_be_true = is_in_code && may_panic_at(lines, place, &error.message);
+
+        let Some(example) = self.example(&start.file, name) else {
+            return (!may_be_true).then_some((start, Spot::Unknown));
+        };
+        let places = match (site, site.and_then(|it| it.column)) {
+            (Some(site), _) if failure.does_not_compile => {
+                example.may_be_quoted_at(site, &error.message)
+            }
+            (_, Some(column)) => example.may_panic_at(column, &error.message),
+            _ => Vec::new(),
+        };
+        let is_past_the_program = !example.body.is_empty()
+            && place.line as usize > example.body.len() + MAX_PREAMBLE_LINES;
+        match &places[..] {
+            _ if is_in_code && is_past_the_program => None,
+            [] if may_be_true => None,
+            [only] if !may_be_true => Some((only.clone(), Spot::InExample(example.fence))),
+            _ => Some((example.start(), Spot::Example)),
+        }
+    }
+
+    fn example(&mut self, file: &str, name: DoctestName<'_>) -> Option<&Example> {
+        if !is_a_source_file(file) {
+            return None;
+        }
+        let examples = self.examples.entry(file.to_owned());
+        (examples.or_insert_with(|| Examples::read(file, self.files))).named(name)
+    }
 }
 
 /// The statement at a place in the workspace's `files`.
@@ -94,19 +147,24 @@ fn is_a_source_file(file: &str) -> bool {
             .any(|it| file.ends_with(it))
 }
 
-/// Whether an expression could begin there.
+/// Whether a statement could be there. What begins a line is an item.
 fn is_code(lines: &[String], place: &Location) -> bool {
-    let (Some(line), Some(column @ 2..)) = (
-        lines.get((place.line as usize).wrapping_sub(1)),
-        place.column,
-    ) else {
+    let line = lines.get((place.line as usize).wrapping_sub(1));
+    let (Some(line), Some(column @ 2..)) = (line, place.column) else {
         return false;
     };
-    let mut chars = line.chars().skip(column as usize - 2);
-    let begins = chars.next().zip(chars.next());
     place.file.ends_with(".rs")
         && !line.trim_start().starts_with("//")
-        && begins.is_some_and(|(before, first)| !before.is_alphanumeric() && !first.is_whitespace())
+        && line.chars().count() >= column as usize
+}
+
+/// Whether the file's own code could have panicked there with this message.
+fn may_panic_at(lines: &[String], place: &Location, message: &str) -> bool {
+    let from_there = lines.get((place.line as usize).wrapping_sub(1)..);
+    let (Some([line, below @ ..]), Some(column)) = (from_there, place.column) else {
+        return false;
+    };
+    may_panic(line, below.iter().map(String::as_str), column, message)
 }
 
 /// The indices of the first and the last line.

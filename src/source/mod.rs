@@ -3,6 +3,7 @@
 mod attributes;
 pub mod catalog;
 mod change;
+mod doc_comments;
 mod doctests;
 mod example;
 mod excerpt;

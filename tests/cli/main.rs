@@ -10,6 +10,7 @@ mod culprits;
 mod deaths;
 mod degraded;
 mod docs;
+mod doctests;
 mod drift;
 mod excuses;
 mod explain;

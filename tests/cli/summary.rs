@@ -286,23 +286,6 @@ fn a_test_that_does_not_compile_is_headed_once_as_a_build_error() {
 }
 
 #[test]
-fn a_doctest_points_at_its_assertion() {
-    let project = Project::with_lib(
-        "/// ```\n/// let a = 1;\n/// assert_eq!(a, 1);\n/// assert_eq!(a, 2);\n/// ```\npub fn f() {}\n\
-         /// ```\n/// assert!(false);\n/// assert!(true);\n/// ```\npub fn g() {}\n",
-    );
-    for edition in ["2021", "2024"] {
-        let manifest = format!("[package]\nname = 'demo'\nedition = '{edition}'\n[workspace]\n");
-        project
-            .write("Cargo.toml", manifest)
-            .run("--doc")
-            .exits(101)
-            .says("--> src/lib.rs:4:5")
-            .says("--> src/lib.rs:8:5");
-    }
-}
-
-#[test]
 fn the_summary_leaves_out_what_any_diagnosis_would_say() {
     let project = committed(&[(
         "tests/a.rs",

@@ -1,5 +1,6 @@
 //! Takes a failure's message and output apart, into what a person wants to read of them.
 
+mod compiler;
 mod libraries;
 mod printed;
 #[cfg(test)]
@@ -28,6 +29,8 @@ pub struct FailureText {
     pub place: Option<Location>,
     /// How the library that failed the test accepts a new result.
     pub update: Option<Update>,
+    /// Whether the message and what was printed are the compiler's, about a doctest.
+    pub is_the_compilers: bool,
 }
 
 /// Two values that should have been equal.
@@ -59,6 +62,7 @@ impl FailureText {
             frames,
             ..Self::default()
         };
+        compiler::read(&mut text);
         if let Some(library) = Library::behind(message, output) {
             library.read(&mut text, output);
         }

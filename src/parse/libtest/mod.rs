@@ -13,6 +13,7 @@ mod progress;
 mod tests;
 mod text;
 mod uncaptured;
+mod unclaimed;
 mod wasm;
 
 use std::collections::HashSet;

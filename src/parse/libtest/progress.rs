@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::line::{self, TestStatus};
 use super::outcome::{NotFailed, Source};
 use super::uncaptured::Uncaptured;
+use crate::model::DoctestName;
 use crate::parse::own_error::is_last_words;
 use crate::parse::summary::Summary;
 use crate::text::BoundedText;
@@ -71,6 +72,10 @@ impl Progress {
             && let Some(verdict) = line::verdict(rest)
         {
             self.settle(uncaptured);
+            // Rustdoc ends some of its verdicts with no new line.
+            if let Some((before, _)) = text.split_once("test ").filter(|it| !it.0.is_empty()) {
+                uncaptured.of_doctests.line(before);
+            }
             self.record(label, verdict, None, uncaptured);
         } else if let Some((label, rest)) = test_line.filter(|_| may_open(text)) {
             self.settle(uncaptured);
@@ -134,8 +139,13 @@ impl Progress {
     ) {
         let (name, marker) = line::name_and_marker(label);
         if verdict == TestStatus::Failed {
+            let mut output = output.map(BoundedText::into_string);
+            // Among merged doctests, libtest itself fails one that should have panicked.
+            if DoctestName::parse(name).is_some() && marker != Some("#[should_panic]") {
+                output = output.or(uncaptured.of_doctests.claim());
+            }
             let returned = || uncaptured.returned_error(name).filter(|_| marker.is_none());
-            let output = output.map(BoundedText::into_string).or_else(returned);
+            let output = output.or_else(returned);
             let name = name.to_owned();
             self.marked.push(Marked {
                 name,
@@ -146,6 +156,9 @@ impl Progress {
             self.tally
                 .record(line::without_kind(name), verdict, self.source);
             uncaptured.forget(name);
+            if marker == Some("compile_fail") {
+                uncaptured.of_doctests.forget_errors();
+            }
         }
         uncaptured.interrupt();
     }

@@ -174,3 +174,43 @@ fn a_json_event_survives_a_cut_inside_its_escapes() {
     assert_eq!(failed(&binary), ["fires"]);
     assert_eq!(binary.results.failures[0].error.message, "Hot");
 }
+
+/// The message of each failure, in a run of doctests under `--nocapture`.
+fn uncaptured_errors(lines: &[&str]) -> Vec<String> {
+    let output = format!("running 9 tests\n{}\n", lines.join("\n"));
+    let failures = read(&output).results.failures.into_iter();
+    failures.map(|it| it.error.message).collect()
+}
+
+#[test]
+fn a_doctest_gets_the_uncaptured_error_that_can_only_be_its_own() {
+    let ran = |words| {
+        format!(
+            "Test executable failed (exit status: 101).\n\nstderr:\n\n\
+             thread 'main' panicked at src/lib.rs:3:1:\n{words}\n"
+        )
+    };
+    let [a, b, c] = [1, 2, 3].map(|line| format!("test src/lib.rs - f (line {line}) ... FAILED"));
+    let passes = "test src/lib.rs - g (line 9) ... ok";
+    let (cold, hot, wet) = (ran("cold"), ran("hot"), ran("wet"));
+    assert_eq!(
+        uncaptured_errors(&[&cold, passes, &a, &hot, &b]),
+        ["cold", "hot"]
+    );
+    assert_eq!(
+        uncaptured_errors(&[&cold, &hot, &a, &b, &wet, &c]),
+        ["", "", "wet"]
+    );
+    assert_eq!(
+        uncaptured_errors(&[&cold, &hot, &a, &wet, &b, &c]),
+        ["", "", ""]
+    );
+
+    let refused = |words| format!("error: {words}\nerror: aborting due to 1 previous error");
+    let (meant, unmeant) = (refused("meant"), refused("unmeant"));
+    let is_refused = "test src/lib.rs - g (line 9) - compile fail ... ok";
+    let verdict = format!("Couldn't compile the test.{a}");
+    let errors = uncaptured_errors(&[&meant, is_refused, &unmeant, &verdict]);
+    assert!(errors[0].starts_with("error: unmeant"), "{errors:?}");
+    assert_eq!(uncaptured_errors(&[&meant, &unmeant, &verdict]), [""]);
+}

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::line::{is_path, panicking_thread};
 use super::panics::{by_test, panicking_test};
+use super::unclaimed::Unclaimed;
 use crate::parse::own_error::is_last_words;
 use crate::text::{BoundedText, starts_with_any};
 
@@ -23,6 +24,7 @@ pub struct Uncaptured {
     /// The `Error:` lines since the last result.
     errors: u64,
     last_error: String,
+    pub of_doctests: Unclaimed,
     rest: BoundedText,
 }
 
@@ -47,6 +49,9 @@ impl Uncaptured {
     /// `quoted` says that the line seems to be part of an inner suite or an open line. It is then
     /// kept only in case a failing test's thread printed it.
     pub fn line(&mut self, line: &str, quoted: bool) {
+        if !quoted {
+            self.of_doctests.line(line);
+        }
         if let Some(name) = panicking_thread(line) {
             self.expecting = match line.split_once("panicked at '") {
                 Some((_, rest)) if rest.contains("', ") => Expecting::Details,
