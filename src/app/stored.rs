@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::pipeline::keep_imported;
-use super::{StoreLocation, choose};
+use super::{Status, StoreLocation, choose};
 use crate::model::{Report, TestAnalysis, Trend};
 use crate::runner::Reporter;
 use crate::text::escape::printable;
@@ -14,6 +14,8 @@ use crate::{report, store};
 pub struct Explanation {
     pub report: Report,
     pub failure: TestAnalysis,
+    /// Which failure that is, if it was not asked for by its whole name.
+    pub choice: Option<Status>,
     /// The file that holds all that the run printed.
     pub output: PathBuf,
 }
@@ -40,8 +42,11 @@ impl Explanation {
 pub fn explain(test: &str, run: Option<&str>, store: &StoreLocation) -> Result<Explanation> {
     let store = store.find()?;
     let report = store.load(run)?;
+    let failure = choose::failure(&report, test)?.clone();
+    let verb = "Showing";
     Ok(Explanation {
-        failure: choose::failure(&report, test)?.clone(),
+        choice: choose::remark(test, &failure).map(|what| Status { verb, what }),
+        failure,
         output: store.output_path(report.run.id.as_deref().unwrap_or_default()),
         report,
     })

@@ -79,6 +79,7 @@ pub fn dispatch(
         Action::Explain(args) => {
             let found =
                 app::stored::explain(&args.test, args.run.as_deref(), &args.store.location())?;
+            found.choice.iter().for_each(console::status);
             if args.patch {
                 // Not through the stream that takes out colours, which would alter it.
                 let written = std::io::stdout().write_all(found.patch()?.as_bytes());

@@ -61,7 +61,9 @@ impl Progress {
             && std::env::var_os("CI").is_none()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let live_line = is_live.then(|| {
-            let style = ProgressStyle::with_template("{prefix:>12} [{elapsed:>3}] {wide_msg}");
+            // The cursor waits at the start of the line. At its end, the terminal's echo of Ctrl-C
+            // would begin another line, and only that one would be cleared.
+            let style = ProgressStyle::with_template("{prefix:>12} [{elapsed:>3}] {wide_msg}\r");
             let line = ProgressBar::new_spinner()
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
                 .with_prefix("Building");

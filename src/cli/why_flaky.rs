@@ -1,12 +1,12 @@
 //! `why-flaky`: the answer as JSON on stdout, and for people on stderr.
 
-use std::io::{self, IsTerminal};
+use std::io;
 
 use anyhow::{Context, Result};
 
 use super::args::WhyFlakyArgs;
 use super::commands::{ForCargo, running};
-use super::output::to_stdout;
+use super::output::{to_stdout, write_json_for_stdout};
 use super::{Exit, console};
 use crate::app::why_flaky::{self, Job, Request};
 use crate::model::FlakeVerdict;
@@ -50,10 +50,7 @@ pub fn answer(args: WhyFlakyArgs, cargo: ForCargo) -> Result<Exit> {
         | FlakeVerdict::Unclear => Exit::Rejected,
         FlakeVerdict::AlwaysFails | FlakeVerdict::Reproduced => Exit::TestsFailed,
     };
-    let printed = to_stdout(|out| match io::stdout().is_terminal() {
-        true => render::write_compact_json(&report, out),
-        false => render::write_json(&report, out),
-    });
+    let printed = to_stdout(|out| write_json_for_stdout(&report, out));
     console::say(render::flake_answer(&report, console::width_of(io::stderr())).as_bytes());
     exit.after(printed)
 }

@@ -34,7 +34,9 @@ pub struct Failure {
     pub output: String,
     /// A shell command that runs it again.
     pub rerun: Option<String>,
-    /// The same with its whole suite.
+    /// A command that runs only those tests of its suite whose names are put behind it.
+    pub rerun_prefix: Option<String>,
+    /// One that runs its whole suite.
     pub suite_rerun: Option<String>,
     /// Whether it was seen not to fail by itself.
     pub needs_company: bool,

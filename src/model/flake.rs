@@ -138,3 +138,6 @@ pub struct StuckThread {
     /// The workspace's own, the innermost first.
     pub frames: Vec<Frame>,
 }
+
+/// Where a library can be preloaded into a test, to make it fail or to see where it is stuck.
+pub const PRELOADING_SYSTEMS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];

@@ -42,7 +42,7 @@ pub use cause::Cause;
 pub use changed::{FileRoles, Narrowing, SincePass};
 pub use checks::{ClauseLink, Drift, Drill, DrillCheck, DuplicateClause, UntestedClause};
 pub use class::{Class, Classification};
-pub use command::CommandRecord;
+pub use command::{CommandRecord, store_option};
 pub use commit::{Commit, short_id};
 pub use compile_error::CompileError;
 pub use conditions::Conditions;
@@ -53,7 +53,9 @@ pub use evidence::{Evidence, Strength};
 pub use failure::{Ending, ErrorKind, Failure, Language, OwnError};
 pub use files::{Edits, Files, Line, Snapshot};
 pub use fit::Fit;
-pub use flake::{FlakeReport, FlakeSeries, FlakeSource, FlakeVerdict, Flakiness, StuckThread};
+pub use flake::{
+    FlakeReport, FlakeSeries, FlakeSource, FlakeVerdict, Flakiness, PRELOADING_SYSTEMS, StuckThread,
+};
 pub use format::Format;
 pub use gate::{Excerpt, Freeze, GateFinding, GateReport, Inventory, Level, Placement, Plane};
 pub use history::{Mark, Moment, Past, Standing, Trend};

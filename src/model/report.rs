@@ -323,6 +323,10 @@ pub struct TestAnalysis {
     pub next_action_is_general: bool,
     /// A shell command that runs the test again, where one is known.
     pub rerun: Option<String>,
+    /// A command that runs it and no other failing test once its name, `test`, is put behind it.
+    /// More names may follow. Null if none is known, or if it fails only with other tests.
+    #[serde(default)]
+    pub rerun_prefix: Option<String>,
     /// Whether its error looks like noise, though it passed before the code was changed.
     #[serde(default)]
     pub passed_before_change: bool,

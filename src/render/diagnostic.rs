@@ -2,9 +2,10 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use super::accept::Acceptance;
 use super::screen::Lines;
 use super::style::clip;
-use super::{accept, diff, facts};
+use super::{diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
 use crate::parse::{Comparison, FailureText};
 use crate::text::escape::printable;
@@ -100,17 +101,17 @@ impl<'a> Diagnostic<'a> {
         if let Some(advice) = facts::advice(self.test) {
             out.note("help", advice);
         }
-        if let Some(command) = self.update() {
-            out.command("to accept", &command);
+        if let Some(acceptance) = self.acceptance() {
+            acceptance.write(out);
         }
         if let Some(command) = &self.test.rerun {
             out.command("rerun", command);
         }
     }
 
-    /// The command with which a snapshot library takes the new result for the right one.
-    pub fn update(&self) -> Option<String> {
-        Some(accept::command(self.text.update?, &[self.test]))
+    /// How a snapshot library takes the new result for the right one.
+    pub fn acceptance(&self) -> Option<Acceptance> {
+        Some(Acceptance::new(self.text.update?, &[self.test]))
     }
 
     pub fn write_title(&self, remark: &str, out: &mut Lines) {

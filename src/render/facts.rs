@@ -106,7 +106,7 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     if let Some(flakiness) = &test.flakiness {
         flake::write(flakiness, is_thorough, out);
     }
-    flake::write_stuck(&test.stuck, out);
+    flake::write_stuck(&test.stuck, None, out);
     test.culprit.iter().for_each(|it| culprit::write(it, out));
     for search in searches {
         out.note("search", &search.detail);

@@ -179,14 +179,18 @@ fn write_command(flakiness: &Flakiness, out: &mut Lines) {
     }
 }
 
-pub fn write_stuck(threads: &[StuckThread], out: &mut Lines) {
+/// `test` is whose they are, if that is not the one in the title above.
+pub fn write_stuck(threads: &[StuckThread], test: Option<&str>, out: &mut Lines) {
     for thread in threads {
         let who = match (thread.is_the_tests, thread.count) {
             (true, _) => "the test's thread, in".to_owned(),
             (false, 1) => "another thread, in".to_owned(),
             (false, many) => format!("{many} other threads, in"),
         };
-        out.note("stuck", &who);
+        match test {
+            Some(test) => out.note("stuck", &format!("{}: {who}", clip(test))),
+            None => out.note("stuck", &who),
+        }
         for frame in &thread.frames {
             let place = frame
                 .location

@@ -128,8 +128,11 @@ fn row(test: &TestAnalysis, has_links: bool) -> String {
             .map(|it| format!(" at `{}`", culprit::place(it)));
         format!("Broken{} by {}", place.unwrap_or_default(), it.origin())
     });
-    let update = failure.update();
-    let action = action.or(update.map(|it| format!("To accept the new result: `{it}`")));
+    let update = failure.acceptance().and_then(|it| match it.command {
+        Some(command) => Some(format!("`{command}`")),
+        None => it.advice,
+    });
+    let action = action.or(update.map(|it| format!("To accept the new result: {it}")));
     let action = action.or(facts::advice(test).map(str::to_owned));
     let cells = [
         Some(name(&test.name)),

@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
+use super::accept::Acceptance;
 use super::diagnostic::{Diagnostic, write_output};
 use super::fold::{Family, families};
 use super::gather::gather;
 use super::screen::{Detail, Lines, Screen};
 use super::style::{BOLD, YELLOW, clip};
-use super::{accept, culprit, facts, verdict};
-use crate::model::{Culprit, Ending, Origin, Report, TestAnalysis};
+use super::{culprit, facts, flake, verdict};
+use crate::model::{
+    Culprit, DoctestName, Ending, Origin, PRELOADING_SYSTEMS, Report, TestAnalysis,
+};
 use crate::parse::Update;
 use crate::text::escape::printable;
 
@@ -53,6 +56,7 @@ pub fn summary(report: &Report, screen: Screen) -> String {
         page.retried();
         page.uncaptured();
         page.accept();
+        page.hangs();
     }
     verdict::write(report, &families, screen.detail, &mut page.out);
     page.out.text
@@ -153,9 +157,15 @@ impl<'a> Page<'a> {
             if is_last || tests[0].finding.is_none() || self.is_verbose {
                 facts::write_cause(tests[0], self.is_verbose, out);
                 self.shown_culprits.extend(&tests[0].culprit);
-            } else if let Some(found) = &tests[0].culprit {
-                culprit::write_pointer(found, out);
+            } else {
+                flake::write_stuck(&tests[0].stuck, None, out);
+                if let Some(found) = &tests[0].culprit {
+                    culprit::write_pointer(found, out);
+                }
             }
+            let mut others = tests[1..].to_vec();
+            others.extend(family.cascade.iter().filter(|_| is_last));
+            write_others_stuck(tests[0], &others, self.is_verbose, out);
             if let Some(advice) = facts::advice(tests[0])
                 && is_last
                 && self.last_advice != Some(advice)
@@ -166,10 +176,10 @@ impl<'a> Page<'a> {
             }
             let is_the_only = |stale: &Vec<(Update, &TestAnalysis)>| matches!(stale[..], [(_, only)] if only.id == tests[0].id);
             if let Some(library) = self.snapshots.iter().position(is_the_only)
-                && let Some(command) = failure.update()
+                && let Some(acceptance) = failure.acceptance()
             {
                 self.snapshots.remove(library);
-                out.command("to accept", &command);
+                acceptance.write(out);
             }
             if let Some(command) = &tests[0].rerun {
                 out.command("rerun", command);
@@ -200,12 +210,34 @@ impl<'a> Page<'a> {
             self.out.gutter = 2;
             let named = tests.len().min(MAX_ACCEPTED);
             let (update, _) = stale[0];
-            self.out
-                .command("to accept", &accept::command(update, &tests[..named]));
-            if named < tests.len() && matches!(update, Update::Variable(_)) {
+            let acceptance = Acceptance::new(update, &tests[..named]);
+            acceptance.write(&mut self.out);
+            let names_tests = matches!(update, Update::Variable(_)) && acceptance.command.is_some();
+            if named < tests.len() && names_tests {
                 self.out
                     .note("note", &format!("that names the first {named}"));
             }
+        }
+    }
+
+    /// Says once what `--diagnose` would add.
+    fn hangs(&mut self) {
+        let report = self.report;
+        let has_hung = |it: &TestAnalysis| {
+            let is_in_a_binary = it
+                .test
+                .as_deref()
+                .is_some_and(|it| DoctestName::parse(it).is_none());
+            it.ending == Ending::TimedOut && is_in_a_binary
+        };
+        let system = report.machine.system.as_deref().unwrap_or_default();
+        if report.investigation.is_none()
+            && report.gate.is_none()
+            && PRELOADING_SYSTEMS.contains(&system)
+            && report.per_test_analysis.iter().any(has_hung)
+        {
+            let note = "--diagnose shows where the threads of a hung test are stuck";
+            self.out.text += &format!("\n{BOLD}note{BOLD:#}: {note}\n");
         }
     }
 
@@ -246,6 +278,26 @@ fn apart_by_output<'a>(tests: &[&'a TestAnalysis]) -> Vec<Vec<&'a TestAnalysis>>
         (tests.len() <= MAX_NAMES).then(|| Diagnostic::new(test).text.printed)
     };
     gather(tests.iter().copied(), printed)
+}
+
+/// Tests that are told together with `first` may each wait somewhere else.
+fn write_others_stuck(
+    first: &TestAnalysis,
+    others: &[&TestAnalysis],
+    is_verbose: bool,
+    out: &mut Lines,
+) {
+    let mut shown = vec![&first.stuck];
+    for test in others {
+        if test.stuck.is_empty() || shown.contains(&&test.stuck) {
+            continue;
+        }
+        if shown.len() == MAX_NAMES && !is_verbose {
+            return out.note("stuck", "more tests, in other places; -v shows them");
+        }
+        flake::write_stuck(&test.stuck, Some(&test.name), out);
+        shown.push(&test.stuck);
+    }
 }
 
 fn write_names(label: &str, tests: &[&TestAnalysis], is_verbose: bool, out: &mut Lines) {

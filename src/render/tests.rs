@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{Cause, Culprit, Failure, Ignored, Results};
+use crate::model::{Cause, Culprit, Ending, Failure, Frame, Ignored, Results, StuckThread};
 use crate::report::tests::{REFUSED, assembled, at, failure, report_of};
 use crate::text::escape::printable;
 
@@ -197,6 +197,7 @@ fn stale(number: u32) -> Failure {
     Failure {
         output: message.clone(),
         rerun: Some(format!("cargo test --lib -- --exact {name}")),
+        rerun_prefix: Some("cargo test --lib -- --exact".into()),
         ..at("src/a.rs", number, failure("cart", &name, &message))
     }
 }
@@ -218,6 +219,99 @@ fn many_stale_snapshots_get_one_command() {
     let command = "to accept: SNAPSHOTS=overwrite cargo test --lib -- --exact ";
     let (_, names) = shown.split_once(command).unwrap();
     assert_eq!(names.lines().next().unwrap().split(' ').count(), 14);
+}
+
+#[test]
+fn no_command_accepts_more_than_the_tests_that_it_names() {
+    let with_its_suite = Failure {
+        needs_company: true,
+        suite_rerun: Some("cargo test --lib".into()),
+        ..stale(1)
+    };
+    let unknown = Failure {
+        rerun: None,
+        rerun_prefix: None,
+        ..stale(1)
+    };
+    let namesake = Failure {
+        suite: "till".into(),
+        ..stale(1)
+    };
+    for failures in [
+        vec![with_its_suite.clone()],
+        vec![unknown],
+        vec![stale(1), namesake],
+    ] {
+        let report = report_of(failures);
+        for format in [Format::Human, Format::Markdown, Format::Html, Format::Junit] {
+            let shown = rendered(format, &report);
+            assert!(shown.contains("set SNAPSHOTS=overwrite, which"), "{shown}");
+            assert!(!shown.contains("overwrite cargo"), "{shown}");
+        }
+    }
+    let shown = summary(&report_of([with_its_suite, stale(2)]), Detail::Normal);
+    assert!(
+        shown.contains("overwrite cargo test --lib -- --exact t2\n"),
+        "{shown}"
+    );
+    assert!(
+        shown.contains("to accept: for t1, set SNAPSHOTS"),
+        "{shown}"
+    );
+}
+
+fn hangs(count: u32) -> Report {
+    report_of((1..=count).map(|number| Failure {
+        ending: Ending::TimedOut,
+        ..at(
+            "src/a.rs",
+            number,
+            failure("cart", &format!("t{number}"), "timed out"),
+        )
+    }))
+}
+
+#[test]
+fn what_diagnose_shows_of_a_hang_is_said_once_and_only_where_it_can() {
+    let mut report = hangs(3);
+    for (system, times) in [("x86_64-unknown-linux-gnu", 1), ("aarch64-apple-darwin", 0)] {
+        report.machine.system = Some(system.into());
+        let shown = summary(&report, Detail::Normal);
+        assert_eq!(
+            shown.matches("--diagnose shows where").count(),
+            times,
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn hangs_with_one_culprit_each_show_where_they_are_stuck() {
+    for (count, shown_count) in [(3, 3), (12, 4)] {
+        let mut report = hangs(count);
+        blame(&mut report, "src/b.rs");
+        let culprit = report.per_test_analysis[0].culprit.clone();
+        for test in &mut report.per_test_analysis {
+            let function = format!("waits_in_{}", test.name);
+            test.stuck = vec![StuckThread {
+                is_the_tests: true,
+                count: 1,
+                frames: vec![Frame {
+                    function,
+                    location: None,
+                }],
+            }];
+            (test.culprit, test.finding) = (culprit.clone(), Some("it hangs".into()));
+        }
+        let shown = summary(&report, Detail::Normal);
+        assert_eq!(shown.matches("waits_in_").count(), shown_count, "{shown}");
+        let whole = summary(&report, Detail::Verbose);
+        assert_eq!(
+            whole.matches("waits_in_").count(),
+            count as usize,
+            "{whole}"
+        );
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
-use crate::model::{Allowance, Cause, Class, Ending, Origin, Report, TestAnalysis};
+use crate::model::{Allowance, Cause, Class, Ending, Origin, Report, TestAnalysis, store_option};
 use crate::parse::Update;
 use crate::text::escape::printable;
 use crate::text::{count, shell_line};
@@ -316,7 +316,7 @@ fn needs(report: &Report, detail: Detail) -> Option<String> {
 fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
     let (run, test) = (&report.run, families.first()?.first());
     let stored = run.id.as_ref().filter(|_| report.is_red())?;
-    let store = run.store.iter().map(|store| format!("--store={store}"));
+    let store = run.store.iter().map(store_option);
     let mut words = vec!["cargo".to_owned(), "failure-classify".to_owned()];
     // A merged report has no workspace here.
     if run.origin == Origin::Log || report.gate.is_some() || run.shard.is_some() || run.is_merged {

@@ -69,7 +69,7 @@ masks! {
     }
     TestAnalysis {
         suite test message location source spec evidence finding culprit changed_lines caused_by tickets ruled_out
-        next_action rerun output flakiness stuck;
+        next_action rerun rerun_prefix output flakiness stuck;
         name id class cause group ending signature snapshot_signature history failing_since plane
         allowed root_cause_layer root_cause_layer_name owner overridden next_action_is_general passed_before_change
     }

@@ -1,5 +1,7 @@
 //! Turns cases into the record that every format shows.
 
+use std::collections::HashMap;
+
 use super::Mask;
 use super::groups::Groups;
 use crate::classify::need_in;
@@ -24,7 +26,8 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
         groups.add(&mut test, case, masker);
         test
     };
-    let per_test_analysis = analysis.cases.iter().map(describe).collect();
+    let mut per_test_analysis = Vec::from_iter(analysis.cases.iter().map(describe));
+    drop_shared_prefixes(&mut per_test_analysis, &analysis.cases);
     let groups = groups.finish();
 
     let counts = analysis.counts;
@@ -67,8 +70,27 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
     report
 }
 
+/// A command for a whole workspace also runs a test of the same name in another package.
+fn drop_shared_prefixes(tests: &mut [TestAnalysis], cases: &[Case]) {
+    let mut namesakes: HashMap<_, usize> = HashMap::new();
+    for Case { failure, .. } in cases {
+        *namesakes
+            .entry((&failure.rerun_prefix, &failure.test))
+            .or_default() += 1;
+    }
+    for (test, Case { failure, .. }) in tests.iter_mut().zip(cases) {
+        if namesakes[&(&failure.rerun_prefix, &failure.test)] > 1 {
+            test.rerun_prefix = None;
+        }
+    }
+}
+
 fn describe(case: &Case) -> TestAnalysis {
     let (failure, classification) = (&case.failure, &case.classification);
+    let needs_its_suite =
+        failure.needs_company || classification.is_cascade && case.diagnosis.is_none();
+    let has_a_polluter = (case.diagnosis.as_ref()).is_some_and(|it| !it.caused_by.is_empty());
+    let fails_alone = !needs_its_suite && !has_a_polluter;
     let mut test = TestAnalysis {
         name: case.name.clone(),
         id: case.id.clone(),
@@ -92,8 +114,8 @@ fn describe(case: &Case) -> TestAnalysis {
         },
         next_action_is_general: classification.is_advice_general
             && case.class() == classification.class,
-        rerun: match failure.needs_company || classification.is_cascade && case.diagnosis.is_none()
-        {
+        rerun_prefix: failure.rerun_prefix.clone().filter(|_| fails_alone),
+        rerun: match needs_its_suite {
             true => failure.suite_rerun.clone(),
             false => failure.rerun.clone(),
         },

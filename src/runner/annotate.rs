@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Rerun, Suite};
+use crate::cargo::CargoArgs;
 use crate::model::{Location, SuiteRun};
 use crate::process::Folder;
 use crate::source::TestIndex;
@@ -20,10 +21,15 @@ pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, rerun: &Rerun) {
     let index = (suite.source.as_deref())
         .map(|source| TestIndex::read_towards(&Folder(root), source, failed.into_iter().flatten()));
     let names = (run.listed.clone()).unwrap_or_else(|| run.names().cloned().collect());
+    // What is staged or committed is tested in a copy, and cargo alone would test other files.
+    let prefix = suite
+        .rerun_prefix(&rerun.args)
+        .filter(|_| rerun.version.is_none());
     for failure in run.failures_mut() {
         let test = failure.test.as_deref();
         let command = |tests| rerun.command(failure, &suite.rerun(tests, &names, &rerun.args));
         (failure.rerun, failure.suite_rerun) = (Some(command(test.as_slice())), Some(command(&[])));
+        failure.rerun_prefix = test.and(prefix.as_ref()).map(CargoArgs::command_line);
         let Some(source) = index
             .as_ref()
             .zip(test)

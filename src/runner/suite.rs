@@ -129,6 +129,16 @@ impl Suite {
         }
     }
 
+    /// The arguments behind which names choose exactly those tests, if the harness is known to obey.
+    pub(super) fn rerun_prefix(&self, args: &CargoArgs) -> Option<CargoArgs> {
+        let args = match self.harness {
+            Harness::Nextest => args.clone(),
+            Harness::Libtest => args.for_cargo(),
+            Harness::Rustdoc | Harness::Custom => return None,
+        };
+        Some(args.rerun(&self.target, Some(arguments::exact(&[]))))
+    }
+
     /// The arguments that run these tests again, or with none the whole suite. `args` are the user's.
     pub fn rerun(&self, tests: &[&str], all: &[String], args: &CargoArgs) -> CargoArgs {
         let args = match self.harness {

@@ -59,7 +59,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
-use crate::model::Report;
+use crate::model::{Report, store_option};
 use crate::process::{OwnFolder, create_target_dir};
 pub use agent::{AcceptedTree, AgentMemory, AgentStore, Block};
 pub use failing::Failing;
@@ -135,8 +135,7 @@ impl Store {
 
     /// The option with which another command finds the store, if it needs one.
     pub fn option(&self) -> Option<String> {
-        self.needs_naming
-            .then(|| format!("--store={}", self.dir.display()))
+        self.needs_naming.then(|| store_option(self.dir.display()))
     }
 
     /// Replaces the report of a finished run.

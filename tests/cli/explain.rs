@@ -56,6 +56,28 @@ fn a_test_is_found_by_its_name_its_id_or_a_unique_part() {
 }
 
 #[test]
+fn a_part_of_a_name_is_said_to_be_one_and_yields_to_a_whole_name() {
+    let project = Project::with_lib(
+        "#[test] fn smoke_blocking() { panic!() } mod net { #[test] fn smoke() {} }",
+    );
+    project.run("--lib").exits(101);
+    assert_eq!(project.run("explain smoke_blocking").exits(0).stderr, "");
+    let part = project.run("explain block").exits(0);
+    part.says("Showing `smoke_blocking`, the one failure whose name contains `block`");
+    let passed = project.run("explain smoke").exits(1);
+    passed
+        .says("`net::smoke` did not fail")
+        .says("smoke_blocking");
+
+    project.edit("src/lib.rs", "smoke() {}", "smoke() { panic!() }");
+    project.run("--lib").exits(101);
+    project
+        .run("explain smoke")
+        .exits(0)
+        .says("Showing `net::smoke`");
+}
+
+#[test]
 fn an_ambiguous_or_unknown_test_gets_candidates() {
     let project = Project::copy_of("stores/v1");
     let ambiguous = project.run(&format!("explain order {SAMPLE}")).exits(1);

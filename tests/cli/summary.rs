@@ -304,3 +304,30 @@ fn the_summary_leaves_out_what_any_diagnosis_would_say() {
         );
     }
 }
+
+#[test]
+fn a_hang_is_named_as_it_is_found() {
+    let project =
+        Project::with_lib("#[test] fn a() { loop { std::thread::park() } } #[test] fn b() { a() }");
+    for threads in [1, 2] {
+        let args = format!("--lib --timeout 500ms -- --test-threads={threads}");
+        let answer = project.run(&args).exits(101);
+        answer.says("      Failed a\n").says("      Failed b\n");
+    }
+}
+
+#[test]
+fn the_command_that_accepts_a_snapshot_runs_no_other_test() {
+    let project = Project::with_lib(
+        r#"#[test] fn t() {
+            let diff = "---- expected\n++++ actual\n   1      - a\n        1 + b";
+            assert!(std::env::var("SNAPSHOTS").is_ok(), "{diff}\nUpdate with SNAPSHOTS=overwrite");
+        }
+        #[test] fn t_too() {}"#,
+    );
+    let summary = Answer::of(project.command("--lib t").env_remove("SNAPSHOTS")).stderr;
+    let (_, rest) = summary.split_once("to accept: ").unwrap();
+    let command = rest.lines().next().unwrap();
+    let accepted = Answer::of(project.program("sh").args(["-c", command])).exits(0);
+    assert!(accepted.stdout.contains("running 1 test\n"), "{command}");
+}

@@ -14,6 +14,7 @@ use crate::cargo::Toolchain;
 use crate::copy::cache_folder;
 use crate::flake::protocol::{self, Action, Record, Setting};
 use crate::model::Conditions;
+use crate::model::PRELOADING_SYSTEMS;
 use crate::process::{pause_adoption, resolved, write_atomically};
 use crate::runner::Suite;
 use crate::text::digest;
@@ -28,7 +29,6 @@ const SOURCES: [(&str, &str); 14] = sources! {
     "levers/start.rs" "levers/state.rs" "levers/stuck.rs" "levers/sys.rs" "levers/threads.rs" "levers/trace.rs"
     "levers/watch.rs" "src/flake/protocol.rs"
 };
-const HOSTS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 const OPTIONS: &str = "--edition=2021 --crate-name=levers --crate-type=cdylib -Copt-level=1 -Cstrip=symbols --cap-lints=allow";
 const PRELOAD: &str = "LD_PRELOAD";
 
@@ -111,8 +111,9 @@ impl Library {
 }
 
 fn find_or_build(toolchain: Option<&Toolchain>, workspace: &Path) -> Result<PathBuf> {
-    let is_supported =
-        |toolchain: &&Toolchain| HOSTS.contains(&toolchain.host.as_deref().unwrap_or_default());
+    let is_supported = |toolchain: &&Toolchain| {
+        PRELOADING_SYSTEMS.contains(&toolchain.host.as_deref().unwrap_or_default())
+    };
     let Some(toolchain) = toolchain.filter(is_supported) else {
         bail!(
             "the library that is preloaded into a test needs Linux with glibc, on x86-64 or AArch64"

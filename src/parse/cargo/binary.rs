@@ -203,6 +203,7 @@ impl Binary {
         if let Some(hint) = hint {
             for failure in &mut results.failures {
                 failure.rerun = rerun(&hint, failure.test.as_deref());
+                failure.rerun_prefix = failure.test.as_ref().and_then(|_| rerun_prefix(&hint));
             }
         }
         results
@@ -288,6 +289,14 @@ fn suite_name(heading: Option<Heading>, hint: Option<&[String]>) -> String {
         [flag, package, ..] if flag == "-p" && !suite.contains(' ') => format!("{package} {suite}"),
         _ => suite,
     }
+}
+
+/// A doctest cannot be named exactly.
+fn rerun_prefix(hint: &[String]) -> Option<String> {
+    if hint.iter().any(|word| word == "--doc") {
+        return None;
+    }
+    Some(rerun(hint, None)? + " -- --exact")
 }
 
 fn rerun(hint: &[String], test: Option<&str>) -> Option<String> {

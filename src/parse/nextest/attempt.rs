@@ -82,10 +82,11 @@ impl FailedTry {
             };
         }
         let marker = printed.should_panic.then(|| "#[should_panic]".to_owned());
+        let test = test.filter(|_| !self.binary.is_empty());
+        let prefix = rerun_prefix(&self.binary);
         Failure {
-            rerun: test
-                .filter(|_| !self.binary.is_empty())
-                .map(|test| rerun(&self.binary, test)),
+            rerun: test.map(|test| format!("{prefix} {}", shell_line([test]))),
+            rerun_prefix: test.map(|_| prefix),
             suite: self.binary.into(),
             test: self.test,
             language: Some(Language::Rust),
@@ -98,9 +99,7 @@ impl FailedTry {
     }
 }
 
-fn rerun(binary: &str, test: &str) -> String {
+fn rerun_prefix(binary: &str) -> String {
     let package = binary.split("::").next().unwrap_or(binary);
-    shell_line([
-        "cargo", "nextest", "run", "-p", package, "--", "--exact", test,
-    ])
+    shell_line(["cargo", "nextest", "run", "-p", package, "--", "--exact"])
 }

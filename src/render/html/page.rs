@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::model::{
     Class, IgnoredTest, Investigation, Machine, Mark, Report, Run, Summary, TestAnalysis,
 };
+use crate::render::accept::Acceptance;
 use crate::render::diagnostic::{Diagnostic, without_title};
 use crate::render::fold::Family;
 use crate::render::screen::Lines;
@@ -51,7 +52,7 @@ struct Failure {
     /// With its message as the summary shows it, and its output cut to size.
     test: TestAnalysis,
     is_open: bool,
-    update: Option<String>,
+    acceptance: Option<Acceptance>,
     culprit_origin: Option<String>,
     is_noise: bool,
     rests_on_name: bool,
@@ -137,7 +138,7 @@ impl Failure {
         failure.write_error(&mut error);
         Self {
             is_open: false,
-            update: failure.update(),
+            acceptance: failure.acceptance(),
             culprit_origin: test.culprit.as_ref().map(|it| it.origin()),
             test: TestAnalysis {
                 message: excerpt(&without_title(&error), room),

@@ -104,6 +104,7 @@ fn secrets_are_masked_everywhere_and_link_nothing() {
             stable_name: Some(url.clone()),
             output: url.clone(),
             rerun: Some(url.clone()),
+            rerun_prefix: Some(url.clone()),
             ..at("src/a.rs", 1, failure(&url, &url, &url))
         }
     }));

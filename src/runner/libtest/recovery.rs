@@ -9,7 +9,7 @@ use super::launch::{Execution, Launch, Launcher};
 use super::lost_errors;
 use crate::model::{Attempt, Failure, SuiteRun, SuiteState};
 use crate::process::{ChildExit, interrupted, must_stop};
-use crate::runner::{Event, Harness, Job, Output, Share, Suite, arguments};
+use crate::runner::{Event, Harness, Job, Output, Reporter, Share, Suite, arguments};
 
 /// Results by the runner's names. `None` stands for the suite itself.
 type Attempts = Vec<(Option<String>, Attempt)>;
@@ -43,7 +43,7 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
         }
     }
     let mut attempts = if tests.is_empty() {
-        take_as_it_is(suite, first, &mut run)
+        take_as_it_is(suite, first, &mut run, job.reporter)
     } else {
         let recovery = Recovery {
             launcher,
@@ -102,7 +102,12 @@ fn lost_tests(suite: &Suite, launch: Launch<'_>, execution: &Execution) -> Optio
 }
 
 /// For a process that ended in good order, or whose tests cannot be listed.
-fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Attempts {
+fn take_as_it_is(
+    suite: &Suite,
+    execution: Execution,
+    run: &mut SuiteRun,
+    reporter: &dyn Reporter,
+) -> Attempts {
     let (read, is_cut_short) = (&execution.read, execution.is_cut_short());
     let has_failures = !read.results.failures.is_empty();
     let names_a_test = has_failures
@@ -118,6 +123,9 @@ fn take_as_it_is(suite: &Suite, execution: Execution, run: &mut SuiteRun) -> Att
         ChildExit::Crash(_) | ChildExit::TimedOut(_) => true,
     };
     let death = died.then(|| execution.death(suite, read.running.as_deref()));
+    if let Some(test) = read.running.as_deref().filter(|_| died) {
+        reporter.report(Event::TestFailed(test));
+    }
     if execution.exit == ChildExit::Interrupted && is_cut_short {
         run.warnings.push(describe_interruption(suite, &execution));
     }
@@ -339,6 +347,7 @@ impl<'a> Recovery<'a> {
     }
 
     fn settle(&mut self, test: &str, death: Failure) {
+        self.job.reporter.report(Event::TestFailed(test));
         self.pending.remove(test);
         let attempt = Attempt::Failed(death.into());
         self.results.insert(test.to_owned(), attempt);
