@@ -1,5 +1,7 @@
 //! Shows a run while it lasts: one live line on a terminal, plain lines anywhere else.
 
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::cell::{Cell, RefCell};
@@ -61,11 +63,8 @@ impl Progress {
             && std::env::var_os("CI").is_none()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let live_line = is_live.then(|| {
-            // The cursor waits at the start of the line. At its end, the terminal's echo of Ctrl-C
-            // would begin another line, and only that one would be cleared.
-            let style = ProgressStyle::with_template("{prefix:>12} [{elapsed:>3}] {wide_msg}\r");
             let line = ProgressBar::new_spinner()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
+                .with_style(live_style())
                 .with_prefix("Building");
             line.enable_steady_tick(Duration::from_millis(250));
             line
@@ -216,6 +215,13 @@ impl Progress {
             self.print(&format!("{style}{verb:>12}{style:#} {what}"));
         }
     }
+}
+
+/// The cursor waits at the start of the line. At its end, the terminal's echo of Ctrl-C would begin
+/// another line, and only that one would be cleared.
+fn live_style() -> ProgressStyle {
+    let style = ProgressStyle::with_template("{prefix:>12} [{elapsed:>3}] {wide_msg}\r");
+    style.unwrap_or_else(|_| ProgressStyle::default_spinner())
 }
 
 impl Reporter for Progress {

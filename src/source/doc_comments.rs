@@ -24,6 +24,18 @@ struct Entry {
     item: Option<String>,
 }
 
+impl Entry {
+    fn may_be_of(&self, name: &str) -> bool {
+        let line = self.item.as_deref().unwrap_or_default();
+        let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+        self.is_named_by_a_macro() || words.any(|word| word == name)
+    }
+
+    fn is_named_by_a_macro(&self) -> bool {
+        self.item.as_ref().is_some_and(|line| line.contains('$'))
+    }
+}
+
 /// All of one item's documentation.
 #[derive(Default)]
 struct Docs {
@@ -66,7 +78,11 @@ impl Examples {
         if item.is_empty() {
             fitting.retain(|it| it.item.is_none());
         } else if fitting.len() > 1 {
-            fitting.retain(|it| it.item.as_ref().is_some_and(|line| line.contains(item)));
+            fitting.retain(|it| it.may_be_of(item));
+            // A macro may give an item any name, so one that is spelled out comes first.
+            if fitting.iter().any(|it| !it.is_named_by_a_macro()) {
+                fitting.retain(|it| !it.is_named_by_a_macro());
+            }
         }
         match fitting[..] {
             [only] => Some(&only.example),

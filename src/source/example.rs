@@ -12,9 +12,12 @@ use crate::model::Location;
 use crate::text::{pattern, starts_with_any};
 
 /// How a message begins, and the macros and methods that word it so.
-const WORDINGS: [(&str, &[&str]); 5] = [
+const WORDINGS: [(&str, &[&str]); 7] = [
     ("assertion `left == right` failed", &["assert_eq!"]),
     ("assertion `left != right` failed", &["assert_ne!"]),
+    // Before Rust 1.73.
+    ("assertion failed: `(left == right)`", &["assert_eq!"]),
+    ("assertion failed: `(left != right)`", &["assert_ne!"]),
     ("assertion failed: ", &["assert!"]),
     ("called `Option::unwrap()`", &["unwrap"]),
     ("called `Result::unwrap()`", &["unwrap"]),
@@ -248,6 +251,11 @@ mod tests {
         assert_eq!(found(code, 5, "assertion failed: a > 1"), Some((5, 9)));
         assert_eq!(found(code, 1, "assertion failed: a > 1"), Some((7, 5)));
         assert_eq!(found(code, 1, DIFFERS), None);
+        let of_old = "assertion failed: `(left == right)`";
+        assert_eq!(
+            found("assert!(a);\nassert_eq!(a, b);", 1, of_old),
+            Some((3, 5))
+        );
     }
 
     #[test]
