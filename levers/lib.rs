@@ -15,6 +15,8 @@ mod calls;
 mod clock;
 mod hold;
 mod listing;
+#[cfg(target_arch = "x86_64")]
+mod locks;
 #[allow(dead_code, reason = "the program uses the other half")]
 #[path = "../src/flake/protocol.rs"]
 mod protocol;

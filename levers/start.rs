@@ -97,6 +97,10 @@ fn prepare(process: &'static Process) {
     if process.is_a_child || process.setting.includes_main {
         THREAD.set(Some(main));
     }
+    #[cfg(target_arch = "x86_64")]
+    if !process.is_a_child && !process.setting.locks.is_empty() {
+        crate::locks::set_breakpoints(process);
+    }
     match process.setting.action {
         Action::Seed { seed, .. } => random::move_mappings(mix(seed, main.number)),
         Action::FindStuck { micros } => stuck::look_after(micros),

@@ -92,6 +92,7 @@ unsafe extern "C" {
         file: c_int,
         offset: i64,
     ) -> *mut c_void;
+    pub fn mprotect(at: *mut c_void, length: usize, protection: c_int) -> c_int;
     pub safe fn personality(persona: c_ulong) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn sbrk(increment: isize) -> *mut c_void;

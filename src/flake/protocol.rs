@@ -69,6 +69,8 @@ calls! {
     List = "list",
     /// Where a thread was when time was up.
     Stuck = "stuck",
+    /// A lock is taken, or an atomic is used.
+    Lock = "lock",
 }
 
 impl Call {
@@ -78,7 +80,7 @@ impl Call {
 
     /// Whether it is one of the many calls that do not reach the system.
     pub fn is_memory(self) -> bool {
-        matches!(self, Self::Allocate | Self::Free)
+        matches!(self, Self::Allocate | Self::Free | Self::Lock)
     }
 
     /// Whether it may change something that outlasts the test. `object` is its path.
@@ -177,6 +179,8 @@ pub struct Setting {
     /// Tests are numbered from 0 as they start. With `None` the action applies to all.
     pub test: Option<u64>,
     pub action: Action,
+    /// The functions that make a [`Call::Lock`], counted from the program's start.
+    pub locks: Vec<u64>,
 }
 
 impl Setting {
@@ -186,17 +190,14 @@ impl Setting {
             ..0,
             [self.includes_main.into(), self.test.unwrap_or(NO_TEST)],
         );
-        let numbers: Vec<String> = numbers.iter().map(u64::to_string).collect();
+        let (numbers, locks) = (join_numbers(&numbers), join_numbers(&self.locks));
         let (program, argument, file) = (&self.program, &self.argument, &self.file);
-        format!(
-            "{name}\n{}\n{program}\n{argument}\n{file}",
-            numbers.join(" ")
-        )
+        format!("{name}\n{numbers}\n{program}\n{argument}\n{file}\n{locks}")
     }
 
     pub fn decode(text: &str) -> Option<Self> {
         let lines: Vec<&str> = text.split('\n').collect();
-        let [name, numbers, program, argument, file] = lines[..] else {
+        let [name, numbers, program, argument, file, locks] = lines[..] else {
             return None;
         };
         let numbers = parse_numbers(numbers)?;
@@ -210,11 +211,26 @@ impl Setting {
             includes_main: includes_main != 0,
             test: (test != NO_TEST).then_some(test),
             action: Action::from_parts(name, rest)?,
+            locks: parse_numbers(locks)?,
         })
     }
 }
 
 impl Action {
+    /// The moment at which a thread waits.
+    pub fn moment(&self) -> Option<&Moment> {
+        match self {
+            Self::Pause { at, .. } => Some(at),
+            Self::Hold { at, .. } => at.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn watches_locks(&self) -> bool {
+        matches!(self, Self::Record { with_memory: true })
+            || self.moment().is_some_and(|at| at.call == Call::Lock)
+    }
+
     fn parts(&self) -> (&'static str, Vec<u64>) {
         match *self {
             Self::Record { with_memory } => ("record", vec![with_memory.into()]),
@@ -358,8 +374,14 @@ impl Record {
     }
 }
 
+fn join_numbers(numbers: &[u64]) -> String {
+    Vec::from_iter(numbers.iter().map(u64::to_string)).join(" ")
+}
+
 fn parse_numbers(text: &str) -> Option<Vec<u64>> {
-    text.split(' ').map(|word| word.parse().ok()).collect()
+    text.split_whitespace()
+        .map(|word| word.parse().ok())
+        .collect()
 }
 
 /// A number that looks random, from two that need not. It is the finalizer of SplitMix64.

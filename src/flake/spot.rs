@@ -114,7 +114,7 @@ pub fn spots(traces: &[Trace], failing_statement: Option<&Location>) -> Vec<Spot
         let is_suspect =
             is_the_tests && failing_statement.is_some_and(|statement| spot.is_under(statement));
         (
-            spot.call.is_memory(),
+            rank(spot.call),
             is_a_librarys_own,
             is_the_tests,
             spot.call == Call::Start,
@@ -125,6 +125,15 @@ pub fn spots(traces: &[Trace], failing_statement: Option<&Location>) -> Vec<Spot
         )
     });
     found.into_iter().map(|(_, spot)| spot).collect()
+}
+
+/// Calls to the system come first, and then locks, since they are few and threads meet at them.
+fn rank(call: Call) -> u8 {
+    match call {
+        Call::Lock => 1,
+        _ if call.is_memory() => 2,
+        _ => 0,
+    }
 }
 
 /// Each with the number of calls that were made later, less those for memory.
@@ -145,7 +154,7 @@ fn spots_of(trace: &Trace) -> Vec<(usize, Spot)> {
                 .or_insert([index; 2])[1] = index;
         }
     }
-    sites.sort_by_cached_key(|(call, _), _| call.is_memory());
+    sites.sort_by_cached_key(|(call, _), _| rank(*call));
     let mut spots = Vec::new();
     for ((call, frames), indices) in sites.into_iter().take(MAX_SITES) {
         // As the library counts them.

@@ -32,7 +32,7 @@ pub fn try_pauses(
     }
     let (spots, length) = (runs.spots(None, at_memory)?, runs.pause());
     let what = if at_memory {
-        "where it allocates or frees"
+        "where it locks, allocates or frees"
     } else {
         "around its calls to the system"
     };

@@ -125,6 +125,7 @@ fn moment(spot: &Spot) -> String {
         Call::Connect => "connecting",
         Call::SetGlobal => "changing the environment",
         Call::GetVariable => "reading a variable",
+        Call::Lock => "taking a lock or using an atomic",
         Call::Allocate => "allocating",
         Call::Free => "freeing memory",
         Call::Clock | Call::Instant => "reading the clock",

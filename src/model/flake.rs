@@ -74,7 +74,9 @@ impl FlakeSource {
             }
             Self::OtherTest => "Give each test its own state, or have them take one lock.",
             Self::SharedResource => "Give each test its own: port 0, or a temporary folder.",
-            Self::Timing => "Wait for what you check, or store it before you signal.",
+            Self::Timing => {
+                "Wait for what you check, store it before you signal, or read and write in one step."
+            }
             Self::Clock => "Read the clock once, or pass the time in.",
             Self::FileOrder => "Sort the entries, or choose one by its name.",
         }

@@ -105,7 +105,7 @@ fn advice(report: &FlakeReport) -> Option<&'static str> {
     Some(match (report.verdict, report.flakiness.source) {
         (FlakeVerdict::Flaky, Some(source)) => source.advice(),
         (FlakeVerdict::Flaky, None) if report.flakiness.command.is_none() => {
-            "Look for what no lever reaches: two steps on an atomic, a service, a leftover file. --repeat tells whether a fix helps."
+            "Look for what no lever reaches: a race inside a dependency, a service, a leftover file. --repeat tells whether a fix helps."
         }
         (FlakeVerdict::NeverFailed, _) if report.message.is_none() => {
             "If it fails on another machine, give that run's output with --log FILE."

@@ -156,6 +156,52 @@ fn a_failure_from_a_log_is_provoked_at_its_line_and_a_longer_sleep_is_no_fix() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
+    let ways = [
+        (
+            "Mutex",
+            "*N.lock().unwrap()",
+            "*N.lock().unwrap() = old + 1",
+            "*N.lock().unwrap() += 1",
+        ),
+        (
+            "AtomicU8",
+            "N.load(SeqCst)",
+            "N.store(old + 1, SeqCst)",
+            "N.fetch_add(1, SeqCst)",
+        ),
+    ];
+    for (kind, read, write, in_one_step) in ways {
+        let project = project(&format!(
+            "use std::sync::atomic::{{AtomicU8, Ordering::SeqCst}};
+            type Mutex = std::sync::Mutex<u8>;
+            static N: {kind} = {kind}::new(0);
+            fn count() {{
+                let old = {read};
+                {write};
+            }}
+            #[test]
+            fn subject() {{
+                for worker in [std::thread::spawn(count), std::thread::spawn(count)] {{ worker.join().unwrap() }}
+                assert!({read} == 2, \"a pot is lost\");
+            }}"
+        ));
+        save_log(&project, 11, "a pot is lost");
+        let found = why(&project, "--log ci.log").exits(3).json();
+        assert_eq!(source(&found), json!(["timing", []]));
+        assert_eq!(found["location"]["line"], 6);
+        why(&project, "--replay").exits(101);
+        why(&project, "--replay --debugger true")
+            .exits(1)
+            .says("without --debugger");
+
+        project.edit("src/lib.rs", write, in_one_step);
+        why(&project, "--verify").exits(0);
+    }
+}
+
+#[test]
 fn midnight_is_found_from_a_stored_log() {
     let project = project(
         r#"fn day() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86_400 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::session::{Session, SessionOptions};
+use crate::flake::protocol::Call;
 use crate::flake::{self, Bench, Fault, Lever, Reproducer, Stopped};
 use crate::lab::{Place, Rig};
 use crate::model::{Ending, FlakeReport, FlakeVerdict, TestId};
@@ -119,6 +120,15 @@ fn replay(
     ensure!(
         rig.may_overlap() || !matches!(reproducer.lever, Lever::Hold(_)),
         "it fails when another test overlaps it, and your settings now keep tests apart"
+    );
+    let waits_at_a_lock = reproducer
+        .lever
+        .spot()
+        .is_some_and(|it| it.call == Call::Lock);
+    ensure!(
+        debugger.is_empty() || !waits_at_a_lock,
+        "it is made to wait at a lock by breakpoints, which a debugger would take for its own; \
+         --replay without --debugger names the line to stop at"
     );
     let deadline = Deadline::after(budget);
     let Some(replay) = flake::replay(rig, reproducer).map_err(out_of_time)? else {

@@ -108,6 +108,7 @@ fn the_library_reads_each_action_as_it_was_written() {
         },
     ] {
         let setting = Setting {
+            locks: vec![11, 12],
             program: "/my tests/a".into(),
             argument: String::new(),
             file: "/tmp/b".into(),

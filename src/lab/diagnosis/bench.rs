@@ -18,7 +18,7 @@ use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Purpose, Scenario, Slot};
 use crate::model::{
-    Attempt, Cause, CompileError, Conditions, Ending, Failure, Observation, Seen, SuiteRun, Target,
+    Attempt, Cause, CompileError, Conditions, Ending, Failure, Observation, SuiteRun, Target,
 };
 use crate::process::must_stop;
 use crate::runner::{Event, Output, Selection};
@@ -164,9 +164,7 @@ impl LabBench<'_, '_> {
         [mended, control]: [&Tree; 2],
         targets: &[Target],
     ) -> Result<Option<Vec<&'f Failure>>> {
-        let expectations: [(&Tree, fn(&Seen) -> bool); 2] =
-            [(mended, Seen::failed), (control, Seen::passed)];
-        for (files, is_as_expected) in expectations {
+        for (files, must_fail) in [(mended, true), (control, false)] {
             for _ in 0..RUNS_TO_CONFIRM {
                 if suspects.is_empty() {
                     return Ok(Some(suspects));
@@ -178,7 +176,14 @@ impl LabBench<'_, '_> {
                 if run.observation.was_stopped {
                     return Ok(None);
                 }
-                suspects.retain(|suspect| is_as_expected(&seen(suspect, &run.observation)));
+                suspects.retain(|suspect| {
+                    let result = seen(suspect, &run.observation);
+                    if must_fail {
+                        result.failed()
+                    } else {
+                        result.passed()
+                    }
+                });
             }
         }
         Ok(Some(suspects))

@@ -1,5 +1,7 @@
 //! Builds the library in `levers/` with the user's rustc, and preloads it into a test.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tempfile::{NamedTempFile, TempDir};
 
+use super::locks::lock_functions;
 use crate::cargo::Toolchain;
 use crate::copy::cache_folder;
 use crate::flake::protocol::{self, Action, Record, Setting};
@@ -23,10 +26,10 @@ macro_rules! sources {
 }
 
 /// The first is the crate's root.
-const SOURCES: [(&str, &str); 14] = sources! {
+const SOURCES: [(&str, &str); 15] = sources! {
     "levers/lib.rs" "levers/calls.rs" "levers/clock.rs" "levers/hold.rs" "levers/listing.rs" "levers/random.rs"
     "levers/start.rs" "levers/state.rs" "levers/stuck.rs" "levers/sys.rs" "levers/threads.rs" "levers/trace.rs"
-    "levers/watch.rs" "src/flake/protocol.rs"
+    "levers/locks.rs" "levers/watch.rs" "src/flake/protocol.rs"
 };
 const HOSTS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 const OPTIONS: &str = "--edition=2021 --crate-name=levers --crate-type=cdylib -Copt-level=1 -Cstrip=symbols --cap-lints=allow";
@@ -36,6 +39,8 @@ const PRELOAD: &str = "LD_PRELOAD";
 pub struct Library {
     path: PathBuf,
     file: NamedTempFile,
+    /// The lock functions of each test binary that has been read.
+    locks: RefCell<HashMap<PathBuf, Vec<u64>>>,
 }
 
 /// Which of a suite's tests an action is for.
@@ -58,6 +63,7 @@ impl Library {
         Ok(Self {
             path: built.clone().map_err(|reason| anyhow!(reason))?,
             file: NamedTempFile::new().context("there is no temporary folder")?,
+            locks: RefCell::default(),
         })
     }
 
@@ -70,7 +76,14 @@ impl Library {
     /// The variables with which the suite's binary does this.
     pub fn conditions(&self, suite: &Suite, aim: Aim<'_>, action: Action) -> Conditions {
         let program = resolved(suite.executable.as_deref().unwrap_or(Path::new("")));
+        let mut locks: Vec<u64> = Vec::new();
+        if action.watches_locks() {
+            let mut known = self.locks.borrow_mut();
+            let find = || lock_functions(&program).unwrap_or_default();
+            locks.clone_from(known.entry(program.clone()).or_insert_with(find));
+        }
         let setting = Setting {
+            locks,
             program: program.display().to_string(),
             argument: aim.argument.to_owned(),
             file: self.file.path().display().to_string(),

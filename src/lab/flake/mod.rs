@@ -1,6 +1,7 @@
 //! Runs one test many times, with the levers of the preloaded library.
 
 mod library;
+mod locks;
 mod processes;
 mod rig;
 mod stuck;

@@ -220,7 +220,7 @@ impl Bench for Rig<'_> {
             symbols.or_insert_with(|| Symbols::of(executable.as_deref(), &self.workspace));
         let events: Vec<_> = records
             .into_iter()
-            .map(|record| symbols.event(record))
+            .filter_map(|record| symbols.event(record))
             .collect();
         Ok(Some(Trace { events }))
     }

@@ -57,7 +57,9 @@ pub fn where_stuck(
         let Some(threads) = found.get_mut(record.test as usize) else {
             continue;
         };
-        let event = symbols.event(record);
+        let Some(event) = symbols.event(record) else {
+            continue;
+        };
         let mut frames: Vec<Frame> = Vec::new();
         for frame in event.frames.iter().filter(|frame| frame.location.is_some()) {
             frames.push(Frame {

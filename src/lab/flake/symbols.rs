@@ -7,7 +7,7 @@ use std::rc::Rc;
 use addr2line::Loader;
 
 use crate::cargo::Workspace;
-use crate::flake::protocol::Record;
+use crate::flake::protocol::{Call, Record};
 use crate::flake::{Event, Frame};
 use crate::model::Location;
 use crate::process::resolved;
@@ -33,8 +33,10 @@ impl Symbols {
         }
     }
 
-    pub fn event(&mut self, record: Record) -> Event {
-        let (mut frames, is_a_childs) = (Vec::new(), record.stack.is_empty());
+    /// `None` for a lock that is not the workspace's own doing. An executor takes thousands.
+    pub fn event(&mut self, record: Record) -> Option<Event> {
+        let (mut frames, is_a_childs) = (Vec::<Rc<Frame>>::new(), record.stack.is_empty());
+        let caller = record.stack.first().copied();
         for address in record.stack {
             if !self.known.contains_key(&address) {
                 let found = self.look_up(address).unwrap_or_default();
@@ -42,13 +44,17 @@ impl Symbols {
             }
             frames.extend(self.known[&address].iter().cloned());
         }
-        Event {
+        let is_the_caller = |it: &Rc<Frame>| Some(it.address) == caller && it.location.is_some();
+        if record.call == Call::Lock && !frames.first().is_some_and(is_the_caller) {
+            return None;
+        }
+        Some(Event {
             thread: record.thread,
             is_a_childs,
             call: record.call,
             frames,
             object: record.object,
-        }
+        })
     }
 
     /// The function there and those inlined into it, the innermost first, less the standard library's.
