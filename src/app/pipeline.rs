@@ -16,6 +16,7 @@ use crate::lab::{Lab, Place};
 use crate::model::{
     Analysis, Observation, Report, Results, Run, SuiteRecord, SuiteState, TestDuration,
 };
+use crate::parse::FailureText;
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
@@ -155,7 +156,7 @@ impl Pipeline {
 fn last_lines(output: &str) -> String {
     let lines: Vec<&str> = output
         .lines()
-        .filter(|line| !line.trim().is_empty())
+        .filter(|line| !line.trim().is_empty() && !FailureText::is_a_librarys_notice(line))
         .collect();
     lines[lines.len().saturating_sub(MAX_UNCAPTURED_LINES)..].join("\n")
 }

@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 
 use super::args::Views;
 use super::console;
@@ -57,7 +56,10 @@ impl Views {
             outcomes.push(written.with_context(|| format!("cannot write {}", path.display())));
         }
         outcomes.push(to_stdout(|out| match self.format.unwrap_or_default() {
-            Format::Grouped => write_json_for_stdout(&report.grouped, out),
+            // One line, so that what is said for people stays in sight.
+            Format::Grouped if io::stdout().is_terminal() => {
+                render::write_compact_json(&report.grouped, out)
+            }
             format => render::render(format, report, out),
         }));
         if self.format == Some(Format::Github) {
@@ -67,14 +69,6 @@ impl Views {
         let errors: Vec<_> = errors.map(|error| format!("{error:#}")).collect();
         ensure!(errors.is_empty(), errors.join("\n"));
         Ok(())
-    }
-}
-
-/// In a terminal it takes one line, so that what is said for people stays in sight.
-pub fn write_json_for_stdout(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    match io::stdout().is_terminal() {
-        true => render::write_compact_json(value, out),
-        false => render::write_json(value, out),
     }
 }
 

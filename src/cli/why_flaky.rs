@@ -1,12 +1,12 @@
 //! `why-flaky`: the answer as JSON on stdout, and for people on stderr.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
 
 use super::args::WhyFlakyArgs;
 use super::commands::{ForCargo, running};
-use super::output::{to_stdout, write_json_for_stdout};
+use super::output::to_stdout;
 use super::{Exit, console};
 use crate::app::why_flaky::{self, Job, Request};
 use crate::model::FlakeVerdict;
@@ -50,7 +50,11 @@ pub fn answer(args: WhyFlakyArgs, cargo: ForCargo) -> Result<Exit> {
         | FlakeVerdict::Unclear => Exit::Rejected,
         FlakeVerdict::AlwaysFails | FlakeVerdict::Reproduced => Exit::TestsFailed,
     };
-    let printed = to_stdout(|out| write_json_for_stdout(&report, out));
+    // A person is about to be told the same in words.
+    let printed = match io::stdout().is_terminal() {
+        true => Ok(()),
+        false => to_stdout(|out| render::write_json(&report, out)),
+    };
     console::say(render::flake_answer(&report, console::width_of(io::stderr())).as_bytes());
     exit.after(printed)
 }

@@ -135,10 +135,23 @@ pub enum FlakeVerdict {
 pub struct StuckThread {
     /// Whether it is the thread on which the test began.
     pub is_the_tests: bool,
+    /// Whether it only runs async tasks, which all wait. No stack shows at which `await`.
+    pub awaits: bool,
     /// How many threads have these frames.
     pub count: u32,
     /// The workspace's own, the innermost first.
     pub frames: Vec<Frame>,
+}
+
+impl StuckThread {
+    /// The line at which it waits, if that is known.
+    pub fn place(&self) -> Option<&Location> {
+        self.frames
+            .first()
+            .filter(|_| !self.awaits)?
+            .location
+            .as_ref()
+    }
 }
 
 /// Where a library can be preloaded into a test, to make it fail or to see where it is stuck.

@@ -341,7 +341,12 @@ impl TestAnalysis {
     /// Whether what is known points away from the change. A cause outweighs a class.
     pub fn is_noise(&self) -> bool {
         match self.cause {
-            Some(cause) => matches!(cause, Cause::Flaky | Cause::Infrastructure | Cause::NoBug),
+            // The change may have brought a race.
+            Some(Cause::Flaky) => self
+                .flakiness
+                .as_ref()
+                .is_none_or(|it| it.at_base != Some(false)),
+            Some(cause) => matches!(cause, Cause::Infrastructure | Cause::NoBug),
             None => self.class.is_noise() && !self.is_uncompiled_test(),
         }
     }

@@ -4,7 +4,8 @@ use super::location::location_with_column;
 use crate::model::{Frame, Location};
 use crate::text::{contains_any, starts_with_any};
 
-const RUNTIME: [&str; 9] = [
+const RUNTIME: [&str; 10] = [
+    "fn(",
     "std::",
     "core::",
     "alloc::",
@@ -73,7 +74,7 @@ mod tests {
 
     #[test]
     fn the_runtimes_frames_are_left_out() {
-        let output = "stack backtrace:\n   0: core::panicking::panic\n   1: <usize as Index>::index\n      at /rustc/1a/library/core/src/index.rs:2:1\n   2: kiln::fire\n      at ./src/lib.rs:7:5\nnote: more\n   3: printed later";
+        let output = "stack backtrace:\n   0: core::panicking::panic\n   1: <usize as Index>::index\n      at /rustc/1a/library/core/src/index.rs:2:1\n   2: kiln::fire\n      at ./src/lib.rs:7:5\n   3: <fn() as core::ops::FnOnce<()>>::call_once\nnote: more\n   3: printed later";
         let frames = super::frames(output, None);
         assert_eq!(frames.len(), 1);
         assert_eq!(

@@ -3,7 +3,7 @@
 use super::diff;
 use super::screen::Lines;
 use super::style::{BOLD, clip};
-use crate::model::{Culprit, CulpritHunk, Proof, Report, SuiteName, TestAnalysis};
+use crate::model::{Culprit, CulpritHunk, Proof, Report, SuiteName, TestAnalysis, store_option};
 use crate::text::escape::printable;
 use crate::text::{shell_line, some_of};
 
@@ -62,7 +62,7 @@ pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
     ]
     .map(str::to_owned)
     .to_vec();
-    explain.extend(run.store.iter().map(|store| format!("--store={store}")));
+    explain.extend(run.store.iter().map(store_option));
     let mut apply = vec!["git"];
     if let Some(root) = report
         .investigation

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::screen::Lines;
 use super::{causes, culprit, flake, style};
 use crate::model::{
-    Cause, Class, Ending, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket,
+    Cause, Class, Ending, Proof, SEARCH, SpecLink, SpecStatus, Strength, TestAnalysis, Ticket,
 };
 use crate::text::{pattern, starts_with_any};
 
@@ -93,6 +93,14 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
             "note",
             "it passed before the change; --diagnose tells whether that or the machine broke it",
         );
+    }
+    // Lines whose undoing mends the test say more than the experiments that led to them.
+    if test
+        .culprit
+        .as_ref()
+        .is_some_and(|it| it.proof == Some(Proof::Undoing))
+    {
+        experiments.clear();
     }
     if test.cause != Some(Cause::Flaky) && test.flakiness.is_none() {
         experiments.retain(|it| !is_routine(&it.detail));

@@ -182,10 +182,14 @@ fn write_command(flakiness: &Flakiness, out: &mut Lines) {
 /// `test` is whose they are, if that is not the one in the title above.
 pub fn write_stuck(threads: &[StuckThread], test: Option<&str>, out: &mut Lines) {
     for thread in threads {
-        let who = match (thread.is_the_tests, thread.count) {
-            (true, _) => "the test's thread, in".to_owned(),
-            (false, 1) => "another thread, in".to_owned(),
-            (false, many) => format!("{many} other threads, in"),
+        let mut who = match (thread.is_the_tests, thread.count) {
+            (true, _) => "the test's thread".to_owned(),
+            (false, 1) => "another thread".to_owned(),
+            (false, many) => format!("{many} other threads"),
+        };
+        who += match thread.awaits {
+            true => ", at an `await` that no stack shows; the executor was called from",
+            false => ", in",
         };
         match test {
             Some(test) => out.note("stuck", &format!("{}: {who}", clip(test))),

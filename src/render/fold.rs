@@ -27,6 +27,8 @@ impl<'a> Family<'a> {
 enum Kin<'a> {
     Culprit(Option<Cause>, &'a Culprit),
     Cause(Option<Cause>, &'a str, Option<&'a Location>),
+    /// The place of a hang is only its test's first line, so those of a suite are told as one.
+    Hang(Option<Cause>, Option<&'a str>, &'a str, bool),
     Place(Class, &'a Location),
     Group(&'a str),
 }
@@ -35,10 +37,26 @@ fn kin(test: &TestAnalysis) -> Kin<'_> {
     if let Some(culprit) = &test.culprit {
         return Kin::Culprit(test.cause, culprit);
     }
+    if test.ending == Ending::TimedOut && test.flakiness.is_none() {
+        return Kin::Hang(
+            test.cause,
+            test.finding.as_deref(),
+            &test.suite,
+            test.is_noise(),
+        );
+    }
     match (&test.finding, &test.location) {
         (Some(finding), place) => Kin::Cause(test.cause, finding, place.as_ref()),
         (None, Some(place)) => Kin::Place(test.class, place),
         (None, None) => Kin::Group(&test.group),
+    }
+}
+
+/// What tests with the same error share.
+fn error_of(test: &TestAnalysis) -> &str {
+    match test.ending {
+        Ending::TimedOut => &test.message,
+        _ => &test.group,
     }
 }
 
@@ -62,7 +80,7 @@ pub fn families(report: &Report) -> Vec<Family<'_>> {
     let (cascade, tests): (Vec<_>, Vec<_>) =
         (by_urgency(report).into_iter()).partition(|test| test.cause == Some(Cause::NoBug));
     let family = |tests| Family {
-        errors: gather(tests, |&test: &&TestAnalysis| &test.group),
+        errors: gather(tests, |&test| error_of(test)),
         cascade: Vec::new(),
     };
     let related = gather(tests, |&test| (kin(test), test.allowed));

@@ -10,7 +10,7 @@ use super::screen::{Detail, Lines, Screen};
 use super::style::{BOLD, YELLOW, clip};
 use super::{culprit, facts, flake, verdict};
 use crate::model::{
-    Culprit, DoctestName, Ending, Origin, PRELOADING_SYSTEMS, Report, TestAnalysis,
+    Cause, Culprit, DoctestName, Ending, Frame, Origin, PRELOADING_SYSTEMS, Report, TestAnalysis,
 };
 use crate::parse::Update;
 use crate::text::escape::printable;
@@ -51,7 +51,10 @@ pub fn summary(report: &Report, screen: Screen) -> String {
     if screen.detail != Detail::Quiet {
         let (regressions, noise): (Vec<_>, Vec<_>) =
             families.iter().partition(|it| !it.first().is_noise());
+        let (flaky, noise): (Vec<_>, Vec<&Family<'_>>) = (noise.into_iter())
+            .partition(|it: &&Family<'_>| it.first().cause == Some(Cause::Flaky));
         page.section(None, &regressions, REGRESSION_LINES);
+        page.section(Some("Flaky"), &flaky, NOISE_LINES);
         page.section(Some("Likely noise"), &noise, NOISE_LINES);
         page.retried();
         page.uncaptured();
@@ -287,16 +290,21 @@ fn write_others_stuck(
     is_verbose: bool,
     out: &mut Lines,
 ) {
-    let mut shown = vec![&first.stuck];
+    // Each test has its own outermost frames.
+    fn innermost(test: &TestAnalysis) -> Vec<Option<&Frame>> {
+        Vec::from_iter(test.stuck.iter().map(|thread| thread.frames.first()))
+    }
+    let mut shown = vec![innermost(first)];
     for test in others {
-        if test.stuck.is_empty() || shown.contains(&&test.stuck) {
+        let places = innermost(test);
+        if places.is_empty() || shown.contains(&places) && !is_verbose {
             continue;
         }
         if shown.len() == MAX_NAMES && !is_verbose {
             return out.note("stuck", "more tests, in other places; -v shows them");
         }
         flake::write_stuck(&test.stuck, Some(&test.name), out);
-        shown.push(&test.stuck);
+        shown.push(places);
     }
 }
 

@@ -1,5 +1,7 @@
 use super::*;
-use crate::model::{Cause, Culprit, Ending, Failure, Frame, Ignored, Results, StuckThread};
+use crate::model::{
+    Cause, Culprit, Ending, Failure, Flakiness, Frame, Ignored, Results, StuckThread,
+};
 use crate::report::tests::{REFUSED, assembled, at, failure, report_of};
 use crate::text::escape::printable;
 
@@ -294,6 +296,7 @@ fn hangs_with_one_culprit_each_show_where_they_are_stuck() {
         for test in &mut report.per_test_analysis {
             let function = format!("waits_in_{}", test.name);
             test.stuck = vec![StuckThread {
+                awaits: false,
                 is_the_tests: true,
                 count: 1,
                 frames: vec![Frame {
@@ -311,6 +314,90 @@ fn hangs_with_one_culprit_each_show_where_they_are_stuck() {
             count as usize,
             "{whole}"
         );
+    }
+}
+
+#[test]
+fn the_hangs_of_a_suite_are_told_once_and_listed_by_where_they_wait() {
+    let mut report = hangs(3);
+    for test in &mut report.per_test_analysis {
+        let frame = |function: &str, line| Frame {
+            function: function.into(),
+            location: at("src/b.rs", line, failure("", "", "")).error.location,
+        };
+        let thread = |awaits, frames| StuckThread {
+            awaits,
+            is_the_tests: awaits,
+            count: 1,
+            frames,
+        };
+        test.stuck = vec![
+            thread(true, vec![frame("block", 9)]),
+            thread(false, vec![frame("locks", 4), frame(&test.name, 1)]),
+        ];
+    }
+    let shown = summary(&report, Detail::Normal);
+    assert_eq!(shown.matches("error[timeout]").count(), 1, "{shown}");
+    assert_eq!(shown.matches("locks at").count(), 1, "{shown}");
+    assert_eq!(
+        shown.matches(": stuck at src/b.rs:4\n").count(),
+        3,
+        "{shown}"
+    );
+    assert!(shown.contains("an `await` that no stack shows"), "{shown}");
+}
+
+#[test]
+fn a_flaky_test_is_not_called_noise_and_is_a_failure_if_the_base_is_steady() {
+    for (at_base, line) in [
+        (None, "Flaky adds: failed 3 of 10 runs\n"),
+        (
+            Some(false),
+            "Failed adds: failed 3 of 10 runs; steady at the base\n",
+        ),
+    ] {
+        let mut report = report_of([failure("cart", "adds", "boom")]);
+        let test = &mut report.per_test_analysis[0];
+        test.cause = Some(Cause::Flaky);
+        test.flakiness = Some(Flakiness {
+            failed: 3,
+            runs: 10,
+            at_base,
+            ..Flakiness::default()
+        });
+        let shown = summary(&report, Detail::Normal);
+        assert!(shown.contains(line) && !shown.contains("noise"), "{shown}");
+    }
+}
+
+#[test]
+fn the_list_keeps_the_error_that_was_unwrapped() {
+    let message = "called `Result::unwrap()` on an `Err` value: Cold";
+    let shown = summary(
+        &report_of([failure("cart", "adds", message)]),
+        Detail::Quiet,
+    );
+    assert!(shown.contains("Failed adds: Err(Cold)\n"), "{shown}");
+}
+
+#[test]
+fn a_review_of_snapshots_is_the_next_step_only_if_nothing_else_fails() {
+    let table = "━ Snapshot Summary ━\n-old snapshot\n──┬──\n 1 │-a\n 1 │+b\n──┴──\n";
+    let snapshot = Failure {
+        output: table.into(),
+        ..failure("cart", "adds", "snapshot assertion for 'adds' failed")
+    };
+    for (failures, next) in [
+        (vec![snapshot.clone()], "Next cargo insta review"),
+        (
+            vec![snapshot, failure("cart", "pays", "boom")],
+            "Next cargo failure-classify --failed",
+        ),
+    ] {
+        let mut report = report_of(failures);
+        report.run.id = Some("1".into());
+        let shown = summary(&report, Detail::Normal);
+        assert!(shown.contains(next), "{shown}");
     }
 }
 

@@ -11,7 +11,10 @@ use super::fold::Family;
 use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
-use crate::model::{Allowance, Cause, Class, Ending, Origin, Report, TestAnalysis, store_option};
+use crate::model::{
+    Allowance, Cause, Class, Ending, NotRun, Origin, Report, SEARCH, StuckThread, TestAnalysis,
+    store_option,
+};
 use crate::parse::Update;
 use crate::text::escape::printable;
 use crate::text::{count, shell_line};
@@ -27,21 +30,30 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
     if !out.text.is_empty() {
         out.text.push('\n');
     }
-    let not_run = report.investigation.iter().flat_map(|it| &it.not_run);
-    // The halves of a change often do not build, which no longer matters once its lines are found.
-    let mut tests = report.per_test_analysis.iter();
-    let is_settled = tests.all(|it| it.culprit.as_ref().is_some_and(|it| it.proof.is_some()));
-    let not_run = not_run
-        .filter(|_| !is_settled)
-        .map(|it| match it.phase.as_str() {
-            "culprit" => format!("the search for a culprit ended early: {}", it.reason),
-            phase => format!("the experiment `{phase}` gave no result: {}", it.reason),
+    // The halves of a change often do not build. What that meant for a test is in its search's result.
+    let has_a_result = |test: &TestAnalysis| {
+        test.culprit.is_some() || test.evidence.iter().any(|it| it.source == SEARCH)
+    };
+    let tests = &report.per_test_analysis;
+    let is_searched = tests.iter().all(has_a_result);
+    let is_proven = tests
+        .iter()
+        .all(|it| it.culprit.as_ref().is_some_and(|it| it.proof.is_some()));
+    let mut warnings: Vec<String> = Vec::new();
+    for NotRun { phase, reason } in report.investigation.iter().flat_map(|it| &it.not_run) {
+        if is_proven || is_searched && phase != SEARCH && detail != Detail::Verbose {
+            continue;
+        }
+        warnings.push(match phase.as_str() {
+            SEARCH => format!("the search for a culprit ended early: {reason}"),
+            _ => format!("the experiment `{phase}` gave no result: {reason}"),
         });
-    for warning in not_run.chain(report.run.warnings.iter().cloned()) {
+    }
+    for warning in warnings.iter().chain(&report.run.warnings) {
         out.push(
             &format!("{YELLOW}warning{YELLOW:#}: "),
             "  ",
-            &printable(&warning),
+            &printable(warning),
         );
     }
     write_list(families, detail, out);
@@ -127,6 +139,7 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
             _ if test.allowed == Some(Allowance::Review) => (YELLOW, "Review"),
             _ if test.allowed.is_some() => (YELLOW, "Allowed"),
             Ending::Rejected => (RED, "Rejected"),
+            _ if test.is_noise() && test.cause == Some(Cause::Flaky) => (YELLOW, "Flaky"),
             _ if test.is_noise() => (YELLOW, "Noise"),
             _ => (RED, "Failed"),
         };
@@ -156,7 +169,7 @@ enum Remark {
     Words(String),
     /// Two values, of which one alone says nothing.
     Difference(String),
-    /// It ends in a culprit's place.
+    /// It has a place in the code.
     Place(String),
 }
 
@@ -186,10 +199,34 @@ impl Remark {
 }
 
 fn remark(test: &TestAnalysis) -> Remark {
-    let hunk = test.culprit.iter().flat_map(|it| &it.hunks).next();
-    if let Some((cause, hunk)) = test.cause.zip(hunk) {
-        let (cause, place) = (causes::in_words(cause), culprit::place(hunk));
-        return Remark::Place(format!("{cause} at {place}"));
+    let hunks = test.culprit.iter().flat_map(|it| &it.hunks);
+    let hunks = Vec::from_iter(hunks.filter(|it| !it.called));
+    if let (Some(cause), [hunk, others @ ..]) = (test.cause, &hunks[..]) {
+        let mut text = format!("{} at {}", causes::in_words(cause), culprit::place(hunk));
+        if !others.is_empty() {
+            text += &format!(" and {} more", others.len());
+        }
+        return Remark::Place(text);
+    }
+    if let Some(rate) = test.flakiness.as_ref().filter(|it| it.runs > 0) {
+        let news = if test.is_noise() {
+            ""
+        } else {
+            "; steady at the base"
+        };
+        return Remark::Words(format!(
+            "failed {} of {} runs{news}",
+            rate.failed, rate.runs
+        ));
+    }
+    let is_unknown = test.cause.is_none_or(|cause| cause == Cause::Unknown);
+    if let Some(place) = test
+        .stuck
+        .iter()
+        .find_map(StuckThread::place)
+        .filter(|_| is_unknown)
+    {
+        return Remark::Place(format!("stuck at {place}"));
     }
     // The error tells more than that its cause is unknown.
     match test.cause.filter(|&cause| cause != Cause::Unknown) {
@@ -204,9 +241,17 @@ fn remark(test: &TestAnalysis) -> Remark {
             let failure = Diagnostic::new(test);
             match failure.difference() {
                 Some(values) => Remark::Difference(values),
-                None => Remark::Words(failure.headline()),
+                None => Remark::Words(without_unwrap(failure.headline())),
             }
         }
+    }
+}
+
+/// The error is what tells, and would be the part that is cut.
+fn without_unwrap(headline: String) -> String {
+    match headline.strip_prefix("called `Result::unwrap()` on an `Err` value: ") {
+        Some(error) => format!("Err({error})"),
+        None => headline,
     }
 }
 
@@ -334,11 +379,20 @@ fn next_command(report: &Report, families: &[Family<'_>]) -> Option<String> {
     {
         return Some(why_flaky(test, store));
     }
-    // A variable would accept a new result unseen, and is no step to recommend.
-    match Diagnostic::new(test).text.update {
-        Some(Update::Command(review)) if test.cause.is_none() => return Some(review.to_owned()),
-        _ if test.ending == Ending::BuildError => return None,
-        _ => {}
+    // A variable would accept a new result unseen, and is no step to recommend. Nor is a review, while
+    // other failures suggest that the new results are wrong.
+    let is_a_snapshot = |it: &TestAnalysis| Diagnostic::new(it).text.update.is_some();
+    if let Some(Update::Command(review)) = Diagnostic::new(test).text.update
+        && test.cause.is_none()
+        && families
+            .iter()
+            .flat_map(Family::tests)
+            .all(|it| it.is_noise() || is_a_snapshot(it))
+    {
+        return Some(review.to_owned());
+    }
+    if test.ending == Ending::BuildError {
+        return None;
     }
     let can_diagnose = report.investigation.is_none() && run.commit.is_some();
     let options = [

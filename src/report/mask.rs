@@ -75,7 +75,7 @@ masks! {
     }
     Flakiness { with location command trigger series notes; failed runs at_base source }
     FlakeReport { test id flakiness message failed_at excerpts output; verdict }
-    StuckThread { frames; is_the_tests count }
+    StuckThread { frames; is_the_tests awaits count }
     FlakeSeries { condition; failed runs }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }

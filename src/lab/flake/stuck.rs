@@ -60,6 +60,8 @@ pub fn where_stuck(
         let Some(event) = symbols.event(record) else {
             continue;
         };
+        let mut inner = event.frames.iter().take_while(|it| it.location.is_none());
+        let awaits = inner.any(|frame| frame.function.contains("::block_on"));
         let mut frames: Vec<Frame> = Vec::new();
         for frame in event.frames.iter().filter(|frame| frame.location.is_some()) {
             frames.push(Frame {
@@ -77,6 +79,7 @@ pub fn where_stuck(
         } else if !frames.is_empty() && threads.len() < MAX_THREADS {
             threads.push(StuckThread {
                 is_the_tests: event.thread == TEST_THREAD,
+                awaits,
                 count: 1,
                 frames,
             });

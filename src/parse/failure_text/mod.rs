@@ -92,6 +92,11 @@ impl FailureText {
             .collect()
     }
 
+    /// Whether a line that was not captured only says what a failure says too.
+    pub fn is_a_librarys_notice(line: &str) -> bool {
+        line.starts_with("stored new snapshot ")
+    }
+
     /// The files of the cases that failed, in a test that trybuild or trycmd runs.
     pub fn failing_cases(output: &str) -> BTreeSet<String> {
         static CASE: LazyLock<Regex> = LazyLock::new(|| {
