@@ -50,7 +50,6 @@ use narrowing::Narrowing;
 pub use passes::PassBook;
 use passes::{Identity, Scope, Sitting};
 pub use reproduce::{Fix, Reproducer};
-pub use rounds::keep_failures_of;
 use sandbox::Sandbox;
 pub use scenario::{Place, Purpose, Scenario, Slot};
 pub use site::Built;

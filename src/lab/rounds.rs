@@ -41,6 +41,27 @@ impl Lab<'_> {
         merged
     }
 
+    /// As [`Self::run_rounds`], with the results of an `earlier` run of the same build taken in.
+    pub fn run_after(
+        &mut self,
+        earlier: Observation,
+        scenario: &Scenario<'_>,
+        times: Option<u32>,
+    ) -> Result<Observation> {
+        let mut later = self.run_rounds(scenario, times)?;
+        if let Some(book) = &mut self.book {
+            // A suite that has just failed must not be recorded as one that passes.
+            let mut contradicted = earlier.suites.clone();
+            contradicted.retain(|run| {
+                let again = later.suite(&run.suite);
+                again.is_some_and(|again| again.has_run() && again.failures().next().is_none())
+            });
+            book.withdraw_failed(&contradicted);
+        }
+        take_in(earlier, &mut later);
+        Ok(later)
+    }
+
     fn run_later_rounds(
         &mut self,
         mut merged: Observation,
@@ -65,16 +86,32 @@ impl Lab<'_> {
     }
 }
 
-/// Adds to `later` the failures of an `earlier` run, which had fewer tests. The counts of the two are
-/// not added: a test that fails only in company is no flake.
-pub fn keep_failures_of(mut earlier: Observation, later: &mut Observation) {
+/// Adds to `later` the results of an `earlier` run, which had other tests or fewer. The counts of
+/// the two are not added: a test that fails only in company is no flake.
+fn take_in(mut earlier: Observation, later: &mut Observation) {
     if let Some(rounds) = earlier.rounds.take() {
         let all = later.rounds.get_or_insert_default();
         all.ran = all.ran.max(rounds.ran);
+        all.is_cut_short |= rounds.is_cut_short;
         for (id, results) in rounds.tests {
             let own = all.tests.entry(id).or_default();
-            if own.tally().failed == 0 && results.tally().failed > 0 {
+            if own.results.is_empty() || own.tally().failed == 0 && results.tally().failed > 0 {
                 *own = results;
+            }
+        }
+    }
+    for mut run in std::mem::take(&mut earlier.suites) {
+        match later.suites.iter_mut().find(|it| it.suite == run.suite) {
+            Some(own) if own.state == SuiteState::NotSelected => *own = run,
+            Some(own) => own.keep_the_worst_of(run),
+            // The later run was stopped before it began, so a part must not pass for the whole.
+            None => {
+                run.state = if run.has_run() {
+                    SuiteState::Stopped
+                } else {
+                    SuiteState::NotReached
+                };
+                later.suites.push(run);
             }
         }
     }

@@ -80,14 +80,59 @@ fn a_feature_that_does_not_compile_is_not_cleared_by_one_that_does() {
 }
 
 #[test]
-fn a_feature_that_is_gone_takes_only_its_own_failures_with_it() {
+fn a_failure_whose_feature_is_renamed_stays_red_until_it_has_run_with_other_arguments() {
     let project = with_features(LIBRARY);
     run_with(&project, "a").exits(101);
     run_with(&project, "b").exits(101);
-    project.edit("Cargo.toml", "b = []\n", "");
+    project.edit("Cargo.toml", "b = []", "c = []");
+    project.edit("src/lib.rs", "feature = \"b\"", "feature = \"c\"");
+    // That it passes with `a` says nothing of the other.
+    project.write("a", "");
+    for _ in 0..2 {
+        let answer = project.run("--failed").exits(101);
+        answer.says("there is no feature `b`");
+    }
+    let answer = project.run("--failed --features c").exits(101);
+    assert_eq!(answer.failures(), ["adds_up"]);
     let answer = project.run("--failed --format full").exits(101);
-    assert_eq!(features_of_failures(&answer), ["a"]);
-    answer.says("there is no feature `b`");
+    assert_eq!(features_of_failures(&answer), ["c"]);
+
+    project.edit("Cargo.toml", "c = []", "");
+    project.run("no_such_test").exits(0);
+    project.run("--failed").exits(101);
+    project.run("").exits(0);
+    let answer = project.run("--failed").exits(0);
+    answer.says("no test is known to fail");
+}
+
+#[test]
+fn a_failure_whose_package_has_moved_stays_red_until_a_whole_run() {
+    let project = Project::empty();
+    let workspace = |member| format!("[workspace]\nresolver = '2'\nmembers = ['{member}']");
+    project
+        .write("Cargo.toml", workspace("old"))
+        .write("old/Cargo.toml", "[package]\nname = 'pot'\nedition = '2021'")
+        .write("old/src/lib.rs", "#[test] fn holds() { panic!() }");
+    project.run("--manifest-path old/Cargo.toml").exits(101);
+    std::fs::rename(project.path("old"), project.path("new")).unwrap();
+    project.write("Cargo.toml", workspace("new"));
+    project.run("--failed").exits(101).says("may still fail");
+    project.edit("new/src/lib.rs", "panic!()", "");
+    project.run("").exits(0);
+    project.run("--failed").exits(0);
+}
+
+#[test]
+fn a_test_that_fails_in_two_builds_keeps_its_ids_from_run_to_run() {
+    let project = with_features(LIBRARY);
+    run_with(&project, "a").exits(101);
+    run_with(&project, "b").exits(101);
+    for _ in 0..2 {
+        let report = project.run("--failed --format full").exits(101).json();
+        let first = &report["per_test_analysis"][0];
+        assert_eq!(first["id"], "demo adds_up");
+        assert!(first["rerun"].as_str().unwrap().contains("--features a"));
+    }
 }
 
 #[test]

@@ -134,3 +134,23 @@ fn failed_follows_a_failure_that_has_a_new_name() {
     std::fs::rename(project.path("tests/a.rs"), project.path("tests/b.rs")).unwrap();
     assert_eq!(project.run("--failed").exits(101).failures(), failures);
 }
+
+#[test]
+fn failed_says_why_it_runs_a_whole_suite_and_runs_it_once() {
+    let project = Project::with_lib(
+        r#"#[test] fn fires() { std::fs::metadata(std::env::var("DEMO_OUTSIDE").unwrap() + "/fuel").unwrap(); }
+           #[test] fn rests() {}"#,
+    );
+    project.write("tests/late.rs", "#[test] fn cools() {}");
+    project.cargo("generate-lockfile").exits(0);
+    project.commit().run("--tests --fail-fast").exits(101);
+    std::fs::write(project.outside().join("fuel"), "").unwrap();
+    let answer = project
+        .run("--failed")
+        .exits(0)
+        .says("all of demo::late, since an earlier run was cut short")
+        .says("all of demo, since a known failure passed")
+        .says("PASSED 3 passed");
+    assert_eq!(answer.stderr.matches("Running demo::late").count(), 1);
+    project.run("--failed").says("no test is known to fail");
+}

@@ -2,13 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::anyhow;
 use cargo_metadata::Metadata;
 
-use crate::app::session::Session;
 use crate::cargo::{CargoArgs, Project};
 use crate::process::masker;
-use crate::runner::Reporter;
 use crate::store::Failing;
 use crate::text::Masker;
 
@@ -58,39 +55,20 @@ fn with_manifest(args: &CargoArgs, rewrite: impl Fn(&Path) -> Option<PathBuf>) -
     })
 }
 
-/// Takes out the runs that name a feature or a package that is gone, here and in the store. Cargo
-/// would refuse their arguments for good, so nothing else could settle them.
-pub fn forget_the_obsolete(mut runs: Vec<Failing>, session: &Session<'_>) -> Vec<Failing> {
-    // The working tree says nothing of the index, and a masked name could be any.
-    let may_be_obsolete = |run: &Failing| {
-        let is_masked = run.arguments.iter().any(|it| Masker::hid_something(it));
-        !run.staged && !is_masked && (of(run).has("--features") || of(run).has(MANIFEST))
-    };
-    if !runs.iter().any(may_be_obsolete) {
-        return runs;
+/// The feature or the manifest that a run's arguments name, if the workspace no longer has it. Cargo
+/// refuses such arguments, so only a run with others can settle what failed with them.
+pub fn what_is_gone(run: &Failing, project: &Project) -> Option<String> {
+    // A masked name could be any.
+    let is_masked = run.arguments.iter().any(|it| Masker::hid_something(it));
+    let args = to_replay(run, project);
+    if is_masked || !args.has("--features") && !args.has(MANIFEST) {
+        return None;
     }
-    let (Some(store), Ok(metadata)) = (&session.store, session.project.metadata()) else {
-        return runs;
-    };
-    let mut obsolete = Vec::new();
-    for run in runs.iter().filter(|run| may_be_obsolete(run)) {
-        let args = to_replay(run, &session.project);
-        if let Some(gone) = what_is_gone(&args, &metadata) {
-            let command = args.command_line();
-            session.recorder.warn(anyhow!(
-                "what failed with `{command}` is forgotten, since there is no {gone}"
-            ));
-            obsolete.push(run.clone());
-        }
-    }
-    runs.retain(|run| !obsolete.contains(run));
-    // If this fails, they are found again next time.
-    let _ = store.update_failing(|known| known.retain(|run| !obsolete.contains(run)));
-    runs
+    lacking(&args, &project.metadata().ok()?)
 }
 
 /// A manifest or a feature that the arguments name, and that the workspace lacks.
-fn what_is_gone(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
+fn lacking(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
     let mut packages: Vec<_> = metadata.packages.iter().collect();
     if let Some(given) = args.values(MANIFEST).last() {
         let Ok(manifest) = dunce::canonicalize(given) else {

@@ -8,30 +8,34 @@ use super::arguments::{self, SHOWING};
 use super::remember::{has_passed, is_masked, may_be_in};
 use crate::app::session::Session;
 use crate::cargo::{CargoArgs, RUNNER};
-use crate::lab::{Lab, Place, Purpose, Scenario, keep_failures_of};
+use crate::lab::{Lab, Place, Purpose, Scenario};
 use crate::model::{Attempt, Ending, Observation, Origin, Report, Target, TestId};
-use crate::runner::{Harness, Selection, Suite, nextest};
+use crate::runner::{Event, Harness, Reporter, Selection, Suite, nextest};
 use crate::store::Failing;
-use crate::text::Masker;
+use crate::text::{Masker, some_of};
+
+const MAX_NAMED_SUITES: usize = 3;
 
 /// The failures that one run of `--failed` runs again.
 pub struct KnownFailures {
     runs: Vec<Failing>,
     /// Whether they run with the arguments that they failed with. If so, a test that cannot be found
     /// was not left out on purpose.
-    has_the_same_arguments: bool,
+    pub has_the_same_arguments: bool,
+    /// A feature or a manifest that their arguments name, and that the workspace no longer has.
+    gone: Option<String>,
     /// Those to run them with.
     pub args: CargoArgs,
 }
 
 impl KnownFailures {
-    /// Reads the known failures from the store, the latest first. For a session with no arguments of
-    /// its own, they are divided by the build that they failed in. There is always one part.
+    /// Reads the known failures from the store. For a session with no arguments of its own, they are
+    /// divided by the build that they failed in. There is always one part.
     pub fn read(session: &mut Session<'_>) -> Result<Vec<Self>> {
         let store = session.store.as_ref();
         let store = store.context("--failed needs a stored run")?;
         let runs = match store.failing()? {
-            Some(runs) => arguments::forget_the_obsolete(runs, session),
+            Some(runs) => runs,
             None => vec![of_report(store.load(None)?)?],
         };
         // A test that is known to hang would otherwise hang this run too.
@@ -48,7 +52,9 @@ impl KnownFailures {
         };
         let mut all = Vec::new();
         for runs in parts {
+            let gone = |run| arguments::what_is_gone(run, &session.project);
             let mut known = Self {
+                gone: runs.iter().find_map(gone),
                 runs,
                 has_the_same_arguments,
                 args: session.project.args.clone(),
@@ -111,8 +117,13 @@ impl KnownFailures {
         place: Place<'_>,
         tree: Option<&str>,
         repeat: Option<u32>,
+        reporter: &dyn Reporter,
     ) -> Result<(Selection, Observation)> {
         let mut select = self.selection(lab, place)?;
+        let mut whole = self.ids();
+        whole.retain(|id| id.test().is_none());
+        let why = "an earlier run was cut short there, or failed outside any test";
+        say_why_whole(&whole, why, reporter);
         let scenario = |select: &Selection| Scenario {
             purpose: Purpose::Run,
             place,
@@ -134,10 +145,12 @@ impl KnownFailures {
         if let Selection::AtLeast(ids) = &mut select
             && !suites.is_subset(ids)
         {
-            ids.extend(suites);
-            let narrow = observation;
-            observation = lab.run_rounds(&scenario(&select), repeat)?;
-            keep_failures_of(narrow, &mut observation);
+            suites.retain(|suite| !ids.contains(suite));
+            let why = "a known failure passed with no file changed, and may need other tests to fail";
+            say_why_whole(&suites, why, reporter);
+            ids.extend(suites.clone());
+            let wider = scenario(&Selection::AtLeast(suites));
+            observation = lab.run_after(observation, &wider, repeat)?;
         }
         Ok((select, observation))
     }
@@ -188,10 +201,22 @@ impl KnownFailures {
 
     /// What a reader must know before taking this run for good news.
     pub fn caveat(&self, session: &Session<'_>, observation: &Observation) -> Option<String> {
+        if let Some(gone) = &self.gone
+            && self.has_the_same_arguments
+            && !observation.build_errors.is_empty()
+        {
+            return Some(format!(
+                "what failed with `{}` may still fail, but there is no {gone} now; give --failed the arguments that replace these, or run all the tests once without it",
+                self.args.command_line()
+            ));
+        }
         let now = arguments::parse(&arguments::to_store(&session.project));
         for run in &self.runs {
             let then = arguments::of(run);
-            if is_of_the_code(run) && !now.can_be_joined_with(&then) {
+            if is_of_the_code(run)
+                && !now.can_be_joined_with(&then)
+                && arguments::what_is_gone(run, &session.project).is_none()
+            {
                 return Some(format!(
                     "what failed with `{}` stays known, since this run has other options; --failed alone runs it",
                     then.command_line()
@@ -232,12 +257,23 @@ impl KnownFailures {
     }
 }
 
+/// Nobody expects `--failed` to run these suites whole.
+fn say_why_whole(suites: &BTreeSet<TestId>, why: &str, reporter: &dyn Reporter) {
+    let names: Vec<String> = suites.iter().map(|id| id.suite().to_string()).collect();
+    if !names.is_empty() {
+        let names = some_of(&names, MAX_NAMED_SUITES);
+        let line = format!("   Including all of {names}, since {why}");
+        reporter.report(Event::BuildLine(&line));
+    }
+}
+
 /// Whether the code has failed. If not, cargo may only have been given a mistyped name.
 fn is_of_the_code(run: &Failing) -> bool {
     run.did_not_compile || !run.tests.is_empty()
 }
 
-/// Divides the runs into those that one run can stand for.
+/// Divides the runs into those that one run can stand for. A test that fails in several gets its number
+/// from their order, so that depends only on their arguments.
 fn by_build(runs: Vec<Failing>) -> Vec<Vec<Failing>> {
     if !runs.iter().any(is_of_the_code) {
         return vec![runs];
@@ -251,6 +287,10 @@ fn by_build(runs: Vec<Failing>) -> Vec<Vec<Failing>> {
             None => parts.push(vec![run]),
         }
     }
+    parts.sort_by_cached_key(|part| {
+        let build = |run| arguments::of(run).configuration().options_only();
+        part.first().map(|run| build(run).command_line())
+    });
     parts
 }
 

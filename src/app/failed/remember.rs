@@ -15,12 +15,14 @@ use crate::text::Masker;
 const BUILDERS_FAILED: [&str; 2] = ["could not compile", "failed to run custom build command"];
 
 /// Adds what failed or was not reached to the known failures, and takes out what passed or is gone.
+/// A run `is_a_replay` if `--failed` chose its arguments.
 pub fn remember(
     session: &Session<'_>,
     observation: &Observation,
     select: &Selection,
     place: Place<'_>,
     tree: Option<&str>,
+    is_a_replay: bool,
 ) {
     let Some(store) = &session.store else {
         return;
@@ -58,13 +60,24 @@ pub fn remember(
         select,
         args: arguments::of(&now),
     };
+    // Arguments that no longer work give way to the next that a person chooses.
+    let mut obsolete = store.failing().ok().flatten().unwrap_or_default();
+    obsolete.retain(|earlier| {
+        !is_a_replay
+            && earlier.arguments != now.arguments
+            && arguments::what_is_gone(earlier, &session.project).is_some()
+    });
     let updated = store.update_failing(|known| {
         for earlier in known.iter_mut() {
             // That the index passes says nothing of the working tree.
             if now.staged && !earlier.staged {
                 continue;
             }
-            let args = arguments::of(earlier);
+            let args = if obsolete.contains(earlier) {
+                run.args.configuration()
+            } else {
+                arguments::of(earlier)
+            };
             // A failure with other features or in another profile may have another cause.
             let builds_alike = run.args.can_be_joined_with(&args);
             let is_listed_anew = |id: &TestId| builds_alike && now.tests.contains(id);

@@ -109,7 +109,7 @@ pub(in crate::app) fn compare(
             place,
             ..Scenario::default()
         })?;
-        remember(session, &own, &Selection::All, place, None);
+        remember(session, &own, &Selection::All, place, None, false);
         passes::save(
             session,
             &mut lab,

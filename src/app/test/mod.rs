@@ -182,7 +182,7 @@ impl<'a> TestRun<'a> {
         };
         let conditions = tree.map(|tree| conditions(session, tree, &lab.options, &asked_for));
         let (select, observation) = match known_failures {
-            Some(known) => known.run(lab, place, tree, request.repeat)?,
+            Some(known) => known.run(lab, place, tree, request.repeat, &session.recorder)?,
             None => {
                 let scenario = Scenario {
                     purpose: Purpose::Run,
@@ -193,7 +193,8 @@ impl<'a> TestRun<'a> {
                 (asked_for, lab.run_rounds(&scenario, request.repeat)?)
             }
         };
-        remember(session, &observation, &select, place, tree);
+        let is_a_replay = known_failures.is_some_and(|known| known.has_the_same_arguments);
+        remember(session, &observation, &select, place, tree, is_a_replay);
         passes::save(session, lab, &observation, &select, tree);
         Ok(Self {
             request,
