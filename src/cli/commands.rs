@@ -182,7 +182,7 @@ pub(super) fn test_request(args: &TestArgs) -> app::test::Request {
     };
     let tests = match args.shard {
         _ if args.failed => Tests::Failed,
-        _ if args.changed => Tests::Changed,
+        _ if args.changed || args.watch => Tests::Changed,
         Some(shard) => Tests::Shard(shard),
         None => Tests::All,
     };
@@ -194,6 +194,7 @@ pub(super) fn test_request(args: &TestArgs) -> app::test::Request {
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
         subject,
         tests,
+        has_failures_first: args.watch,
         names_only: args.output.names_only,
         diagnose: (causes.diagnose || causes.no_diagnose).then_some(causes.diagnose),
         base: causes.base,

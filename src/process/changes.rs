@@ -32,6 +32,8 @@ pub struct FileChange {
 
 /// Watches the files under a folder that git does not ignore.
 pub struct Changes {
+    /// Whether a file that is written with the same contents counts too.
+    pub counts_rewrites: bool,
     root: PathBuf,
     skipped: Vec<PathBuf>,
     watcher: RecommendedWatcher,
@@ -54,6 +56,7 @@ impl Changes {
             }
         });
         let mut changes = Self {
+            counts_rewrites: false,
             root: root.to_owned(),
             skipped,
             watcher: watcher.context("cannot watch for changes")?,
@@ -91,7 +94,7 @@ impl Changes {
                 Some(now) => self.digests.insert(path.clone(), now.clone()),
                 None => self.digests.remove(path),
             };
-            if now.is_none() || now != then {
+            if now.is_none() || now != then || self.counts_rewrites {
                 changes.push(FileChange {
                     path: path.strip_prefix(&self.root).unwrap_or(path).to_owned(),
                     is_new: !before.contains_key(path),

@@ -111,7 +111,10 @@ fn a_failure_whose_package_has_moved_stays_red_until_a_whole_run() {
     let workspace = |member| format!("[workspace]\nresolver = '2'\nmembers = ['{member}']");
     project
         .write("Cargo.toml", workspace("old"))
-        .write("old/Cargo.toml", "[package]\nname = 'pot'\nedition = '2021'")
+        .write(
+            "old/Cargo.toml",
+            "[package]\nname = 'pot'\nedition = '2021'",
+        )
         .write("old/src/lib.rs", "#[test] fn holds() { panic!() }");
     project.run("--manifest-path old/Cargo.toml").exits(101);
     std::fs::rename(project.path("old"), project.path("new")).unwrap();

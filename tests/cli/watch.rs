@@ -85,8 +85,9 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
         .write("../.gitignore", "*")
         .commit();
     let mut watching = Watching::start(&project, "--tests");
-    assert!(watching.until("Watching").contains("Ignoring last-run.txt"));
-    assert_eq!(watching.starts(), "adds doubles adds doubles ");
+    let doubt = "may be out of date, since last-run.txt changed";
+    assert!(watching.until("Watching").contains(doubt));
+    assert_eq!(watching.starts(), "adds doubles ".repeat(3));
 
     project.edit("src/lib.rs", "n * 2", "n + 2");
     let printed = watching.until("Watching");
@@ -104,7 +105,88 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
         printed.contains("no known failure is left") && printed.contains("PASSED"),
         "{printed}"
     );
+    assert!(printed.contains(doubt), "{printed}");
     assert_eq!(watching.starts(), "doubles adds doubles ");
+}
+
+#[test]
+fn a_save_ends_in_one_report_that_counts_the_known_failures() {
+    let project = Project::with_lib("#[test] fn weighs() { let unused = 0; assert_eq!(1, 2) }");
+    project.cargo("generate-lockfile").exits(0);
+    let mut watching = Watching::start(&project, "--lib");
+    watching.until("Watching");
+    let once = |printed: &str, texts: &[&str]| {
+        for text in texts {
+            assert_eq!(printed.matches(text).count(), 1, "{text} in {printed}");
+        }
+    };
+
+    project.edit("src/lib.rs", "(1, 2)", "(1, 3)");
+    let printed = watching.until("Watching");
+    once(&printed, &["unused variable", "FAILED", "failures left: 1"]);
+    let (_, last) = printed.split_once("Continuing").unwrap();
+    assert!(last.contains("assert_eq!(1, 3)"), "{printed}");
+
+    project.edit("src/lib.rs", "(1, 3)", "(1, three)");
+    once(&watching.until("Watching"), &["E0425]", "FAILED"]);
+
+    project.edit("src/lib.rs", "(1, three)", "(1, 1)");
+    once(&watching.until("Watching"), &["PASSED", "PASSED 1 passed"]);
+}
+
+#[test]
+fn a_file_that_is_saved_during_every_run_leaves_no_plain_pass_on_the_screen() {
+    let project = Project::with_lib(
+        r#"#[test] fn reads() {
+    let (glaze, outside) = (std::fs::read_to_string("glaze").unwrap(), std::env::var("DEMO_OUTSIDE").unwrap());
+    assert_ne!(glaze, "lead");
+    std::fs::write(outside + "/read", "").unwrap();
+    while std::fs::read_to_string("glaze").unwrap() == glaze { std::thread::sleep(std::time::Duration::from_millis(10)) }
+}"#,
+    );
+    project.write("glaze", "ash");
+    project.cargo("generate-lockfile").exits(0);
+    let mut watching = Watching::start(&project, "--lib");
+    for glaze in ["tin", "salt", "lead"] {
+        let since = Instant::now();
+        while fs::remove_file(project.outside().join("read")).is_err() {
+            assert!(since.elapsed().as_secs() < 120, "no run for {glaze}");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        project.write("glaze", glaze);
+    }
+    let printed = watching.until("Watching");
+    let (_, last) = printed.rsplit_once("PASSED").unwrap();
+    assert!(last.contains("out of date, since glaze"), "{printed}");
+
+    // Its contents are the same.
+    std::thread::sleep(Duration::from_secs(3));
+    project.write("glaze", "lead");
+    let printed = watching.until("Watching");
+    assert!(
+        printed.contains("FAILED") && !printed.contains("out of date"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_known_failure_that_fails_only_when_it_runs_first_is_not_recorded_as_a_pass() {
+    let project = Project::with_lib(
+        r#"static IS_LIT: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+#[test] fn lights() {}
+#[test] fn warms() { assert!(IS_LIT.get().is_some()) }"#,
+    );
+    project.cargo("generate-lockfile").exits(0);
+    let mut watching = Watching::start(&project, "--lib");
+    watching.until("Watching");
+    project.edit(
+        "src/lib.rs",
+        "lights() {}",
+        "lights() { IS_LIT.set(()).unwrap() }",
+    );
+    assert!(watching.until("Watching").contains("FAILED 1 failed"));
+    project.write("notes.md", "");
+    assert!(watching.until("Watching").contains("FAILED 1 failed"));
 }
 
 #[test]

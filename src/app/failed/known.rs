@@ -146,7 +146,8 @@ impl KnownFailures {
             && !suites.is_subset(ids)
         {
             suites.retain(|suite| !ids.contains(suite));
-            let why = "a known failure passed with no file changed, and may need other tests to fail";
+            let why =
+                "a known failure passed with no file changed, and may need other tests to fail";
             say_why_whole(&suites, why, reporter);
             ids.extend(suites.clone());
             let wider = scenario(&Selection::AtLeast(suites));

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod each;
+mod first;
 mod known;
 mod remember;
 
 pub use each::run_each;
+pub use first::run_them_first;
 pub use known::KnownFailures;
 pub use remember::remember;

@@ -190,7 +190,12 @@ impl<'a> TestRun<'a> {
                     select: asked_for.clone(),
                     ..Scenario::default()
                 };
-                (asked_for, lab.run_rounds(&scenario, request.repeat)?)
+                let observation = if request.has_failures_first {
+                    failed::run_them_first(session, lab, &scenario, request.repeat)?
+                } else {
+                    lab.run_rounds(&scenario, request.repeat)?
+                };
+                (asked_for, observation)
             }
         };
         let is_a_replay = known_failures.is_some_and(|known| known.has_the_same_arguments);

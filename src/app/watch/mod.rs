@@ -1,6 +1,6 @@
 //! `--watch`: waits for a save, and stops a run that one has outdated.
 
-mod authors;
+mod repeats;
 
 use std::panic::resume_unwind;
 use std::path::PathBuf;
@@ -12,16 +12,17 @@ use anyhow::Result;
 
 use super::session::{Session, SessionOptions};
 use crate::process::{Changes, interrupted, resolved, set_outdated};
-use authors::{Authors, Meanwhile};
+pub use repeats::Next;
+use repeats::Repeats;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// A run's own files may still be written for this long after it.
+/// What a run writes may be written for this long after it, as when our own output goes to a file.
 const AFTERMATH: Duration = Duration::from_secs(1);
 
 pub struct Watch {
     changes: Changes,
-    authors: Authors,
+    repeats: Repeats,
 }
 
 impl Watch {
@@ -39,27 +40,31 @@ impl Watch {
             .map_or(&*project.workspace.root, |repo| repo.root());
         Ok(Self {
             changes: Changes::under(&resolved(root), written.collect())?,
-            authors: Authors::default(),
+            repeats: Repeats::default(),
         })
     }
 
-    /// Waits for a save, and returns the files. There are none after an interrupt.
-    pub fn next_save(&mut self) -> Result<Vec<PathBuf>> {
-        let since = Instant::now();
-        while !interrupted() {
-            let changes = self.changes.within(POLL)?;
-            let saved = self
-                .authors
-                .while_idle(changes, since.elapsed() < AFTERMATH);
-            if !saved.is_empty() {
-                return Ok(saved);
+    /// Waits for a save, and returns the files. There are none after an interrupt. The user has been
+    /// told that the last result may not hold for the files that are `in_doubt`.
+    pub fn next_save(&mut self, in_doubt: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let (since, mut saved) = (Instant::now(), Vec::new());
+        // To save again must be enough to end the doubt.
+        self.changes.counts_rewrites = !in_doubt.is_empty();
+        while saved.is_empty() && !interrupted() {
+            let has_just_ended = since.elapsed() < AFTERMATH;
+            for change in self.changes.within(POLL)? {
+                if !(has_just_ended && in_doubt.contains(&change.path)) {
+                    saved.push(change.path);
+                }
             }
         }
-        Ok(Vec::new())
+        self.changes.counts_rewrites = false;
+        self.repeats.forget(&saved);
+        Ok(saved)
     }
 
     /// Makes a run, and stops it if a source file is saved meanwhile.
-    pub fn during<T>(&mut self, run: impl FnOnce() -> T) -> Result<(T, Meanwhile)> {
+    pub fn during<T>(&mut self, run: impl FnOnce() -> T) -> Result<(T, Next)> {
         let is_over = AtomicBool::new(false);
         let (result, written) = thread::scope(|scope| {
             let watching = scope.spawn(|| -> Result<_> {
@@ -68,7 +73,7 @@ impl Watch {
                     // The last look begins after the run, so that none of its writes is left for later.
                     let is_the_last = is_over.load(SeqCst);
                     written.extend(self.changes.within(POLL)?);
-                    was_stopped |= self.authors.must_restart(&written);
+                    was_stopped |= self.repeats.must_restart(&written);
                     set_outdated(was_stopped);
                     if is_the_last {
                         return Ok((written, was_stopped));
@@ -86,7 +91,7 @@ impl Watch {
         });
         set_outdated(false);
         let (written, was_stopped) = written?;
-        Ok((result, self.authors.after_a_run(&written, was_stopped)))
+        Ok((result, self.repeats.after_a_run(&written, was_stopped)))
     }
 }
 
