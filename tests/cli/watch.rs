@@ -128,7 +128,10 @@ fn a_save_ends_in_one_report_that_counts_the_known_failures() {
     assert!(last.contains("assert_eq!(1, 3)"), "{printed}");
 
     project.edit("src/lib.rs", "(1, 3)", "(1, three)");
-    once(&watching.until("Watching"), &["E0425]", "FAILED"]);
+    once(
+        &watching.until("Watching"),
+        &["not found in this scope", "FAILED"],
+    );
 
     project.edit("src/lib.rs", "(1, three)", "(1, 1)");
     once(&watching.until("Watching"), &["PASSED", "PASSED 1 passed"]);
@@ -170,7 +173,7 @@ fn a_file_that_is_saved_during_every_run_leaves_no_plain_pass_on_the_screen() {
 }
 
 #[test]
-fn a_known_failure_that_fails_only_when_it_runs_first_is_not_recorded_as_a_pass() {
+fn a_known_failure_that_fails_only_when_it_runs_first_gets_a_warning_and_does_not_stay_red() {
     let project = Project::with_lib(
         r#"static IS_LIT: std::sync::OnceLock<()> = std::sync::OnceLock::new();
 #[test] fn lights() {}
@@ -184,9 +187,12 @@ fn a_known_failure_that_fails_only_when_it_runs_first_is_not_recorded_as_a_pass(
         "lights() {}",
         "lights() { IS_LIT.set(()).unwrap() }",
     );
-    assert!(watching.until("Watching").contains("FAILED 1 failed"));
-    project.write("notes.md", "");
-    assert!(watching.until("Watching").contains("FAILED 1 failed"));
+    let printed = watching.until("Watching");
+    assert!(
+        printed.contains("`demo warms` failed when it ran first")
+            && printed.contains("PASSED 2 passed"),
+        "{printed}"
+    );
 }
 
 #[test]

@@ -191,7 +191,7 @@ impl<'a> TestRun<'a> {
                     ..Scenario::default()
                 };
                 let observation = if request.has_failures_first {
-                    failed::run_them_first(session, lab, &scenario, request.repeat)?
+                    failed::run_them_first(session, lab, &scenario)?
                 } else {
                     lab.run_rounds(&scenario, request.repeat)?
                 };

@@ -33,7 +33,7 @@ pub enum Tests {
 pub struct Request {
     pub subject: Subject,
     pub tests: Tests,
-    /// Whether those that are known to fail also run ahead of the others.
+    /// Whether those that are known to fail also run ahead of the others. It excludes `repeat`.
     pub has_failures_first: bool,
     /// How many times to run them.
     pub repeat: Option<u32>,
