@@ -40,8 +40,6 @@ watched! {
     fn kill(process: c_int, signal: c_int) -> c_int = Wake;
     fn posix_spawn(child: Data, program: Text, files: Data, options: Data, words: Data, variables: Data) -> c_int = Launch;
     fn posix_spawnp(child: Data, program: Text, files: Data, options: Data, words: Data, variables: Data) -> c_int = Launch;
-    fn system(command: Text) -> c_int = Launch;
-    fn popen(command: Text, mode: Text) -> Data = Launch;
 
     fn read(file: c_int, bytes: Data, length: usize) -> isize = Read;
     fn readv(file: c_int, parts: Data, count: c_int) -> isize = Read;
@@ -62,14 +60,6 @@ watched! {
     fn openat(folder: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text_from(folder, path);
     fn openat64(folder: c_int, path: Text, flags: c_int, mode: c_uint) -> c_int = opening(flags), text_from(folder, path);
     fn renameat(folder: c_int, from: Text, other: c_int, to: Text) -> c_int = Change, text_from(other, to);
-    fn fopen(path: Text, mode: Text) -> Data = opening_as(&text(mode)), text(path);
-    fn fopen64(path: Text, mode: Text) -> Data = opening_as(&text(mode)), text(path);
-    fn freopen(path: Text, mode: Text, stream: Data) -> Data = opening_as(&text(mode)), text(path);
-    fn creat(path: Text, mode: c_uint) -> c_int = Change, text(path);
-    fn creat64(path: Text, mode: c_uint) -> c_int = Change, text(path);
-    fn truncate(path: Text, length: i64) -> c_int = Change, text(path);
-    fn truncate64(path: Text, length: i64) -> c_int = Change, text(path);
-    fn remove(path: Text) -> c_int = Change, text(path);
     fn mkdir(path: Text, mode: c_uint) -> c_int = Change, text(path);
     fn rmdir(path: Text) -> c_int = Change, text(path);
     fn unlink(path: Text) -> c_int = Change, text(path);
@@ -126,14 +116,6 @@ unsafe extern "C" fn syscall(
 fn opening(flags: c_int) -> Call {
     const WRITES: c_int = 3;
     if flags & WRITES == 0 { Open } else { Change }
-}
-
-fn opening_as(mode: &str) -> Call {
-    if mode.contains(['w', 'a', '+']) {
-        Change
-    } else {
-        Open
-    }
 }
 
 unsafe fn text(text: Text) -> String {

@@ -13,6 +13,7 @@
 
 mod calls;
 mod clock;
+mod guard;
 mod hold;
 mod listing;
 #[allow(dead_code, reason = "the program uses the other half")]

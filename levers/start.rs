@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use crate::protocol::{self, Action, Call, Setting, TEST_THREAD, mix};
 use crate::state::{Counters, PROCESS, Process, THREAD, Thread, in_library};
-use crate::{random, stuck, sys, trace, watch};
+use crate::{guard, random, stuck, sys, trace, watch};
 
 /// The test's process sets it, for those that it starts.
 const CHILD_VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER_CHILD";
@@ -99,6 +99,11 @@ fn prepare(process: &'static Process) {
     }
     match process.setting.action {
         Action::Seed { seed, .. } => random::move_mappings(mix(seed, main.number)),
+        Action::Clock { is_far: true, .. }
+            if THREAD.get().is_some() && process.applies_to(main) =>
+        {
+            guard::install()
+        }
         Action::FindStuck { micros } => stuck::look_after(micros),
         _ => {}
     }

@@ -95,6 +95,7 @@ unsafe extern "C" {
     pub safe fn personality(persona: c_ulong) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn sbrk(increment: isize) -> *mut c_void;
+    pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
     pub fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::protocol::{Action, Call, TEST_THREAD, mix};
 use crate::state::{Process, THREAD, Thread, in_library, on_a_tests_thread};
 use crate::sys::next;
-use crate::{hold, random, trace, watch};
+use crate::{guard, hold, random, trace, watch};
 
 /// `pthread_exit` unwinds through it.
 type Routine = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
@@ -89,6 +89,7 @@ unsafe extern "C-unwind" fn run(birth: *mut c_void) -> *mut c_void {
     on_a_tests_thread(|process, thread| {
         match process.setting.action {
             Action::Seed { seed, .. } => random::move_heap(mix(seed, thread.number)),
+            Action::Clock { is_far: true, .. } if is_a_test => guard::install(),
             Action::StartTogether if !is_a_test => wait_for_a_sibling(),
             Action::Hold { .. } if is_a_test => hold::test_begins(process, birth.turn),
             _ => {}

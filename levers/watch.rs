@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::protocol::{Action, Call, ENDED_FOR_SAFETY, Moment};
+use crate::hold;
+use crate::protocol::{Action, Call, Moment};
 use crate::state::{Process, Thread, action, on_a_tests_thread};
 use crate::trace::{self, Stack};
-use crate::{hold, sys};
 
 /// How many calls have looked like the action's moment.
 static ALIKE: AtomicU64 = AtomicU64::new(0);
@@ -18,13 +18,8 @@ pub fn around<T>(call: Call, object: impl FnOnce() -> String, make: impl FnOnce(
         return make();
     }
     on_a_tests_thread(|process, thread| {
-        match process.setting.action {
-            Action::Record { .. } => trace::record(process, thread, call, &object()),
-            // At another time of day, it could take real files for old or for new ones.
-            Action::Clock { is_far: true, .. } if call.lasts(&object()) => {
-                sys::_exit(ENDED_FOR_SAFETY)
-            }
-            _ => {}
+        if let Action::Record { .. } = process.setting.action {
+            trace::record(process, thread, call, &object());
         }
         if call == Call::Launch {
             hold::linger_after_a_fork(process, thread);
@@ -64,7 +59,6 @@ fn is_wanted(call: Call) -> bool {
     match action() {
         Some(Action::Record { with_memory }) => *with_memory || !call.is_memory(),
         Some(Action::Slow { .. }) => !call.is_memory() && call != Call::Instant,
-        Some(Action::Clock { is_far, .. }) => *is_far && call.lasts(""),
         Some(Action::Pause { at, .. }) => at.call == call,
         Some(Action::Hold { at, .. }) => {
             call == Call::Launch || at.as_ref().is_some_and(|at| at.call == call)

@@ -1,5 +1,7 @@
 //! What the search has found, and what it keeps while it looks.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::bench::{Company, Run, Stopped};
@@ -18,6 +20,8 @@ pub struct Answer {
     /// The failure that it is about.
     pub fault: Option<Fault>,
     pub reproducer: Option<Reproducer>,
+    /// How long it was waited for, if it hung in each run.
+    pub hangs_for: Option<Duration>,
 }
 
 /// How to make a test fail. It holds nothing that the test printed.
@@ -150,6 +154,7 @@ impl Findings {
             flakiness,
             fault: runs.fault.clone(),
             reproducer,
+            hangs_for: runs.has_always_hung().then(|| runs.duration()),
         }
     }
 

@@ -1,8 +1,8 @@
 //! The times of day that a test can be shown.
 //!
 //! The times of files do not move with them, so a test that sees another day may delete or overwrite
-//! real files. One that was seen to write is shown no time that is more than two seconds off, and any
-//! other is ended if it tries.
+//! real files. So it is ended if it tries to change anything outside its process. One that is ended even
+//! at the real time has its clock stopped, or moved by two seconds at most.
 
 use jiff::Timestamp;
 use jiff::civil::Date;

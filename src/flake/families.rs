@@ -7,6 +7,7 @@ use super::lever::Lever;
 use super::proof::{Standard, State};
 use super::protocol::Call;
 use super::runs::Runs;
+use super::symptom::Symptom;
 use crate::model::FlakeSource;
 use crate::text::count;
 
@@ -24,7 +25,7 @@ const HARMLESS_VALUES: usize = 2;
 pub fn clocks(runs: &mut Runs<'_>) -> Result<Vec<Clock>, Stopped> {
     let readings = runs.trace()?.count(Call::Clock) as u64;
     // The next second may begin any period, so only a crossing gives the same result each time.
-    let (periods, first): (&[Period], u64) = match may_shift(runs)? {
+    let (periods, first): (&[Period], u64) = match runs.may_shift_the_clock()? {
         true => (&Period::ALL, 0),
         false => (&[Period::NextSecond], 1),
     };
@@ -45,30 +46,22 @@ pub fn clocks(runs: &mut Runs<'_>) -> Result<Vec<Clock>, Stopped> {
     Ok(clocks)
 }
 
-fn may_shift(runs: &mut Runs<'_>) -> Result<bool, Stopped> {
-    Ok(!runs
-        .traces(false)?
-        .iter()
-        .any(|trace| trace.has_a_lasting_effect()))
-}
-
 pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
-    let clocks = clocks(runs)?;
     if runs.trace()?.count(Call::Clock) == 0 {
         return Ok(());
     }
     runs.bench.begin("other times of day");
-    for clock in clocks {
+    for clock in clocks(runs)? {
         if runs.is_promising(&Lever::Clock(clock))?
             && prove_clock(runs, findings, clock)? != State::Unreliable
         {
             break;
         }
     }
-    let tried = if may_shift(runs)? {
+    let tried = if runs.may_shift_the_clock()? {
         "the clock stopped, and at the edges of a second to a year"
     } else {
-        "the clock stopped, and at the next second, but at no other time, since the test writes files, starts processes or connects"
+        "the clock stopped, and at the next second, but at no other time, since the test may change something outside its process"
     };
     findings.tried.push(tried.to_owned());
     Ok(())
@@ -77,7 +70,10 @@ pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), St
 /// A test that fails each time may do so only at this hour.
 pub fn try_another_time(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     let latest = runs.natural(None).last().map(|run| run.started);
-    if let (Some(time), 1.., true) = (latest, runs.trace()?.count(Call::Clock), may_shift(runs)?) {
+    if let Some(time) = latest
+        && runs.trace()?.count(Call::Clock) > 0
+        && runs.may_shift_the_clock()?
+    {
         prove_clock(runs, findings, Clock::At(time))?;
     }
     Ok(())
@@ -89,7 +85,9 @@ fn prove_clock(
     clock: Clock,
 ) -> Result<State, Stopped> {
     let cures = match clock {
-        Clock::Stopped if may_shift(runs)? => vec![Clock::Leaping(2), Clock::Leaping(1100)],
+        Clock::Stopped if runs.may_shift_the_clock()? => {
+            vec![Clock::Leaping(2), Clock::Leaping(1100)]
+        }
         Clock::Stopped => vec![Clock::Leaping(2)],
         Clock::Crossing {
             period,
@@ -158,21 +156,18 @@ fn try_values(
         let run = runs.run(value, Company::Alone)?;
         if run.has_passed() {
             harmless.push(value.clone());
-        } else if failing.is_none() {
-            let before = runs.fault.clone();
-            if let (Some(wanted), Some(seen)) = (&mut runs.fault, run.fault())
-                && wanted.symptom.is_at_the_place_of(&seen.symptom)
-            {
-                // A random value may be in the message, and no other seed would give that one.
-                if source == FlakeSource::RandomSeed {
-                    wanted.symptom.widen_values(&seen.symptom);
+        } else if failing.is_none()
+            && let Some((wanted, seen)) = runs.symptom().zip(run.fault())
+            && wanted.is_at_the_place_of(&seen.symptom)
+        {
+            let is_promising = match source {
+                FlakeSource::RandomSeed => {
+                    is_promising_with_any_values(runs, value, &seen.symptom)?
                 }
-                failing = runs.is_promising(value)?.then(|| value.clone());
-                fickle += u32::from(failing.is_none());
-            }
-            if failing.is_none() {
-                runs.fault = before;
-            }
+                _ => runs.is_promising(value)?,
+            };
+            failing = is_promising.then(|| value.clone());
+            fickle += u32::from(!is_promising);
         }
         if let Some(lever) = failing.take_if(|_| !harmless.is_empty()) {
             let claim = Claim {
@@ -199,4 +194,22 @@ fn try_values(
         }
     }
     Ok(values.len())
+}
+
+/// A random value may be in the message, and no other seed would give that one. So the values in
+/// which `seen` differs do not count, and if the seed is promising they stay so.
+fn is_promising_with_any_values(
+    runs: &mut Runs<'_>,
+    seed: &Lever,
+    seen: &Symptom,
+) -> Result<bool, Stopped> {
+    let exact = runs.fault.clone();
+    if let Some(wanted) = &mut runs.fault {
+        wanted.symptom.widen_values(seen);
+    }
+    let is_promising = runs.is_promising(seed)?;
+    if !is_promising {
+        runs.fault = exact;
+    }
+    Ok(is_promising)
 }

@@ -16,6 +16,8 @@ const TIME_TO_BE_STEADY: Duration = Duration::from_secs(1);
 /// Without a failure. Some come in bursts, so it takes time as well as runs: this, or a tenth of the budget.
 const RUNS_TO_GIVE_UP: u32 = 300;
 const TIME_TO_GIVE_UP: Duration = Duration::from_secs(10);
+/// A test that has hung in each of so many runs is run no more, since each costs a time-out.
+const HANGS: u32 = 3;
 /// A company that gives no result so often is left out.
 const MAX_SPOILT: u32 = 5;
 
@@ -34,6 +36,7 @@ pub fn make_it_fail(
             alone: runs.natural_count(Some(Company::Alone)),
             suite: runs.natural_count(Some(Company::Suite)),
             has_company,
+            has_always_hung: runs.has_always_hung(),
             elapsed: runs.bench.elapsed(),
             budget,
         };
@@ -73,13 +76,16 @@ struct Progress {
     alone: Count,
     suite: Count,
     has_company: bool,
+    has_always_hung: bool,
     elapsed: Duration,
     budget: Duration,
 }
 
 impl Progress {
     fn has_had_its_head_start(&self) -> bool {
-        let enough = if self.alone.passed == 0 {
+        let enough = if self.has_always_hung {
+            HANGS - 1
+        } else if self.alone.passed == 0 {
             FAILURES
         } else {
             HEAD_START
@@ -91,7 +97,9 @@ impl Progress {
         let (alone, suite) = (self.alone, self.suite);
         let has_seen_the_suite = |runs: u32| !self.has_company || suite.runs >= runs;
         let has_used = |share: u32| self.elapsed > self.budget / share && has_seen_the_suite(1);
-        if alone.runs < FAILURES {
+        if self.has_always_hung {
+            alone.runs + suite.runs >= HANGS && has_seen_the_suite(1)
+        } else if alone.runs < FAILURES {
             false
         } else if alone.passed == 0 {
             let is_steady = alone.runs >= RUNS_TO_BE_STEADY && self.elapsed >= TIME_TO_BE_STEADY;

@@ -164,7 +164,6 @@ impl Neighbours<'_, '_> {
             "which of {} share something with it",
             count(others.len(), "test")
         );
-        let own = self.runs.trace()?;
         let mut is_announced = false;
         for other in others {
             if self.is_over() {
@@ -179,7 +178,7 @@ impl Neighbours<'_, '_> {
                 .record(Some(other), false)?
                 .unwrap_or_default();
             let changes_the_process = !self.is_isolated && trace.count(Call::SetGlobal) > 0;
-            if changes_the_process || trace.shared_with(&own).is_some() {
+            if changes_the_process || trace.shared_with(self.runs.trace()?).is_some() {
                 self.hold_the_other(other)?;
                 self.hold_the_subject(std::slice::from_ref(other), MAX_SPOTS[0])?;
                 is_announced = false;
@@ -277,7 +276,7 @@ impl Neighbours<'_, '_> {
         }
         let trace = self.runs.bench.record(apart.others().first(), false)?;
         let own = self.runs.trace()?;
-        self.findings.resource = trace.and_then(|trace| trace.shared_with(&own));
+        self.findings.resource = trace.and_then(|trace| trace.shared_with(own));
         Ok((FlakeSource::SharedResource, apart))
     }
 }

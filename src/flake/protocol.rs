@@ -81,11 +81,6 @@ impl Call {
         matches!(self, Self::Allocate | Self::Free)
     }
 
-    /// Whether it may change something that outlasts the test. `object` is its path.
-    pub fn lasts(self, object: &str) -> bool {
-        matches!(self, Self::Change | Self::Launch | Self::Connect) && object != "/dev/null"
-    }
-
     /// Whether threads and processes take turns by it.
     pub fn is_a_handover(self) -> bool {
         use Call::*;
@@ -125,7 +120,7 @@ pub enum Action {
     },
     /// The first `held` readings of the time of day are just before `start`. Then it runs from
     /// there, and gains `leap` at each reading. Both are in nanoseconds. If it `is_far` from the real
-    /// time, the process is ended before any call that [lasts](Call::lasts).
+    /// time, the kernel ends the process with SIGSYS at any call that is not known to be harmless.
     Clock {
         start: u64,
         held: u64,
@@ -159,7 +154,7 @@ pub enum Action {
     },
 }
 
-/// The exit code of a process that the library has ended, since its clock was far from the real time.
+/// The exit code of a process whose clock was to be far from the real time, and that could not be guarded.
 pub const ENDED_FOR_SAFETY: i32 = 113;
 pub const CLOCK_SLOWDOWN: u64 = 20;
 const NO_TEST: u64 = u64::MAX;

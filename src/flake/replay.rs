@@ -20,6 +20,8 @@ pub struct Replay {
     pub lever: Lever,
     pub fault: Option<Fault>,
     pub flakiness: Flakiness,
+    /// Whether it has passed or failed in any run.
+    pub has_a_result: bool,
 }
 
 /// `None` if the lever's spot is no longer there.
@@ -30,8 +32,11 @@ pub fn replay(bench: &mut dyn Bench, reproducer: &Reproducer) -> Result<Option<R
         return Ok(None);
     };
     let (mut flakiness, mut fault) = (Flakiness::default(), None);
+    let mut has_passed = false;
     for attempt in levers.iter().flat_map(|lever| [lever; ATTEMPTS]) {
-        fault = runs.run(attempt, Company::Alone)?.fault().cloned();
+        let run = runs.run(attempt, Company::Alone)?;
+        has_passed |= run.has_passed();
+        fault = run.fault().cloned();
         if let Some(fault) = &fault {
             lever = attempt;
             flakiness.trigger = Some(format!("it fails {}", wording::trigger(lever)));
@@ -47,6 +52,7 @@ pub fn replay(bench: &mut dyn Bench, reproducer: &Reproducer) -> Result<Option<R
     let lever = lever.clone();
     Ok(Some(Replay {
         lever,
+        has_a_result: has_passed || fault.is_some(),
         fault,
         flakiness,
     }))

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::bench::{Bench, Company, Outcome, Run, Stopped};
+use super::clock::Clock;
 use super::lever::Lever;
 use super::spot::{Spot, spots};
 use super::symptom::{Fault, Symptom};
 use super::trace::Trace;
-use crate::model::TestId;
+use crate::model::{Ending, TestId};
 
 /// Calls come and go: a thread is woken only if it sleeps.
 const RECORDINGS: usize = 3;
@@ -49,6 +50,8 @@ pub struct Runs<'b> {
     natural: Vec<(Company, Run)>,
     /// The subject's, without and with its calls for memory.
     traces: [Vec<Trace>; 2],
+    /// `None` until it has been tried.
+    may_shift_the_clock: Option<bool>,
 }
 
 impl<'b> Runs<'b> {
@@ -58,6 +61,7 @@ impl<'b> Runs<'b> {
             fault: None,
             natural: Vec::new(),
             traces: Default::default(),
+            may_shift_the_clock: None,
         }
     }
 
@@ -116,6 +120,15 @@ impl<'b> Runs<'b> {
         count
     }
 
+    /// Whether it has run, and each run with no lever has hung.
+    pub fn has_always_hung(&self) -> bool {
+        let has_hung = |run: &Run| {
+            run.fault()
+                .is_some_and(|it| it.symptom.ending == Ending::TimedOut)
+        };
+        !self.natural.is_empty() && self.natural(None).all(has_hung)
+    }
+
     pub fn time_spent(&self, company: Company) -> Duration {
         self.natural(Some(company)).map(|run| run.took).sum()
     }
@@ -155,12 +168,34 @@ impl<'b> Runs<'b> {
         Ok(&self.traces[kind])
     }
 
-    pub fn trace(&mut self) -> Result<Trace, Stopped> {
+    /// The longest of them.
+    pub fn trace(&mut self) -> Result<&Trace, Stopped> {
+        const EMPTY: &Trace = &Trace { events: Vec::new() };
         let traces = self.traces(false)?.iter();
         Ok(traces
             .max_by_key(|trace| trace.events.len())
-            .cloned()
-            .unwrap_or_default())
+            .unwrap_or(EMPTY))
+    }
+
+    /// Whether the subject can be shown another day: the guard that comes with one lets it finish
+    /// at the time of its last run.
+    pub fn may_shift_the_clock(&mut self) -> Result<bool, Stopped> {
+        if let Some(known) = self.may_shift_the_clock {
+            return Ok(known);
+        }
+        let Some(now) = self.natural(None).last().map(|run| run.started) else {
+            return Ok(false);
+        };
+        let (guarded, mut finishes) = (Lever::Clock(Clock::At(now)), true);
+        for _ in 0..RECORDINGS {
+            finishes = finishes
+                && !matches!(
+                    self.run(&guarded, Company::Alone)?.outcome,
+                    Outcome::NoResult
+                );
+        }
+        self.may_shift_the_clock = Some(finishes);
+        Ok(finishes)
     }
 
     /// Those of the subject or of another test: at its calls for memory, or else at its other calls.

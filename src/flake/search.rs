@@ -53,7 +53,8 @@ fn search(
     natural::make_it_fail(runs, budget, known.is_some())?;
     runs.fault = runs.fault.take().or(known.map(|known| known.fault.clone()));
     let alone = runs.natural_count(Some(Company::Alone));
-    if alone.runs == 0 {
+    // A proof takes 20 failures, and each of these would cost a time-out.
+    if alone.runs == 0 || runs.has_always_hung() {
         return Ok(());
     }
     let without_library = runs.bench.without_library()?;

@@ -114,8 +114,8 @@ fn claim(lever: Lever, cures: Vec<Lever>, standard: Standard) -> Claim {
 
 /// The ways to make sure that this thread is not late. With none, that threads start one by one.
 fn cures(runs: &mut Runs<'_>, late: Option<u64>) -> Result<Vec<Lever>, Stopped> {
+    let (gentle, pause) = (MIN_SLOWDOWN.max(runs.duration() / 2), runs.pause());
     let trace = runs.trace()?;
-    let gentle = MIN_SLOWDOWN.max(runs.duration() / 2);
     let slow = |thread: u64, is_spared: bool, at_every_call: bool, pause: Duration| Lever::Slow {
         thread,
         is_spared,
@@ -123,7 +123,7 @@ fn cures(runs: &mut Runs<'_>, late: Option<u64>) -> Result<Vec<Lever>, Stopped> 
         pause,
     };
     // A test that makes many calls would take too long with a full pause after each.
-    let strong = (runs.pause() * 4 / (trace.events.len() as u32).max(8)).max(MIN_SLOWDOWN / 4);
+    let strong = (pause * 4 / (trace.events.len() as u32).max(8)).max(MIN_SLOWDOWN / 4);
     let mut cures = Vec::new();
     if trace.has_helpers() {
         let is_the_tests = late == Some(TEST_THREAD);

@@ -69,12 +69,6 @@ impl Trace {
             .count()
     }
 
-    pub fn has_a_lasting_effect(&self) -> bool {
-        self.events
-            .iter()
-            .any(|event| event.call.lasts(&event.object))
-    }
-
     /// Whether anything runs beside the test's own thread.
     pub fn has_helpers(&self) -> bool {
         let is_a_helpers =

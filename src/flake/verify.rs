@@ -162,7 +162,7 @@ impl Check<'_> {
         }
         // An ignored test has no result in its suite, and that is no reason for doubt.
         if has_lacked_a_result && company == Company::Alone {
-            self.doubt("it gave no result in some runs; at another time of day, it is ended before it writes a file");
+            self.doubt("it gave no result in some runs; at another time of day, it is ended before it changes anything outside its process");
         }
         let otherwise = tally.misses() - tally.passed;
         if otherwise > 0 {

@@ -44,7 +44,7 @@ pub use diagnosis::probed_subjects;
 pub use diagnosis::{DiagnoseOptions, Origin, Tested, diagnose};
 pub use filters::RequiredFilter;
 pub use find::Found;
-pub use flake::Rig;
+pub use flake::{Rig, where_stuck};
 use leaks::Leaks;
 use narrowing::Narrowing;
 pub use passes::PassBook;

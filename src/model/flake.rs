@@ -102,6 +102,11 @@ pub struct FlakeReport {
     /// The error of the failure that this is about, and its place.
     pub message: Option<String>,
     pub failed_at: Option<Location>,
+    #[serde(skip)]
+    pub has_always_hung: bool,
+    /// Where its threads wait, if it has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stuck: Vec<StuckThread>,
     /// The code at that place and at `location`.
     #[serde(skip)]
     pub excerpts: Vec<Excerpt>,

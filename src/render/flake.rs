@@ -49,6 +49,7 @@ pub fn answer(report: &FlakeReport, width: Option<usize>) -> String {
     } else {
         write_output("output", report.output.trim(), 1, &mut out);
     }
+    write_stuck(&report.stuck, &mut out);
     write_search(flakiness, true, &mut out);
     if let Some(advice) = advice(report) {
         out.note("help", advice);
@@ -71,6 +72,9 @@ fn title(report: &FlakeReport) -> (Level<'static>, &'static str, String) {
             "flaky",
             "is flaky, and unexplained".to_owned(),
         ),
+        (FlakeVerdict::AlwaysFails, _) if report.has_always_hung => {
+            (Level::ERROR, "steady", format!("hung in each of {runs}"))
+        }
         (FlakeVerdict::AlwaysFails, _) => {
             (Level::ERROR, "steady", format!("failed in each of {runs}"))
         }
@@ -109,6 +113,9 @@ fn advice(report: &FlakeReport) -> Option<&'static str> {
         }
         (FlakeVerdict::NeverFailed, _) if report.message.is_none() => {
             "If it fails on another machine, give that run's output with --log FILE."
+        }
+        (FlakeVerdict::AlwaysFails, _) if report.has_always_hung => {
+            "So few runs cannot tell always from often; --repeat with a short --timeout can. --diagnose looks for what broke it."
         }
         (FlakeVerdict::AlwaysFails, _) => {
             "It is not flaky here. --diagnose looks for what broke it."

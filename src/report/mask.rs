@@ -74,7 +74,7 @@ masks! {
         allowed root_cause_layer root_cause_layer_name owner overridden next_action_is_general passed_before_change
     }
     Flakiness { with location command trigger series notes; failed runs at_base source }
-    FlakeReport { test id flakiness message failed_at excerpts output; verdict }
+    FlakeReport { test id flakiness message failed_at stuck excerpts output; verdict has_always_hung }
     StuckThread { frames; is_the_tests count }
     FlakeSeries { condition; failed runs }
     Machine { toolchain system probes; }

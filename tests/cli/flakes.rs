@@ -469,22 +469,105 @@ fn a_test_that_needs_a_variable_of_nextests_is_not_said_to_fail() {
     );
 }
 
-#[test]
-fn a_test_that_would_write_only_on_another_day_is_ended_first() {
-    let project = project(
-        r#"#[test] fn subject() {
-    let written = std::fs::metadata("diary").unwrap().modified().unwrap();
-    if written.duration_since(std::time::SystemTime::now()).is_ok_and(|ahead| ahead.as_secs() > 60) {
-        std::fs::write("diary", "").unwrap();
+/// It fails if midnight comes while it runs. If the file `way` names one, it does harm then instead.
+const ON_ANOTHER_DAY: &str = r#"use std::ffi::{c_char, c_int, c_long};
+extern "C" {
+    fn fopen(path: *const c_char, mode: *const c_char) -> usize;
+    fn creat(path: *const c_char, mode: c_int) -> c_int;
+    fn truncate(path: *const c_char, length: i64) -> c_int;
+    fn remove(path: *const c_char) -> c_int;
+    fn system(command: *const c_char) -> c_int;
+    fn syscall(number: c_long, ...) -> c_long;
+}
+const UNLINKAT: c_long = if cfg!(target_arch = "x86_64") { 263 } else { 35 };
+fn harm(way: &str) {
+    let diary = c"diary".as_ptr();
+    match way {
+        "std" => drop(std::fs::write("diary", "")),
+        "thread" => drop(std::thread::spawn(|| std::fs::rename("diary", "old")).join()),
+        "command" => drop(std::process::Command::new("rm").arg("diary").status()),
+        "connect" => drop(std::net::TcpStream::connect(std::fs::read_to_string("server").unwrap())),
+        "fopen" => drop(unsafe { fopen(diary, c"w".as_ptr()) }),
+        "creat" => drop(unsafe { creat(diary, 0o644) }),
+        "truncate" => drop(unsafe { truncate(diary, 0) }),
+        "remove" => drop(unsafe { remove(diary) }),
+        "system" => drop(unsafe { system(c"rm diary".as_ptr()) }),
+        "syscall" => drop(unsafe { syscall(UNLINKAT, -100 as c_long, diary, 0 as c_long) }),
+        "read" => assert_ne!(unsafe { fopen(diary, c"r".as_ptr()) }, 0),
+        _ => {}
     }
-    let mut coin = [0];
-    std::io::Read::read_exact(&mut std::fs::File::open("/dev/urandom").unwrap(), &mut coin).unwrap();
-    assert!(coin[0] > 100);
+}
+fn day() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86_400 }
+#[test]
+fn subject() {
+    let way = std::fs::read_to_string("way").unwrap();
+    let is_one_day = std::thread::spawn(|| day() == day()).join().unwrap();
+    if !is_one_day { harm(&way) }
+    assert!(is_one_day || !way.is_empty(), "another day");
+}"#;
+
+#[test]
+fn a_test_that_would_do_harm_on_another_day_is_ended_first_and_is_not_called_fixed() {
+    let project = project(ON_ANOTHER_DAY);
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    project.write("server", server.local_addr().unwrap().to_string());
+    project.write("diary", "fired the kiln").write("way", "");
+    save_log(
+        &project,
+        ON_ANOTHER_DAY.lines().count() as u32 - 1,
+        "another day",
+    );
+    let found = why(&project, "--log ci.log").exits(3).json();
+    assert_eq!(source(&found), json!(["clock", []]));
+
+    let ways = "std thread command connect fopen creat truncate remove system syscall";
+    for way in ways.split(' ') {
+        project.write("way", way);
+        why(&project, "--replay").exits(1).says("gave no result");
+        assert_eq!(project.read("diary"), "fired the kiln", "{way}");
+    }
+    assert!(server.accept().is_err());
+    let checked = why(&project, "--verify")
+        .exits(3)
+        .says("it is ended before");
+    assert_eq!(checked.json()["verdict"], "unclear");
+    assert_eq!(project.read("diary"), "fired the kiln");
+
+    project.write("way", "read");
+    why(&project, "--verify").exits(0);
+}
+
+#[test]
+fn a_test_that_writes_past_the_c_library_still_has_its_clock_tried_at_the_next_second() {
+    let project = project(
+        r#"extern "C" { fn syscall(number: std::ffi::c_long, ...) -> std::ffi::c_long; }
+fn second() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() }
+#[test] fn subject() {
+    let mkdirat = if cfg!(target_arch = "x86_64") { 258 } else { 34 };
+    unsafe { syscall(mkdirat, -100i64, c"scratch".as_ptr(), 0o755i64) };
+    assert!(second() == second(), "another second");
 }"#,
     );
-    project.write("diary", "fired the kiln");
-    why(&project, "--budget 30s")
-        .exits(3)
-        .says("other times of day");
-    assert_eq!(project.read("diary"), "fired the kiln");
+    save_log(&project, 6, "another second");
+    let found = why(&project, "--log ci.log").exits(3).json();
+    assert_eq!(source(&found), json!(["clock", []]));
+}
+
+#[test]
+fn a_test_that_hangs_each_time_costs_a_few_time_outs_and_is_shown_where_it_waits() {
+    let project = project(
+        r#"#[test] fn rests() {}
+#[test] fn subject() {
+    let door = std::sync::Mutex::new(());
+    let _first = door.lock();
+    let _second = door.lock();
+}"#,
+    );
+    let found = why(&project, "--timeout 1s")
+        .exits(101)
+        .says("hung in each of 3 runs")
+        .says("demo::subject at src/lib.rs:5")
+        .json();
+    assert_eq!(found["stuck"][0]["frames"][0]["location"]["line"], 5);
 }

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::session::{Session, SessionOptions};
 use crate::flake::{self, Bench, Fault, Lever, Reproducer, Stopped};
-use crate::lab::{Place, Rig};
+use crate::lab::{Lab, Place, Rig, where_stuck};
 use crate::model::{Ending, FlakeReport, FlakeVerdict, TestId};
-use crate::process::{Deadline, Folder, masker};
+use crate::process::{Deadline, Folder, interrupted, masker};
 use crate::report::Mask;
-use crate::runner::{Event, Reporter};
+use crate::runner::{Event, Reporter, Suite};
 use crate::source::excerpt_at;
 use crate::text::count;
 use crate::text::escape::printable;
@@ -65,13 +65,18 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             session
                 .recorder
                 .report(Event::ManyRuns(test.name, request.budget));
-            let _deadline = Deadline::after(request.budget);
+            let deadline = Deadline::after(request.budget);
             rig.is_talkative = true;
             let fallback = known::latest(&session, &test);
             let answer = flake::investigate(&mut rig, given, fallback, request.budget);
             (report.verdict, report.flakiness) = (answer.verdict, answer.flakiness);
             if let Some(reproducer) = &answer.reproducer {
                 report.flakiness.command = keep(&session, &test.id, &wanted, reproducer);
+            }
+            drop(deadline);
+            if let Some(waited) = answer.hangs_for {
+                let limit = session.timeout.unwrap_or(waited).min(waited);
+                look_at_the_hang(&mut lab, &built.suites, limit, &session, &mut report);
             }
             answer.fault
         }
@@ -109,6 +114,29 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
     Ok(report)
 }
 
+/// Runs a test that has always hung once more, to see where its threads wait.
+fn look_at_the_hang(
+    lab: &mut Lab<'_>,
+    suites: &[Suite],
+    limit: Duration,
+    session: &Session<'_>,
+    report: &mut FlakeReport,
+) {
+    report.has_always_hung = true;
+    let is_its_own = |suite: &&Suite| suite.name == *report.id.suite() && suite.runs_by_itself();
+    let Some(suite) = suites.iter().find(is_its_own).filter(|_| !interrupted()) else {
+        return;
+    };
+    session.recorder.report(Event::Experiment("where it waits"));
+    match where_stuck(lab, Place::WorkingTree, suite, &[&report.test], limit) {
+        Ok(found) => report.stuck = found.concat(),
+        Err(error) => {
+            let note = format!("where it waits is not known, since {error:#}");
+            report.flakiness.notes.push(note);
+        }
+    }
+}
+
 fn replay(
     rig: &mut Rig<'_>,
     reproducer: &Reproducer,
@@ -127,6 +155,10 @@ fn replay(
         );
     };
     drop(deadline);
+    ensure!(
+        replay.has_a_result,
+        "the test gave no result; at another time of day, it is ended before it changes anything outside its process"
+    );
     (report.verdict, report.flakiness) = (FlakeVerdict::NotReproduced, replay.flakiness);
     if replay.fault.is_some() {
         (report.verdict, report.output) = (FlakeVerdict::Reproduced, rig.output.clone());

@@ -23,10 +23,10 @@ macro_rules! sources {
 }
 
 /// The first is the crate's root.
-const SOURCES: [(&str, &str); 14] = sources! {
+const SOURCES: [(&str, &str); 15] = sources! {
     "levers/lib.rs" "levers/calls.rs" "levers/clock.rs" "levers/hold.rs" "levers/listing.rs" "levers/random.rs"
     "levers/start.rs" "levers/state.rs" "levers/stuck.rs" "levers/sys.rs" "levers/threads.rs" "levers/trace.rs"
-    "levers/watch.rs" "src/flake/protocol.rs"
+    "levers/watch.rs" "levers/guard.rs" "src/flake/protocol.rs"
 };
 const HOSTS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 const OPTIONS: &str = "--edition=2021 --crate-name=levers --crate-type=cdylib -Copt-level=1 -Cstrip=symbols --cap-lints=allow";

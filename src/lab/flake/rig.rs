@@ -15,7 +15,7 @@ use crate::cargo::Workspace;
 use crate::flake::protocol::{Action, Call, ENDED_FOR_SAFETY};
 use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
 use crate::lab::{Lab, Place};
-use crate::model::{Attempt, SuiteName, TestId};
+use crate::model::{Attempt, Ending, Failure, SuiteName, TestId};
 use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
 use crate::runner::{Event, Harness, Runner, Suite};
 
@@ -139,6 +139,13 @@ impl Rig<'_> {
     }
 }
 
+/// Whether the process was ended to keep a moved clock from doing harm. Nextest has no name for SIGSYS.
+fn is_by_the_guard(death: &Failure) -> bool {
+    let is_named = |signal: &&str| death.error.message.contains(signal);
+    death.exit_code == Some(ENDED_FOR_SAFETY)
+        || death.ending == Ending::Crashed && ["SIGSYS", "signal 31"].iter().any(is_named)
+}
+
 impl Bench for Rig<'_> {
     fn run(&mut self, lever: &Lever, company: Company) -> Result<Run, Stopped> {
         if lever.needs_the_library() {
@@ -158,27 +165,18 @@ impl Bench for Rig<'_> {
             self.timeout(lever, company),
         );
         let mut attempt = if self.is_direct && company == Company::Alone {
-            self.run_directly(
-                processes::parts(lever, &self.subject, &pinned),
-                &self.subject,
-                timeout,
-            )
+            let parts = processes::parts(lever, &self.subject, &pinned);
+            self.run_directly(parts, &self.subject, timeout)
         } else {
             self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)
         };
         let took = clock.elapsed();
-        if *lever == Lever::Nothing && company == Company::Alone && self.is_direct {
-            self.is_known_to_run_directly |= attempt == Some(Attempt::Passed) || took >= timeout;
-            if !self.is_known_to_run_directly {
-                attempt = self.unless_it_needs_nextest(attempt, timeout);
-            }
-        }
-        if *lever == Lever::Nothing && company == Company::Alone && took < timeout {
-            self.slowest = self.slowest.max(took);
+        if *lever == Lever::Nothing && company == Company::Alone {
+            attempt = self.learn_from_a_plain_run(attempt, took);
         }
         let mut failure = attempt.as_ref().and_then(Attempt::failure);
         if matches!(lever, Lever::Clock(_)) {
-            failure.take_if(|death| death.exit_code == Some(ENDED_FOR_SAFETY));
+            failure.take_if(|death| is_by_the_guard(death));
         }
         self.tidy(failure.is_some())?;
         let outcome = match failure {
@@ -203,8 +201,8 @@ impl Bench for Rig<'_> {
     ) -> Result<Option<Trace>, Stopped> {
         self.load_the_library()?;
         let timeout = match test {
-            None => self.timeout(&Lever::SlowClock, Company::Alone),
-            Some(_) => self.timeout(&Lever::Nothing, Company::Alone),
+            None => self.timeout_with_a_lever(),
+            Some(_) => self.plain_timeout(),
         };
         let test = test.unwrap_or(&self.subject).clone();
         let part = Part::alone(&test, Some(Action::Record { with_memory }));

@@ -131,32 +131,49 @@ impl Rig<'_> {
     }
 
     pub(super) fn timeout(&self, lever: &Lever, company: Company) -> Duration {
-        let own = match self.runner.options.timeout {
-            _ if *lever != Lever::Nothing
-                && company == Company::Alone
-                && lever.others().is_empty() =>
-            {
-                let enough = TIMEOUT_WITH_A_LEVER + self.slowest * SLOWDOWN;
-                self.runner
-                    .options
-                    .timeout
-                    .map_or(enough, |given| given.min(enough))
-            }
-            given => given.unwrap_or(TIMEOUT),
+        let is_alone = company == Company::Alone && lever.others().is_empty();
+        let own = if is_alone && *lever != Lever::Nothing {
+            self.timeout_with_a_lever()
+        } else {
+            self.plain_timeout()
         };
         own + processes::longest_wait(lever)
     }
 
-    /// A test may need one of the many variables that nextest sets. So one that has only failed
-    /// without nextest, and passes with it, is left to it. Returns the run that stands.
-    pub(super) fn unless_it_needs_nextest(
+    pub(super) fn plain_timeout(&self) -> Duration {
+        self.runner.options.timeout.unwrap_or(TIMEOUT)
+    }
+
+    /// For the subject alone, whose usual time is known.
+    pub(super) fn timeout_with_a_lever(&self) -> Duration {
+        let enough = TIMEOUT_WITH_A_LEVER + self.slowest * SLOWDOWN;
+        self.runner.options.timeout.unwrap_or(enough).min(enough)
+    }
+
+    /// Notes how long the subject takes alone and with no lever, and at its first such run whether
+    /// it can be started directly. Returns the run that stands.
+    pub(super) fn learn_from_a_plain_run(
         &mut self,
-        failed: Option<Attempt>,
-        timeout: Duration,
+        attempt: Option<Attempt>,
+        took: Duration,
     ) -> Option<Attempt> {
-        const TRIES: usize = 8;
+        let has_hung = took >= self.plain_timeout();
+        if !has_hung {
+            self.slowest = self.slowest.max(took);
+        }
+        let is_in_doubt = self.is_direct && !self.is_known_to_run_directly;
         self.is_known_to_run_directly = true;
-        let passed = Some(Attempt::Passed);
+        if is_in_doubt && !has_hung && attempt != Some(Attempt::Passed) {
+            return self.unless_it_needs_nextest(attempt);
+        }
+        attempt
+    }
+
+    /// A test may need one of the many variables that nextest sets. So one that has only failed
+    /// without nextest, and passes with it, is left to it.
+    fn unless_it_needs_nextest(&mut self, failed: Option<Attempt>) -> Option<Attempt> {
+        const TRIES: usize = 8;
+        let (passed, timeout) = (Some(Attempt::Passed), self.plain_timeout());
         for _ in 0..TRIES {
             if self.run_directly(
                 vec![Part::alone(&self.subject, None)],
