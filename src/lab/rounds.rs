@@ -49,15 +49,6 @@ impl Lab<'_> {
         times: Option<u32>,
     ) -> Result<Observation> {
         let mut later = self.run_rounds(scenario, times)?;
-        if let Some(book) = &mut self.book {
-            // A suite that has just failed must not be recorded as one that passes.
-            let mut contradicted = earlier.suites.clone();
-            contradicted.retain(|run| {
-                let again = later.suite(&run.suite);
-                again.is_some_and(|again| again.has_run() && again.failures().next().is_none())
-            });
-            book.withdraw_failed(&contradicted);
-        }
         take_in(earlier, &mut later);
         Ok(later)
     }

@@ -1,6 +1,7 @@
 //! The tests that are known to fail, which `--failed` runs.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -47,10 +48,14 @@ impl Versioned for File {
 }
 
 impl Store {
+    pub fn failing_path(&self) -> PathBuf {
+        self.dir.join(FILE)
+    }
+
     /// The latest run's first. `None` if no run has kept this list yet.
     pub fn failing(&self) -> Result<Option<Vec<Failing>>> {
         self.read_failing().map_err(|problem| {
-            let path = self.dir.join(FILE);
+            let path = self.failing_path();
             anyhow!(
                 "{} {problem}; delete it, and run the tests once without --failed",
                 path.display()
@@ -72,7 +77,7 @@ impl Store {
         }
         let format_version = VERSION;
         files::write_compact_json(
-            &self.dir.join(FILE),
+            &self.failing_path(),
             &File {
                 format_version,
                 runs,
@@ -81,7 +86,7 @@ impl Store {
     }
 
     fn read_failing(&self) -> Result<Option<Vec<Failing>>, Unreadable> {
-        let bytes = std::fs::read(self.dir.join(FILE)).ok();
+        let bytes = std::fs::read(self.failing_path()).ok();
         (bytes.map(|it| versioned::parse(&it, VERSION).map(|file: File| file.runs))).transpose()
     }
 }

@@ -126,6 +126,26 @@ fn a_failure_whose_package_has_moved_stays_red_until_a_whole_run() {
 }
 
 #[test]
+fn any_other_arguments_that_cargo_now_refuses_are_red_and_have_a_way_out() {
+    let project = with_features(LIBRARY);
+    project.run("--features demo/b").exits(101);
+    project.edit("Cargo.toml", "b = []", "[profile.kiln]\ninherits = 'dev'");
+    project
+        .run("--failed")
+        .exits(101)
+        .says("no feature `demo/b`");
+    project.run("").exits(0);
+    project.run("--failed").exits(0);
+
+    project.run("--features a --profile kiln").exits(101);
+    project.edit("Cargo.toml", "kiln", "oven");
+    project
+        .run("--failed")
+        .exits(101)
+        .says("failing.json, and run all");
+}
+
+#[test]
 fn a_test_that_fails_in_two_builds_keeps_its_ids_from_run_to_run() {
     let project = with_features(LIBRARY);
     run_with(&project, "a").exits(101);

@@ -85,9 +85,13 @@ fn lacking(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
     }
     for list in args.values("--features") {
         for feature in list.to_string_lossy().split([',', ' ']) {
-            // One with a slash may be a dependency's, which we cannot see.
-            let is_own = !feature.is_empty() && !feature.contains('/');
-            if is_own && !packages.iter().any(|it| it.features.contains_key(feature)) {
+            let is_lacking = match feature.split_once('/') {
+                // Another prefix is a dependency's, whose features we cannot see.
+                Some((member, name)) => (metadata.packages.iter())
+                    .any(|it| *it.name == *member && !it.features.contains_key(name)),
+                None => !packages.iter().any(|it| it.features.contains_key(feature)),
+            };
+            if is_lacking && !feature.is_empty() {
                 return Some(format!("feature `{feature}`"));
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 
 use super::arguments::{self, SHOWING};
-use super::remember::{has_passed, is_masked, may_be_in};
+use super::remember::{did_not_compile, has_passed, is_masked, may_be_in};
 use crate::app::session::Session;
 use crate::cargo::{CargoArgs, RUNNER};
 use crate::lab::{Lab, Place, Purpose, Scenario};
@@ -202,13 +202,10 @@ impl KnownFailures {
 
     /// What a reader must know before taking this run for good news.
     pub fn caveat(&self, session: &Session<'_>, observation: &Observation) -> Option<String> {
-        if let Some(gone) = &self.gone
-            && self.has_the_same_arguments
-            && !observation.build_errors.is_empty()
-        {
+        if let Some(way_out) = self.way_out_of_a_refusal(session, observation) {
+            let command = self.args.command_line();
             return Some(format!(
-                "what failed with `{}` may still fail, but there is no {gone} now; give --failed the arguments that replace these, or run all the tests once without it",
-                self.args.command_line()
+                "what failed with `{command}` may still fail, but {way_out}"
             ));
         }
         let now = arguments::parse(&arguments::to_store(&session.project));
@@ -236,6 +233,30 @@ impl KnownFailures {
         Some(format!(
             "{} of the known failures did not run, such as `{first}`; they are gone, or these arguments leave them out",
             missed.len()
+        ))
+    }
+
+    /// Why cargo has refused the stored arguments, if it has, and what to do.
+    fn way_out_of_a_refusal(
+        &self,
+        session: &Session<'_>,
+        observation: &Observation,
+    ) -> Option<String> {
+        let is_refused = !observation.build_errors.is_empty() && !did_not_compile(observation);
+        if !is_refused || !self.has_the_same_arguments {
+            return None;
+        }
+        if let Some(gone) = &self.gone {
+            return Some(format!(
+                "there is no {gone} now; give --failed the arguments that replace these, or run all the tests once without it"
+            ));
+        }
+        // With no such option, the next run that builds will settle them.
+        let has_options = self.args.configuration().options_only() != CargoArgs::default();
+        let store = session.store.as_ref().filter(|_| has_options)?;
+        Some(format!(
+            "cargo cannot run it; if these arguments are gone for good, delete {}, and run all the tests once without --failed",
+            store.failing_path().display()
         ))
     }
 

@@ -104,7 +104,7 @@ pub fn remember(
 }
 
 /// Whether the compiler or a build script failed. Any other error is cargo's refusal to begin.
-fn did_not_compile(observation: &Observation) -> bool {
+pub fn did_not_compile(observation: &Observation) -> bool {
     let mut errors = observation.build_errors.values().flatten();
     errors.any(|error| {
         error.suite != "cargo" || BUILDERS_FAILED.iter().any(|it| error.output.contains(it))
