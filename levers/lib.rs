@@ -13,6 +13,7 @@
 
 mod calls;
 mod clock;
+mod guard;
 mod hold;
 mod listing;
 #[cfg(target_arch = "x86_64")]

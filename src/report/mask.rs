@@ -74,8 +74,8 @@ masks! {
         allowed root_cause_layer root_cause_layer_name owner overridden next_action_is_general passed_before_change
     }
     Flakiness { with location command trigger series notes; failed runs at_base source }
-    FlakeReport { test id flakiness message failed_at excerpts output; verdict }
     StuckThread { frames; is_the_tests awaits count }
+    FlakeReport { test id flakiness message failed_at stuck excerpts output; verdict has_always_hung }
     FlakeSeries { condition; failed runs }
     Machine { toolchain system probes; }
     Probe { subject finding; confirms }

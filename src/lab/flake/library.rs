@@ -27,10 +27,10 @@ macro_rules! sources {
 }
 
 /// The first is the crate's root.
-const SOURCES: [(&str, &str); 15] = sources! {
+const SOURCES: [(&str, &str); 16] = sources! {
     "levers/lib.rs" "levers/calls.rs" "levers/clock.rs" "levers/hold.rs" "levers/listing.rs" "levers/random.rs"
     "levers/start.rs" "levers/state.rs" "levers/stuck.rs" "levers/sys.rs" "levers/threads.rs" "levers/trace.rs"
-    "levers/locks.rs" "levers/watch.rs" "src/flake/protocol.rs"
+    "levers/guard.rs" "levers/locks.rs" "levers/watch.rs" "src/flake/protocol.rs"
 };
 const OPTIONS: &str = "--edition=2021 --crate-name=levers --crate-type=cdylib -Copt-level=1 -Cstrip=symbols --cap-lints=allow";
 const PRELOAD: &str = "LD_PRELOAD";
