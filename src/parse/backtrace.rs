@@ -1,8 +1,12 @@
 //! Reads a Rust backtrace.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::location::location_with_column;
 use crate::model::{Frame, Location};
-use crate::text::{contains_any, starts_with_any};
+use crate::text::{contains_any, pattern, starts_with_any};
 
 const RUNTIME: [&str; 10] = [
     "fn(",
@@ -17,14 +21,18 @@ const RUNTIME: [&str; 10] = [
     "rust_out::main",
 ];
 
-/// The frames of the panic at `site`, or else of the last one, without the runtime's own.
+/// Where a thread begins.
+const OF_THE_C_LIBRARY: [&str; 3] = ["start_thread", "clone", "clone3"];
+
+/// The frames of the panic at `site`, or of the last one if none is there, without the runtime's own.
 pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
-    let from_the_panic = site
-        .and_then(|site| output.rfind(&format!("panicked at {site}")))
-        .map(|at| &output[at..]);
-    let trace = from_the_panic
-        .and_then(|text| text.split_once("stack backtrace:"))
-        .or_else(|| output.rsplit_once("tack backtrace:"));
+    let trace = match site.and_then(|site| output.rsplit_once(&format!("panicked at {site}"))) {
+        // A panic during this one's unwinding prints a trace even if this one did not.
+        Some((_, rest)) => rest
+            .split_once("stack backtrace:")
+            .filter(|(between, _)| !between.contains(" panicked at ")),
+        None => output.rsplit_once("tack backtrace:"),
+    };
     let mut frames: Vec<Frame> = Vec::new();
     let lines = trace.map_or("", |(_, trace)| trace).lines().skip(1);
     for line in lines
@@ -40,18 +48,26 @@ pub fn frames(output: &str, site: Option<&Location>) -> Vec<Frame> {
                 .split_once(" - ")
                 .filter(|it| it.0.trim().starts_with("0x"));
             frames.push(Frame {
-                function: address.map_or(function, |(_, name)| name).to_owned(),
+                function: without_hashes(address.map_or(function, |(_, name)| name)),
                 location: None,
             });
         }
     }
     frames.retain(|frame| match &frame.location {
+        _ if OF_THE_C_LIBRARY.contains(&frame.function.as_str()) => false,
         Some(place) => {
             !(place.is_foreign() && contains_any(&place.file, &["/rustc/", "/rustlib/"]))
         }
         None => !starts_with_any(frame.function.trim_start_matches('<'), &RUNTIME),
     });
     frames
+}
+
+/// A full backtrace has one behind a function's name, or behind each crate's.
+fn without_hashes(function: &str) -> String {
+    static HASH: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"::h[0-9a-f]{16}$|\[[0-9a-f]{12,16}\]"));
+    HASH.replace_all(function, "").into_owned()
 }
 
 pub fn without_backtraces(output: &str) -> String {
@@ -70,6 +86,24 @@ mod tests {
     fn a_projects_folder_may_be_named_after_the_compiler() {
         let output = "stack backtrace:\n   0: kiln::fire\n      at ./src/rustc/mod.rs:7:5";
         assert_eq!(super::frames(output, None).len(), 1);
+    }
+
+    #[test]
+    fn a_full_trace_is_tidied_and_belongs_only_to_its_own_panic() {
+        let output =
+            "thread 't' panicked at src/a.rs:1:1:\nhot\nthread 't' panicked at src/b.rs:2:1:\ncold
+stack backtrace:
+   0: 0x1 - core[c1f1a4ba060b9bfa]::fmt::write
+   1: 0x2 - kiln::cool::h0123456789abcdef
+   2: 0x3 - start_thread
+      at nptl/pthread_create.c:442:8
+   3: 0x4 - clone3";
+        let functions = |site| {
+            let frames = super::frames(output, super::location_with_column(site).as_ref());
+            Vec::from_iter(frames.into_iter().map(|frame| frame.function))
+        };
+        assert_eq!(functions("src/a.rs:1:1"), [""; 0]);
+        assert_eq!(functions("src/b.rs:2:1"), ["kiln::cool"]);
     }
 
     #[test]

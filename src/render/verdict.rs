@@ -239,9 +239,13 @@ fn remark(test: &TestAnalysis) -> Remark {
         }
         None => {
             let failure = Diagnostic::new(test);
-            match failure.difference() {
-                Some(values) => Remark::Difference(values),
-                None => Remark::Words(without_unwrap(failure.headline())),
+            match (failure.difference(), &test.location) {
+                (Some(values), _) => Remark::Difference(values),
+                // The compiler's first error may have left the screen.
+                (_, Some(place)) if test.ending == Ending::BuildError => {
+                    Remark::Words(format!("{place}: {}", failure.headline()))
+                }
+                _ => Remark::Words(without_unwrap(failure.headline())),
             }
         }
     }
