@@ -156,8 +156,9 @@ impl<'a> Diagnostic<'a> {
         let mut group = Group::with_title(level.primary_title(name).id(facts::code(test)));
         let mut rest = &message[..];
         // Any other snippet comes with an empty line.
+        let has_code = shown.is_some();
         let is_marked_last =
-            shown.is_some() && last_line == test.location.as_ref().map(|it| it.line as usize);
+            has_code && last_line == test.location.as_ref().map(|it| it.line as usize);
         if let Some((source, code)) = shown {
             let fits = |line: &&String| code.column + line.chars().count() + 2 <= out.columns();
             let label = message.first().filter(fits);
@@ -178,7 +179,12 @@ impl<'a> Diagnostic<'a> {
             group = group.element(origin.char_column(place.column.unwrap_or(1) as usize));
         }
         let renderer = Renderer::styled().term_width(out.width.unwrap_or(WIDEST_SOURCE));
-        out.text += &renderer.render(&[group]);
+        let mut rendered = renderer.render(&[group]);
+        // A place with no code under it is not indented to the gutter.
+        if !has_code {
+            rendered = rendered.replacen('\n', &format!("\n{:1$}", "", out.gutter), 1);
+        }
+        out.text += &rendered;
         out.text.push('\n');
         rest.iter().for_each(|line| out.quote(line));
         if is_marked_last && rest.is_empty() {

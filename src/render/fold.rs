@@ -52,6 +52,13 @@ fn kin(test: &TestAnalysis) -> Kin<'_> {
     }
 }
 
+/// Such a test tells the most, so it speaks for its family.
+fn fails_beside_its_culprit(test: &TestAnalysis) -> bool {
+    let mut hunks = test.culprit.iter().flat_map(|it| &it.hunks);
+    let place = test.location.as_ref();
+    place.is_some_and(|place| hunks.any(|hunk| hunk.file.ends_with(&place.file)))
+}
+
 /// What tests with the same error share.
 fn error_of(test: &TestAnalysis) -> &str {
     match test.ending {
@@ -79,9 +86,12 @@ pub fn by_urgency(report: &Report) -> Vec<&TestAnalysis> {
 pub fn families(report: &Report) -> Vec<Family<'_>> {
     let (cascade, tests): (Vec<_>, Vec<_>) =
         (by_urgency(report).into_iter()).partition(|test| test.cause == Some(Cause::NoBug));
-    let family = |tests| Family {
-        errors: gather(tests, |&test| error_of(test)),
-        cascade: Vec::new(),
+    let family = |mut tests: Vec<_>| {
+        tests.sort_by_key(|&test| !fails_beside_its_culprit(test));
+        Family {
+            errors: gather(tests, |&test| error_of(test)),
+            cascade: Vec::new(),
+        }
     };
     let related = gather(tests, |&test| (kin(test), test.allowed));
     let mut families = Vec::from_iter(related.into_iter().map(family));

@@ -371,6 +371,27 @@ fn a_flaky_test_is_not_called_noise_and_is_a_failure_if_the_base_is_steady() {
 }
 
 #[test]
+fn the_test_nearest_to_a_culprit_speaks_for_the_others_which_do_not_repeat_it() {
+    let test = |file, name: &str| at(file, 1, failure("cart", &name.repeat(30), name));
+    let mut report = report_of([
+        test("src/a.rs", "a"),
+        test("src/b.rs", "b"),
+        test("src/c.rs", "c"),
+    ]);
+    blame(&mut report, "src/b.rs");
+    let culprit = report.per_test_analysis[0].culprit.clone();
+    for test in &mut report.per_test_analysis {
+        test.culprit = culprit.clone();
+    }
+    let (detail, width) = (Detail::Quiet, Some(60));
+    let shown = super::summary(&report, Screen { detail, width });
+    let shown = anstream::adapter::strip_str(&shown).to_string();
+    assert!(shown.starts_with("      Failed bbb"), "{shown}");
+    assert_eq!(shown.matches("src/b.rs:100").count(), 1, "{shown}");
+    assert_eq!(shown.matches(": the same\n").count(), 2, "{shown}");
+}
+
+#[test]
 fn the_list_keeps_the_error_that_was_unwrapped() {
     let message = "called `Result::unwrap()` on an `Err` value: Cold";
     let shown = summary(

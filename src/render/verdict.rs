@@ -134,6 +134,7 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
     tests.sort_by_key(|&(place, _, test)| (test.is_noise(), place));
     let more = tests.split_off(most.min(tests.len()));
     tests.sort_by_key(|&(place, index, _)| (index, place));
+    let mut previous: Option<Remark> = None;
     for (.., test) in tests {
         let (colour, label) = match test.ending {
             _ if test.allowed == Some(Allowance::Review) => (YELLOW, "Review"),
@@ -145,8 +146,13 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
         };
         let name = printable(&clip(&test.name)).into_owned();
         let room = (out.columns() + out.gutter).saturating_sub(MARGIN + display_width(&name));
-        let remark = remark(test).behind_a_name(room, out);
-        out.text += &format!("{colour}{label:>12}{colour:#} {name}{remark}\n");
+        let remark = remark(test);
+        let mut behind = remark.behind_a_name(room, out);
+        if behind.contains('\n') && previous.as_ref() == Some(&remark) {
+            behind = format!("{DIM}: the same{DIM:#}");
+        }
+        out.text += &format!("{colour}{label:>12}{colour:#} {name}{behind}\n");
+        previous = Some(remark);
     }
     if !more.is_empty() {
         let noise = more.iter().filter(|(.., test)| test.is_noise()).count();
@@ -165,6 +171,7 @@ fn write_list(families: &[Family<'_>], detail: Detail, out: &mut Lines) {
 }
 
 /// What the list says of a test.
+#[derive(PartialEq)]
 enum Remark {
     Words(String),
     /// Two values, of which one alone says nothing.
