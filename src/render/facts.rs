@@ -64,7 +64,8 @@ pub fn write_cause(test: &TestAnalysis, is_thorough: bool, out: &mut Lines) {
     // The first reason is for the class. The default class needs none, and a refusal has its note.
     let is_plain = match test.class {
         _ if test.overridden => false,
-        _ if test.ending == Ending::Rejected => !is_thorough,
+        // Any other finding's says which tests it concerns.
+        _ if test.ending == Ending::Rejected => !is_thorough && test.test.is_some(),
         Class::ExpectedFailure => !test.rests_on_name() && !is_thorough,
         _ if test.passed_before_change => false,
         class => class == Class::AssertionFailure || test.is_uncompiled_test() && !is_thorough,
