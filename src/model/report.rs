@@ -131,6 +131,9 @@ pub struct Run {
     /// Whether `commit` was tested as it is, and not the working tree.
     #[serde(default)]
     pub commit_only: bool,
+    /// Whether `--failed` chose the tests.
+    #[serde(default)]
+    pub failed_only: bool,
     /// Null without `--changed`.
     #[serde(default)]
     pub changed: Option<Narrowing>,

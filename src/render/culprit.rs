@@ -3,7 +3,9 @@
 use super::diff;
 use super::screen::Lines;
 use super::style::{BOLD, clip};
-use crate::model::{Culprit, CulpritHunk, Proof, Report, SuiteName, TestAnalysis, store_option};
+use crate::model::{
+    Culprit, CulpritHunk, Narrowing, Proof, Report, SuiteName, TestAnalysis, store_option,
+};
 use crate::text::escape::printable;
 use crate::text::{shell_line, some_of};
 
@@ -76,9 +78,20 @@ pub fn write_undo(report: &Report, test: &TestAnalysis, out: &mut Lines) {
         "undo",
         &format!("{} | {}", shell_line(explain), shell_line(apply)),
     );
-    if has_other_packages(report, test) {
-        out.note("note", "the undoing was not tried on other packages' tests");
+    if is_narrow(report) || has_other_packages(report, test) {
+        out.note(
+            "note",
+            "the undoing was tried only on this package's tests that ran",
+        );
     }
+}
+
+/// Whether the run may have left tests out, as with `--failed`, `--changed` or a filter.
+fn is_narrow(report: &Report) -> bool {
+    let has_left_out = |it: &Narrowing| !it.left_out.is_empty();
+    report.summary.filtered_out > 0
+        || report.run.failed_only
+        || report.run.changed.as_ref().is_some_and(has_left_out)
 }
 
 fn has_other_packages(report: &Report, test: &TestAnalysis) -> bool {

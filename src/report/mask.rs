@@ -167,6 +167,7 @@ impl Mask for Run {
             commit: _,
             staged: _,
             commit_only: _,
+            failed_only: _,
             shard: _,
             listing: _,
             rounds: _,

@@ -44,6 +44,7 @@ fn the_screen_names_what_the_patch_breaks_and_the_command_that_undoes_it() {
         found["patch"],
         in_a_folder("explain triples --patch").exits(0).stdout
     );
+    in_a_folder("--failed --diagnose").says("tried only on this package's tests that ran");
 }
 
 #[test]
@@ -124,7 +125,7 @@ fn only_the_failing_package_is_built_unless_that_changes_its_features() {
         project.commit().edit("low/src/lib.rs", "n * 2", "n + 2");
         let answer = diagnose(&project, "--lib");
         assert_eq!(places(&culprit(&answer, "doubles")), ["low/src/lib.rs:2-2"]);
-        assert!(answer.stderr.contains("not tried on other packages' tests"));
+        assert!(answer.stderr.contains("tried only on this package's tests"));
         assert_eq!(
             project.stored("commands.json").contains("--package"),
             is_narrowed

@@ -237,6 +237,7 @@ impl<'a> TestRun<'a> {
         run.warnings.extend(warnings);
         run.commit = under_test.head();
         run.commit_only = under_test.commit.is_some();
+        run.failed_only = self.request.tests == Tests::Failed;
         run.staged = self.request.subject == Subject::Staged;
         if self.request.tests == Tests::Changed {
             let narrowing = lab.book.as_ref().and_then(|book| book.narrowing.clone());
