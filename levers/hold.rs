@@ -41,7 +41,15 @@ pub fn test_ends(process: &Process, turn: Option<u64>) {
         process.counters.followers_ended.fetch_add(1, SeqCst);
     } else {
         process.counters.leader_is_held.store(1, SeqCst);
+        process.counters.leader_has_ended.store(1, SeqCst);
     }
+}
+
+/// The only follower gives up its turn.
+pub fn let_the_leader_end(process: &Process) {
+    let counters = process.counters;
+    counters.followers_ended.fetch_add(1, SeqCst);
+    wait(process, 1, &|| 1 - counters.leader_has_ended.load(SeqCst));
 }
 
 pub fn let_the_followers_run(process: &Process) {

@@ -28,6 +28,7 @@ pub struct Counters {
     pub children: AtomicU64,
     /// 1 once the leader of a hold waits, or has ended.
     pub leader_is_held: AtomicU64,
+    pub leader_has_ended: AtomicU64,
     pub followers_begun: AtomicU64,
     pub followers_ended: AtomicU64,
 }

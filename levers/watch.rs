@@ -80,7 +80,7 @@ pub fn is_the_moment(
             at: Some(at),
             leader,
             ..
-        } if *leader == Some(thread.test) => at,
+        } if leader.is_none_or(|leader| leader == thread.test) => at,
         _ => return false,
     };
     if (moment.call, moment.is_after) != (call, is_after) || ALIKE.load(SeqCst) >= moment.nth {
@@ -98,6 +98,7 @@ pub fn is_the_moment(
 pub fn wait_here(process: &Process) {
     match process.setting.action {
         Action::Pause { micros, .. } => sleep(Duration::from_micros(micros)),
+        Action::Hold { leader: None, .. } => hold::let_the_leader_end(process),
         _ => hold::let_the_followers_run(process),
     }
 }

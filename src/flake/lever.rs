@@ -45,6 +45,9 @@ pub struct Hold {
     pub holds_the_other: bool,
     /// With none, it waits before it begins.
     pub spot: Option<Spot>,
+    /// Where the other of the two then waits in its turn, until the first has ended. They must be apart.
+    #[serde(default)]
+    pub second_spot: Option<Spot>,
     /// Whether each test has a process of its own.
     pub is_apart: bool,
     /// The longest that a test waits for the next step. One may need a lock that the other holds.
@@ -88,6 +91,23 @@ impl Lever {
             _ => {}
         }
         lever
+    }
+
+    /// Its second spot, and the other test in which that is, if it is not in the subject.
+    pub fn second_spot(&self) -> Option<(&Spot, Option<&TestId>)> {
+        let Self::Hold(hold) = self else {
+            return None;
+        };
+        let other = hold.others.first().filter(|_| !hold.holds_the_other);
+        Some((hold.second_spot.as_ref()?, other))
+    }
+
+    /// Where the subject itself waits.
+    pub fn subjects_spot(&self) -> Option<&Spot> {
+        match self.held_test() {
+            None => self.spot(),
+            Some(_) => Some(self.second_spot()?.0),
+        }
     }
 
     /// The other test in which its spot is, if that is not in the subject.

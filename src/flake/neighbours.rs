@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::answer::{Claim, Findings};
 use super::bench::{Company, Neighbour, Stopped};
 use super::lever::{Hold, Lever};
@@ -20,6 +22,8 @@ const NEAR: usize = 6;
 const MAX_SPOTS: [usize; 2] = [120, 12];
 /// The most that the other tests' time adds to the patience of a hold.
 const MAX_WAIT_FOR_OTHERS: Duration = Duration::from_secs(2);
+/// So many tests that share a port or a path are held together with the subject. Each takes up to 288 runs.
+const MAX_SHARERS: usize = 2;
 /// A test that fails at any pause would have every neighbour accused in turn.
 const MAX_ACQUITTALS: u32 = 3;
 
@@ -48,6 +52,7 @@ pub fn try_neighbours(
         findings,
         may_hold,
         acquittals: 0,
+        sharers: Vec::new(),
     };
     search.try_all(&neighbours)?;
     let how = if may_hold {
@@ -72,6 +77,7 @@ pub fn try_predecessors(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<
             others,
             holds_the_other: false,
             spot: None,
+            second_spot: None,
             is_apart: false,
             patience: patience(runs),
         })
@@ -102,6 +108,48 @@ pub fn spots_to_hold(runs: &mut Runs<'_>, test: Option<&TestId>) -> Result<Vec<S
     Ok(spots)
 }
 
+/// Each way in which one of two tests can begin during a line of the other, and outlast it in a line of its own.
+pub fn overlaps(
+    runs: &mut Runs<'_>,
+    other: &TestId,
+    patience: Duration,
+) -> Result<Vec<Lever>, Stopped> {
+    let (own, others) = (
+        starts_of_lines(runs, None)?,
+        starts_of_lines(runs, Some(other))?,
+    );
+    let mut levers = Vec::new();
+    for (holds_the_other, firsts, seconds) in [(true, &others, &own), (false, &own, &others)] {
+        for first in firsts {
+            for second in seconds {
+                levers.push(Lever::Hold(Hold {
+                    others: vec![other.clone()],
+                    holds_the_other,
+                    spot: Some(first.clone()),
+                    second_spot: Some(second.clone()),
+                    is_apart: true,
+                    patience,
+                }));
+            }
+        }
+    }
+    Ok(levers)
+}
+
+/// The first call to the system of each line of the workspace's own, the latest lines first.
+fn starts_of_lines(runs: &mut Runs<'_>, test: Option<&TestId>) -> Result<Vec<Spot>, Stopped> {
+    let mut by_line: IndexMap<Vec<Option<(String, u32)>>, Spot> = IndexMap::new();
+    for spot in runs.spots(test, false)? {
+        if spot.location().is_some() && !spot.is_after {
+            let places = spot.frames.iter().map(|frame| frame.location.clone());
+            let lines = places.map(|place| place.map(|it| (it.file, it.line)));
+            // Each is earlier than the one that it replaces.
+            by_line.insert(lines.collect(), spot);
+        }
+    }
+    Ok(by_line.into_values().take(MAX_SPOTS[1]).collect())
+}
+
 fn patience(runs: &Runs<'_>) -> Duration {
     let suites = runs.natural(Some(Company::Suite)).map(|run| run.took);
     runs.pause() + MAX_WAIT_FOR_OTHERS.min(suites.min().unwrap_or_default())
@@ -128,6 +176,14 @@ struct Neighbours<'a, 'b> {
     is_isolated: bool,
     patience: Duration,
     acquittals: u32,
+    /// The tests that have been seen to use one of the subject's ports or paths, the nearest first.
+    sharers: Vec<TestId>,
+}
+
+/// How another test could get in the subject's way.
+struct Motive {
+    has_a_resource: bool,
+    changes_the_process: bool,
 }
 
 impl Neighbours<'_, '_> {
@@ -155,7 +211,24 @@ impl Neighbours<'_, '_> {
         if !self.is_isolated && all.len() > near {
             self.hold_the_subject(&all, MAX_SPOTS[1])?;
         }
+        for other in all[..near].iter().rev() {
+            if !self.is_over() && self.shares_with(other)?.has_a_resource {
+                self.sharers.insert(0, other.clone());
+            }
+        }
+        for other in self.sharers.clone().iter().take(MAX_SHARERS) {
+            self.hold_both(other)?;
+        }
         Ok(())
+    }
+
+    fn shares_with(&mut self, other: &TestId) -> Result<Motive, Stopped> {
+        let trace = self.runs.bench.record(Some(other), false)?;
+        let trace = trace.unwrap_or_default();
+        Ok(Motive {
+            has_a_resource: trace.shared_with(self.runs.trace()?).is_some(),
+            changes_the_process: !self.is_isolated && trace.count(Call::SetGlobal) > 0,
+        })
     }
 
     /// Those that use one of the subject's ports or paths, or change its process's environment.
@@ -172,13 +245,11 @@ impl Neighbours<'_, '_> {
             if !std::mem::replace(&mut is_announced, true) {
                 self.runs.bench.begin(&step);
             }
-            let trace = self
-                .runs
-                .bench
-                .record(Some(other), false)?
-                .unwrap_or_default();
-            let changes_the_process = !self.is_isolated && trace.count(Call::SetGlobal) > 0;
-            if changes_the_process || trace.shared_with(self.runs.trace()?).is_some() {
+            let motive = self.shares_with(other)?;
+            if motive.has_a_resource {
+                self.sharers.push(other.clone());
+            }
+            if motive.has_a_resource || motive.changes_the_process {
                 self.hold_the_other(other)?;
                 self.hold_the_subject(std::slice::from_ref(other), MAX_SPOTS[0])?;
                 is_announced = false;
@@ -217,11 +288,29 @@ impl Neighbours<'_, '_> {
         Ok(())
     }
 
+    /// For a failure that takes two waits, as when a test uses another's server, which that then stops.
+    fn hold_both(&mut self, other: &TestId) -> Result<(), Stopped> {
+        if self.is_over() {
+            return Ok(());
+        }
+        let others = std::slice::from_ref(other);
+        let step = format!(
+            "it and {} in the middle of each other",
+            wording::names(others)
+        );
+        self.runs.bench.begin(&step);
+        for lever in overlaps(self.runs, other, self.patience)? {
+            self.try_lever(lever)?;
+        }
+        Ok(())
+    }
+
     fn hold(&self, others: &[TestId], holds_the_other: bool, spot: Option<Spot>) -> Lever {
         Lever::Hold(Hold {
             others: others.to_vec(),
             holds_the_other,
             spot,
+            second_spot: None,
             is_apart: self.is_isolated,
             patience: self.patience,
         })
@@ -237,12 +326,12 @@ impl Neighbours<'_, '_> {
             return Ok(());
         }
         // Another test is blamed only if the same wait without it does no harm.
-        let control = match (lever.spot(), lever.held_test()) {
-            (Some(spot), None) => Lever::Pause {
+        let control = match lever.subjects_spot() {
+            Some(spot) => Lever::Pause {
                 spot: spot.clone(),
                 length: self.patience,
             },
-            _ => Lever::Nothing,
+            None => Lever::Nothing,
         };
         if self.runs.fails(&control, 1)? {
             self.acquittals += 1;
@@ -268,6 +357,7 @@ impl Neighbours<'_, '_> {
             others: lever.others().to_vec(),
             holds_the_other: lever.held_test().is_some(),
             spot: lever.spot().cloned(),
+            second_spot: lever.second_spot().map(|(spot, _)| spot.clone()),
             is_apart: true,
             patience: self.patience,
         });

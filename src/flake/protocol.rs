@@ -149,6 +149,7 @@ pub enum Action {
     Hold {
         /// Its number in this process, if it is in it.
         leader: Option<u64>,
+        /// In a process without the leader, the follower stops here until the leader has ended.
         at: Option<Moment>,
         /// How many there are, in all processes.
         followers: u64,

@@ -4,9 +4,10 @@ use super::answer::Reproducer;
 use super::bench::{Bench, Company, Stopped};
 use super::lever::Lever;
 use super::runs::Runs;
+use super::spot::Spot;
 use super::symptom::Fault;
 use super::wording;
-use crate::model::Flakiness;
+use crate::model::{Flakiness, TestId};
 
 /// A lever may miss twice in twenty.
 const ATTEMPTS: usize = 3;
@@ -63,19 +64,33 @@ pub fn in_this_build(runs: &mut Runs<'_>, stored: &Lever) -> Result<Vec<Lever>, 
     let Some(wanted) = stored.spot() else {
         return Ok(vec![stored.clone()]);
     };
+    let mut stored = stored.clone();
+    if let Some((wanted, test)) = stored.second_spot() {
+        let found = look_for(runs, wanted, test)?.into_iter().next();
+        match (&mut stored, found) {
+            (Lever::Hold(hold), Some(spot)) => hold.second_spot = Some(spot),
+            _ => return Ok(Vec::new()),
+        }
+    }
+    let found = look_for(runs, wanted, stored.held_test())?.into_iter();
+    Ok(found.take(CANDIDATES).map(|spot| stored.at(spot)).collect())
+}
+
+/// The spots of the subject, or of this other test, that may be the one that is `wanted`.
+fn look_for(
+    runs: &mut Runs<'_>,
+    wanted: &Spot,
+    test: Option<&TestId>,
+) -> Result<Vec<Spot>, Stopped> {
     let mut found = Vec::new();
     for _ in 0..SEARCHES {
         runs.forget_traces();
-        found.extend(runs.spots(stored.held_test(), wanted.call.is_memory())?);
+        found.extend(runs.spots(test, wanted.call.is_memory())?);
         found.retain(|spot| spot.distance(wanted).may_be_none());
         if !found.is_empty() {
             break;
         }
     }
     found.sort_by_key(|spot| spot.distance(wanted));
-    Ok(found
-        .into_iter()
-        .take(CANDIDATES)
-        .map(|spot| stored.at(spot))
-        .collect())
+    Ok(found)
 }

@@ -211,11 +211,15 @@ fn neighbours_of(
                 let lever = Lever::Hold(Hold {
                     holds_the_other,
                     spot: None,
+                    second_spot: None,
                     ..hold.clone()
                 });
                 let spots = neighbours::spots_to_hold(runs, lever.held_test())?;
                 levers.extend(spots.into_iter().map(|spot| lever.at(spot)));
                 levers.push(lever);
+            }
+            if let (Some(_), [other]) = (&hold.second_spot, &hold.others[..]) {
+                levers.extend(neighbours::overlaps(runs, other, hold.patience)?);
             }
             ("in other turns", levers)
         }

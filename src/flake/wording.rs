@@ -81,6 +81,22 @@ pub fn trigger(lever: &Lever) -> String {
         Lever::Hold(Hold {
             others,
             spot: Some(spot),
+            second_spot: Some(second_spot),
+            holds_the_other,
+            ..
+        }) => {
+            let [mut first, mut second] = ["it".to_owned(), names(others)];
+            if *holds_the_other {
+                (first, second) = (second, first);
+            }
+            let (begins, ends) = (moment(spot), moment(second_spot));
+            format!(
+                "if {second} begins while {first} is {begins}, and {first} ends while {second} is {ends}"
+            )
+        }
+        Lever::Hold(Hold {
+            others,
+            spot: Some(spot),
             holds_the_other,
             ..
         }) => {

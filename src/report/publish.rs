@@ -161,7 +161,7 @@ fn add_rounds(test: &mut TestAnalysis, rounds: &TestRounds) {
     test.flakiness.get_or_insert_with(|| rounds.rate());
     let mut details = Vec::new();
     if rounds.has_failed_otherwise() {
-        details.push("this is its first failure, and a later round's differs");
+        details.push("its first failure is shown, and a later round failed in another way");
     }
     if rounds.tally().is_mixed() && test.cause.is_none() {
         details.push("it passed in some rounds, but the project's files changed meanwhile");

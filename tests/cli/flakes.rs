@@ -202,6 +202,44 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
 }
 
 #[test]
+fn two_tests_that_must_both_wait_to_spoil_a_file_are_found_out() {
+    let project = project(
+        r#"fn path() -> String { std::env::var("DEMO_OUTSIDE").unwrap() + "/pot" }
+fn fire() {
+    std::fs::write(path(), "").unwrap();
+    std::thread::yield_now();
+    let is_there = std::fs::File::open(path()).is_ok();
+    let _ = std::fs::rename(path(), path() + ".fired");
+    assert!(is_there, "the pot is gone");
+}
+#[test]
+fn subject() { fire() }
+#[test]
+fn unloads() {
+    if std::fs::File::open(path()).is_err() {
+        std::thread::sleep(std::time::Duration::from_micros(1));
+        let _ = std::fs::remove_file(path());
+    }
+}"#,
+    );
+    save_log(&project, 7, "the pot is gone");
+    let found = why(&project, "--log ci.log")
+        .exits(3)
+        .says("ends while it is")
+        .json();
+    assert_eq!(source(&found), json!(["shared-resource", ["unloads"]]));
+    project.edit("src/lib.rs", "fn fire", "\n\nfn fire");
+    why(&project, "--replay").exits(101);
+    why(&project, "--verify").exits(3);
+    project.edit(
+        "src/lib.rs",
+        "remove_file(path())",
+        "remove_file(path() + \".old\")",
+    );
+    why(&project, "--verify").exits(0);
+}
+
+#[test]
 fn midnight_is_found_from_a_stored_log() {
     let project = project(
         r#"fn day() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86_400 }

@@ -60,9 +60,13 @@ pub fn parts<'a>(lever: &'a Lever, subject: &'a TestId, pinned: &[u64]) -> Vec<P
 }
 
 fn holding(hold: &Hold, leader: Option<usize>) -> Action {
+    let spot = match leader {
+        Some(_) => &hold.spot,
+        None => &hold.second_spot,
+    };
     Action::Hold {
         leader: leader.map(|index| index as u64),
-        at: hold.spot.as_ref().map(|spot| spot.moment()),
+        at: spot.as_ref().map(|spot| spot.moment()),
         followers: hold.others.len() as u64,
         micros: hold.patience.as_micros() as u64,
     }
