@@ -1,201 +1,159 @@
 //! Watches the calls that take a lock or use an atomic, which never reach the C library.
 //!
-//! In a debug build each is a function of the program. Its first instruction is replaced, in memory
-//! only, by a breakpoint. The handler watches the call, and goes on at a copy of that instruction.
+//! In a debug build each is a function of the program. Its first instructions are replaced, in memory
+//! only, by a jump to a stub. That has the call watched, runs a copy of those instructions, and jumps back.
+//! Breakpoints would be simpler, but would end a thread that blocks signals.
 
+use std::arch::global_asm;
 use std::ffi::{c_int, c_void};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
-use std::{process, ptr};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::{ptr, slice};
 
-use crate::protocol::{Call, mix};
+use crate::protocol::{Call, JUMP_BYTES, LockFunction, mix};
 use crate::state::{PROCESS, Process, on_a_tests_thread};
-use crate::sys::{self, next};
 use crate::trace::{self, Stack};
-use crate::watch;
+use crate::{sys, watch};
 
-const BREAKPOINT: u8 = 0xcc;
-const SIGTRAP: c_int = 5;
 const PAGE: u64 = 4096;
 const READ_WRITE_AND_RUN: c_int = 7;
-/// Room for one instruction and a jump.
-const STUB_BYTES: usize = 32;
-/// Each takes some microseconds, so a test that makes more goes on unwatched.
-const MAX_TRAPS: u32 = 100_000;
-/// Of the calls from one place. An executor's own would otherwise fill the trace.
-const MAX_RECORDS: u32 = 32;
+const STUB_BYTES: usize = 64;
+/// Of the calls from one place, by one thread, at one depth. An executor's own would otherwise fill the trace.
+const MAX_RECORDS: u8 = 16;
 
-/// In the order of their addresses.
-static BREAKPOINTS: OnceLock<Vec<Breakpoint>> = OnceLock::new();
-static TRAPS: AtomicU32 = AtomicU32::new(0);
-/// By a hash of the caller's address.
-static RECORDED: [AtomicU32; 1 << 14] = [const { AtomicU32::new(0) }; 1 << 14];
+/// By a hash of the return address and of where that is on the stack.
+static RECORDED: [AtomicU8; 1 << 18] = [const { AtomicU8::new(0) }; 1 << 18];
 
-struct Breakpoint {
-    address: u64,
-    replaced: u8,
-    /// Runs the function's first instruction, and jumps to its second.
-    stub: u64,
+// It is entered in place of the function, so the stack shows the function's own caller. It keeps each
+// register that may hold an argument, and goes on at the address in r11, which no call preserves.
+global_asm!(
+    ".globl levers_before_a_lock",
+    ".hidden levers_before_a_lock",
+    "levers_before_a_lock:",
+    ".cfi_startproc",
+    ".irp register, r11, rax, rdi, rsi, rdx, rcx, r8, r9",
+    "push \\register",
+    ".cfi_adjust_cfa_offset 8",
+    ".endr",
+    "sub rsp, 136",
+    ".cfi_adjust_cfa_offset 136",
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+    "movups [rsp + 16 * \\n], xmm\\n",
+    ".endr",
+    "lea rdi, [rsp + 200]",
+    "call {watch}",
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+    "movups xmm\\n, [rsp + 16 * \\n]",
+    ".endr",
+    "add rsp, 136",
+    ".cfi_adjust_cfa_offset -136",
+    ".irp register, r9, r8, rcx, rdx, rsi, rdi, rax, r11",
+    "pop \\register",
+    ".cfi_adjust_cfa_offset -8",
+    ".endr",
+    "jmp r11",
+    ".cfi_endproc",
+    watch = sym watch_a_call,
+);
+
+unsafe extern "C" {
+    fn levers_before_a_lock();
 }
 
-impl Breakpoint {
-    fn write(&self, byte: u8) {
-        // SAFETY: the page was made writable, and any thread sees the one byte or the other.
-        unsafe { AtomicU8::from_ptr(self.address as *mut u8) }.store(byte, Relaxed);
-    }
-}
-
-/// `struct sigaction`
-#[repr(C)]
-struct Handling {
-    handler: extern "C" fn(c_int, *mut c_void, *mut Context),
-    blocked: [u64; 16],
-    flags: c_int,
-    restorer: usize,
-}
-
-/// The start of `ucontext_t`.
-#[repr(C)]
-struct Context {
-    before: [u64; 20],
-    stack_pointer: u64,
-    instruction_pointer: u64,
-}
-
-/// Call it before there is a second thread. If the system forbids it, nothing is watched.
-pub fn set_breakpoints(process: &Process) -> Option<()> {
-    const WITH_CONTEXT: c_int = 4;
-    const MAY_NEST: c_int = 0x4000_0000;
+/// Call it before there is a second thread. What the system does not allow is left unwatched.
+pub fn divert_all(process: &Process) {
     let functions = &process.setting.locks;
-    let stubs = runnable_memory(functions.len() * STUB_BYTES)?;
-    let mut breakpoints = Vec::new();
-    for (function, stub) in functions.iter().zip(stubs.chunks_mut(STUB_BYTES)) {
-        let address = process.program.start + function;
-        if process.program.contains(&address) {
-            breakpoints.extend(prepare(address, stub));
-        }
-    }
-    breakpoints.sort_by_key(|it| it.address);
-    let handling = Handling {
-        handler: on_a_breakpoint,
-        blocked: [0; 16],
-        flags: WITH_CONTEXT | MAY_NEST,
-        restorer: 0,
+    let Some(stubs) = runnable_memory(process, functions.len() * STUB_BYTES) else {
+        return;
     };
-    // SAFETY: the handler has the signature that these flags ask for.
-    if unsafe { sigaction(SIGTRAP, &handling, ptr::null_mut()) } == 0 {
-        for breakpoint in BREAKPOINTS.get_or_init(|| breakpoints) {
-            breakpoint.write(BREAKPOINT);
+    for (function, stub) in functions.iter().zip(stubs.chunks_mut(STUB_BYTES)) {
+        divert(process, function, stub);
+    }
+}
+
+/// Within reach of a short jump from the program, if the system takes the hint.
+fn runnable_memory(process: &Process, length: usize) -> Option<&'static mut [u8]> {
+    const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
+    const DISTANCE: u64 = 1 << 30;
+    // The heap grows from the program's end.
+    let below = process.program.start.checked_sub(DISTANCE);
+    let hint = below.unwrap_or(process.program.end + DISTANCE) / PAGE * PAGE;
+    let (hint, flags) = (hint as *mut c_void, PRIVATE_AND_ANONYMOUS);
+    // SAFETY: the memory is new, and is never unmapped.
+    unsafe {
+        let mapped = sys::mmap(hint, length, READ_WRITE_AND_RUN, flags, -1, 0);
+        (mapped as isize != -1).then(|| slice::from_raw_parts_mut(mapped.cast(), length))
+    }
+}
+
+/// Fills the stub, and has the function jump to it.
+fn divert(process: &Process, function: &LockFunction, stub: &mut [u8]) -> Option<()> {
+    const JUMP: u8 = 0xe9;
+    const MOVE_TO_R11: [u8; 2] = [0x49, 0xbb];
+    const JUMP_TO_THE_ADDRESS_BEHIND: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
+    /// The two instructions before the copy.
+    const HEAD_BYTES: u64 = 24;
+    let (start, stub_start) = (
+        process.program.start + function.address,
+        stub.as_ptr() as u64,
+    );
+    let end = start + function.movable_bytes;
+    let distance = i32::try_from(stub_start.wrapping_sub(start + JUMP_BYTES) as i64).ok()?;
+    let page = start / PAGE * PAGE;
+    if end + 8 > process.program.end {
+        return None;
+    }
+    // SAFETY: the mapping is private, so the program's file stays as it is. No other thread runs the code.
+    unsafe {
+        let is_writable = sys::mprotect(
+            page as *mut c_void,
+            (end - page) as usize,
+            READ_WRITE_AND_RUN,
+        ) == 0;
+        // The program may have been built again since it was read.
+        if !is_writable || ptr::read_unaligned(start as *const u64) != function.first_bytes {
+            return None;
         }
+        let code = slice::from_raw_parts_mut(start as *mut u8, function.movable_bytes as usize);
+        let filling = [
+            &MOVE_TO_R11[..],
+            &(stub_start + HEAD_BYTES).to_le_bytes(),
+            &JUMP_TO_THE_ADDRESS_BEHIND,
+            &(levers_before_a_lock as *const () as u64).to_le_bytes(),
+            code,
+            &JUMP_TO_THE_ADDRESS_BEHIND,
+            &end.to_le_bytes(),
+        ]
+        .concat();
+        stub.get_mut(..filling.len())?.copy_from_slice(&filling);
+        let jump = [&[JUMP][..], &distance.to_le_bytes()].concat();
+        code.get_mut(..jump.len())?.copy_from_slice(&jump);
     }
     Some(())
 }
 
-fn remove_breakpoints() {
-    for breakpoint in BREAKPOINTS.get().into_iter().flatten() {
-        breakpoint.write(breakpoint.replaced);
-    }
-}
-
-/// A test that handles this signal itself must get none of ours.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn sigaction(signal: c_int, new: *const Handling, old: *mut Handling) -> c_int {
-    if signal == SIGTRAP && !new.is_null() {
-        remove_breakpoints();
-    }
-    // SAFETY: the caller's contract.
-    unsafe {
-        next!(sigaction: unsafe extern "C" fn(c_int, *const Handling, *mut Handling) -> c_int)(
-            signal, new, old,
-        )
-    }
-}
-
-fn runnable_memory(length: usize) -> Option<&'static mut [u8]> {
-    const PRIVATE_AND_ANONYMOUS: c_int = 0x22;
-    let flags = PRIVATE_AND_ANONYMOUS;
-    // SAFETY: the memory is new, and is never unmapped.
-    unsafe {
-        let mapped = sys::mmap(ptr::null_mut(), length, READ_WRITE_AND_RUN, flags, -1, 0);
-        (mapped as isize != -1).then(|| std::slice::from_raw_parts_mut(mapped.cast(), length))
-    }
-}
-
-/// Fills the stub of the function at this address, and makes its code writable.
-fn prepare(address: u64, stub: &mut [u8]) -> Option<Breakpoint> {
-    const JUMP_TO_THE_ADDRESS_BEHIND: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
-    // SAFETY: the program's symbols say that a function of at least this length is here.
-    let code = unsafe { ptr::read_unaligned(address as *const [u8; 8]) };
-    let length = movable_length(&code)?;
-    let rest = (address + length as u64).to_le_bytes();
-    let moved = [&code[..length], &JUMP_TO_THE_ADDRESS_BEHIND, &rest].concat();
-    stub[..moved.len()].copy_from_slice(&moved);
-    let page = (address / PAGE * PAGE) as *mut c_void;
-    // SAFETY: the mapping is private, so the program's file stays as it is.
-    let is_writable = unsafe { sys::mprotect(page, PAGE as usize, READ_WRITE_AND_RUN) } == 0;
-    is_writable.then_some(Breakpoint {
-        address,
-        replaced: code[0],
-        stub: stub.as_ptr() as u64,
-    })
-}
-
-/// The length of the first instruction, if it is one of those with which rustc begins a function.
-/// None of them depends on where it stands.
-fn movable_length(code: &[u8]) -> Option<usize> {
-    match *code {
-        // A prefix that chooses the registers.
-        [0x40..=0x4f, ref rest @ ..] if !matches!(rest, [0x40..=0x4f, ..]) => {
-            Some(1 + movable_length(rest)?)
+/// A test may make millions of these calls, so most must return at once.
+extern "C" fn watch_a_call(return_address: &u64) {
+    let Some(process) = PROCESS.get() else {
+        return;
+    };
+    let site = return_address.wrapping_sub(process.program.start);
+    if let Some(moment) = process.setting.action.moment() {
+        if moment.sites.first() == Some(&site) {
+            on_a_tests_thread(|process, thread| {
+                let is_the_moment = watch::is_the_moment(process, thread, Call::Lock, false);
+                is_the_moment.then(|| watch::wait_here(process))
+            });
         }
-        // push
-        [0x50..=0x57, ..] => Some(1),
-        // sub rsp, N
-        [0x83, 0xec, _, ..] => Some(3),
-        [0x81, 0xec, _, _, _, _, ..] => Some(6),
-        // mov to a register, and to [rsp + N]
-        [0x88 | 0x89, 0xc0..=0xff, ..] => Some(2),
-        [0x88 | 0x89, operands, 0x24, _, ..] if operands & 0xc7 == 0x44 => Some(4),
-        _ => None,
+        return;
     }
-}
-
-extern "C" fn on_a_breakpoint(_: c_int, _: *mut c_void, context: *mut Context) {
-    let breakpoints = BREAKPOINTS.get().map_or(&[][..], Vec::as_slice);
-    // SAFETY: the kernel hands over the thread's registers, which the unwinder reads too. At a
-    // function's start, the top of the stack is its return address.
-    unsafe {
-        let address = (*context).instruction_pointer - 1;
-        let Ok(index) = breakpoints.binary_search_by_key(&address, |it| it.address) else {
-            // It is the test's own, and would have ended it.
-            process::abort();
-        };
-        (&raw mut (*context).instruction_pointer).write_volatile(address);
-        watch_a_call(*((*context).stack_pointer as *const u64));
-        (*context).instruction_pointer = breakpoints[index].stub;
-    }
-    if TRAPS.fetch_add(1, Relaxed) == MAX_TRAPS {
-        remove_breakpoints();
-    }
-}
-
-fn watch_a_call(return_address: u64) -> Option<()> {
-    let site = return_address.checked_sub(PROCESS.get()?.program.start)?;
-    on_a_tests_thread(|process, thread| {
-        if let Some(moment) = process.setting.action.moment() {
-            let is_the_moment = moment.sites.first() == Some(&site)
-                && watch::is_the_moment(process, thread, Call::Lock, false);
-            if is_the_moment {
-                remove_breakpoints();
-                watch::wait_here(process);
-            }
-        } else if RECORDED[mix(site, 0) as usize % RECORDED.len()].fetch_add(1, Relaxed)
-            < MAX_RECORDS
-        {
-            // The innermost address is the function's own.
+    let depth = ptr::from_ref(return_address) as u64;
+    let recorded = &RECORDED[mix(site, depth) as usize % RECORDED.len()];
+    if recorded.load(Relaxed) < MAX_RECORDS {
+        recorded.fetch_add(1, Relaxed);
+        on_a_tests_thread(|process, thread| {
             let stack = Stack::here(process);
-            trace::write(process, thread, Call::Lock, stack.addresses().get(1..)?, "");
-        }
-        Some(())
-    })
+            trace::write(process, thread, Call::Lock, stack.addresses(), "");
+            Some(())
+        });
+    }
 }

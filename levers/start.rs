@@ -99,7 +99,7 @@ fn prepare(process: &'static Process) {
     }
     #[cfg(target_arch = "x86_64")]
     if !process.is_a_child && !process.setting.locks.is_empty() {
-        crate::locks::set_breakpoints(process);
+        crate::locks::divert_all(process);
     }
     match process.setting.action {
         Action::Seed { seed, .. } => random::move_mappings(mix(seed, main.number)),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use crate::protocol::{Action, Call, TEST_THREAD, mix};
-use crate::state::{Process, THREAD, Thread, in_library, on_a_tests_thread};
+use crate::state::{PROCESS, Process, THREAD, Thread, in_library, on_a_tests_thread};
 use crate::sys::next;
 use crate::{guard, hold, random, trace, watch};
 
@@ -133,4 +133,19 @@ unsafe extern "C" fn fork() -> c_int {
         }
         child
     })
+}
+
+/// To watch a call takes some stack, which a thread with a small one could not spare.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pthread_attr_setstacksize(attributes: *mut c_void, mut size: usize) -> c_int {
+    const EXTRA: usize = 64 << 10;
+    if PROCESS.get().is_some() {
+        size = size.saturating_add(EXTRA);
+    }
+    // SAFETY: the caller's contract.
+    unsafe {
+        next!(pthread_attr_setstacksize: unsafe extern "C" fn(*mut c_void, usize) -> c_int)(
+            attributes, size,
+        )
+    }
 }

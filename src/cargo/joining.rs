@@ -45,6 +45,14 @@ impl CargoArgs {
         }
     }
 
+    /// These options for cargo, with the filters and the test arguments of `other`.
+    pub fn with_the_tests_of(&self, other: &Self) -> Self {
+        Self {
+            options: self.options.clone(),
+            ..other.clone()
+        }
+    }
+
     /// Arguments that reach all the tests that `all` do, in these packages. They must be
     /// ones that [can be joined](Self::can_be_joined_with).
     pub fn covering(all: &[Self], packages: &[&str]) -> Self {

@@ -20,7 +20,7 @@ use super::hint::Hint;
 use super::precedent::{fails_alike_at_base, is_flaky_at_base};
 use super::series::Series;
 use super::table::{self, Row};
-use crate::model::{Ending, Match, Seen};
+use crate::model::{Ending, HALVES, Match, Seen};
 
 pub struct Recipe {
     pub experiment: Experiment,
@@ -75,7 +75,7 @@ pub static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
         Recipe {
             is_wanted: |_, facts| is_open(facts) && facts.passes_at_base() && halves_matter(facts),
             is_evidence: |facts| facts.change.product_changed,
-            ..Recipe::new(OLD_TESTS_ON_NEW_CODE, "old-tests-on-new-code")
+            ..Recipe::new(OLD_TESTS_ON_NEW_CODE, HALVES[0])
         },
         Recipe {
             is_wanted: |_, facts| {
@@ -83,7 +83,7 @@ pub static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
                 is_open(facts) && (facts.passes_at_base() || is_a_new_test) && halves_matter(facts)
             },
             is_evidence: |facts| facts.change.tests_changed,
-            ..Recipe::new(NEW_TESTS_ON_OLD_CODE, "new-tests-on-old-code")
+            ..Recipe::new(NEW_TESTS_ON_OLD_CODE, HALVES[1])
         },
         Recipe {
             is_wanted: |_, facts| is_open(facts) && alone_matters(facts),

@@ -8,6 +8,7 @@ use super::proof::{Standard, State};
 use super::protocol::Call;
 use super::runs::Runs;
 use super::symptom::Symptom;
+use super::wording;
 use crate::model::FlakeSource;
 use crate::text::count;
 
@@ -51,12 +52,22 @@ pub fn try_clocks(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), St
         return Ok(());
     }
     runs.bench.begin("other times of day");
+    let mut ended: Option<Lever> = None;
     for clock in clocks(runs)? {
-        if runs.is_promising(&Lever::Clock(clock))?
-            && prove_clock(runs, findings, clock)? != State::Unreliable
-        {
+        let (lever, before) = (Lever::Clock(clock), runs.without_a_result);
+        let is_promising = runs.is_promising(&lever)?;
+        if runs.without_a_result > before {
+            ended.get_or_insert(lever);
+        }
+        if is_promising && prove_clock(runs, findings, clock)? != State::Unreliable {
             break;
         }
+    }
+    if let Some(lever) = ended.filter(|_| !findings.is_proven()) {
+        findings.notes.push(format!(
+            "{} it tried to change something outside its process, as it does not now, and was ended; it may fail then",
+            wording::condition(&lever)
+        ));
     }
     let tried = if runs.may_shift_the_clock()? {
         "the clock stopped, and at the edges of a second to a year"

@@ -78,7 +78,7 @@ impl Call {
         Self::ALL.iter().copied().find(|call| call.name() == name)
     }
 
-    /// Whether it is one of the many calls that do not reach the system.
+    /// Whether it is one of the many calls that touch only the test's memory, and do not reach the system.
     pub fn is_memory(self) -> bool {
         matches!(self, Self::Allocate | Self::Free | Self::Lock)
     }
@@ -175,8 +175,21 @@ pub struct Setting {
     /// Tests are numbered from 0 as they start. With `None` the action applies to all.
     pub test: Option<u64>,
     pub action: Action,
-    /// The functions that make a [`Call::Lock`], counted from the program's start.
-    pub locks: Vec<u64>,
+    pub locks: Vec<LockFunction>,
+}
+
+/// The length of the jump that the library puts at the start of a [`LockFunction`].
+pub const JUMP_BYTES: u64 = 5;
+
+/// A function of the test's program that makes a [`Call::Lock`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LockFunction {
+    /// Counted from the program's start.
+    pub address: u64,
+    /// The length of the first instructions, which may be run from anywhere, and cover a jump.
+    pub movable_bytes: u64,
+    /// Its first eight.
+    pub first_bytes: u64,
 }
 
 impl Setting {
@@ -186,7 +199,11 @@ impl Setting {
             ..0,
             [self.includes_main.into(), self.test.unwrap_or(NO_TEST)],
         );
-        let (numbers, locks) = (join_numbers(&numbers), join_numbers(&self.locks));
+        let mut locks: Vec<u64> = Vec::new();
+        for lock in &self.locks {
+            locks.extend([lock.address, lock.movable_bytes, lock.first_bytes]);
+        }
+        let (numbers, locks) = (join_numbers(&numbers), join_numbers(&locks));
         let (program, argument, file) = (&self.program, &self.argument, &self.file);
         format!("{name}\n{numbers}\n{program}\n{argument}\n{file}\n{locks}")
     }
@@ -200,6 +217,11 @@ impl Setting {
         let [includes_main, test, ref rest @ ..] = numbers[..] else {
             return None;
         };
+        let lock = |numbers: &[u64]| LockFunction {
+            address: numbers[0],
+            movable_bytes: numbers[1],
+            first_bytes: numbers[2],
+        };
         Some(Self {
             program: program.to_owned(),
             argument: argument.to_owned(),
@@ -207,7 +229,7 @@ impl Setting {
             includes_main: includes_main != 0,
             test: (test != NO_TEST).then_some(test),
             action: Action::from_parts(name, rest)?,
-            locks: parse_numbers(locks)?,
+            locks: parse_numbers(locks)?.chunks_exact(3).map(lock).collect(),
         })
     }
 }

@@ -46,6 +46,8 @@ pub struct Runs<'b> {
     pub bench: &'b mut dyn Bench,
     /// The failure that is being explained, once there is one.
     pub fault: Option<Fault>,
+    /// How many runs have had none.
+    pub without_a_result: u32,
     /// The runs with no lever.
     natural: Vec<(Company, Run)>,
     /// The subject's, without and with its calls for memory.
@@ -59,6 +61,7 @@ impl<'b> Runs<'b> {
         Self {
             bench,
             fault: None,
+            without_a_result: 0,
             natural: Vec::new(),
             traces: Default::default(),
             may_shift_the_clock: None,
@@ -68,7 +71,9 @@ impl<'b> Runs<'b> {
     pub fn run(&mut self, lever: &Lever, company: Company) -> Result<Run, Stopped> {
         let run = self.bench.run(lever, company)?;
         // A run that was spoilt says nothing of how often the test fails.
-        if *lever == Lever::Nothing && !matches!(run.outcome, Outcome::NoResult) {
+        if matches!(run.outcome, Outcome::NoResult) {
+            self.without_a_result += 1;
+        } else if *lever == Lever::Nothing {
             self.natural.push((company, run.clone()));
         }
         Ok(run)

@@ -14,7 +14,7 @@ use crate::text::count;
 
 /// One turn of the scheduler. Any busy machine makes a thread this late.
 const SHORT_PAUSE: Duration = Duration::from_millis(4);
-/// How many spots are tried in a test that has never failed.
+/// How many spots of each kind are tried in a test that has never failed.
 const MAX_NUDGES: usize = 100;
 const MIN_SLOWDOWN: Duration = Duration::from_millis(4);
 
@@ -73,7 +73,13 @@ pub fn try_pauses(
 /// For a test that has not failed by itself: the first failure that a short pause gives twice.
 pub fn nudge(runs: &mut Runs<'_>) -> Result<Option<Fault>, Stopped> {
     runs.bench.begin("the short delays of a busy machine");
-    for spot in runs.spots(None, false)?.into_iter().take(MAX_NUDGES) {
+    let mut spots = runs.spots(None, false)?;
+    spots.truncate(MAX_NUDGES);
+    if runs.trace()?.has_helpers() {
+        let at_locks = runs.spots(None, true)?.into_iter();
+        spots.extend(at_locks.filter(|it| it.call == Call::Lock).take(MAX_NUDGES));
+    }
+    for spot in spots {
         let lever = Lever::Pause {
             spot,
             length: SHORT_PAUSE,

@@ -80,17 +80,21 @@ impl Trace {
     pub fn seeding_sites(&self) -> Vec<u64> {
         let mut sites = BTreeSet::new();
         for event in &self.events {
-            // The project's own `seed_database` wants the real time.
-            let caller = event
+            let Some(caller) = event
                 .frames
                 .first()
-                .filter(|frame| frame.location.is_none());
-            if matches!(event.call, Call::Clock | Call::Instant) {
-                sites.extend(
-                    caller
-                        .filter(|it| it.function.contains("seed"))
-                        .map(|it| it.address),
-                );
+                .filter(|it| it.function.contains("seed"))
+            else {
+                continue;
+            };
+            // Any other `seed_database` wants the real time, and could act on a false one.
+            let is_for_a_seed = match event.call {
+                Call::Instant => caller.location.is_none(),
+                Call::Clock => caller.function.starts_with("foldhash::"),
+                _ => false,
+            };
+            if is_for_a_seed {
+                sites.insert(caller.address);
             }
         }
         sites.into_iter().collect()

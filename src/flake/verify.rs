@@ -6,8 +6,10 @@ use super::answer::Reproducer;
 use super::bench::{Bench, Company, Outcome, Stopped};
 use super::lever::{Hold, Lever};
 use super::proof::RUNS;
+use super::protocol::Call;
 use super::replay::in_this_build;
 use super::runs::{Count, Runs};
+use super::spot::Spot;
 use super::symptom::Fault;
 use super::{families, neighbours, wording};
 use crate::model::{FlakeVerdict, Flakiness};
@@ -94,6 +96,17 @@ impl Check<'_> {
             None => self.flakiness.notes.push(
                 "the call at which it was made to wait was not found in this build".to_owned(),
             ),
+        }
+        let is_at_a_lock = |spot: &Spot| spot.call == Call::Lock;
+        if found.is_none()
+            && stored.spot().is_some_and(is_at_a_lock)
+            && !self
+                .runs
+                .spots(stored.held_test(), true)?
+                .iter()
+                .any(is_at_a_lock)
+        {
+            self.doubt("no lock or atomic can be seen in this build; an optimised one hides them");
         }
         if self.verdict != FlakeVerdict::Fixed {
             return Ok(());

@@ -44,6 +44,9 @@ pub struct NotRun {
     pub reason: String,
 }
 
+/// The phases that try half of a change: its code, and its tests.
+pub const HALVES: [&str; 2] = ["old-tests-on-new-code", "new-tests-on-old-code"];
+
 /// A written policy under which a failure does not fail the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -60,7 +60,7 @@ pub use format::Format;
 pub use gate::{Excerpt, Freeze, GateFinding, GateReport, Inventory, Level, Placement, Plane};
 pub use history::{Mark, Moment, Past, Standing, Trend};
 pub use id::TestId;
-pub use investigation::{Allowance, Base, Investigation, Layer, NotRun};
+pub use investigation::{Allowance, Base, HALVES, Investigation, Layer, NotRun};
 pub use location::Location;
 pub use observation::{Match, Observation, Seen};
 pub use report::*;

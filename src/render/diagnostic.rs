@@ -8,6 +8,7 @@ use super::style::clip;
 use super::{diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
 use crate::parse::{Comparison, FailureText};
+use crate::text::at_panics_column;
 use crate::text::escape::printable;
 
 /// What `assert_eq!` and `assert_ne!` begin with, in any version, and what that means.
@@ -139,8 +140,10 @@ impl<'a> Diagnostic<'a> {
             &self.text.message
         };
         let message = out.fitted(message.lines(), 3);
+        let is_a_panic = test.ending != Ending::BuildError && !self.text.is_the_compilers;
         let shown = test.source.as_ref().zip(test.location.as_ref());
-        let shown = shown.and_then(|(source, place)| Some((source, Code::at(source, place)?)));
+        let shown =
+            shown.and_then(|(source, place)| Some((source, Code::at(source, place, is_a_panic)?)));
         let last_line = shown
             .as_ref()
             .map(|(source, _)| source.line as usize + source.text.lines().count().max(1) - 1);
@@ -273,15 +276,21 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn at(source: &Excerpt, place: &Location) -> Option<Self> {
+    /// The compiler's columns count characters, and a panic's count their widths.
+    pub fn at(source: &Excerpt, place: &Location, is_a_panic: bool) -> Option<Self> {
         let lines = Vec::from_iter(source.text.lines().map(printable));
         let index = place.line.checked_sub(source.line)? as usize;
         let line = lines.get(index)?;
-        let given = place
-            .column
-            .and_then(|it| line.char_indices().nth((it as usize).checked_sub(1)?));
-        let (start, first) =
-            given.or_else(|| line.char_indices().find(|(_, c)| !c.is_whitespace()))?;
+        let given = place.column.and_then(|column| match is_a_panic {
+            true => at_panics_column(line, column),
+            false => Some(
+                line.char_indices()
+                    .nth((column as usize).checked_sub(1)?)?
+                    .0,
+            ),
+        });
+        let start = given.or_else(|| line.find(|c: char| !c.is_whitespace()))?;
+        let first = line[start..].chars().next()?;
         let in_a_word = |c: char| c.is_alphanumeric() || "_!".contains(c);
         let word = line[start..]
             .find(|c| !in_a_word(c))

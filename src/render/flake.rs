@@ -132,12 +132,13 @@ fn snippet<'a>(
     place: &Location,
     label: &'a str,
 ) -> Option<(Snippet<'a, annotate_snippets::Annotation<'a>>, usize)> {
+    let is_a_panic = report.failed_at.as_ref() == Some(place);
     let mut excerpts = report
         .excerpts
         .iter()
         .filter(|excerpt| excerpt.file == place.file);
     let (excerpt, code) =
-        excerpts.find_map(|excerpt| Some((excerpt, Code::at(excerpt, place)?)))?;
+        excerpts.find_map(|excerpt| Some((excerpt, Code::at(excerpt, place, is_a_panic)?)))?;
     let last_line = excerpt.line as usize + code.text.lines().count().max(1) - 1;
     let snippet = Snippet::source(code.text)
         .line_start(excerpt.line as usize)

@@ -1,6 +1,7 @@
 use super::*;
 use crate::model::{
-    Cause, Culprit, Ending, Failure, Flakiness, Frame, Ignored, Results, StuckThread,
+    Cause, Culprit, Ending, Failure, Flakiness, Frame, HALVES, Ignored, Investigation, NotRun,
+    Results, StuckThread,
 };
 use crate::report::tests::{REFUSED, assembled, at, failure, report_of};
 use crate::text::escape::printable;
@@ -235,15 +236,7 @@ fn no_command_accepts_more_than_the_tests_that_it_names() {
         rerun_prefix: None,
         ..stale(1)
     };
-    let namesake = Failure {
-        suite: "till".into(),
-        ..stale(1)
-    };
-    for failures in [
-        vec![with_its_suite.clone()],
-        vec![unknown],
-        vec![stale(1), namesake],
-    ] {
+    for failures in [vec![with_its_suite.clone()], vec![unknown]] {
         let report = report_of(failures);
         for format in [Format::Human, Format::Markdown, Format::Html, Format::Junit] {
             let shown = rendered(format, &report);
@@ -389,6 +382,34 @@ fn the_test_nearest_to_a_culprit_speaks_for_the_others_which_do_not_repeat_it() 
     assert!(shown.starts_with("      Failed bbb"), "{shown}");
     assert_eq!(shown.matches("src/b.rs:100").count(), 1, "{shown}");
     assert_eq!(shown.matches(": the same\n").count(), 2, "{shown}");
+}
+
+#[test]
+fn only_a_half_that_gave_no_result_goes_unmentioned_after_a_search() {
+    let mut report = report_of([failure("cart", "adds", "boom")]);
+    blame(&mut report, "src/b.rs");
+    let not_run = ["base", HALVES[1]].map(|phase| NotRun {
+        phase: phase.into(),
+        reason: "it does not build".into(),
+    });
+    report.investigation = Some(Investigation {
+        not_run: not_run.into(),
+        ..Investigation::default()
+    });
+    let shown = summary(&report, Detail::Normal);
+    assert_eq!(shown.matches("gave no result").count(), 1, "{shown}");
+    assert!(shown.contains("`base` gave no result"), "{shown}");
+}
+
+#[test]
+fn a_test_that_fails_in_every_round_is_listed_with_its_error() {
+    let mut report = report_of([failure("cart", "adds", "boom")]);
+    report.per_test_analysis[0].flakiness = Some(Flakiness {
+        failed: 3,
+        runs: 3,
+        ..Flakiness::default()
+    });
+    assert!(summary(&report, Detail::Quiet).contains("Failed adds: boom\n"));
 }
 
 #[test]

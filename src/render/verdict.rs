@@ -12,8 +12,8 @@ use super::screen::{Detail, Lines};
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, clip, fit};
 use super::{causes, culprit, narrowing};
 use crate::model::{
-    Allowance, Cause, Class, Ending, NotRun, Origin, Report, SEARCH, StuckThread, TestAnalysis,
-    store_option,
+    Allowance, Cause, Class, Ending, HALVES, NotRun, Origin, Report, SEARCH, StuckThread,
+    TestAnalysis, store_option,
 };
 use crate::parse::Update;
 use crate::text::escape::printable;
@@ -30,26 +30,10 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
     if !out.text.is_empty() {
         out.text.push('\n');
     }
-    // The halves of a change often do not build. What that meant for a test is in its search's result.
-    let has_a_result = |test: &TestAnalysis| {
-        test.culprit.is_some() || test.evidence.iter().any(|it| it.source == SEARCH)
-    };
-    let tests = &report.per_test_analysis;
-    let is_searched = tests.iter().all(has_a_result);
-    let is_proven = tests
+    for warning in experiments_not_run(report, detail)
         .iter()
-        .all(|it| it.culprit.as_ref().is_some_and(|it| it.proof.is_some()));
-    let mut warnings: Vec<String> = Vec::new();
-    for NotRun { phase, reason } in report.investigation.iter().flat_map(|it| &it.not_run) {
-        if is_proven || is_searched && phase != SEARCH && detail != Detail::Verbose {
-            continue;
-        }
-        warnings.push(match phase.as_str() {
-            SEARCH => format!("the search for a culprit ended early: {reason}"),
-            _ => format!("the experiment `{phase}` gave no result: {reason}"),
-        });
-    }
-    for warning in warnings.iter().chain(&report.run.warnings) {
+        .chain(&report.run.warnings)
+    {
         out.push(
             &format!("{YELLOW}warning{YELLOW:#}: "),
             "  ",
@@ -103,6 +87,30 @@ pub fn write(report: &Report, families: &[Family<'_>], detail: Detail, out: &mut
         // It is never wrapped, so that it can be pasted.
         out.text += &format!("{BOLD}{:>12}{BOLD:#} {}\n", "Next", printable(&command));
     }
+}
+
+/// Says which gave no result, unless that no longer matters.
+fn experiments_not_run(report: &Report, detail: Detail) -> Vec<String> {
+    let tests = &report.per_test_analysis;
+    let is_proven =
+        |test: &TestAnalysis| test.culprit.as_ref().is_some_and(|it| it.proof.is_some());
+    if tests.iter().all(is_proven) {
+        return Vec::new();
+    }
+    let was_searched = |test: &TestAnalysis| {
+        test.culprit.is_some() || test.evidence.iter().any(|it| it.source == SEARCH)
+    };
+    // Half of a change often does not build, and each search says what that meant for its test.
+    let are_halves_told = detail != Detail::Verbose && tests.iter().all(was_searched);
+    let mut warnings = Vec::new();
+    for NotRun { phase, reason } in report.investigation.iter().flat_map(|it| &it.not_run) {
+        if phase == SEARCH {
+            warnings.push(format!("the search for a culprit ended early: {reason}"));
+        } else if !(are_halves_told && HALVES.contains(&phase.as_str())) {
+            warnings.push(format!("the experiment `{phase}` gave no result: {reason}"));
+        }
+    }
+    warnings
 }
 
 /// A line in the shape of cargo's own.
@@ -215,16 +223,12 @@ fn remark(test: &TestAnalysis) -> Remark {
         }
         return Remark::Place(text);
     }
-    if let Some(rate) = test.flakiness.as_ref().filter(|it| it.runs > 0) {
-        let news = if test.is_noise() {
-            ""
-        } else {
-            "; steady at the base"
-        };
-        return Remark::Words(format!(
-            "failed {} of {} runs{news}",
-            rate.failed, rate.runs
-        ));
+    if let (Some(rate), Some(Cause::Flaky)) = (&test.flakiness, test.cause) {
+        let mut text = format!("failed {} of {} runs", rate.failed, rate.runs);
+        if rate.at_base == Some(false) {
+            text += "; steady at the base";
+        }
+        return Remark::Words(text);
     }
     let is_unknown = test.cause.is_none_or(|cause| cause == Cause::Unknown);
     if let Some(place) = test

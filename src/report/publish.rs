@@ -1,7 +1,5 @@
 //! Turns cases into the record that every format shows.
 
-use std::collections::HashMap;
-
 use super::Mask;
 use super::groups::Groups;
 use crate::classify::need_in;
@@ -26,8 +24,7 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
         groups.add(&mut test, case, masker);
         test
     };
-    let mut per_test_analysis = Vec::from_iter(analysis.cases.iter().map(describe));
-    drop_shared_prefixes(&mut per_test_analysis, &analysis.cases);
+    let per_test_analysis = analysis.cases.iter().map(describe).collect();
     let groups = groups.finish();
 
     let counts = analysis.counts;
@@ -68,21 +65,6 @@ pub fn publish(analysis: Analysis, masker: &Masker) -> Report {
     report.mask(masker);
     report.recount();
     report
-}
-
-/// A command for a whole workspace also runs a test of the same name in another package.
-fn drop_shared_prefixes(tests: &mut [TestAnalysis], cases: &[Case]) {
-    let mut namesakes: HashMap<_, usize> = HashMap::new();
-    for Case { failure, .. } in cases {
-        *namesakes
-            .entry((&failure.rerun_prefix, &failure.test))
-            .or_default() += 1;
-    }
-    for (test, Case { failure, .. }) in tests.iter_mut().zip(cases) {
-        if namesakes[&(&failure.rerun_prefix, &failure.test)] > 1 {
-            test.rerun_prefix = None;
-        }
-    }
 }
 
 fn describe(case: &Case) -> TestAnalysis {

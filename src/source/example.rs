@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::model::Location;
-use crate::text::{pattern, starts_with_any};
+use crate::text::{at_panics_column, pattern, starts_with_any};
 
 /// How a message begins, and the macros and methods that word it so.
 const WORDINGS: [(&str, &[&str]); 7] = [
@@ -66,8 +66,17 @@ impl Example {
         let mut places = Vec::new();
         for (index, line) in self.body.iter().enumerate() {
             let below = self.body[index + 1..].iter().map(|it| it.code.as_str());
-            if may_panic(&line.code, below, column, message) {
+            if may_panic(&line.code, below.clone(), column, message) {
                 places.push(self.place(index, column));
+            }
+            // Rustdoc may take the spaces from the first line.
+            let trimmed = line.code.trim_start();
+            let spaces = (line.code.len() - trimmed.len()) as u32;
+            let is_the_first = self.body[..index]
+                .iter()
+                .all(|it| it.code.trim().is_empty());
+            if spaces > 0 && is_the_first && may_panic(trimmed, below, column, message) {
+                places.push(self.place(index, column.saturating_add(spaces)));
             }
         }
         places
@@ -85,7 +94,13 @@ impl Example {
         let mut places = Vec::new();
         for (index, line) in self.body.iter().enumerate() {
             let code = line.code.trim();
-            let is_quoted = code == quote || code == bare || part != bare && code.contains(part);
+            // Rustdoc drops a comment at the end of the last line.
+            let is_all_of = |quote: &str| {
+                let rest = code.strip_prefix(quote).map(str::trim_start);
+                rest.is_some_and(|it| it.is_empty() || starts_with_any(it, &["//", "/*"]))
+            };
+            let is_quoted =
+                is_all_of(quote) || is_all_of(bare) || part != bare && code.contains(part);
             if is_quoted && !part.is_empty() {
                 places.push(self.place(index, site.column.unwrap_or(1)));
             }
@@ -109,7 +124,7 @@ pub fn may_panic<'a>(
     column: u32,
     message: &str,
 ) -> bool {
-    let Some((at, _)) = line.char_indices().nth((column as usize).wrapping_sub(1)) else {
+    let Some(at) = at_panics_column(line, column) else {
         return false;
     };
     let (before, code) = line.split_at(at);
@@ -259,6 +274,18 @@ mod tests {
     }
 
     #[test]
+    fn a_tab_or_an_indented_first_line_misleads_to_no_other_line() {
+        let tabbed = "if a {\n\tassert_eq!(a, b);\n    assert_eq!(a, a);";
+        assert_eq!(found(tabbed, 5, DIFFERS), None);
+        let indented = "    assert_eq!(a, b);";
+        assert_eq!(found(indented, 1, DIFFERS), Some((2, 9)));
+        assert_eq!(
+            found(&format!("{indented}\nassert_eq!(a, a);"), 1, DIFFERS),
+            None
+        );
+    }
+
+    #[test]
     fn a_literal_rules_out_an_assertion() {
         let code =
             "assert_eq!(f(1, 2), 1);\nassert_eq!(\n    f(3, 4),\n    2,\n);\nassert_eq!(7, g());";
@@ -277,7 +304,7 @@ mod tests {
 
     #[test]
     fn the_compilers_quote_tells_the_line() {
-        let example = example("let a = fire(\n    1);\ndrop(a);\ndrop(a);");
+        let example = example("let a = fire(\n    1);\ndrop(a);\ndrop(a); // again");
         let site = Location {
             line: 9,
             ..example.start()

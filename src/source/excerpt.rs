@@ -8,7 +8,7 @@ use super::doc_comments::{Examples, plain_path};
 use super::example::{Example, may_panic};
 use crate::model::{Case, DoctestName, Excerpt, Failure, Files, Location};
 use crate::parse::error_in;
-use crate::text::trim_bom;
+use crate::text::{at_panics_column, trim_bom};
 
 const MAX_STATEMENT_LINES: usize = 7;
 const MAX_EXAMPLE_LINES: usize = 16;
@@ -155,7 +155,7 @@ fn is_code(lines: &[String], place: &Location) -> bool {
     };
     place.file.ends_with(".rs")
         && !line.trim_start().starts_with("//")
-        && line.chars().count() >= column as usize
+        && (line.chars().count() >= column as usize || at_panics_column(line, column).is_some())
 }
 
 /// Whether the file's own code could have panicked there with this message.

@@ -16,6 +16,7 @@
 
 mod bounded;
 mod colour;
+mod column;
 mod compare;
 mod decode;
 mod digest;
@@ -35,6 +36,7 @@ mod wrapped;
 
 pub use bounded::BoundedText;
 pub use colour::without_colour;
+pub use column::at_panics_column;
 pub use compare::{compare, compare_until};
 pub use decode::{as_utf8, decode, trim_bom};
 pub use digest::{digest, hex};

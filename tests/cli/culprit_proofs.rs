@@ -48,6 +48,28 @@ fn the_screen_names_what_the_patch_breaks_and_the_command_that_undoes_it() {
 }
 
 #[test]
+fn undoing_is_blamed_for_a_build_and_for_a_test_that_needs_its_suite() {
+    let in_company = "static SEEN: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
+        #[test] fn fills() { SEEN.set(demo::triple(1)).unwrap() }
+        #[test] fn reads() { assert_ne!(SEEN.get(), Some(&3)) }";
+    let at_compile_time = "const _: () = assert!(demo::triple(1) == 4); #[test] fn builds() {}";
+    for (other, broken) in [
+        (in_company, "reads"),
+        (at_compile_time, "the build of demo"),
+    ] {
+        let project = shop();
+        project
+            .edit(LIB, "pub fn triple", "pub const fn triple")
+            .commit();
+        project
+            .write("tests/other.rs", other)
+            .edit(LIB, "n * 3", "n * 4");
+        diagnose(&project, "--tests -- --test-threads=1")
+            .says(&format!("but undoing it breaks {broken}"));
+    }
+}
+
+#[test]
 fn undoing_is_not_blamed_for_a_flaky_test_or_for_one_that_fails_in_any_copy() {
     let project = shop();
     let (flag, manifest) = (project.outside().join("failed"), project.path("Cargo.toml"));

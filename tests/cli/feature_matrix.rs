@@ -106,6 +106,23 @@ fn a_failure_whose_feature_is_renamed_stays_red_until_it_has_run_with_other_argu
 }
 
 #[test]
+fn a_failure_whose_feature_is_gone_is_kept_by_a_run_that_left_it_out_and_never_dropped_in_silence()
+{
+    let project =
+        Project::with_lib("#[test] fn holds() { panic!() }\n#[test] #[ignore] fn slow() {}");
+    project.edit("Cargo.toml", "[package]", "[features]\nold = []\n[package]");
+    project.run("--lib --features old").exits(101);
+    project.edit("Cargo.toml", "old = []", "");
+    project.run("--lib -- --ignored").exits(0);
+    project.run("--failed").exits(101);
+    project.write("src/lib.rs", "#[test] fn stays() {}");
+    project
+        .run("--lib")
+        .exits(0)
+        .says("--failed forgets demo holds");
+}
+
+#[test]
 fn a_failure_whose_package_has_moved_stays_red_until_a_whole_run() {
     let project = Project::empty();
     let workspace = |member| format!("[workspace]\nresolver = '2'\nmembers = ['{member}']");

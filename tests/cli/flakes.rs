@@ -177,7 +177,7 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
             "use std::sync::atomic::{{AtomicU8, Ordering::SeqCst}};
             type Mutex = std::sync::Mutex<u8>;
             static N: {kind} = {kind}::new(0);
-            fn count() {{
+            fn count() {{ for _ in 0..200_000 {{ let _value = {read}; }}
                 let old = {read};
                 {write};
             }}
@@ -192,13 +192,35 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
         assert_eq!(source(&found), json!(["timing", []]));
         assert_eq!(found["location"]["line"], 6);
         why(&project, "--replay").exits(101);
-        why(&project, "--replay --debugger true")
-            .exits(1)
-            .says("without --debugger");
+        let mut optimised = project.command("why-flaky subject --lib --verify");
+        Answer::of(optimised.env("CARGO_PROFILE_DEV_OPT_LEVEL", "2")).exits(3);
 
         project.edit("src/lib.rs", write, in_one_step);
         why(&project, "--verify").exits(0);
     }
+}
+
+#[test]
+fn to_watch_its_locks_ends_no_thread_that_blocks_signals_or_has_little_stack() {
+    let project = project(
+        r#"use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+extern "C" { fn pthread_sigmask(how: i32, set: &[u64; 16], old: usize) -> i32; }
+#[test]
+fn subject() {
+    let open = std::env::var("DEMO_OUTSIDE").unwrap() + "/door";
+    std::fs::create_dir(&open).unwrap();
+    let worker = std::thread::Builder::new().stack_size(16384).spawn(|| {
+        unsafe { pthread_sigmask(0, &[u64::MAX; 16], 0) };
+        let buffer = [0; 10_000];
+        AtomicU8::new(0).store(std::hint::black_box(&buffer)[0], SeqCst);
+    });
+    worker.unwrap().join().unwrap();
+    std::fs::remove_dir(&open).unwrap();
+}"#,
+    );
+    save_log(&project, 13, "the door is stuck");
+    why(&project, "--log ci.log --budget 20s").exits(0);
+    assert!(!project.outside().join("door").exists());
 }
 
 #[test]

@@ -331,3 +331,35 @@ fn the_command_that_accepts_a_snapshot_runs_no_other_test() {
     let accepted = Answer::of(project.program("sh").args(["-c", command])).exits(0);
     assert!(accepted.stdout.contains("running 1 test\n"), "{command}");
 }
+
+#[test]
+fn no_command_accepts_a_snapshot_that_another_package_may_have_too() {
+    let stale = r#"#[test] fn t() {
+        panic!("---- expected\n++++ actual\n   1      - a\n        1 + b\nUpdate with SNAPSHOTS=overwrite");
+    }"#;
+    let project = Project::with_lib(stale);
+    let manifest = |name| format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\n");
+    project
+        .write(
+            "Cargo.toml",
+            manifest("demo") + "[workspace]\nmembers = [\"other\"]\n",
+        )
+        .write("other/Cargo.toml", manifest("other"))
+        .write("other/src/lib.rs", stale);
+    for options in ["", "--fail-fast", "--failed"] {
+        project
+            .run(&format!("--workspace --lib {options}"))
+            .says("to accept: set SNAPSHOTS");
+    }
+    project.write("other/src/lib.rs", "#[test] fn t() {}");
+    project
+        .run("--workspace --lib")
+        .says("to accept: SNAPSHOTS=overwrite cargo");
+}
+
+#[test]
+fn the_caret_is_under_the_assertion_in_code_with_tabs() {
+    let project = Project::with_lib("#[test]\nfn t() {\n\t\tassert_eq!(1, 2);\n}\n");
+    let shown = project.run("--lib").stderr;
+    assert!(shown.contains("|         ^^^^^^^^^^ left"), "{shown}");
+}

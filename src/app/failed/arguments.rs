@@ -1,5 +1,6 @@
 //! Cargo's arguments as the list of known failures keeps them, and as they are given again.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
@@ -79,6 +80,11 @@ fn lacking(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
         if !is_named(root.as_ref()) && *args == args.without_packages() {
             packages.retain(|package| is_named(package.manifest_path.as_ref()));
         }
+    }
+    let named: Vec<_> = args.values("--package").collect();
+    let is_a_member = |name: &&OsStr| packages.iter().any(|it| *name == it.name.as_str());
+    if !named.is_empty() && named.iter().all(is_a_member) && !args.has("--workspace") {
+        packages.retain(|package| named.contains(&package.name.as_str().as_ref()));
     }
     if packages.is_empty() {
         return None;

@@ -231,7 +231,7 @@ impl KnownFailures {
         missed.retain(|id| !self.has_run(id, observation));
         let first = missed.first()?;
         Some(format!(
-            "{} of the known failures did not run, such as `{first}`; they are gone, or these arguments leave them out",
+            "{} of the known failures did not run, such as `{first}`; they are gone or were not reached, or these arguments leave them out",
             missed.len()
         ))
     }

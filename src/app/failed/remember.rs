@@ -1,5 +1,7 @@
 //! Keeps the list of known failures up to date after each run.
 
+use anyhow::anyhow;
+
 use super::arguments::{self, SHOWING};
 use crate::app::session::Session;
 use crate::cargo::CargoArgs;
@@ -9,7 +11,9 @@ use crate::process::masker;
 use crate::report::Mask;
 use crate::runner::{Reporter, Selection};
 use crate::store::Failing;
-use crate::text::Masker;
+use crate::text::{Masker, some_of};
+
+const MAX_NAMED: usize = 3;
 
 /// How cargo says that a program which it started has failed.
 const BUILDERS_FAILED: [&str; 2] = ["could not compile", "failed to run custom build command"];
@@ -67,23 +71,28 @@ pub fn remember(
             && earlier.arguments != now.arguments
             && arguments::what_is_gone(earlier, &session.project).is_some()
     });
+    let mut unseen: Vec<TestId> = Vec::new();
     let updated = store.update_failing(|known| {
         for earlier in known.iter_mut() {
             // That the index passes says nothing of the working tree.
             if now.staged && !earlier.staged {
                 continue;
             }
-            let args = if obsolete.contains(earlier) {
-                run.args.configuration()
-            } else {
-                arguments::of(earlier)
-            };
+            let (mut args, is_obsolete) = (arguments::of(earlier), obsolete.contains(earlier));
+            if is_obsolete {
+                args = run.args.configuration().with_the_tests_of(&args);
+            }
             // A failure with other features or in another profile may have another cause.
             let builds_alike = run.args.can_be_joined_with(&args);
             let is_listed_anew = |id: &TestId| builds_alike && now.tests.contains(id);
-            earlier
-                .tests
-                .retain(|id| !run.settles(id, &args) && !is_listed_anew(id));
+            earlier.tests.retain(|id| {
+                let is_dropped = run.settles(id, &args) || is_listed_anew(id);
+                if is_dropped && is_obsolete && !has_passed(id, observation) && !is_listed_anew(id)
+                {
+                    unseen.push(id.clone());
+                }
+                !is_dropped
+            });
             let is_superseded = if earlier.did_not_compile {
                 let has_built = !now.did_not_build && run.supersedes_build(&args);
                 builds_alike && (now.did_not_compile || has_built)
@@ -97,6 +106,12 @@ pub fn remember(
         known.insert(0, now);
         known.retain(|failing| failing.did_not_build || !failing.tests.is_empty());
     });
+    if !unseen.is_empty() {
+        session.recorder.warn(anyhow!(
+            "--failed forgets {}, which this run does not have; the arguments that it failed with no longer work",
+            some_of(unseen.iter().map(TestId::as_str), MAX_NAMED)
+        ));
+    }
     if let Err(error) = updated {
         let problem = error.context("--failed will not know of this run");
         session.recorder.warn(problem);

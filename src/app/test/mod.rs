@@ -1,6 +1,7 @@
 //! The default command: run the tests, and classify the failures.
 
 mod comparison;
+mod namesakes;
 mod noise;
 mod repeats;
 mod request;
@@ -223,6 +224,7 @@ impl<'a> TestRun<'a> {
         warnings.extend(self.caveat.clone());
         warnings.extend(under_test.check(lab, session, observation)?);
         let mut analysis = pipeline.analyse_run(session, observation, results);
+        namesakes::drop_shared_prefixes(&mut analysis.cases, observation, &self.select);
         noise::reconsider(
             &mut analysis.cases,
             &pipeline.classifier,

@@ -66,9 +66,12 @@ impl Repeats {
         if is_worth_a_run {
             return Next::Repeat(changed);
         }
-        // The suite that writes a file is not in every run. Source code must soon stop a run again.
-        self.runs
-            .retain(|path, runs| changed.contains(path) || !is_source(path) && *runs >= MAX_RUNS);
+        // A file that has used up its runs is remembered, since the suite that writes it is not in every
+        // run. Source code is not: a save must soon stop a run again.
+        self.runs.retain(|path, runs| {
+            let is_written_by_tests = !is_source(path) && *runs >= MAX_RUNS;
+            changed.contains(path) || is_written_by_tests
+        });
         if !has_new_files {
             self.runs_with_new_files = 0;
         }

@@ -8,7 +8,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::session::{Session, SessionOptions};
-use crate::flake::protocol::Call;
 use crate::flake::{self, Bench, Fault, Lever, Reproducer, Stopped};
 use crate::lab::{Lab, Place, Rig, where_stuck};
 use crate::model::{Ending, FlakeReport, FlakeVerdict, TestId};
@@ -21,6 +20,8 @@ use crate::text::escape::printable;
 
 /// Fewer are no reason to say that a test never fails.
 const RUNS_FOR_A_PASS: u32 = 20;
+/// Fewer do not show that a test always fails.
+const RUNS_FOR_A_FAILURE: u32 = 3;
 
 pub struct Request {
     pub job: Job,
@@ -103,6 +104,12 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
         printable(test.name),
         count(report.flakiness.runs, "run")
     );
+    ensure!(
+        report.verdict != FlakeVerdict::AlwaysFails || report.flakiness.runs >= RUNS_FOR_A_FAILURE,
+        "`{}` has failed, but had a result in only {}; give a longer --budget, or a shorter --timeout",
+        printable(test.name),
+        count(report.flakiness.runs, "run")
+    );
     if let Some(fault) = fault {
         (report.message, report.failed_at) = (Some(fault.message), fault.location);
     }
@@ -148,15 +155,6 @@ fn replay(
     ensure!(
         rig.may_overlap() || !matches!(reproducer.lever, Lever::Hold(_)),
         "it fails when another test overlaps it, and your settings now keep tests apart"
-    );
-    let waits_at_a_lock = reproducer
-        .lever
-        .spot()
-        .is_some_and(|it| it.call == Call::Lock);
-    ensure!(
-        debugger.is_empty() || !waits_at_a_lock,
-        "it is made to wait at a lock by breakpoints, which a debugger would take for its own; \
-         --replay without --debugger names the line to stop at"
     );
     let deadline = Deadline::after(budget);
     let Some(replay) = flake::replay(rig, reproducer).map_err(out_of_time)? else {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::flake::Fault;
 use crate::flake::clock::{Clock, Period};
-use crate::flake::protocol::{Action, Call, Moment, Record, Setting};
+use crate::flake::protocol::{Action, Call, LockFunction, Moment, Record, Setting};
 use crate::flake::symptom::Symptom;
 use crate::model::{Ending, Location};
 
@@ -108,7 +108,11 @@ fn the_library_reads_each_action_as_it_was_written() {
         },
     ] {
         let setting = Setting {
-            locks: vec![11, 12],
+            locks: vec![LockFunction {
+                address: 11,
+                movable_bytes: 5,
+                first_bytes: u64::MAX,
+            }],
             program: "/my tests/a".into(),
             argument: String::new(),
             file: "/tmp/b".into(),

@@ -1,5 +1,7 @@
 //! Makes the trials that the search for a culprit asks for, and builds no version twice for one question.
 
+mod side_effects;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -17,9 +19,7 @@ use crate::diagnose;
 use crate::git::Tree;
 use crate::lab::compare::seen;
 use crate::lab::{Lab, Place, Purpose, Scenario, Slot};
-use crate::model::{
-    Attempt, Cause, CompileError, Conditions, Ending, Failure, Observation, SuiteRun, Target,
-};
+use crate::model::{Cause, CompileError, Conditions, Observation, Target};
 use crate::process::must_stop;
 use crate::runner::{Event, Output, Selection};
 use crate::source::hunks::switches::{CALLS_VARIABLE, SWITCHES_VARIABLE, turning_on};
@@ -30,9 +30,6 @@ const CORES_FOR_TWO_BUILDS: usize = 6;
 /// A switch may make an endless loop. It gets this many times what its suite took, and at least the floor.
 const PATIENCE_FACTOR: u32 = 4;
 const MIN_PATIENCE: Duration = Duration::from_secs(2);
-
-/// Of each version. A flaky test gets through less than once in 1,000 times, whatever its rate.
-const RUNS_TO_CONFIRM: u32 = 5;
 
 /// A digest of the variables that count. This program never changes its own.
 static VARIABLES: LazyLock<String> =
@@ -155,40 +152,6 @@ impl LabBench<'_, '_> {
         })
     }
 
-    /// Those of the suspects that fail every time in the first version, and pass every time in the second. So
-    /// neither a flaky test nor one that fails in any copy is among them. `None` if it was stopped.
-    fn confirm<'f>(
-        &mut self,
-        test: Test<'_>,
-        mut suspects: Vec<&'f Failure>,
-        [mended, control]: [&Tree; 2],
-        targets: &[Target],
-    ) -> Result<Option<Vec<&'f Failure>>> {
-        for (files, must_fail) in [(mended, true), (control, false)] {
-            for _ in 0..RUNS_TO_CONFIRM {
-                if suspects.is_empty() {
-                    return Ok(Some(suspects));
-                }
-                let what = "the tests that undoing it seems to break";
-                self.lab.reporter.report(Event::Trial(what));
-                let select = Selection::Only(suspects.iter().map(|it| it.id()).collect());
-                let run = self.observe(test, &Trial::of(files), targets.to_vec(), &select)?;
-                if run.observation.was_stopped {
-                    return Ok(None);
-                }
-                suspects.retain(|suspect| {
-                    let result = seen(suspect, &run.observation);
-                    if must_fail {
-                        result.failed()
-                    } else {
-                        result.passed()
-                    }
-                });
-            }
-        }
-        Ok(Some(suspects))
-    }
-
     /// What an earlier diagnosis must have had in common with this one.
     fn key_in_memory(&self, test: Test<'_>, trial: &Trial<'_, Tree>) -> String {
         let setup = Setup::of(test, trial);
@@ -254,36 +217,7 @@ impl Bench<Tree> for LabBench<'_, '_> {
         control: Option<&Tree>,
         what: &str,
     ) -> Result<Option<Vec<String>>> {
-        if must_stop() {
-            return Ok(None);
-        }
-        let mut targets = targets_of(test);
-        if trial.switches.is_none()
-            && let Some(own) = targets.first().cloned()
-        {
-            let ran = self.observation.suites.iter().filter(|run| run.has_run());
-            for other in ran.filter_map(|run| run.suite.target()) {
-                if other.package == own.package && !targets.contains(other) {
-                    targets.push(other.clone());
-                }
-            }
-        }
-        self.lab.reporter.report(Event::Trial(what));
-        let mended = self
-            .observe(test, trial, targets.clone(), self.select)?
-            .observation;
-        if mended.was_stopped {
-            return Ok(None);
-        }
-        let mut broken = new_failures(self.observation, &mended);
-        if let Some(control) = control {
-            let Some(confirmed) = self.confirm(test, broken, [trial.files, control], &targets)?
-            else {
-                return Ok(None);
-            };
-            broken = confirmed;
-        }
-        Ok(Some(broken.into_iter().map(name_of).collect()))
+        self.other_failures(test, trial, control, what)
     }
 
     fn recollection(&self, test: Test<'_>, trial: &Trial<'_, Tree>) -> Option<Sighting> {
@@ -335,31 +269,6 @@ impl Bench<Tree> for LabBench<'_, '_> {
             self.lab.reporter.report(Event::Searching(test.name, known));
         }
     }
-}
-
-/// What fails in the `trial`, and did not in the user's run.
-fn new_failures<'t>(users: &Observation, trial: &'t Observation) -> Vec<&'t Failure> {
-    let mut failures: Vec<&Failure> = trial.build_errors.values().flatten().collect();
-    for failure in trial.suites.iter().flat_map(SuiteRun::failures) {
-        let Some(before) = users.suite(&failure.suite) else {
-            continue;
-        };
-        let id = failure.id();
-        let was_retried = |attempt: &Attempt| matches!(attempt, Attempt::Retried(_));
-        let had_failed =
-            before.failure(&id).is_some() || before.attempts(&id).iter().any(was_retried);
-        if before.has_run() && !had_failed {
-            failures.push(failure);
-        }
-    }
-    failures
-}
-
-fn name_of(failure: &Failure) -> String {
-    if failure.ending == Ending::BuildError {
-        return format!("the build of {}", failure.suite);
-    }
-    failure.test.clone().unwrap_or(failure.id().to_string())
 }
 
 /// The compiler's errors, or else cargo's own, as for a bad manifest or a build script that fails.

@@ -15,7 +15,7 @@ use tempfile::{NamedTempFile, TempDir};
 use super::locks::lock_functions;
 use crate::cargo::Toolchain;
 use crate::copy::cache_folder;
-use crate::flake::protocol::{self, Action, Record, Setting};
+use crate::flake::protocol::{self, Action, LockFunction, Record, Setting};
 use crate::model::Conditions;
 use crate::model::PRELOADING_SYSTEMS;
 use crate::process::{pause_adoption, resolved, write_atomically};
@@ -40,7 +40,7 @@ pub struct Library {
     path: PathBuf,
     file: NamedTempFile,
     /// The lock functions of each test binary that has been read.
-    locks: RefCell<HashMap<PathBuf, Vec<u64>>>,
+    locks: RefCell<HashMap<PathBuf, Vec<LockFunction>>>,
 }
 
 /// Which of a suite's tests an action is for.
@@ -76,7 +76,7 @@ impl Library {
     /// The variables with which the suite's binary does this.
     pub fn conditions(&self, suite: &Suite, aim: Aim<'_>, action: Action) -> Conditions {
         let program = resolved(suite.executable.as_deref().unwrap_or(Path::new("")));
-        let mut locks: Vec<u64> = Vec::new();
+        let mut locks: Vec<LockFunction> = Vec::new();
         if action.watches_locks() {
             let mut known = self.locks.borrow_mut();
             let find = || lock_functions(&program).unwrap_or_default();

@@ -1,32 +1,88 @@
 //! Finds the functions of a test binary that take a lock or use an atomic.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use object::{Object, ObjectSymbol, ReadCache, SymbolKind};
+use object::{Architecture, Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 use regex::Regex;
 
+use crate::flake::protocol::{JUMP_BYTES, LockFunction};
 use crate::text::pattern;
 
-/// Their addresses must fit in a variable.
-const MAX_FUNCTIONS: usize = 4000;
-/// The library reads this much of each.
-const MIN_BYTES: u64 = 8;
+/// They must fit in a variable.
+const MAX_FUNCTIONS: usize = 3000;
 
-/// Their addresses. An optimised binary has inlined most of them, and a stripped one names none.
-pub fn lock_functions(executable: &Path) -> Option<Vec<u64>> {
+/// Those that can be watched. An optimised binary has inlined most of them, and a stripped one names none.
+pub fn lock_functions(executable: &Path) -> Option<Vec<LockFunction>> {
     let cache = ReadCache::new(File::open(executable).ok()?);
     let binary = object::File::parse(&cache).ok()?;
-    let mut addresses: BTreeSet<u64> = BTreeSet::new();
+    if binary.architecture() != Architecture::X86_64 {
+        return None;
+    }
+    let text = binary.section_by_name(".text")?;
+    let mut found: BTreeMap<u64, LockFunction> = BTreeMap::new();
     for symbol in binary.symbols() {
-        let is_a_function = symbol.kind() == SymbolKind::Text && symbol.size() >= MIN_BYTES;
-        if is_a_function && symbol.name().is_ok_and(takes_a_turn) {
-            addresses.insert(symbol.address());
+        if symbol.kind() == SymbolKind::Text
+            && symbol.name().is_ok_and(takes_a_turn)
+            && let Ok(Some(code)) = text.data_range(symbol.address(), symbol.size())
+            && let Some((first_bytes, movable_bytes)) = code.first_chunk().zip(movable_bytes(code))
+        {
+            let function = LockFunction {
+                address: symbol.address(),
+                movable_bytes: movable_bytes as u64,
+                first_bytes: u64::from_le_bytes(*first_bytes),
+            };
+            found.insert(function.address, function);
         }
     }
-    Some(addresses.into_iter().take(MAX_FUNCTIONS).collect())
+    Some(found.into_values().take(MAX_FUNCTIONS).collect())
+}
+
+/// How much of a function's start must move to make room for a jump, if that much can.
+fn movable_bytes(code: &[u8]) -> Option<usize> {
+    let mut length = 0;
+    while length < JUMP_BYTES as usize {
+        length += movable_instruction(&code[length..])?;
+    }
+    let leads_into_them = |at: usize| jump_target(code, at).is_some_and(|to| to < length);
+    (!(length..code.len()).any(leads_into_them)).then_some(length)
+}
+
+/// The length of the first instruction, if it is one of those with which rustc begins a function.
+/// None of them depends on where it stands.
+fn movable_instruction(code: &[u8]) -> Option<usize> {
+    // It chooses the registers.
+    let prefix = usize::from(matches!(code, [0x40..=0x4f, ..]));
+    let length = match code[prefix..] {
+        // push
+        [0x50..=0x57, ..] => 1,
+        // sub rsp, N
+        [0x83, 0xec, ..] => 3,
+        [0x81, 0xec, ..] => 6,
+        // mov to a register, to [rsp], and to [rsp + N]
+        [0x88 | 0x89, 0xc0..=0xff, ..] => 2,
+        [0x88 | 0x89, operands, 0x24, ..] => match operands & 0xc7 {
+            0x04 => 3,
+            0x44 => 4,
+            0x84 => 7,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(prefix + length).filter(|&length| length <= code.len())
+}
+
+/// Where these bytes would lead if they were a jump. They may be the middle of another instruction.
+fn jump_target(code: &[u8], at: usize) -> Option<usize> {
+    let (length, distance) = match code[at..] {
+        [0x70..=0x7f | 0xeb, short, ..] => (2, i32::from(short as i8)),
+        [0xe9, a, b, c, d, ..] => (5, i32::from_le_bytes([a, b, c, d])),
+        [0x0f, 0x80..=0x8f, a, b, c, d, ..] => (6, i32::from_le_bytes([a, b, c, d])),
+        _ => return None,
+    };
+    (at + length).checked_add_signed(distance as isize)
 }
 
 /// Whether the symbol is such a method, of the standard library or of any crate that follows its names.
@@ -45,7 +101,29 @@ fn takes_a_turn(symbol: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::takes_a_turn;
+    use super::{movable_bytes, takes_a_turn};
+
+    #[test]
+    fn only_whole_instructions_move_and_none_that_is_jumped_to_or_reads_its_own_address() {
+        let cases: [(&[u8], _); 6] = [
+            // sub rsp, 0x38; mov [rsp], rsi; ret
+            (
+                &[0x48, 0x83, 0xec, 0x38, 0x48, 0x89, 0x34, 0x24, 0xc3],
+                Some(8),
+            ),
+            // mov [rsp - 0x40], rsi; ret
+            (&[0x48, 0x89, 0x74, 0x24, 0xc0, 0xc3], Some(5)),
+            // push rbx; again: mov rbx, rdi; push rax; jne again
+            (&[0x53, 0x48, 0x89, 0xfb, 0x50, 0x75, 0xfa], None),
+            // push rax; mov [rip], rax
+            (&[0x50, 0x48, 0x89, 0x05, 0, 0, 0, 0], None),
+            (&[0x48, 0x81, 0xec, 0], None),
+            (&[], None),
+        ];
+        for (code, length) in cases {
+            assert_eq!(movable_bytes(code), length, "{code:x?}");
+        }
+    }
 
     #[test]
     fn only_the_methods_that_another_thread_can_race_with_are_chosen() {
