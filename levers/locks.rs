@@ -138,17 +138,17 @@ extern "C" fn watch_a_call(return_address: &u64) {
     };
     let site = return_address.wrapping_sub(process.program.start);
     if let Some(moment) = process.setting.action.moment() {
-        if moment.sites.first() == Some(&site) {
+        if moment.sites.first() == Some(&site) && !is_on_a_signals_stack() {
             on_a_tests_thread(|process, thread| {
                 let is_the_moment = watch::is_the_moment(process, thread, Call::Lock, false);
-                is_the_moment.then(|| watch::wait_here(process))
+                is_the_moment.then(|| watch::wait_here(process, thread))
             });
         }
         return;
     }
     let depth = ptr::from_ref(return_address) as u64;
     let recorded = &RECORDED[mix(site, depth) as usize % RECORDED.len()];
-    if recorded.load(Relaxed) < MAX_RECORDS {
+    if recorded.load(Relaxed) < MAX_RECORDS && !is_on_a_signals_stack() {
         recorded.fetch_add(1, Relaxed);
         on_a_tests_thread(|process, thread| {
             let stack = Stack::here(process);
@@ -156,4 +156,14 @@ extern "C" fn watch_a_call(return_address: &u64) {
             Some(())
         });
     }
+}
+
+/// That one is too small to read a stack on.
+fn is_on_a_signals_stack() -> bool {
+    const IS_IN_USE: usize = 1;
+    // `stack_t`: its address, its flags and its size.
+    let mut stack = [0; 3];
+    // SAFETY: it only fills that in.
+    unsafe { sys::sigaltstack(ptr::null(), &mut stack) };
+    stack[1] & IS_IN_USE != 0
 }

@@ -90,7 +90,7 @@ fn prepare(process: &'static Process) {
         number: TEST_THREAD,
     };
     if process.is_a_child {
-        main.number = mix(0, process.counters.children.fetch_add(1, SeqCst));
+        main.number = protocol::childs_thread(process.counters.children.fetch_add(1, SeqCst));
     } else {
         trace::write(process, main, Call::Loaded, &[], "");
     }

@@ -97,6 +97,7 @@ unsafe extern "C" {
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn sbrk(increment: isize) -> *mut c_void;
     pub fn setrlimit(resource: c_int, limits: *const [u64; 2]) -> c_int;
+    pub fn sigaltstack(new: *const [usize; 3], old: &mut [usize; 3]) -> c_int;
     pub fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use crate::protocol::{Action, Call, TEST_THREAD, mix};
-use crate::state::{PROCESS, Process, THREAD, Thread, in_library, on_a_tests_thread};
+use crate::state::{Process, THREAD, Thread, action, in_library, on_a_tests_thread};
 use crate::sys::next;
 use crate::{guard, hold, random, trace, watch};
 
@@ -94,7 +94,9 @@ unsafe extern "C-unwind" fn run(birth: *mut c_void) -> *mut c_void {
             Action::Hold { .. } if is_a_test => hold::test_begins(process, birth.turn),
             _ => {}
         }
-        birth.is_the_moment.then(|| watch::wait_here(process))
+        birth
+            .is_the_moment
+            .then(|| watch::wait_here(process, thread))
     });
     if !is_a_test {
         watch::after(Call::Start);
@@ -139,7 +141,8 @@ unsafe extern "C" fn fork() -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pthread_attr_setstacksize(attributes: *mut c_void, mut size: usize) -> c_int {
     const EXTRA: usize = 64 << 10;
-    if PROCESS.get().is_some() {
+    let reads_stacks = |it: &Action| it.moment().is_some() || matches!(it, Action::Record { .. });
+    if action().is_some_and(reads_stacks) {
         size = size.saturating_add(EXTRA);
     }
     // SAFETY: the caller's contract.

@@ -9,8 +9,9 @@ use crate::protocol::{Action, Call, Moment};
 use crate::state::{Process, Thread, action, on_a_tests_thread};
 use crate::trace::{self, Stack};
 
-/// How many calls have looked like the action's moment.
+/// How many calls have looked like the action's moment, and like a follower's.
 static ALIKE: AtomicU64 = AtomicU64::new(0);
+static ALIKE_IN_A_FOLLOWER: AtomicU64 = AtomicU64::new(0);
 
 /// Makes a call. `object` gives its path or its port.
 pub fn around<T>(call: Call, object: impl FnOnce() -> String, make: impl FnOnce() -> T) -> T {
@@ -24,7 +25,7 @@ pub fn around<T>(call: Call, object: impl FnOnce() -> String, make: impl FnOnce(
         if call == Call::Launch {
             hold::linger_after_a_fork(process, thread);
         }
-        is_the_moment(process, thread, call, false).then(|| wait_here(process))
+        is_the_moment(process, thread, call, false).then(|| wait_here(process, thread))
     });
     let result = make();
     after(call);
@@ -36,7 +37,7 @@ pub fn after(call: Call) {
         if let Some(pause) = slowdown(&process.setting.action, thread, call) {
             sleep(pause);
         }
-        is_the_moment(process, thread, call, true).then(|| wait_here(process))
+        is_the_moment(process, thread, call, true).then(|| wait_here(process, thread))
     });
 }
 
@@ -60,8 +61,8 @@ fn is_wanted(call: Call) -> bool {
         Some(Action::Record { with_memory }) => *with_memory || !call.is_memory(),
         Some(Action::Slow { .. }) => !call.is_memory() && call != Call::Instant,
         Some(Action::Pause { at, .. }) => at.call == call,
-        Some(Action::Hold { at, .. }) => {
-            call == Call::Launch || at.as_ref().is_some_and(|at| at.call == call)
+        Some(Action::Hold { at, then, .. }) => {
+            call == Call::Launch || at.iter().chain(then).any(|it| it.call == call)
         }
         _ => false,
     }
@@ -74,16 +75,21 @@ pub fn is_the_moment(
     call: Call,
     is_after: bool,
 ) -> bool {
-    let moment: &Moment = match &process.setting.action {
-        Action::Pause { at, .. } => at,
+    let (moment, alike): (&Moment, _) = match &process.setting.action {
+        Action::Pause { at, .. } => (at, &ALIKE),
         Action::Hold {
             at: Some(at),
             leader,
             ..
-        } if leader.is_none_or(|leader| leader == thread.test) => at,
+        } if *leader == Some(thread.test) => (at, &ALIKE),
+        Action::Hold {
+            then: Some(then),
+            leader,
+            ..
+        } if *leader != Some(thread.test) => (then, &ALIKE_IN_A_FOLLOWER),
         _ => return false,
     };
-    if (moment.call, moment.is_after) != (call, is_after) || ALIKE.load(SeqCst) >= moment.nth {
+    if (moment.call, moment.is_after) != (call, is_after) || alike.load(SeqCst) >= moment.nth {
         return false;
     }
     let stack = Stack::here(process);
@@ -91,14 +97,16 @@ pub fn is_the_moment(
         .sites
         .iter()
         .all(|site| stack.addresses().contains(site));
-    is_alike && ALIKE.fetch_add(1, SeqCst) + 1 == moment.nth
+    is_alike && alike.fetch_add(1, SeqCst) + 1 == moment.nth
 }
 
 /// What the action does at its moment.
-pub fn wait_here(process: &Process) {
+pub fn wait_here(process: &Process, thread: Thread) {
     match process.setting.action {
         Action::Pause { micros, .. } => sleep(Duration::from_micros(micros)),
-        Action::Hold { leader: None, .. } => hold::let_the_leader_end(process),
+        Action::Hold { leader, .. } if leader != Some(thread.test) => {
+            hold::let_the_leader_end(process)
+        }
         _ => hold::let_the_followers_run(process),
     }
 }

@@ -14,6 +14,7 @@ mod history;
 pub mod init;
 mod locate;
 pub mod log;
+mod namesakes;
 pub mod overrides;
 mod passes;
 mod pipeline;

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::StoreLocation;
 use super::history::{self, Provenance};
+use super::namesakes::drop_shared_prefixes;
 use super::recorder::Recorder;
 use super::session::Session;
 use crate::classify::Classifier;
@@ -20,7 +21,7 @@ use crate::parse::FailureText;
 use crate::policy::Policy;
 use crate::process::{Folder, files_below, interrupted, masker};
 use crate::report::{self, Mask};
-use crate::runner::Reporter;
+use crate::runner::{Reporter, Selection};
 use crate::source::{Specification, StatementFiles, add_excerpts};
 use crate::store::Store;
 use crate::tracker;
@@ -84,6 +85,7 @@ impl Pipeline {
         &self,
         session: &Session<'_>,
         run: &Observation,
+        select: &Selection,
         results: Results,
     ) -> Analysis {
         let mut analysis = self.analyse(results, session.run());
@@ -110,6 +112,8 @@ impl Pipeline {
                 uncaptured: last_lines(&run.uncaptured),
             });
         }
+        let is_whole = *select == Selection::All && !session.project.args.chooses_tests();
+        drop_shared_prefixes(&mut analysis.cases, run, is_whole);
         add_excerpts(&mut analysis.cases, &Folder(&self.root));
         add_excerpts(&mut analysis.retried, &Folder(&self.root));
         analysis

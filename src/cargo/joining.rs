@@ -17,6 +17,11 @@ impl CargoArgs {
             && (choice(self).is_empty() || choice(self) == choice(other))
     }
 
+    /// Whether one of nextest's options leaves tests out.
+    pub fn chooses_tests(&self) -> bool {
+        CHOOSING.iter().any(|option| self.has(option))
+    }
+
     /// Whether a test is built and run alike with both. Running the ignored tests too does no harm.
     pub fn has_the_configuration_of(&self, other: &Self) -> bool {
         let (own, other) = (self.configuration(), other.configuration());

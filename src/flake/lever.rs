@@ -23,6 +23,11 @@ pub enum Lever {
     },
     /// Its threads begin at the same moment.
     StartTogether,
+    /// One of the processes that it starts, counted from 0, pauses at its start and after each handover.
+    SlowChild {
+        index: u64,
+        pause: Duration,
+    },
     /// One thread, or all but that, pauses after each handover or after each call.
     Slow {
         thread: u64,
@@ -45,7 +50,7 @@ pub struct Hold {
     pub holds_the_other: bool,
     /// With none, it waits before it begins.
     pub spot: Option<Spot>,
-    /// Where the other of the two then waits in its turn, until the first has ended. They must be apart.
+    /// Where the other of the two then waits in its turn, until the first has ended.
     #[serde(default)]
     pub second_spot: Option<Spot>,
     /// Whether each test has a process of its own.
@@ -89,6 +94,15 @@ impl Lever {
             Self::Pause { spot, .. } => *spot = other,
             Self::Hold(hold) => hold.spot = Some(other),
             _ => {}
+        }
+        lever
+    }
+
+    /// Tests that share a process in the user's run must do so here too, or a lock would not keep them apart.
+    pub fn for_a_runner(&self, is_isolated: bool) -> Self {
+        let mut lever = self.clone();
+        if let Self::Hold(hold) = &mut lever {
+            hold.is_apart &= is_isolated;
         }
         lever
     }

@@ -127,7 +127,7 @@ pub fn overlaps(
                     holds_the_other,
                     spot: Some(first.clone()),
                     second_spot: Some(second.clone()),
-                    is_apart: true,
+                    is_apart: runs.bench.is_isolated(),
                     patience,
                 }));
             }
@@ -338,9 +338,8 @@ impl Neighbours<'_, '_> {
             return Ok(());
         }
         let lever = with_fewest(self.runs, &lever, &|runs, lever| runs.fails(lever, 2))?;
-        let (source, lever) = self.apart_if_possible(lever)?;
         let claim = Claim {
-            source,
+            source: self.source_of(&lever)?,
             lever,
             cures: vec![control],
             standard: Standard::Contrast,
@@ -352,7 +351,7 @@ impl Neighbours<'_, '_> {
     }
 
     /// What tests share even from separate processes is outside them.
-    fn apart_if_possible(&mut self, lever: Lever) -> Result<(FlakeSource, Lever), Stopped> {
+    fn source_of(&mut self, lever: &Lever) -> Result<FlakeSource, Stopped> {
         let apart = Lever::Hold(Hold {
             others: lever.others().to_vec(),
             holds_the_other: lever.held_test().is_some(),
@@ -361,12 +360,12 @@ impl Neighbours<'_, '_> {
             is_apart: true,
             patience: self.patience,
         });
-        if lever != apart && !(self.may_hold && self.runs.fails(&apart, 4)?) {
-            return Ok((FlakeSource::OtherTest, lever));
+        if *lever != apart && !(self.may_hold && self.runs.fails(&apart, 4)?) {
+            return Ok(FlakeSource::OtherTest);
         }
         let trace = self.runs.bench.record(apart.others().first(), false)?;
         let own = self.runs.trace()?;
         self.findings.resource = trace.and_then(|trace| trace.shared_with(own));
-        Ok((FlakeSource::SharedResource, apart))
+        Ok(FlakeSource::SharedResource)
     }
 }

@@ -15,6 +15,11 @@ pub const TRACE_START: usize = 4096;
 /// its siblings, so that it has the same number in each run.
 pub const TEST_THREAD: u64 = 1;
 
+/// The first thread of a process that a test has started, counted from 0.
+pub fn childs_thread(index: u64) -> u64 {
+    mix(0, index)
+}
+
 macro_rules! calls {
     ($($(#[$comment:meta])* $call:ident = $name:literal,)*) => {
         /// A kind of call into the C library, or another moment that is recorded.
@@ -149,8 +154,9 @@ pub enum Action {
     Hold {
         /// Its number in this process, if it is in it.
         leader: Option<u64>,
-        /// In a process without the leader, the follower stops here until the leader has ended.
         at: Option<Moment>,
+        /// Where the only follower then waits in its turn, until the leader has ended.
+        then: Option<Moment>,
         /// How many there are, in all processes.
         followers: u64,
         micros: u64,
@@ -235,7 +241,7 @@ impl Setting {
 }
 
 impl Action {
-    /// The moment at which a thread waits.
+    /// The moment at which a thread waits. A follower's is never at a lock.
     pub fn moment(&self) -> Option<&Moment> {
         match self {
             Self::Pause { at, .. } => Some(at),
@@ -276,12 +282,19 @@ impl Action {
             Self::Hold {
                 leader,
                 ref at,
+                ref then,
                 followers,
                 micros,
             } => {
-                let mut numbers = vec![leader.unwrap_or(NO_TEST), followers, micros];
-                numbers.extend(at.iter().flat_map(Moment::parts));
-                ("hold", numbers)
+                let [at, then] =
+                    [at, then].map(|it| Vec::from_iter(it.iter().flat_map(Moment::parts)));
+                let head = vec![
+                    leader.unwrap_or(NO_TEST),
+                    followers,
+                    micros,
+                    at.len() as u64,
+                ];
+                ("hold", [head, at, then].concat())
             }
         }
     }
@@ -315,9 +328,10 @@ impl Action {
                 at_every_call: at_every_call != 0,
                 micros,
             },
-            ("hold", &[leader, followers, micros, ref at @ ..]) => Self::Hold {
+            ("hold", &[leader, followers, micros, length, ref moments @ ..]) => Self::Hold {
                 leader: (leader != NO_TEST).then_some(leader),
-                at: Moment::from_parts(at),
+                at: Moment::from_parts(moments.get(..length as usize)?),
+                then: Moment::from_parts(moments.get(length as usize..)?),
                 followers,
                 micros,
             },

@@ -122,8 +122,10 @@ fn try_timing(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stoppe
             break;
         }
     }
-    if findings.is_proven() {
-        return Ok(());
+    for try_next in [timing::try_slow_children, timing::try_starting_together] {
+        if !findings.is_proven() {
+            try_next(runs, findings)?;
+        }
     }
-    timing::try_starting_together(runs, findings)
+    Ok(())
 }

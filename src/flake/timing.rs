@@ -6,7 +6,7 @@ use super::answer::{Claim, Findings};
 use super::bench::{Company, Stopped};
 use super::lever::Lever;
 use super::proof::{Standard, State};
-use super::protocol::{Call, TEST_THREAD};
+use super::protocol::{Call, TEST_THREAD, childs_thread};
 use super::runs::Runs;
 use super::symptom::Fault;
 use crate::model::FlakeSource;
@@ -16,6 +16,8 @@ use crate::text::count;
 const SHORT_PAUSE: Duration = Duration::from_millis(4);
 /// How many spots of each kind are tried in a test that has never failed.
 const MAX_NUDGES: usize = 100;
+/// How many of the processes that a test starts are slowed, in turn.
+const MAX_CHILDREN: usize = 3;
 const MIN_SLOWDOWN: Duration = Duration::from_millis(4);
 
 /// Pauses the test at one spot in each run: at its calls for memory, or else at its other calls.
@@ -92,6 +94,30 @@ pub fn nudge(runs: &mut Runs<'_>) -> Result<Option<Fault>, Stopped> {
         }
     }
     Ok(None)
+}
+
+/// For a test that gives a server some time to start. No call can be chosen in another program.
+pub fn try_slow_children(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+    let children = runs.trace()?.count(Call::Launch).min(MAX_CHILDREN) as u64;
+    if children == 0 {
+        return Ok(());
+    }
+    let step = "the processes that it starts slowed";
+    runs.bench.begin(step);
+    for index in 0..children {
+        let lever = Lever::SlowChild {
+            index,
+            pause: runs.pause(),
+        };
+        if runs.is_promising(&lever)? {
+            let cures = cures(runs, Some(childs_thread(index)))?;
+            if findings.prove(runs, claim(lever, cures, Standard::Rate))? != State::Unreliable {
+                break;
+            }
+        }
+    }
+    findings.tried.push(step.to_owned());
+    Ok(())
 }
 
 /// For a race that has no call in its window.

@@ -78,8 +78,12 @@ impl Check<'_> {
 
     fn with_the_levers(&mut self) -> Result<(), Stopped> {
         // A longer sleep is no fix, and the pause grows with the test to show that.
-        let mut stored = self.reproducer.lever.clone();
+        let mut stored = self
+            .reproducer
+            .lever
+            .for_a_runner(self.runs.bench.is_isolated());
         if let Lever::Pause { length, .. }
+        | Lever::SlowChild { pause: length, .. }
         | Lever::Hold(Hold {
             patience: length, ..
         }) = &mut stored

@@ -35,6 +35,7 @@ pub fn condition(lever: &Lever) -> String {
         Lever::Clock(clock) => time_of_day(*clock),
         Lever::Pause { length, .. } => format!("with a pause of {} there", millis(*length)),
         Lever::StartTogether => "with its threads started together".to_owned(),
+        Lever::SlowChild { .. } => "with that process slowed".to_owned(),
         Lever::Slow {
             thread, is_spared, ..
         } => match (*thread == TEST_THREAD, is_spared) {
@@ -76,6 +77,12 @@ pub fn trigger(lever: &Lever) -> String {
                 "another thread"
             };
             format!("if {who} is late {}", moment(spot))
+        }
+        Lever::SlowChild { index, .. } => {
+            let nth = ["first", "second", "third"]
+                .get(*index as usize)
+                .unwrap_or(&"next");
+            format!("if the {nth} process that it starts is slow")
         }
         Lever::StartTogether => "if its threads run at the same moment".to_owned(),
         Lever::Hold(Hold {

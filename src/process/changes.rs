@@ -158,7 +158,7 @@ impl Changes {
     }
 }
 
-/// Git's folder, a build's, or what an editor keeps beside an open file.
+/// Git's folder, a build's, what an editor keeps beside an open file, or a snapshot that awaits review.
 fn is_a_tools(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_an_editors = name.starts_with('#')
@@ -166,5 +166,6 @@ fn is_a_tools(entry: &DirEntry) -> bool {
         || [".swp", ".swx", "~"].iter().any(|end| name.ends_with(end));
     let is_a_cache = entry.file_type().is_some_and(|kind| kind.is_dir())
         && entry.path().join("CACHEDIR.TAG").exists();
-    [".git", ".jj", ".hg"].contains(&&*name) || is_an_editors || is_a_cache
+    let is_instas = name.ends_with(".snap.new") || name.ends_with(".pending-snap");
+    [".git", ".jj", ".hg"].contains(&&*name) || is_instas || is_an_editors || is_a_cache
 }

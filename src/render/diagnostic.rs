@@ -140,7 +140,7 @@ impl<'a> Diagnostic<'a> {
             &self.text.message
         };
         let message = out.fitted(message.lines(), 3);
-        let is_a_panic = test.ending != Ending::BuildError && !self.text.is_the_compilers;
+        let is_a_panic = self.is_placed_by_a_panic();
         let shown = test.source.as_ref().zip(test.location.as_ref());
         let shown =
             shown.and_then(|(source, place)| Some((source, Code::at(source, place, is_a_panic)?)));
@@ -195,6 +195,15 @@ impl<'a> Diagnostic<'a> {
         }
         self.write_comparisons(out);
         self.write_frames(out);
+    }
+
+    /// Any other place is the compiler's, or is from a backtrace.
+    fn is_placed_by_a_panic(&self) -> bool {
+        let (test, place) = (self.test, self.test.location.as_ref());
+        let place = place.map(Location::with_column).unwrap_or_default();
+        let is_a_frames =
+            test.output.contains(&place) && !test.output.contains(&format!("panicked at {place}"));
+        test.ending != Ending::BuildError && !self.text.is_the_compilers && !is_a_frames
     }
 
     fn write_comparisons(&self, out: &mut Lines) {
@@ -276,7 +285,7 @@ pub struct Code {
 }
 
 impl Code {
-    /// The compiler's columns count characters, and a panic's count their widths.
+    /// A panic's column counts the widths of characters, and any other their number.
     pub fn at(source: &Excerpt, place: &Location, is_a_panic: bool) -> Option<Self> {
         let lines = Vec::from_iter(source.text.lines().map(printable));
         let index = place.line.checked_sub(source.line)? as usize;

@@ -227,7 +227,8 @@ fn as_printed(code: &str) -> Option<String> {
     static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         let atom = r#"(?:0|-?[1-9][0-9]*|true|false|None|"[ !#-\[\]-~]*")"#;
         let list = format!(r"\[(?:{atom}(?:, ?{atom})*,?)?\]");
-        let value = format!("(?:{atom}|{list})");
+        let tuple = format!(r"\({atom}(?:, ?{atom})+\)");
+        let value = format!("(?:{atom}|{list}|{tuple})");
         pattern(&format!(r"^(?:{value}|(?:Some|Ok|Err)\({value}\))$"))
     });
     let code = code.trim().trim_start_matches('&');
@@ -290,6 +291,9 @@ mod tests {
         let code =
             "assert_eq!(f(1, 2), 1);\nassert_eq!(\n    f(3, 4),\n    2,\n);\nassert_eq!(7, g());";
         assert_eq!(found(code, 1, DIFFERS), Some((3, 5)));
+        let pairs = "assert_eq!(f(), (0, 0));\nassert_eq!(g(), (2, 1));";
+        let message = "assertion `left == right` failed\n  left: (1, 2)\n right: (2, 1)";
+        assert_eq!(found(pairs, 1, message), Some((3, 5)));
     }
 
     #[test]

@@ -193,7 +193,7 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
         assert_eq!(found["location"]["line"], 6);
         why(&project, "--replay").exits(101);
         let mut optimised = project.command("why-flaky subject --lib --verify");
-        Answer::of(optimised.env("CARGO_PROFILE_DEV_OPT_LEVEL", "2")).exits(3);
+        Answer::of(optimised.env("CARGO_PROFILE_DEV_OPT_LEVEL", "s")).exits(3);
 
         project.edit("src/lib.rs", write, in_one_step);
         why(&project, "--verify").exits(0);
@@ -221,6 +221,64 @@ fn subject() {
     save_log(&project, 13, "the door is stuck");
     why(&project, "--log ci.log --budget 20s").exits(0);
     assert!(!project.outside().join("door").exists());
+}
+
+#[test]
+fn a_process_that_is_given_too_little_time_is_found_out() {
+    let project = project(
+        r#"#[test]
+fn subject() {
+    let path = format!("{}/{}", std::env::var("DEMO_OUTSIDE").unwrap(), std::process::id());
+    let mut child = std::process::Command::new("mkdir").arg(&path).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let is_ready = std::fs::metadata(&path).is_ok();
+    child.wait().unwrap();
+    std::fs::remove_dir(&path).unwrap();
+    assert!(is_ready, "the kiln is not lit");
+}"#,
+    );
+    save_log(&project, 9, "the kiln is not lit");
+    let found = why(&project, "--log ci.log")
+        .exits(3)
+        .says("the first process that it starts");
+    assert_eq!(source(&found.json()), json!(["timing", []]));
+    project.edit("src/lib.rs", "millis(30)", "millis(60)");
+    why(&project, "--verify").exits(3).says("still fails");
+    project.edit(
+        "src/lib.rs",
+        "std::thread::sleep(std::time::Duration::from_millis(60))",
+        "child.wait().unwrap()",
+    );
+    why(&project, "--verify").exits(0);
+}
+
+#[test]
+fn tests_that_take_one_lock_are_never_made_to_overlap_in_a_file() {
+    let project = project(
+        r#"static DOOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
+fn borrow(text: &str) {
+    let _door = DOOR.lock();
+    let before = std::fs::read("notes").unwrap();
+    std::fs::write("notes", text).unwrap();
+    let now = std::fs::read("notes").unwrap();
+    std::fs::write("notes", before).unwrap();
+    assert!(now == text.as_bytes(), "not ours");
+}
+#[test]
+fn subject() { borrow("a") }
+#[test]
+fn unloads() { borrow("b") }"#,
+    );
+    project.write("notes", "mine");
+    save_log(&project, 8, "not ours");
+    assert_eq!(
+        why(&project, "--log ci.log").exits(0).json()["source"],
+        json!(null)
+    );
+    assert_eq!(
+        std::fs::read_to_string(project.path("notes")).unwrap(),
+        "mine"
+    );
 }
 
 #[test]

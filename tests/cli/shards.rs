@@ -18,7 +18,7 @@ fn lasting(mut report: Value) -> Value {
         suite["duration_seconds"].take();
     }
     for test in report["per_test_analysis"].as_array_mut().unwrap() {
-        for key in ["output", "history", "failing_since"] {
+        for key in ["output", "history", "failing_since", "rerun_prefix"] {
             test[key].take();
         }
     }

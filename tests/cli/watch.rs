@@ -110,6 +110,17 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
 }
 
 #[test]
+fn a_snapshot_that_awaits_review_is_no_save() {
+    let project =
+        Project::with_lib(r#"#[test] fn t() { std::fs::write("src/t.snap.new", "").unwrap() }"#);
+    let printed = Watching::start(&project, "--lib").until("Watching");
+    assert!(
+        printed.contains("PASSED") && !printed.contains("t.snap.new"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn a_save_ends_in_one_report_that_counts_the_known_failures() {
     let project = Project::with_lib("#[test] fn weighs() { let unused = 0; assert_eq!(1, 2) }");
     project.cargo("generate-lockfile").exits(0);

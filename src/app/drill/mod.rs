@@ -9,6 +9,7 @@ use crate::git::{Repo, Tree};
 use crate::lab::{Place, Scenario, Slot};
 use crate::model::{Class, Drill, DrillCheck, Edits, Files, Report, Snapshot, Target, TargetKind};
 use crate::process::resolved;
+use crate::runner::Selection;
 
 const TARGET: &str = "failure_classify_drill";
 const SOURCE: &str = include_str!("planted.rs.txt");
@@ -44,7 +45,12 @@ pub fn run(options: SessionOptions<'_>) -> Result<Drill> {
         &session.project.workspace.root,
         false,
     );
-    let analysis = pipeline.analyse_run(&session, &observation, observation.results());
+    let analysis = pipeline.analyse_run(
+        &session,
+        &observation,
+        &Selection::All,
+        observation.results(),
+    );
     Ok(check(&pipeline.conclude(analysis, None)))
 }
 

@@ -65,11 +65,11 @@ pub fn what_is_gone(run: &Failing, project: &Project) -> Option<String> {
     if is_masked || !args.has("--features") && !args.has(MANIFEST) {
         return None;
     }
-    lacking(&args, &project.metadata().ok()?)
+    lacking(&args, &project.metadata().ok()?, &project.directory)
 }
 
 /// A manifest or a feature that the arguments name, and that the workspace lacks.
-fn lacking(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
+fn lacking(args: &CargoArgs, metadata: &Metadata, directory: &Path) -> Option<String> {
     let mut packages: Vec<_> = metadata.packages.iter().collect();
     if let Some(given) = args.values(MANIFEST).last() {
         let Ok(manifest) = dunce::canonicalize(given) else {
@@ -84,7 +84,15 @@ fn lacking(args: &CargoArgs, metadata: &Metadata) -> Option<String> {
     let named: Vec<_> = args.values("--package").collect();
     let is_a_member = |name: &&OsStr| packages.iter().any(|it| *name == it.name.as_str());
     if !named.is_empty() && named.iter().all(is_a_member) && !args.has("--workspace") {
-        packages.retain(|package| named.contains(&package.name.as_str().as_ref()));
+        // With the first resolver, the features are those of the package that cargo is run in.
+        let is_around = |manifest: &Path| {
+            manifest
+                .parent()
+                .is_some_and(|it| directory.starts_with(it))
+        };
+        packages.retain(|it| {
+            named.contains(&it.name.as_str().as_ref()) || is_around(it.manifest_path.as_ref())
+        });
     }
     if packages.is_empty() {
         return None;

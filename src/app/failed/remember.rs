@@ -86,12 +86,14 @@ pub fn remember(
             let builds_alike = run.args.can_be_joined_with(&args);
             let is_listed_anew = |id: &TestId| builds_alike && now.tests.contains(id);
             earlier.tests.retain(|id| {
-                let is_dropped = run.settles(id, &args) || is_listed_anew(id);
-                if is_dropped && is_obsolete && !has_passed(id, observation) && !is_listed_anew(id)
-                {
+                if is_listed_anew(id) || is_obsolete && has_passed(id, observation) {
+                    return false;
+                }
+                let is_settled = run.settles(id, &args);
+                if is_settled && is_obsolete && id.test().is_some() {
                     unseen.push(id.clone());
                 }
-                !is_dropped
+                !is_settled
             });
             let is_superseded = if earlier.did_not_compile {
                 let has_built = !now.did_not_build && run.supersedes_build(&args);

@@ -140,7 +140,7 @@ pub(in crate::app) fn compare(
     }
     let given = request.approve.as_deref().unwrap_or_default().trim();
     let approved = digest.as_deref() == Some(given);
-    let mut analysis = pipeline.analyse_run(session, &own, own.results());
+    let mut analysis = pipeline.analyse_run(session, &own, &Selection::All, own.results());
     analysis.run.warnings.extend(warnings);
     analysis.run.warnings.extend(lab.leaks.conclude());
     (analysis.run.commit, analysis.run.staged) = (repo.head()?, request.staged);

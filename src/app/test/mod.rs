@@ -1,7 +1,6 @@
 //! The default command: run the tests, and classify the failures.
 
 mod comparison;
-mod namesakes;
 mod noise;
 mod repeats;
 mod request;
@@ -223,8 +222,7 @@ impl<'a> TestRun<'a> {
         let (results, mut warnings) = account(settings, session, &self.select, observation);
         warnings.extend(self.caveat.clone());
         warnings.extend(under_test.check(lab, session, observation)?);
-        let mut analysis = pipeline.analyse_run(session, observation, results);
-        namesakes::drop_shared_prefixes(&mut analysis.cases, observation, &self.select);
+        let mut analysis = pipeline.analyse_run(session, observation, &self.select, results);
         noise::reconsider(
             &mut analysis.cases,
             &pipeline.classifier,

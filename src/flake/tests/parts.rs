@@ -97,12 +97,14 @@ fn the_library_reads_each_action_as_it_was_written() {
         Action::Hold {
             leader: None,
             at: None,
+            then: None,
             followers: 2,
             micros: 3,
         },
         Action::Hold {
             leader: Some(0),
-            at: Some(at),
+            at: Some(at.clone()),
+            then: Some(Moment { nth: 1, ..at }),
             followers: 2,
             micros: 3,
         },

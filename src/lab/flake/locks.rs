@@ -14,7 +14,7 @@ use crate::text::pattern;
 /// They must fit in a variable.
 const MAX_FUNCTIONS: usize = 3000;
 
-/// Those that can be watched. An optimised binary has inlined most of them, and a stripped one names none.
+/// Those that can be watched. An optimised binary has inlined most of them, so it is said to have none.
 pub fn lock_functions(executable: &Path) -> Option<Vec<LockFunction>> {
     let cache = ReadCache::new(File::open(executable).ok()?);
     let binary = object::File::parse(&cache).ok()?;
@@ -36,6 +36,12 @@ pub fn lock_functions(executable: &Path) -> Option<Vec<LockFunction>> {
             };
             found.insert(function.address, function);
         }
+    }
+    if !binary
+        .symbols()
+        .any(|it| it.name().is_ok_and(is_inlined_by_any_optimiser))
+    {
+        return None;
     }
     Some(found.into_values().take(MAX_FUNCTIONS).collect())
 }
@@ -97,6 +103,17 @@ fn takes_a_turn(symbol: &str) -> bool {
         .iter()
         .any(|it| symbol.contains(it));
     may_be_one && METHOD.is_match(&addr2line::demangle_auto(symbol.into(), None))
+}
+
+/// Every lock comes down to one of these.
+fn is_inlined_by_any_optimiser(symbol: &str) -> bool {
+    symbol.contains("atomic") && {
+        let name = addr2line::demangle_auto(symbol.into(), None);
+        let path = name
+            .trim_start_matches('<')
+            .strip_prefix("core::sync::atomic::");
+        path.is_some_and(|path| path.starts_with("atomic_") || takes_a_turn(symbol))
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::flake::protocol::Action;
+use crate::flake::protocol::{Action, childs_thread};
 use crate::flake::{Hold, Lever};
 use crate::lab::lending::Silent;
 use crate::model::{Attempt, TestId};
@@ -60,13 +60,10 @@ pub fn parts<'a>(lever: &'a Lever, subject: &'a TestId, pinned: &[u64]) -> Vec<P
 }
 
 fn holding(hold: &Hold, leader: Option<usize>) -> Action {
-    let spot = match leader {
-        Some(_) => &hold.spot,
-        None => &hold.second_spot,
-    };
     Action::Hold {
         leader: leader.map(|index| index as u64),
-        at: spot.as_ref().map(|spot| spot.moment()),
+        at: hold.spot.as_ref().map(|spot| spot.moment()),
+        then: hold.second_spot.as_ref().map(|spot| spot.moment()),
         followers: hold.others.len() as u64,
         micros: hold.patience.as_micros() as u64,
     }
@@ -98,6 +95,12 @@ pub fn action(lever: &Lever, pinned: &[u64]) -> Option<Action> {
             at_every_call,
             micros: pause.as_micros() as u64,
         },
+        Lever::SlowChild { index, pause } => Action::Slow {
+            thread: childs_thread(index),
+            is_spared: false,
+            at_every_call: false,
+            micros: pause.as_micros() as u64,
+        },
         Lever::SlowClock => Action::SlowClock,
     })
 }
@@ -107,7 +110,7 @@ pub fn longest_wait(lever: &Lever) -> Duration {
     match lever {
         Lever::Pause { length, .. } => *length,
         Lever::Hold(hold) => hold.patience * 3,
-        Lever::Slow { pause, .. } => *pause * 100,
+        Lever::Slow { pause, .. } | Lever::SlowChild { pause, .. } => *pause * 100,
         _ => Duration::ZERO,
     }
 }

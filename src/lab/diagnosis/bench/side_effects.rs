@@ -11,7 +11,7 @@ use crate::model::{Attempt, Failure, Observation, SuiteRun};
 use crate::process::must_stop;
 use crate::runner::{Event, Selection};
 
-/// Of each version. A test that fails at random gets through less than once in 1,000 times, whatever its rate.
+/// Of each version. A test that fails at random gets through about once in 1,000 times at most.
 const RUNS_TO_CONFIRM: u32 = 5;
 
 /// The files without the culprit's lines, and with them.

@@ -1,10 +1,10 @@
 //! A command for several packages also runs another package's test of the same name.
 
 use crate::model::{Case, Observation, SuiteRun, SuiteState, TestId};
-use crate::runner::Selection;
 
-/// Keeps a failure's `rerun_prefix` only if no such test can be failing too.
-pub fn drop_shared_prefixes(cases: &mut [Case], observation: &Observation, select: &Selection) {
+/// Keeps a failure's `rerun_prefix` only if no such test can be failing too. A run `is_whole` if it
+/// left out no test that the prefix could reach.
+pub fn drop_shared_prefixes(cases: &mut [Case], observation: &Observation, is_whole: bool) {
     for Case { failure, .. } in cases {
         let Some(own) = failure
             .suite
@@ -19,7 +19,7 @@ pub fn drop_shared_prefixes(cases: &mut [Case], observation: &Observation, selec
         };
         let is_cleared = |run: &SuiteRun| {
             let namesake = TestId::new(&run.suite, failure.test.as_deref());
-            *select == Selection::All
+            is_whole
                 && matches!(run.state, SuiteState::Complete | SuiteState::Skipped)
                 && run.failure(&namesake).is_none()
         };
