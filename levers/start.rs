@@ -58,7 +58,7 @@ fn reaches_children(action: &Action) -> bool {
     use Action::*;
     matches!(
         action,
-        Record { .. } | Seed { .. } | List { .. } | Slow { .. }
+        Record { .. } | Seed { .. } | List { .. } | Slow { .. } | LateChild { .. }
     )
 }
 
@@ -91,9 +91,8 @@ fn prepare(process: &'static Process) {
     };
     if process.is_a_child {
         main.number = protocol::childs_thread(process.counters.children.fetch_add(1, SeqCst));
-    } else {
-        trace::write(process, main, Call::Loaded, &[], "");
     }
+    trace::write(process, main, Call::Loaded, &[], "");
     if process.is_a_child || process.setting.includes_main {
         THREAD.set(Some(main));
     }
@@ -107,6 +106,9 @@ fn prepare(process: &'static Process) {
             if THREAD.get().is_some() && process.applies_to(main) =>
         {
             guard::install()
+        }
+        Action::LateChild { index, micros } if main.number == protocol::childs_thread(index) => {
+            std::thread::sleep(std::time::Duration::from_micros(micros))
         }
         Action::FindStuck { micros } => stuck::look_after(micros),
         _ => {}

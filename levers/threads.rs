@@ -141,7 +141,11 @@ unsafe extern "C" fn fork() -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pthread_attr_setstacksize(attributes: *mut c_void, mut size: usize) -> c_int {
     const EXTRA: usize = 64 << 10;
-    let reads_stacks = |it: &Action| it.moment().is_some() || matches!(it, Action::Record { .. });
+    let reads_stacks = |action: &Action| match action {
+        Action::Record { .. } => true,
+        Action::Seed { pinned, .. } => !pinned.is_empty(),
+        _ => action.moment().is_some(),
+    };
     if action().is_some_and(reads_stacks) {
         size = size.saturating_add(EXTRA);
     }

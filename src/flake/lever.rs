@@ -23,8 +23,8 @@ pub enum Lever {
     },
     /// Its threads begin at the same moment.
     StartTogether,
-    /// One of the processes that it starts, counted from 0, pauses at its start and after each handover.
-    SlowChild {
+    /// One of the processes that it starts, counted from 0, pauses at its start.
+    LateChild {
         index: u64,
         pause: Duration,
     },
@@ -98,11 +98,11 @@ impl Lever {
         lever
     }
 
-    /// Tests that share a process in the user's run must do so here too, or a lock would not keep them apart.
+    /// Tests must share a process just if they do in the user's run, since that decides whether a lock holds.
     pub fn for_a_runner(&self, is_isolated: bool) -> Self {
         let mut lever = self.clone();
         if let Self::Hold(hold) = &mut lever {
-            hold.is_apart &= is_isolated;
+            hold.is_apart = is_isolated;
         }
         lever
     }

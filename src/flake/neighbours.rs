@@ -350,6 +350,21 @@ impl Neighbours<'_, '_> {
         Ok(())
     }
 
+    /// Whether the tests take their turns without waiting out their patience. If not, a lock may be keeping
+    /// them apart, and in separate processes they would spoil what it guards.
+    fn meets_no_lock(&mut self, lever: &Lever) -> Result<bool, Stopped> {
+        const TRIES: usize = 3;
+        if lever.spot().is_none() {
+            return Ok(true);
+        }
+        for _ in 0..TRIES {
+            if self.runs.run(lever, Company::Alone)?.took < self.patience {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// What tests share even from separate processes is outside them.
     fn source_of(&mut self, lever: &Lever) -> Result<FlakeSource, Stopped> {
         let apart = Lever::Hold(Hold {
@@ -360,7 +375,8 @@ impl Neighbours<'_, '_> {
             is_apart: true,
             patience: self.patience,
         });
-        if *lever != apart && !(self.may_hold && self.runs.fails(&apart, 4)?) {
+        let may_try = *lever != apart && self.may_hold && self.meets_no_lock(lever)?;
+        if *lever != apart && !(may_try && self.runs.fails(&apart, 4)?) {
             return Ok(FlakeSource::OtherTest);
         }
         let trace = self.runs.bench.record(apart.others().first(), false)?;

@@ -137,7 +137,7 @@ impl Proof {
 
     /// Whether the lever has had its runs.
     fn is_reliable(&self, runs: &Runs<'_>) -> bool {
-        let is_a_pause = matches!(self.lever, Lever::Pause { .. });
+        let is_a_pause = matches!(self.lever, Lever::Pause { .. } | Lever::LateChild { .. });
         self.with_lever.runs >= RUNS && (!is_a_pause || self.beats_chance(runs))
     }
 

@@ -42,7 +42,7 @@ macro_rules! calls {
 }
 
 calls! {
-    /// The library has found itself in the test's process.
+    /// The library has found itself in the test's process, or in one that the test has started.
     Loaded = "loaded",
     /// A thread begins. The stack is that of the call which spawned it.
     Start = "start",
@@ -138,6 +138,11 @@ pub enum Action {
     SlowClock,
     Pause {
         at: Moment,
+        micros: u64,
+    },
+    /// One of the processes that the test starts, counted from 0, pauses before its `main`.
+    LateChild {
+        index: u64,
         micros: u64,
     },
     /// Each new thread waits for the next, so that they begin together.
@@ -269,6 +274,7 @@ impl Action {
             } => ("clock", vec![start, held, leap, is_far.into()]),
             Self::SlowClock => ("slow-clock", Vec::new()),
             Self::Pause { ref at, micros } => ("pause", [vec![micros], at.parts()].concat()),
+            Self::LateChild { index, micros } => ("late-child", vec![index, micros]),
             Self::StartTogether => ("start-together", Vec::new()),
             Self::Slow {
                 thread,
@@ -321,6 +327,7 @@ impl Action {
                 at: Moment::from_parts(at)?,
                 micros,
             },
+            ("late-child", &[index, micros]) => Self::LateChild { index, micros },
             ("start-together", []) => Self::StartTogether,
             ("slow", &[thread, is_spared, at_every_call, micros]) => Self::Slow {
                 thread,

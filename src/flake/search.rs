@@ -122,7 +122,7 @@ fn try_timing(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stoppe
             break;
         }
     }
-    for try_next in [timing::try_slow_children, timing::try_starting_together] {
+    for try_next in [timing::try_late_children, timing::try_starting_together] {
         if !findings.is_proven() {
             try_next(runs, findings)?;
         }

@@ -16,7 +16,7 @@ use crate::text::count;
 const SHORT_PAUSE: Duration = Duration::from_millis(4);
 /// How many spots of each kind are tried in a test that has never failed.
 const MAX_NUDGES: usize = 100;
-/// How many of the processes that a test starts are slowed, in turn.
+/// How many of the processes that a test starts are made late, in turn.
 const MAX_CHILDREN: usize = 3;
 const MIN_SLOWDOWN: Duration = Duration::from_millis(4);
 
@@ -97,15 +97,15 @@ pub fn nudge(runs: &mut Runs<'_>) -> Result<Option<Fault>, Stopped> {
 }
 
 /// For a test that gives a server some time to start. No call can be chosen in another program.
-pub fn try_slow_children(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
+pub fn try_late_children(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
     let children = runs.trace()?.count(Call::Launch).min(MAX_CHILDREN) as u64;
     if children == 0 {
         return Ok(());
     }
-    let step = "the processes that it starts slowed";
+    let step = "a late start of its processes";
     runs.bench.begin(step);
     for index in 0..children {
-        let lever = Lever::SlowChild {
+        let lever = Lever::LateChild {
             index,
             pause: runs.pause(),
         };

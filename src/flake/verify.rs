@@ -83,7 +83,7 @@ impl Check<'_> {
             .lever
             .for_a_runner(self.runs.bench.is_isolated());
         if let Lever::Pause { length, .. }
-        | Lever::SlowChild { pause: length, .. }
+        | Lever::LateChild { pause: length, .. }
         | Lever::Hold(Hold {
             patience: length, ..
         }) = &mut stored
@@ -100,6 +100,13 @@ impl Check<'_> {
             None => self.flakiness.notes.push(
                 "the call at which it was made to wait was not found in this build".to_owned(),
             ),
+        }
+        if matches!(stored, Lever::LateChild { .. }) {
+            let trace = self.runs.trace()?;
+            // One is the test's own process.
+            if trace.count(Call::Loaded) <= trace.count(Call::Launch) {
+                self.doubt("a process that it starts cannot be made late, since it is static or gets no variables");
+            }
         }
         let is_at_a_lock = |spot: &Spot| spot.call == Call::Lock;
         if found.is_none()
@@ -221,6 +228,11 @@ fn neighbours_of(
                 "with the pause elsewhere",
                 nearest.map(|spot| stored.at(spot)).collect(),
             )
+        }
+        &Lever::LateChild { pause, .. } => {
+            let children = runs.trace()?.count(Call::Launch).min(MAX_NEIGHBOURS) as u64;
+            let late = |index| Lever::LateChild { index, pause };
+            ("with each process late", (0..children).map(late).collect())
         }
         Lever::Hold(hold) => {
             let mut levers = Vec::new();

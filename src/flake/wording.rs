@@ -35,7 +35,7 @@ pub fn condition(lever: &Lever) -> String {
         Lever::Clock(clock) => time_of_day(*clock),
         Lever::Pause { length, .. } => format!("with a pause of {} there", millis(*length)),
         Lever::StartTogether => "with its threads started together".to_owned(),
-        Lever::SlowChild { .. } => "with that process slowed".to_owned(),
+        Lever::LateChild { .. } => "with that process late".to_owned(),
         Lever::Slow {
             thread, is_spared, ..
         } => match (*thread == TEST_THREAD, is_spared) {
@@ -78,12 +78,10 @@ pub fn trigger(lever: &Lever) -> String {
             };
             format!("if {who} is late {}", moment(spot))
         }
-        Lever::SlowChild { index, .. } => {
-            let nth = ["first", "second", "third"]
-                .get(*index as usize)
-                .unwrap_or(&"next");
-            format!("if the {nth} process that it starts is slow")
-        }
+        Lever::LateChild { index, .. } => match ["first", "second", "third"].get(*index as usize) {
+            Some(nth) => format!("if the {nth} process that it starts is late"),
+            None => format!("if process {} of those that it starts is late", index + 1),
+        },
         Lever::StartTogether => "if its threads run at the same moment".to_owned(),
         Lever::Hold(Hold {
             others,

@@ -166,7 +166,7 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
             "*N.lock().unwrap() += 1",
         ),
         (
-            "AtomicU8",
+            "AtomicU32",
             "N.load(SeqCst)",
             "N.store(old + 1, SeqCst)",
             "N.fetch_add(1, SeqCst)",
@@ -174,7 +174,7 @@ fn a_lost_update_is_provoked_at_its_lock_or_its_atomic() {
     ];
     for (kind, read, write, in_one_step) in ways {
         let project = project(&format!(
-            "use std::sync::atomic::{{AtomicU8, Ordering::SeqCst}};
+            "use std::sync::atomic::{{AtomicU32, Ordering::SeqCst}};
             type Mutex = std::sync::Mutex<u8>;
             static N: {kind} = {kind}::new(0);
             fn count() {{ for _ in 0..200_000 {{ let _value = {read}; }}
@@ -243,7 +243,12 @@ fn subject() {
         .says("the first process that it starts");
     assert_eq!(source(&found.json()), json!(["timing", []]));
     project.edit("src/lib.rs", "millis(30)", "millis(60)");
+    let first = "std::process::Command::new(\"true\").status().unwrap(); let mut child";
+    project.edit("src/lib.rs", "let mut child", first);
     why(&project, "--verify").exits(3).says("still fails");
+    project.edit("src/lib.rs", ".spawn()", ".env_clear().spawn()");
+    why(&project, "--verify").exits(3);
+    project.edit("src/lib.rs", ".env_clear()", "");
     project.edit(
         "src/lib.rs",
         "std::thread::sleep(std::time::Duration::from_millis(60))",
@@ -275,6 +280,34 @@ fn unloads() { borrow("b") }"#,
         why(&project, "--log ci.log").exits(0).json()["source"],
         json!(null)
     );
+    assert_eq!(
+        std::fs::read_to_string(project.path("notes")).unwrap(),
+        "mine"
+    );
+}
+
+#[test]
+fn tests_that_fail_together_are_not_run_apart_to_spoil_what_their_lock_guards() {
+    let project = project(
+        r#"static DOOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
+fn borrow() -> bool {
+    let _door = DOOR.lock();
+    std::env::remove_var("KILN");
+    std::fs::rename("notes", "notes.old").unwrap();
+    std::fs::write("notes", "scratch").unwrap();
+    let is_unset = std::env::var("KILN").is_err();
+    std::fs::rename("notes.old", "notes").unwrap();
+    is_unset
+}
+#[test]
+fn subject() { assert!(borrow(), "it is set") }
+#[test]
+fn unloads() { std::env::set_var("KILN", "1"); borrow(); }"#,
+    );
+    project.write("notes", "mine");
+    save_log(&project, 12, "it is set");
+    let found = why(&project, "--log ci.log").exits(3).json();
+    assert_eq!(source(&found), json!(["other-test", ["unloads"]]));
     assert_eq!(
         std::fs::read_to_string(project.path("notes")).unwrap(),
         "mine"

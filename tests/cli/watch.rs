@@ -87,7 +87,7 @@ fn each_save_runs_what_it_reaches_with_the_known_failures_first_and_a_runs_own_w
     let mut watching = Watching::start(&project, "--tests");
     let doubt = "may be out of date, since last-run.txt changed";
     assert!(watching.until("Watching").contains(doubt));
-    assert_eq!(watching.starts(), "adds doubles ".repeat(3));
+    assert_eq!(watching.starts(), "adds doubles ".repeat(2));
 
     project.edit("src/lib.rs", "n * 2", "n + 2");
     let printed = watching.until("Watching");
@@ -161,7 +161,7 @@ fn a_file_that_is_saved_during_every_run_leaves_no_plain_pass_on_the_screen() {
     project.write("glaze", "ash");
     project.cargo("generate-lockfile").exits(0);
     let mut watching = Watching::start(&project, "--lib");
-    for glaze in ["tin", "salt", "lead"] {
+    for glaze in ["tin", "lead"] {
         let since = Instant::now();
         while fs::remove_file(project.outside().join("read")).is_err() {
             assert!(since.elapsed().as_secs() < 120, "no run for {glaze}");

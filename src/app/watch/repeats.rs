@@ -11,7 +11,7 @@ use crate::process::FileChange;
 
 /// A file that has changed in so many runs causes no other. People often save source code during a
 /// run, and builds seldom write any.
-const MAX_RUNS: u32 = 3;
+const MAX_RUNS: u32 = 2;
 const MAX_RUNS_FOR_SOURCE_CODE: u32 = 16;
 
 #[derive(Default)]
@@ -137,7 +137,7 @@ mod tests {
     fn a_file_that_keeps_changing_stops_causing_runs_but_never_goes_unmentioned() {
         let mut repeats = Repeats::default();
         let steps = ["b", "a", "b", "b", "b"].map(|path| after(&mut repeats, path, false));
-        assert_eq!(steps, ["again", "again", "again", "warn", "warn"]);
+        assert_eq!(steps, ["again", "again", "warn", "warn", "warn"]);
         assert_eq!(after_all(&mut repeats, &[]), "rest");
         assert_eq!(after(&mut repeats, "b", false), "warn");
         repeats.forget(&["b".into()]);
@@ -148,7 +148,7 @@ mod tests {
     fn new_files_stop_no_run_and_cause_none_once_each_run_has_left_some() {
         let mut repeats = Repeats::default();
         let steps = ["1.log", "2.log", "3.log", "4.rs"].map(|path| after(&mut repeats, path, true));
-        assert_eq!(steps, ["again", "again", "warn", "again"]);
+        assert_eq!(steps, ["again", "warn", "warn", "again"]);
         let passing = [change("5.rs", true, false), change("5.rs", false, true)];
         assert_eq!(after_all(&mut repeats, &passing), "rest");
     }

@@ -87,6 +87,10 @@ fn the_library_reads_each_action_as_it_was_written() {
             at: at.clone(),
             micros: 6,
         },
+        Action::LateChild {
+            index: 1,
+            micros: 7,
+        },
         Action::StartTogether,
         Action::Slow {
             thread: 1,

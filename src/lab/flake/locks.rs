@@ -59,25 +59,41 @@ fn movable_bytes(code: &[u8]) -> Option<usize> {
 /// The length of the first instruction, if it is one of those with which rustc begins a function.
 /// None of them depends on where it stands.
 fn movable_instruction(code: &[u8]) -> Option<usize> {
-    // It chooses the registers.
-    let prefix = usize::from(matches!(code, [0x40..=0x4f, ..]));
-    let length = match code[prefix..] {
+    // The first prefix is for 16 bits, and the second chooses the registers.
+    let is_narrow = matches!(code, [0x66, ..]);
+    let mut prefixes = usize::from(is_narrow);
+    prefixes += usize::from(matches!(code[prefixes..], [0x40..=0x4f, ..]));
+    let length = match code[prefixes..] {
         // push
         [0x50..=0x57, ..] => 1,
-        // sub rsp, N
-        [0x83, 0xec, ..] => 3,
-        [0x81, 0xec, ..] => 6,
-        // mov to a register, to [rsp], and to [rsp + N]
-        [0x88 | 0x89, 0xc0..=0xff, ..] => 2,
-        [0x88 | 0x89, operands, 0x24, ..] => match operands & 0xc7 {
-            0x04 => 3,
-            0x44 => 4,
-            0x84 => 7,
-            _ => return None,
-        },
+        // mov and movzx
+        [0x88 | 0x89, ref operands @ ..] => 1 + operands_length(operands)?,
+        [0x0f, 0xb6 | 0xb7, ref operands @ ..] => 2 + operands_length(operands)?,
+        // Arithmetic with a constant, such as `sub rsp, 24`.
+        [0x80 | 0x83, ref operands @ ..] => 1 + operands_length(operands)? + 1,
+        [0x81, ref operands @ ..] if !is_narrow => 1 + operands_length(operands)? + 4,
         _ => return None,
     };
-    Some(prefix + length).filter(|&length| length <= code.len())
+    Some(prefixes + length).filter(|&length| length <= code.len())
+}
+
+/// Of a ModRM byte and what it calls for. `None` for an address that counts from the instruction's own.
+fn operands_length(operands: &[u8]) -> Option<usize> {
+    let first = operands.first()?;
+    let (mode, base) = (first >> 6, first & 7);
+    let has_an_index = mode != 3 && base == 4;
+    let base = if has_an_index {
+        operands.get(1)? & 7
+    } else {
+        base
+    };
+    let offset = match (mode, base) {
+        (0, 5) => return None,
+        (1, _) => 1,
+        (2, _) => 4,
+        _ => 0,
+    };
+    Some(1 + usize::from(has_an_index) + offset)
 }
 
 /// Where these bytes would lead if they were a jump. They may be the middle of another instruction.
@@ -122,7 +138,7 @@ mod tests {
 
     #[test]
     fn only_whole_instructions_move_and_none_that_is_jumped_to_or_reads_its_own_address() {
-        let cases: [(&[u8], _); 6] = [
+        let cases: [(&[u8], _); 9] = [
             // sub rsp, 0x38; mov [rsp], rsi; ret
             (
                 &[0x48, 0x83, 0xec, 0x38, 0x48, 0x89, 0x34, 0x24, 0xc3],
@@ -130,6 +146,12 @@ mod tests {
             ),
             // mov [rsp - 0x40], rsi; ret
             (&[0x48, 0x89, 0x74, 0x24, 0xc0, 0xc3], Some(5)),
+            // push rax; mov al, dl; movzx edx, al
+            (&[0x50, 0x88, 0xd0, 0x0f, 0xb6, 0xd0, 0xe8], Some(6)),
+            // push rbp; mov rbp, rsp; mov [rbp - 0x20], rdi
+            (&[0x55, 0x48, 0x89, 0xe5, 0x48, 0x89, 0x7d, 0xe0], Some(8)),
+            // mov r8w, dx; and sil, 1
+            (&[0x66, 0x41, 0x89, 0xd0, 0x40, 0x80, 0xe6, 0x01], Some(8)),
             // push rbx; again: mov rbx, rdi; push rax; jne again
             (&[0x53, 0x48, 0x89, 0xfb, 0x50, 0x75, 0xfa], None),
             // push rax; mov [rip], rax

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::flake::protocol::{Action, childs_thread};
+use crate::flake::protocol::Action;
 use crate::flake::{Hold, Lever};
 use crate::lab::lending::Silent;
 use crate::model::{Attempt, TestId};
@@ -95,10 +95,8 @@ pub fn action(lever: &Lever, pinned: &[u64]) -> Option<Action> {
             at_every_call,
             micros: pause.as_micros() as u64,
         },
-        Lever::SlowChild { index, pause } => Action::Slow {
-            thread: childs_thread(index),
-            is_spared: false,
-            at_every_call: false,
+        Lever::LateChild { index, pause } => Action::LateChild {
+            index,
             micros: pause.as_micros() as u64,
         },
         Lever::SlowClock => Action::SlowClock,
@@ -110,7 +108,8 @@ pub fn longest_wait(lever: &Lever) -> Duration {
     match lever {
         Lever::Pause { length, .. } => *length,
         Lever::Hold(hold) => hold.patience * 3,
-        Lever::Slow { pause, .. } | Lever::SlowChild { pause, .. } => *pause * 100,
+        Lever::LateChild { pause, .. } => *pause,
+        Lever::Slow { pause, .. } => *pause * 100,
         _ => Duration::ZERO,
     }
 }
