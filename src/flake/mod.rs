@@ -7,6 +7,7 @@ mod answer;
 mod bench;
 mod clock;
 mod families;
+mod holds;
 mod lever;
 mod natural;
 mod neighbours;

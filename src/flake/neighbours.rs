@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use indexmap::IndexMap;
-
 use super::answer::{Claim, Findings};
 use super::bench::{Company, Neighbour, Stopped};
+use super::holds::{MAX_SPOTS, overlaps, spots_to_hold};
 use super::lever::{Hold, Lever};
 use super::proof::{Standard, State};
 use super::protocol::Call;
@@ -18,8 +17,8 @@ use crate::text::count;
 
 /// So many of the nearest tests are suspects with no other evidence, since they overlap it most.
 const NEAR: usize = 6;
-/// The most spots of one test that are tried with a few others, and with all.
-const MAX_SPOTS: [usize; 2] = [120, 12];
+/// The most spots of the subject that are tried with all the other tests at once.
+const MAX_SPOTS_WITH_ALL: usize = 12;
 /// The most that the other tests' time adds to the patience of a hold.
 const MAX_WAIT_FOR_OTHERS: Duration = Duration::from_secs(2);
 /// So many tests that share a port or a path are held together with the subject. Each takes up to 288 runs.
@@ -98,58 +97,6 @@ pub fn try_predecessors(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<
     Ok(())
 }
 
-/// The spots at which a test is worth holding: those of the workspace's own code, if any are known.
-pub fn spots_to_hold(runs: &mut Runs<'_>, test: Option<&TestId>) -> Result<Vec<Spot>, Stopped> {
-    let mut spots = [runs.spots(test, false)?, runs.spots(test, true)?].concat();
-    if spots.iter().any(|spot| spot.location().is_some()) {
-        spots.retain(|spot| spot.location().is_some());
-    }
-    spots.truncate(MAX_SPOTS[0]);
-    Ok(spots)
-}
-
-/// Each way in which one of two tests can begin during a line of the other, and outlast it in a line of its own.
-pub fn overlaps(
-    runs: &mut Runs<'_>,
-    other: &TestId,
-    patience: Duration,
-) -> Result<Vec<Lever>, Stopped> {
-    let (own, others) = (
-        starts_of_lines(runs, None)?,
-        starts_of_lines(runs, Some(other))?,
-    );
-    let mut levers = Vec::new();
-    for (holds_the_other, firsts, seconds) in [(true, &others, &own), (false, &own, &others)] {
-        for first in firsts {
-            for second in seconds {
-                levers.push(Lever::Hold(Hold {
-                    others: vec![other.clone()],
-                    holds_the_other,
-                    spot: Some(first.clone()),
-                    second_spot: Some(second.clone()),
-                    is_apart: runs.bench.is_isolated(),
-                    patience,
-                }));
-            }
-        }
-    }
-    Ok(levers)
-}
-
-/// The first call to the system of each line of the workspace's own, the latest lines first.
-fn starts_of_lines(runs: &mut Runs<'_>, test: Option<&TestId>) -> Result<Vec<Spot>, Stopped> {
-    let mut by_line: IndexMap<Vec<Option<(String, u32)>>, Spot> = IndexMap::new();
-    for spot in runs.spots(test, false)? {
-        if spot.location().is_some() && !spot.is_after {
-            let places = spot.frames.iter().map(|frame| frame.location.clone());
-            let lines = places.map(|place| place.map(|it| (it.file, it.line)));
-            // Each is earlier than the one that it replaces.
-            by_line.insert(lines.collect(), spot);
-        }
-    }
-    Ok(by_line.into_values().take(MAX_SPOTS[1]).collect())
-}
-
 fn patience(runs: &Runs<'_>) -> Duration {
     let suites = runs.natural(Some(Company::Suite)).map(|run| run.took);
     runs.pause() + MAX_WAIT_FOR_OTHERS.min(suites.min().unwrap_or_default())
@@ -203,13 +150,13 @@ impl Neighbours<'_, '_> {
         if !self.may_hold {
             return Ok(());
         }
-        self.hold_the_subject(&all[..near], MAX_SPOTS[0])?;
+        self.hold_the_subject(&all[..near], MAX_SPOTS)?;
         for other in &all[..near] {
             self.hold_the_other(other)?;
         }
         self.try_those_with_a_motive(&all[near..])?;
         if !self.is_isolated && all.len() > near {
-            self.hold_the_subject(&all, MAX_SPOTS[1])?;
+            self.hold_the_subject(&all, MAX_SPOTS_WITH_ALL)?;
         }
         for other in all[..near].iter().rev() {
             if !self.is_over() && self.shares_with(other)?.has_a_resource {
@@ -251,7 +198,7 @@ impl Neighbours<'_, '_> {
             }
             if motive.has_a_resource || motive.changes_the_process {
                 self.hold_the_other(other)?;
-                self.hold_the_subject(std::slice::from_ref(other), MAX_SPOTS[0])?;
+                self.hold_the_subject(std::slice::from_ref(other), MAX_SPOTS)?;
                 is_announced = false;
             }
         }

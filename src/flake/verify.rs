@@ -11,7 +11,7 @@ use super::replay::in_this_build;
 use super::runs::{Count, Runs};
 use super::spot::Spot;
 use super::symptom::Fault;
-use super::{families, neighbours, wording};
+use super::{families, holds, wording};
 use crate::model::{FlakeVerdict, Flakiness};
 use crate::text::count;
 
@@ -243,12 +243,12 @@ fn neighbours_of(
                     second_spot: None,
                     ..hold.clone()
                 });
-                let spots = neighbours::spots_to_hold(runs, lever.held_test())?;
+                let spots = holds::spots_to_hold(runs, lever.held_test())?;
                 levers.extend(spots.into_iter().map(|spot| lever.at(spot)));
                 levers.push(lever);
             }
             if let (Some(_), [other]) = (&hold.second_spot, &hold.others[..]) {
-                levers.extend(neighbours::overlaps(runs, other, hold.patience)?);
+                levers.extend(holds::overlaps(runs, other, hold.patience)?);
             }
             ("in other turns", levers)
         }
