@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::fs::{File, OpenOptions};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
+use std::os::unix::process::parent_id;
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
@@ -12,7 +13,7 @@ use crate::protocol::{self, Action, Call, Setting, TEST_THREAD, mix};
 use crate::state::{Counters, PROCESS, Process, THREAD, Thread, in_library};
 use crate::{guard, random, stuck, sys, trace, watch};
 
-/// The test's process sets it, for those that it starts.
+/// The test's process sets it to its id, for those that it starts.
 const CHILD_VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER_CHILD";
 
 type Arguments = *const *const c_char;
@@ -38,7 +39,7 @@ extern "C" fn start(_: c_int, arguments: Arguments) {
             random::restart_at_fixed_addresses(&setting.program, arguments);
         }
         // SAFETY: there is no other thread yet.
-        unsafe { env::set_var(CHILD_VARIABLE, "1") };
+        unsafe { env::set_var(CHILD_VARIABLE, std::process::id().to_string()) };
     }
     let Some(process) = open(setting, is_a_child) else {
         return;
@@ -92,7 +93,9 @@ fn prepare(process: &'static Process) {
     if process.is_a_child {
         main.number = protocol::childs_thread(process.counters.children.fetch_add(1, SeqCst));
     }
-    trace::write(process, main, Call::Loaded, &[], "");
+    let is_the_tests_own = env::var(CHILD_VARIABLE) == Ok(parent_id().to_string());
+    let id = is_the_tests_own.then(|| std::process::id().to_string());
+    trace::write(process, main, Call::Loaded, &[], &id.unwrap_or_default());
     if process.is_a_child || process.setting.includes_main {
         THREAD.set(Some(main));
     }

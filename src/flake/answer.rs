@@ -188,7 +188,7 @@ impl Findings {
             if proof.lever == Lever::Nothing {
                 trigger = format!("unless {} has run before it", wording::names(&others));
             }
-            if let (Some(resource), FlakeSource::SharedResource) = (&self.resource, source) {
+            if let (Some(resource), [_, ..]) = (&self.resource, proof.lever.others()) {
                 trigger += &format!("; both use {resource}");
             }
             flakiness.source = Some(source);

@@ -44,7 +44,7 @@ pub fn overlaps(
                     holds_the_other,
                     spot: Some(first.clone()),
                     second_spot: Some(second.clone()),
-                    is_apart: runs.bench.is_isolated(),
+
                     patience,
                 }));
             }

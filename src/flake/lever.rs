@@ -53,8 +53,6 @@ pub struct Hold {
     /// Where the other of the two then waits in its turn, until the first has ended.
     #[serde(default)]
     pub second_spot: Option<Spot>,
-    /// Whether each test has a process of its own.
-    pub is_apart: bool,
     /// The longest that a test waits for the next step. One may need a lock that the other holds.
     pub patience: Duration,
 }
@@ -94,15 +92,6 @@ impl Lever {
             Self::Pause { spot, .. } => *spot = other,
             Self::Hold(hold) => hold.spot = Some(other),
             _ => {}
-        }
-        lever
-    }
-
-    /// Tests must share a process just if they do in the user's run, since that decides whether a lock holds.
-    pub fn for_a_runner(&self, is_isolated: bool) -> Self {
-        let mut lever = self.clone();
-        if let Self::Hold(hold) = &mut lever {
-            hold.is_apart = is_isolated;
         }
         lever
     }

@@ -77,7 +77,6 @@ pub fn try_predecessors(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<
             holds_the_other: false,
             spot: None,
             second_spot: None,
-            is_apart: false,
             patience: patience(runs),
         })
     } else {
@@ -258,7 +257,6 @@ impl Neighbours<'_, '_> {
             holds_the_other,
             spot,
             second_spot: None,
-            is_apart: self.is_isolated,
             patience: self.patience,
         })
     }
@@ -285,8 +283,16 @@ impl Neighbours<'_, '_> {
             return Ok(());
         }
         let lever = with_fewest(self.runs, &lever, &|runs, lever| runs.fails(lever, 2))?;
+        let trace = self.runs.bench.record(lever.others().first(), false)?;
+        let own = self.runs.trace()?;
+        self.findings.resource = trace.and_then(|trace| trace.shared_with(own));
+        // What tests share even from separate processes is outside them.
+        let source = match self.is_isolated {
+            true => FlakeSource::SharedResource,
+            false => FlakeSource::OtherTest,
+        };
         let claim = Claim {
-            source: self.source_of(&lever)?,
+            source,
             lever,
             cures: vec![control],
             standard: Standard::Contrast,
@@ -295,40 +301,5 @@ impl Neighbours<'_, '_> {
             self.acquittals += 1;
         }
         Ok(())
-    }
-
-    /// Whether the tests take their turns without waiting out their patience. If not, a lock may be keeping
-    /// them apart, and in separate processes they would spoil what it guards.
-    fn meets_no_lock(&mut self, lever: &Lever) -> Result<bool, Stopped> {
-        const TRIES: usize = 3;
-        if lever.spot().is_none() {
-            return Ok(true);
-        }
-        for _ in 0..TRIES {
-            if self.runs.run(lever, Company::Alone)?.took < self.patience {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// What tests share even from separate processes is outside them.
-    fn source_of(&mut self, lever: &Lever) -> Result<FlakeSource, Stopped> {
-        let apart = Lever::Hold(Hold {
-            others: lever.others().to_vec(),
-            holds_the_other: lever.held_test().is_some(),
-            spot: lever.spot().cloned(),
-            second_spot: lever.second_spot().map(|(spot, _)| spot.clone()),
-            is_apart: true,
-            patience: self.patience,
-        });
-        let may_try = *lever != apart && self.may_hold && self.meets_no_lock(lever)?;
-        if *lever != apart && !(may_try && self.runs.fails(&apart, 4)?) {
-            return Ok(FlakeSource::OtherTest);
-        }
-        let trace = self.runs.bench.record(apart.others().first(), false)?;
-        let own = self.runs.trace()?;
-        self.findings.resource = trace.and_then(|trace| trace.shared_with(own));
-        Ok(FlakeSource::SharedResource)
     }
 }

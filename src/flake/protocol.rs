@@ -42,7 +42,7 @@ macro_rules! calls {
 }
 
 calls! {
-    /// The library has found itself in the test's process, or in one that the test has started.
+    /// The library has found itself in the test's process, or in a descendant. A child's record has its id.
     Loaded = "loaded",
     /// A thread begins. The stack is that of the call which spawned it.
     Start = "start",

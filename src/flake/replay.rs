@@ -28,8 +28,7 @@ pub struct Replay {
 /// `None` if the lever's spot is no longer there.
 pub fn replay(bench: &mut dyn Bench, reproducer: &Reproducer) -> Result<Option<Replay>, Stopped> {
     let mut runs = Runs::new(bench);
-    let stored = reproducer.lever.for_a_runner(runs.bench.is_isolated());
-    let levers = in_this_build(&mut runs, &stored)?;
+    let levers = in_this_build(&mut runs, &reproducer.lever)?;
     let Some(mut lever) = levers.first() else {
         return Ok(None);
     };

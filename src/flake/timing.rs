@@ -98,7 +98,7 @@ pub fn nudge(runs: &mut Runs<'_>) -> Result<Option<Fault>, Stopped> {
 
 /// For a test that gives a server some time to start. No call can be chosen in another program.
 pub fn try_late_children(runs: &mut Runs<'_>, findings: &mut Findings) -> Result<(), Stopped> {
-    let children = runs.trace()?.count(Call::Launch).min(MAX_CHILDREN) as u64;
+    let children = runs.trace()?.children().min(MAX_CHILDREN) as u64;
     if children == 0 {
         return Ok(());
     }

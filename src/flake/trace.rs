@@ -69,6 +69,26 @@ impl Trace {
             .count()
     }
 
+    /// How many programs that the test started, or that those did, have loaded the library.
+    pub fn children(&self) -> usize {
+        self.count(Call::Loaded).saturating_sub(1)
+    }
+
+    /// Whether the library got into each process that the test itself started.
+    pub fn reaches_each_child(&self) -> bool {
+        let (mut launches, mut reached) = (0, BTreeSet::new());
+        for event in &self.events {
+            match event.call {
+                Call::Launch if !event.is_a_childs => launches += 1,
+                Call::Loaded if !event.object.is_empty() => {
+                    reached.insert(&event.object);
+                }
+                _ => {}
+            }
+        }
+        reached.len() >= launches
+    }
+
     /// Whether anything runs beside the test's own thread.
     pub fn has_helpers(&self) -> bool {
         let is_a_helpers =

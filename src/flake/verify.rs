@@ -78,10 +78,7 @@ impl Check<'_> {
 
     fn with_the_levers(&mut self) -> Result<(), Stopped> {
         // A longer sleep is no fix, and the pause grows with the test to show that.
-        let mut stored = self
-            .reproducer
-            .lever
-            .for_a_runner(self.runs.bench.is_isolated());
+        let mut stored = self.reproducer.lever.clone();
         if let Lever::Pause { length, .. }
         | Lever::LateChild { pause: length, .. }
         | Lever::Hold(Hold {
@@ -101,11 +98,15 @@ impl Check<'_> {
                 "the call at which it was made to wait was not found in this build".to_owned(),
             ),
         }
-        if matches!(stored, Lever::LateChild { .. }) {
+        if let Lever::LateChild { index, .. } = stored {
             let trace = self.runs.trace()?;
-            // One is the test's own process.
-            if trace.count(Call::Loaded) <= trace.count(Call::Launch) {
-                self.doubt("a process that it starts cannot be made late, since it is static or gets no variables");
+            let (children, reaches_each) = (trace.children(), trace.reaches_each_child());
+            if children as u64 <= index {
+                self.doubt(
+                    "the process that was made late is not started now, or cannot be reached",
+                );
+            } else if !reaches_each {
+                self.doubt("a process that it starts could not be made late; it may be static, or get no variables");
             }
         }
         let is_at_a_lock = |spot: &Spot| spot.call == Call::Lock;
@@ -230,7 +231,7 @@ fn neighbours_of(
             )
         }
         &Lever::LateChild { pause, .. } => {
-            let children = runs.trace()?.count(Call::Launch).min(MAX_NEIGHBOURS) as u64;
+            let children = runs.trace()?.children().min(MAX_NEIGHBOURS) as u64;
             let late = |index| Lever::LateChild { index, pause };
             ("with each process late", (0..children).map(late).collect())
         }

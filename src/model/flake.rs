@@ -72,7 +72,9 @@ impl FlakeSource {
             Self::RandomSeed => {
                 "Make the code or the check right for every value and order: sort, or compare as sets."
             }
-            Self::OtherTest => "Give each test its own state, or have them take one lock.",
+            Self::OtherTest => {
+                "Give each test its own state, port or folder, or have them take one lock."
+            }
             Self::SharedResource => "Give each test its own: port 0, or a temporary folder.",
             Self::Timing => {
                 "Wait for what you check, store it before you signal, or read and write in one step."

@@ -243,7 +243,8 @@ fn subject() {
         .says("the first process that it starts");
     assert_eq!(source(&found.json()), json!(["timing", []]));
     project.edit("src/lib.rs", "millis(30)", "millis(60)");
-    let first = "std::process::Command::new(\"true\").status().unwrap(); let mut child";
+    let first =
+        "std::process::Command::new(\"env\").arg(\"true\").status().unwrap(); let mut child";
     project.edit("src/lib.rs", "let mut child", first);
     why(&project, "--verify").exits(3).says("still fails");
     project.edit("src/lib.rs", ".spawn()", ".env_clear().spawn()");
@@ -340,7 +341,7 @@ fn unloads() {
         .exits(3)
         .says("ends while it is")
         .json();
-    assert_eq!(source(&found), json!(["shared-resource", ["unloads"]]));
+    assert_eq!(source(&found), json!(["other-test", ["unloads"]]));
     project.edit("src/lib.rs", "fn fire", "\n\nfn fire");
     why(&project, "--replay").exits(101);
     why(&project, "--verify").exits(3);
@@ -407,10 +408,10 @@ fn the_one_of_a_thousand_tests_that_interferes_is_named() {
 }
 
 #[test]
-fn a_path_that_two_tests_use_is_a_shared_resource() {
+fn a_path_that_two_tests_use_is_named() {
     let project = project(SHARED_FILE);
     let found = why(&project, "").exits(3).says("door.lock").json();
-    assert_eq!(source(&found), json!(["shared-resource", ["unloads"]]));
+    assert_eq!(source(&found), json!(["other-test", ["unloads"]]));
     why(&project, "--replay").exits(101);
 }
 

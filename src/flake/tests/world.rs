@@ -29,6 +29,7 @@ pub enum Kind {
     RaceUnderLoad,
     /// It fails if the test of this number runs in the middle of it.
     Clash(usize),
+    /// The same through a port, where each test has a process of its own.
     SharedPort(usize),
     /// It fails for a reason that no lever reaches.
     Outside,
@@ -146,8 +147,7 @@ impl World {
             (Kind::RaceUnderLoad, _) => lateness > 30 || chance && in_the_suite && !is_slowed,
             (Kind::LookAlike, _) => lateness > 30 || chance,
             (Kind::Clash(partner) | Kind::SharedPort(partner), Lever::Hold(hold)) => {
-                let can_meet = !hold.is_apart || self.kind == Kind::SharedPort(partner);
-                can_meet && lateness > 0 && hold.others.contains(&other(partner))
+                lateness > 0 && hold.others.contains(&other(partner))
             }
             (Kind::Clash(_) | Kind::SharedPort(_), _) => chance && in_the_suite,
             (Kind::Bursts, _) => {
@@ -184,7 +184,7 @@ impl Bench for World {
         })
     }
 
-    fn record(&mut self, _: Option<&TestId>, _: bool) -> Result<Option<Trace>, Stopped> {
+    fn record(&mut self, test: Option<&TestId>, _: bool) -> Result<Option<Trace>, Stopped> {
         self.spend(Duration::from_millis(10))?;
         let event = |thread, call, line: u32| {
             let (address, function) = ((line + self.shift).into(), "kiln::fire".to_owned());
@@ -206,6 +206,15 @@ impl Bench for World {
         events.extend(
             [Call::Clock, Call::Clock, Call::List].map(|call| event(TEST_THREAD, call, 90)),
         );
+        if let Kind::SharedPort(partner) = self.kind
+            && test.is_none_or(|test| *test == other(partner))
+        {
+            let object = "port 1".to_owned();
+            events.push(Event {
+                object,
+                ..event(TEST_THREAD, Call::Bind, 90)
+            });
+        }
         Ok(Some(Trace { events }))
     }
 
@@ -218,7 +227,7 @@ impl Bench for World {
     }
 
     fn is_isolated(&self) -> bool {
-        false
+        matches!(self.kind, Kind::SharedPort(_))
     }
 
     fn may_overlap(&self) -> bool {

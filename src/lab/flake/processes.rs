@@ -30,8 +30,14 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The subject's process is the first. `pinned` is for a seed.
-pub fn parts<'a>(lever: &'a Lever, subject: &'a TestId, pinned: &[u64]) -> Vec<Part<'a>> {
+/// The subject's process is the first. `pinned` is for a seed. Tests get a process each only if their
+/// runner `is_isolated` too: there, a lock between them would no longer guard their files.
+pub fn parts<'a>(
+    lever: &'a Lever,
+    subject: &'a TestId,
+    pinned: &[u64],
+    is_isolated: bool,
+) -> Vec<Part<'a>> {
     let mut tests: Vec<&TestId> = [subject].into_iter().chain(lever.others()).collect();
     match lever {
         Lever::After(_) => vec![Part {
@@ -41,7 +47,7 @@ pub fn parts<'a>(lever: &'a Lever, subject: &'a TestId, pinned: &[u64]) -> Vec<P
         }],
         Lever::Hold(hold) => {
             let leader = lever.held_test().unwrap_or(subject);
-            if hold.is_apart {
+            if is_isolated {
                 let part =
                     |test| Part::alone(test, Some(holding(hold, (test == leader).then_some(0))));
                 return tests.into_iter().map(part).collect();

@@ -165,7 +165,7 @@ impl Bench for Rig<'_> {
             self.timeout(lever, company),
         );
         let mut attempt = if self.is_direct && company == Company::Alone {
-            let parts = processes::parts(lever, &self.subject, &pinned);
+            let parts = processes::parts(lever, &self.subject, &pinned, self.is_isolated());
             self.run_directly(parts, &self.subject, timeout)
         } else {
             self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)

@@ -32,7 +32,12 @@ impl Rig<'_> {
         arguments: &[String],
     ) -> Result<ExitStatus> {
         let pinned = self.seeding_sites.clone().unwrap_or_default();
-        let launches = self.launches(processes::parts(lever, &self.subject, &pinned));
+        let launches = self.launches(processes::parts(
+            lever,
+            &self.subject,
+            &pinned,
+            self.is_isolated(),
+        ));
         let Some([own, others @ ..]) = launches.as_deref().filter(|_| self.is_direct) else {
             bail!("`{}` cannot be started without its runner", self.subject);
         };
