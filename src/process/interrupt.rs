@@ -54,11 +54,11 @@ pub fn despite_interrupt<T>(job: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Limits the time of all children together, until it is dropped. It holds the limit before it,
-/// which it never lengthens.
+/// Limits the time of all children together, until it is dropped. It holds the limit before it.
 pub struct Deadline(Option<Instant>);
 
 impl Deadline {
+    /// It never lengthens the limit.
     pub fn after(budget: Duration) -> Self {
         let mut deadline = DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
         let before = *deadline;
@@ -67,6 +67,14 @@ impl Deadline {
             .into_iter()
             .chain(before)
             .min();
+        Self(before)
+    }
+
+    /// Lengthens the limit after all, so that what has begun can end.
+    pub fn later_by(grace: Duration) -> Self {
+        let mut deadline = DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = *deadline;
+        *deadline = before.and_then(|it| it.checked_add(grace));
         Self(before)
     }
 }

@@ -316,6 +316,21 @@ fn unloads() { std::env::set_var("KILN", "1"); borrow(); }"#,
 }
 
 #[test]
+fn the_end_of_the_budget_lets_a_test_clean_up() {
+    let project = project(
+        r#"#[test]
+fn subject() {
+    std::fs::rename("notes", "notes.old").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(700));
+    std::fs::rename("notes.old", "notes").unwrap();
+}"#,
+    );
+    project.write("notes", "mine");
+    why(&project, "--budget 1s").exits(1);
+    assert!(project.path("notes").exists());
+}
+
+#[test]
 fn two_tests_that_must_both_wait_to_spoil_a_file_are_found_out() {
     let project = project(
         r#"fn path() -> String { std::env::var("DEMO_OUTSIDE").unwrap() + "/pot" }
