@@ -44,7 +44,6 @@ pub fn overlaps(
                     holds_the_other,
                     spot: Some(first.clone()),
                     second_spot: Some(second.clone()),
-
                     patience,
                 }));
             }

@@ -31,7 +31,7 @@ impl<'a> Part<'a> {
 }
 
 /// The subject's process is the first. `pinned` is for a seed. Tests get a process each only if their
-/// runner `is_isolated` too: there, a lock between them would no longer guard their files.
+/// runner `is_isolated`, since a lock between them guards their files only while they share one.
 pub fn parts<'a>(
     lever: &'a Lever,
     subject: &'a TestId,
