@@ -188,8 +188,17 @@ impl Findings {
             if proof.lever == Lever::Nothing {
                 trigger = format!("unless {} has run before it", wording::names(&others));
             }
-            if let (Some(resource), [_, ..]) = (&self.resource, proof.lever.others()) {
-                trigger += &format!("; both use {resource}");
+            // Only separate processes show that what they share is outside them.
+            match (&self.resource, proof.lever.others(), source) {
+                (Some(resource), [_], FlakeSource::SharedResource) => {
+                    trigger += &format!("; both use {resource}");
+                }
+                (Some(resource), [_], _) => {
+                    flakiness
+                        .notes
+                        .push(format!("both use {resource}, which may be how they meet"));
+                }
+                _ => {}
             }
             flakiness.source = Some(source);
             flakiness.with = others

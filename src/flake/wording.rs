@@ -79,8 +79,11 @@ pub fn trigger(lever: &Lever) -> String {
             format!("if {who} is late {}", moment(spot))
         }
         Lever::LateChild { index, .. } => match ["first", "second", "third"].get(*index as usize) {
-            Some(nth) => format!("if the {nth} process that it starts is late"),
-            None => format!("if process {} of those that it starts is late", index + 1),
+            Some(nth) => format!("if the {nth} program that it starts, directly or not, is late"),
+            None => format!(
+                "if program {} of those that it starts, directly or not, is late",
+                index + 1
+            ),
         },
         Lever::StartTogether => "if its threads run at the same moment".to_owned(),
         Lever::Hold(Hold {

@@ -240,7 +240,7 @@ fn subject() {
     save_log(&project, 9, "the kiln is not lit");
     let found = why(&project, "--log ci.log")
         .exits(3)
-        .says("the first process that it starts");
+        .says("the first program that it starts");
     assert_eq!(source(&found.json()), json!(["timing", []]));
     project.edit("src/lib.rs", "millis(30)", "millis(60)");
     let first =
@@ -321,12 +321,15 @@ fn the_end_of_the_budget_lets_a_test_clean_up() {
         r#"#[test]
 fn subject() {
     std::fs::rename("notes", "notes.old").unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(700));
+    std::thread::sleep(std::time::Duration::from_millis(3000));
     std::fs::rename("notes.old", "notes").unwrap();
+    panic!("late");
 }"#,
     );
     project.write("notes", "mine");
-    why(&project, "--budget 1s").exits(1);
+    why(&project, "--budget 1s")
+        .exits(1)
+        .says("has failed, but");
     assert!(project.path("notes").exists());
 }
 

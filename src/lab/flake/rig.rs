@@ -20,7 +20,7 @@ use crate::process::{Deadline, hold_leaks, masker, must_stop, stop_leaks};
 use crate::runner::{Event, Harness, Runner, Suite};
 
 /// The longest that a run may go on after the budget has ended.
-const MAX_GRACE: Duration = Duration::from_secs(10);
+const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Rig<'a> {
     runner: Runner<'a>,
@@ -40,8 +40,6 @@ pub struct Rig<'a> {
     /// The tests that had a result in the last run of the suites, in the order of their start.
     company: Vec<TestId>,
     slowest: Duration,
-    /// Of all the runs that have ended in time.
-    longest: Duration,
     started: Instant,
     /// How many runs the current step has made, and how many of them failed.
     progress: [u64; 2],
@@ -84,7 +82,6 @@ impl<'l> Lab<'l> {
             seeding_sites: None,
             company: Vec::new(),
             slowest: Duration::ZERO,
-            longest: Duration::ZERO,
             started: Instant::now(),
             progress: [0; 2],
             is_talkative: false,
@@ -102,14 +99,13 @@ impl Rig<'_> {
         self.library.as_ref()?.as_ref().ok()
     }
 
-    /// Call it before each run, and keep the result until that ends. To be stopped half-way, a test
+    /// Call it before each run, and keep the result until that is counted. To be stopped half-way, a test
     /// could leave the user's files half changed.
-    fn time_to_finish(&self) -> Result<Deadline, Stopped> {
+    fn time_to_finish() -> Result<Deadline, Stopped> {
         if must_stop() {
             return Err(Stopped);
         }
-        let grace = self.longest * 2 + Duration::from_secs(1);
-        Ok(Deadline::later_by(grace.min(MAX_GRACE)))
+        Ok(Deadline::later_by(GRACE))
     }
 
     /// Call it after each run. What one leaves running would take part in the next.
@@ -180,7 +176,7 @@ impl Bench for Rig<'_> {
             Instant::now(),
             self.timeout(lever, company),
         );
-        let grace = self.time_to_finish()?;
+        let _grace = Self::time_to_finish()?;
         let mut attempt = if self.is_direct && company == Company::Alone {
             let parts = processes::parts(lever, &self.subject, &pinned, self.is_isolated());
             self.run_directly(parts, &self.subject, timeout)
@@ -188,10 +184,6 @@ impl Bench for Rig<'_> {
             self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)
         };
         let took = clock.elapsed();
-        drop(grace);
-        if took < timeout {
-            self.longest = self.longest.max(took);
-        }
         if *lever == Lever::Nothing && company == Company::Alone {
             attempt = self.learn_from_a_plain_run(attempt, took);
         }
@@ -227,9 +219,8 @@ impl Bench for Rig<'_> {
         };
         let test = test.unwrap_or(&self.subject).clone();
         let part = Part::alone(&test, Some(Action::Record { with_memory }));
-        let grace = self.time_to_finish()?;
+        let _grace = Self::time_to_finish()?;
         let attempt = self.run_directly(vec![part], &test, timeout);
-        drop(grace);
         self.tidy(false)?;
         let (Some(_), Some(library), Some(suite)) = (attempt, self.library(), self.suite_of(&test))
         else {
