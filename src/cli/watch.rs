@@ -10,8 +10,8 @@ use super::commands::{ForCargo, running, test_request};
 use super::{Exit, console};
 use crate::app::Status;
 use crate::app::test;
-use crate::app::watch::{Next, Watch};
-use crate::model::Format;
+use crate::app::watch::{Next, Repeated, Vanished, Watch};
+use crate::model::{Format, Report, TestId};
 use crate::process::{interrupted, must_stop};
 use crate::text::some_of;
 
@@ -30,31 +30,37 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
     let (mut watch, _) = running((cargo.clone(), args.runner), args.timeout, store, |it| {
         Watch::open(it, outputs)
     })?;
-    let mut is_the_first = true;
+    let (mut is_the_first, mut repeated) = (true, Repeated::default());
     loop {
         let (outcome, next) = watch.during(|| run(args, cargo))?;
-        match outcome {
+        let report = match outcome {
             _ if interrupted() => return Ok(Exit::Interrupted),
-            _ if matches!(next, Next::Restart(_)) => {}
+            _ if matches!(next, Next::Restart(_)) => None,
             Err(error) if is_the_first => return Err(error),
             // A manifest or the configuration may be half edited.
-            Err(error) => console::error(&error),
-            Ok(()) => {}
-        }
+            Err(error) => {
+                console::error(&error);
+                None
+            }
+            Ok(report) => report,
+        };
         is_the_first = false;
         match next {
             Next::Restart(saved) => say("Restarting", format!("for {}", names(&saved))),
             Next::Repeat(changed) => {
+                if let Some(report) = &report {
+                    repeated.add(report, &changed);
+                }
                 let why = format!("the run, since {} changed during it", names(&changed));
                 say("Repeating", why);
             }
             Next::Wait(changed) => {
+                let earlier = std::mem::take(&mut repeated);
+                if let Some(vanished) = report.and_then(|last| earlier.vanished_in(&last)) {
+                    warn_of_the_vanished(&vanished);
+                }
                 if !changed.is_empty() {
-                    console::warning(&anyhow!(
-                        "this result may be out of date, since {} changed during the run; \
-                         if you did that, save again, and if the tests did, have git ignore it",
-                        names(&changed)
-                    ));
+                    warn_of_the_doubt(&changed);
                 }
                 say("Watching", "for a save; Ctrl-C ends this".to_owned());
                 let saved = watch.next_save(&changed)?;
@@ -69,20 +75,38 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
 }
 
 /// A run that a save has stopped shows no report.
-fn run(args: &TestArgs, cargo: &ForCargo) -> Result<()> {
+fn run(args: &TestArgs, cargo: &ForCargo) -> Result<Option<Report>> {
     let (request, store) = (test_request(args), args.output.store.location());
     let (response, detail) = running((cargo.clone(), args.runner), args.timeout, store, |it| {
         test::run(&request, it)
     })?;
     if must_stop() && !interrupted() {
-        return Ok(());
+        return Ok(None);
     }
     let for_a_person = io::stdout().is_terminal().then_some(Format::None);
     let views = args
         .output
         .views
         .or_format(response.format.or(for_a_person));
-    views.write_with_summary(&response.report, detail)
+    views.write_with_summary(&response.report, detail)?;
+    Ok(Some(response.report))
+}
+
+fn warn_of_the_vanished(Vanished { tests, changed }: &Vanished) {
+    console::warning(&anyhow!(
+        "{} failed before the run was repeated, and {} changed meanwhile; \
+         if the tests did that, check that they have not rewritten what they expect",
+        some_of(tests.iter().map(TestId::as_str), MAX_NAMED),
+        names(changed)
+    ));
+}
+
+fn warn_of_the_doubt(changed: &[PathBuf]) {
+    console::warning(&anyhow!(
+        "this result may be out of date, since {} changed during the run; \
+         if you did that, save again, and if the tests did, have git ignore it",
+        names(changed)
+    ));
 }
 
 fn names(paths: &[PathBuf]) -> String {

@@ -121,6 +121,30 @@ fn a_snapshot_that_awaits_review_is_no_save() {
 }
 
 #[test]
+fn a_test_that_rewrites_what_it_expects_leaves_no_plain_pass_on_the_screen() {
+    let project = Project::with_lib(
+        r#"#[test] fn prints() {
+    let expected = std::fs::read_to_string("expected").unwrap();
+    if expected != "tin" { std::fs::write("expected", "tin").unwrap(); panic!("updated") }
+}"#,
+    );
+    project.write("expected", "ash");
+    project.cargo("generate-lockfile").exits(0);
+    let mut watching = Watching::start(&project, "--lib");
+    let printed = watching.until("Watching");
+    let (_, last) = printed.rsplit_once("PASSED").unwrap();
+    let warning = "demo prints failed before the run was repeated, and expected changed";
+    assert!(last.contains(warning), "{printed}");
+
+    project.edit("src/lib.rs", "updated", "renewed");
+    let printed = watching.until("Watching");
+    assert!(
+        printed.contains("PASSED") && !printed.contains("warning"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn a_save_ends_in_one_report_that_counts_the_known_failures() {
     let project = Project::with_lib("#[test] fn weighs() { let unused = 0; assert_eq!(1, 2) }");
     project.cargo("generate-lockfile").exits(0);

@@ -1,6 +1,7 @@
 //! `--watch`: waits for a save, and stops a run that one has outdated.
 
 mod repeats;
+mod vanished;
 
 use std::panic::resume_unwind;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use super::session::{Session, SessionOptions};
 use crate::process::{Changes, interrupted, resolved, set_outdated};
 pub use repeats::Next;
 use repeats::Repeats;
+pub use vanished::{Repeated, Vanished};
 
 const POLL: Duration = Duration::from_millis(50);
 
