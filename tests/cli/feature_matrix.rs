@@ -100,7 +100,8 @@ fn a_failure_whose_feature_is_renamed_stays_red_until_it_has_run_with_other_argu
     project.edit("Cargo.toml", "c = []", "");
     project.run("no_such_test").exits(0);
     project.run("--failed").exits(101);
-    project.run("").exits(0);
+    let answer = project.run("").exits(0);
+    answer.says("which failed with feature `c` and not in this run");
     let answer = project.run("--failed").exits(0);
     answer.says("no test is known to fail");
 }

@@ -1,5 +1,7 @@
 //! Keeps the list of known failures up to date after each run.
 
+use std::collections::BTreeMap;
+
 use anyhow::anyhow;
 
 use super::arguments::{self, SHOWING};
@@ -65,33 +67,42 @@ pub fn remember(
         args: arguments::of(&now),
     };
     // Arguments that no longer work give way to the next that a person chooses.
-    let mut obsolete = store.failing().ok().flatten().unwrap_or_default();
-    obsolete.retain(|earlier| {
-        !is_a_replay
+    let mut obsolete: Vec<(Failing, String)> = Vec::new();
+    for earlier in store.failing().ok().flatten().unwrap_or_default() {
+        if !is_a_replay
             && earlier.arguments != now.arguments
-            && arguments::what_is_gone(earlier, &session.project).is_some()
-    });
-    let mut unseen: Vec<TestId> = Vec::new();
+            && let Some(gone) = arguments::what_is_gone(&earlier, &session.project)
+        {
+            obsolete.push((earlier, gone));
+        }
+    }
+    // By what is gone. They may go on failing with the arguments that have replaced theirs.
+    let mut forgotten: BTreeMap<&str, Vec<TestId>> = BTreeMap::new();
     let updated = store.update_failing(|known| {
         for earlier in known.iter_mut() {
             // That the index passes says nothing of the working tree.
             if now.staged && !earlier.staged {
                 continue;
             }
-            let (mut args, is_obsolete) = (arguments::of(earlier), obsolete.contains(earlier));
-            if is_obsolete {
+            let mut args = arguments::of(earlier);
+            let gone = obsolete
+                .iter()
+                .find(|(failing, _)| failing == earlier)
+                .map(|(_, gone)| gone);
+            if gone.is_some() {
                 args = run.args.configuration().with_the_tests_of(&args);
             }
             // A failure with other features or in another profile may have another cause.
             let builds_alike = run.args.can_be_joined_with(&args);
             let is_listed_anew = |id: &TestId| builds_alike && now.tests.contains(id);
             earlier.tests.retain(|id| {
-                if is_listed_anew(id) || is_obsolete && has_passed(id, observation) {
+                if is_listed_anew(id) {
                     return false;
                 }
-                let is_settled = run.settles(id, &args);
-                if is_settled && is_obsolete && id.test().is_some() {
-                    unseen.push(id.clone());
+                let is_settled =
+                    run.settles(id, &args) || gone.is_some() && has_passed(id, observation);
+                if is_settled && let Some(gone) = gone {
+                    forgotten.entry(gone).or_default().push(id.clone());
                 }
                 !is_settled
             });
@@ -108,10 +119,10 @@ pub fn remember(
         known.insert(0, now);
         known.retain(|failing| failing.did_not_build || !failing.tests.is_empty());
     });
-    if !unseen.is_empty() {
+    for (gone, tests) in forgotten {
         session.recorder.warn(anyhow!(
-            "--failed forgets {}, which this run does not have; the arguments that it failed with no longer work",
-            some_of(unseen.iter().map(TestId::as_str), MAX_NAMED)
+            "--failed forgets {}, which failed with {gone} and not in this run; that is gone, so test what has replaced it",
+            some_of(tests.iter().map(TestId::as_str), MAX_NAMED)
         ));
     }
     if let Err(error) = updated {
