@@ -54,7 +54,7 @@ pub enum Update {
 impl FailureText {
     /// `site` is where the error says that it happened.
     pub fn read(message: &str, output: &str, site: Option<&Location>) -> Self {
-        let mut frames = backtrace::frames(output, site);
+        let mut frames = backtrace::frames(from_a_returned_error(output, message), site);
         frames.retain(is_the_projects);
         let mut text = Self {
             message: message.trim_matches('\n').to_owned(),
@@ -144,6 +144,14 @@ impl FailureText {
         });
         let message = format!("{}{remark}\n{after}", before.trim_end());
         self.message = message.trim_end().to_owned();
+    }
+}
+
+/// The output from where the test returned this error, if it did. An earlier backtrace is a caught panic's.
+fn from_a_returned_error<'a>(output: &'a str, message: &str) -> &'a str {
+    match output.rfind(&format!("\nError: {message}")) {
+        Some(start) if !message.is_empty() => &output[start..],
+        _ => output,
     }
 }
 

@@ -65,3 +65,13 @@ fn a_librarys_report_that_is_cut_short_is_shown_as_it_is() {
     let text = read(output);
     assert!(text.comparisons.is_empty() && text.printed.contains("-old"));
 }
+
+#[test]
+fn a_returned_error_gets_its_own_backtrace_and_not_that_of_a_caught_panic() {
+    let caught = "thread 't' panicked at src/a.rs:1:1:\nhot\nstack backtrace:\n   0: kiln::fire\nError: cold\n";
+    assert!(FailureText::read("cold", caught, None).frames.is_empty());
+    let own = format!("{caught}\nStack backtrace:\n   0: kiln::cool\n");
+    let frames = FailureText::read("cold", &own, None).frames;
+    assert_eq!(frames.len(), 1);
+    assert_eq!(frames[0].function, "kiln::cool");
+}
