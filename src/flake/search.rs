@@ -17,7 +17,7 @@ pub struct Known {
 }
 
 /// A `given` failure is the one to explain, even if the test fails here in another way. A `fallback`
-/// is explained only if it does not fail here. `budget` is the time after which the bench will stop.
+/// is explained only if it does not fail here. `budget` is the time after which the bench begins no run.
 pub fn investigate(
     bench: &mut dyn Bench,
     given: Option<Known>,

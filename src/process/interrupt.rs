@@ -70,12 +70,10 @@ impl Deadline {
         Self(before)
     }
 
-    /// Lengthens the limit after all, so that what has begun can end.
-    pub fn later_by(grace: Duration) -> Self {
-        let mut deadline = DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
-        let before = *deadline;
-        *deadline = before.and_then(|it| it.checked_add(grace));
-        Self(before)
+    /// Until the limit that is in force, if one is.
+    pub fn time_left() -> Option<Duration> {
+        let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(deadline?.saturating_duration_since(Instant::now()))
     }
 }
 

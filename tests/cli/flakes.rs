@@ -1,7 +1,5 @@
 //! `why-flaky`, and what `--diagnose` says of flaky and of hung tests.
 
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 
 use crate::support::{Answer, Project};
@@ -321,7 +319,7 @@ fn the_end_of_the_budget_lets_a_test_clean_up() {
         r#"#[test]
 fn subject() {
     std::fs::rename("notes", "notes.old").unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(3000));
+    std::thread::sleep(std::time::Duration::from_secs(12));
     std::fs::rename("notes.old", "notes").unwrap();
     panic!("late");
 }"#,
@@ -521,16 +519,11 @@ fn what_no_lever_explains_has_no_source_and_a_steady_test_is_not_flaky() {
 }
 
 #[test]
-fn the_budget_ends_a_test_that_hangs() {
+fn a_test_that_hangs_is_not_begun_again_after_the_budget() {
     let project = project("#[test] fn subject() { loop { std::thread::park() } }");
-    let started = Instant::now();
-    why(&project, "--budget 1s")
+    why(&project, "--budget 2s --timeout 3s")
         .exits(1)
-        .says("give a longer --budget");
-    assert!(
-        started.elapsed() < Duration::from_secs(55),
-        "it waited for the time-out"
-    );
+        .says("had a result in only 1 run; give a longer --budget, or a shorter --timeout");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::session::{Session, SessionOptions};
 use crate::flake::{self, Bench, Fault, Lever, Reproducer, Stopped};
 use crate::lab::{Lab, Place, Rig, where_stuck};
 use crate::model::{Ending, FlakeReport, FlakeVerdict, TestId};
-use crate::process::{Deadline, Folder, interrupted, masker};
+use crate::process::{Folder, interrupted, masker};
 use crate::report::Mask;
 use crate::runner::{Event, Reporter, Suite};
 use crate::source::excerpt_at;
@@ -55,7 +55,7 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             printable(&reason)
         )
     })?;
-    let mut rig = lab.rig(Place::WorkingTree, &built.suites, &test.id)?;
+    let mut rig = lab.rig(Place::WorkingTree, &built.suites, &test.id, request.budget)?;
     let mut report = FlakeReport {
         test: test.name.to_owned(),
         id: test.id.clone(),
@@ -67,7 +67,6 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             session
                 .recorder
                 .report(Event::ManyRuns(test.name, request.budget));
-            let deadline = Deadline::after(request.budget);
             rig.is_talkative = true;
             let fallback = known::latest(&session, &test);
             let answer = flake::investigate(&mut rig, given, fallback, request.budget);
@@ -75,7 +74,6 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             if let Some(reproducer) = &answer.reproducer {
                 report.flakiness.command = keep(&session, &test.id, &wanted, reproducer);
             }
-            drop(deadline);
             if let Some(waited) = answer.hangs_for {
                 let limit = session.timeout.unwrap_or(waited).min(waited);
                 look_at_the_hang(&mut lab, &built.suites, limit, &session, &mut report);
@@ -84,14 +82,13 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
         }
         Job::Replay(debugger) => {
             let reproducer = stored(&session, &test.id, &mut rig)?;
-            replay(&mut rig, &reproducer, debugger, request.budget, &mut report)?
+            replay(&mut rig, &reproducer, debugger, &mut report)?
         }
         Job::Verify => {
             let reproducer = stored(&session, &test.id, &mut rig)?;
             session
                 .recorder
                 .report(Event::ManyRuns(test.name, request.budget));
-            let _deadline = Deadline::after(request.budget);
             rig.is_talkative = true;
             let found = flake::verify(&mut rig, &reproducer).map_err(out_of_time)?;
             (report.verdict, report.flakiness) = (found.verdict, found.flakiness);
@@ -149,20 +146,17 @@ fn replay(
     rig: &mut Rig<'_>,
     reproducer: &Reproducer,
     debugger: &[String],
-    budget: Duration,
     report: &mut FlakeReport,
 ) -> Result<Option<Fault>> {
     ensure!(
         rig.may_overlap() || !matches!(reproducer.lever, Lever::Hold(_)),
         "it fails when another test overlaps it, and your settings now keep tests apart"
     );
-    let deadline = Deadline::after(budget);
     let Some(replay) = flake::replay(rig, reproducer).map_err(out_of_time)? else {
         bail!(
             "the call at which the test was made to wait is not in this build; if that is the fix, check it with --verify"
         );
     };
-    drop(deadline);
     ensure!(
         replay.has_a_result,
         "the test gave no result; at another time of day, it is ended before it changes anything outside its process"

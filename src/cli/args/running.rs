@@ -176,7 +176,7 @@ pub struct WhyFlakyArgs {
     /// The same for a stored run's id, or a full report's path
     #[arg(long, value_name = "RUN")]
     pub run: Option<PathBuf>,
-    /// Stop after this long, without the build
+    /// Begin no run after this long, not counting the build
     #[arg(long, value_name = "T", value_parser = parse_duration, default_value = "5m")]
     pub budget: Duration,
     /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`

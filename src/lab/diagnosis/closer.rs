@@ -20,6 +20,8 @@ const STUCK_PHASE: &str = "stuck";
 /// With no `--budget`: for each flaky test, and for all.
 const TIME_FOR_ONE: Duration = Duration::from_secs(30);
 const TIME_FOR_ALL: Duration = Duration::from_secs(90);
+/// What is kept for the last run, before a deadline that would stop it.
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 const STOPPED: &str = "the diagnosis was stopped";
 
 pub struct CloserLook<'a, 'l> {
@@ -95,11 +97,13 @@ impl CloserLook<'_, '_> {
                 && case.failure.test.is_some()
                 && self.suites.iter().any(is_its_suite)
         });
+        let mut time_for_all = time_left.unwrap_or(TIME_FOR_ALL);
+        if let Some(until_the_deadline) = Deadline::time_left() {
+            time_for_all = time_for_all.min(until_the_deadline.saturating_sub(TIME_TO_FINISH));
+        }
         let (started, total) = (Instant::now(), flaky.len());
         for (index, case) in flaky.into_iter().enumerate() {
-            let left = time_left
-                .unwrap_or(TIME_FOR_ALL)
-                .saturating_sub(started.elapsed());
+            let left = time_for_all.saturating_sub(started.elapsed());
             let share = (left / (total - index) as u32).max(left.min(TIME_FOR_ONE / 3));
             let budget = if time_left.is_some() {
                 share
@@ -117,7 +121,6 @@ impl CloserLook<'_, '_> {
     }
 
     fn find_the_source(&mut self, case: &mut Case, budget: Duration) -> Result<()> {
-        let _deadline = Deadline::after(budget);
         let (failure, id) = (&case.failure, case.failure.id());
         self.lab
             .reporter
@@ -127,7 +130,7 @@ impl CloserLook<'_, '_> {
             fault: Fault::new(failure.ending, message, failure.site().cloned()),
             origin: "this run".to_owned(),
         };
-        let mut rig = self.lab.rig(self.tested.place, self.suites, &id)?;
+        let mut rig = self.lab.rig(self.tested.place, self.suites, &id, budget)?;
         let mut answer = flake::investigate(&mut rig, Some(known), None, budget);
         if let Some(reproducer) = &answer.reproducer {
             // Another suite may have a test of that name.

@@ -54,7 +54,7 @@ pub fn diagnose(
     options: &DiagnoseOptions<'_>,
     analysis: &mut Analysis,
 ) -> Result<()> {
-    let (started, _deadline) = (Instant::now(), options.budget.map(Deadline::after));
+    let (started, deadline) = (Instant::now(), options.budget.map(Deadline::after));
     prepare_for_experiments(lab, tested.observation);
     let suites = lab.build(tested.place, &[])?.suites;
     lab.narrowing = Narrowing::among(
@@ -116,6 +116,8 @@ pub fn diagnose(
         log: &mut log,
     };
     look.at_hangs(&mut analysis.cases);
+    // The search in a flaky test keeps to the budget by itself, and lets its last run finish.
+    drop(deadline);
     let time_left = options
         .budget
         .map(|budget| budget.saturating_sub(started.elapsed()));

@@ -16,11 +16,8 @@ use crate::flake::protocol::{Action, Call, ENDED_FOR_SAFETY};
 use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
 use crate::lab::{Lab, Place};
 use crate::model::{Attempt, Ending, Failure, SuiteName, TestId};
-use crate::process::{Deadline, hold_leaks, masker, must_stop, stop_leaks};
+use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
 use crate::runner::{Event, Harness, Runner, Suite};
-
-/// The longest that a run may go on after the budget has ended.
-const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Rig<'a> {
     runner: Runner<'a>,
@@ -41,6 +38,7 @@ pub struct Rig<'a> {
     company: Vec<TestId>,
     slowest: Duration,
     started: Instant,
+    budget: Duration,
     /// How many runs the current step has made, and how many of them failed.
     progress: [u64; 2],
     /// Whether each step gets a line of its own.
@@ -50,8 +48,14 @@ pub struct Rig<'a> {
 }
 
 impl<'l> Lab<'l> {
-    /// `suites` are this place's build, and the subject is in one of them.
-    pub fn rig(&mut self, place: Place<'_>, suites: &[Suite], subject: &TestId) -> Result<Rig<'_>> {
+    /// `suites` are this place's build, and the subject is in one of them. No run is begun after the `budget`.
+    pub fn rig(
+        &mut self,
+        place: Place<'_>,
+        suites: &[Suite],
+        subject: &TestId,
+        budget: Duration,
+    ) -> Result<Rig<'_>> {
         let Some(own) = suites.iter().find(|suite| suite.name == *subject.suite()) else {
             bail!("`{subject}` was not built");
         };
@@ -83,6 +87,7 @@ impl<'l> Lab<'l> {
             company: Vec::new(),
             slowest: Duration::ZERO,
             started: Instant::now(),
+            budget,
             progress: [0; 2],
             is_talkative: false,
             output: String::new(),
@@ -99,13 +104,13 @@ impl Rig<'_> {
         self.library.as_ref()?.as_ref().ok()
     }
 
-    /// Call it before each run, and keep the result until that is counted. To be stopped half-way, a test
-    /// could leave the user's files half changed.
-    fn time_to_finish() -> Result<Deadline, Stopped> {
-        if must_stop() {
+    /// Call it before each run. The budget never stops one that has begun, since a test that is stopped
+    /// half-way could leave the user's files half changed.
+    fn check_the_time(&self) -> Result<(), Stopped> {
+        if must_stop() || self.elapsed() >= self.budget {
             return Err(Stopped);
         }
-        Ok(Deadline::later_by(GRACE))
+        Ok(())
     }
 
     /// Call it after each run. What one leaves running would take part in the next.
@@ -176,7 +181,7 @@ impl Bench for Rig<'_> {
             Instant::now(),
             self.timeout(lever, company),
         );
-        let _grace = Self::time_to_finish()?;
+        self.check_the_time()?;
         let mut attempt = if self.is_direct && company == Company::Alone {
             let parts = processes::parts(lever, &self.subject, &pinned, self.is_isolated());
             self.run_directly(parts, &self.subject, timeout)
@@ -185,7 +190,7 @@ impl Bench for Rig<'_> {
         };
         let took = clock.elapsed();
         if *lever == Lever::Nothing && company == Company::Alone {
-            attempt = self.learn_from_a_plain_run(attempt, took);
+            attempt = self.learn_from_a_plain_run(attempt, took)?;
         }
         let mut failure = attempt.as_ref().and_then(Attempt::failure);
         if matches!(lever, Lever::Clock(_)) {
@@ -219,7 +224,7 @@ impl Bench for Rig<'_> {
         };
         let test = test.unwrap_or(&self.subject).clone();
         let part = Part::alone(&test, Some(Action::Record { with_memory }));
-        let _grace = Self::time_to_finish()?;
+        self.check_the_time()?;
         let attempt = self.run_directly(vec![part], &test, timeout);
         self.tidy(false)?;
         let (Some(_), Some(library), Some(suite)) = (attempt, self.library(), self.suite_of(&test))

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Rig;
 use crate::flake::protocol::Action;
-use crate::flake::{Bench, Company, Lever};
+use crate::flake::{Bench, Company, Lever, Stopped};
 use crate::lab::flake::library::Aim;
 use crate::lab::flake::processes::{self, Part};
 use crate::lab::lending::Silent;
@@ -161,7 +161,7 @@ impl Rig<'_> {
         &mut self,
         attempt: Option<Attempt>,
         took: Duration,
-    ) -> Option<Attempt> {
+    ) -> Result<Option<Attempt>, Stopped> {
         let has_hung = took >= self.plain_timeout();
         if !has_hung {
             self.slowest = self.slowest.max(took);
@@ -171,30 +171,31 @@ impl Rig<'_> {
         if is_in_doubt && !has_hung && attempt != Some(Attempt::Passed) {
             return self.unless_it_needs_nextest(attempt);
         }
-        attempt
+        Ok(attempt)
     }
 
     /// A test may need one of the many variables that nextest sets. So one that has only failed
     /// without nextest, and passes with it, is left to it.
-    fn unless_it_needs_nextest(&mut self, failed: Option<Attempt>) -> Option<Attempt> {
+    fn unless_it_needs_nextest(
+        &mut self,
+        failed: Option<Attempt>,
+    ) -> Result<Option<Attempt>, Stopped> {
         const TRIES: usize = 8;
         let (passed, timeout) = (Some(Attempt::Passed), self.plain_timeout());
         for _ in 0..TRIES {
-            if self.run_directly(
-                vec![Part::alone(&self.subject, None)],
-                &self.subject,
-                timeout,
-            ) == passed
-            {
-                return failed;
+            self.check_the_time()?;
+            let alone = vec![Part::alone(&self.subject, None)];
+            if self.run_directly(alone, &self.subject, timeout) == passed {
+                return Ok(failed);
             }
         }
         for _ in 0..TRIES / 2 {
+            self.check_the_time()?;
             if self.run_through_the_runner(None, Company::Alone, timeout) != passed {
-                return failed;
+                return Ok(failed);
             }
         }
         self.is_direct = false;
-        passed
+        Ok(passed)
     }
 }
