@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr2, memchr3};
 use regex::Regex;
 
 use super::prefix::{MAX_PREFIXES, gitlab_piece, next_prefix};
@@ -11,6 +11,9 @@ use super::wrapped::WrappedLines;
 use super::{LineSplitter, pattern, starts_with_any, starts_with_byte, without_colour};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
+const NO_BREAK_SPACE: &str = "\u{a0}";
+/// So many lines show whether a log is padded.
+const SAMPLED_LINES: usize = 200;
 /// A longer line is passed on in pieces.
 const MAX_JOINED: usize = 1024 * 1024;
 /// Only whole codes, since `^[` also starts a regular expression such as `^[a-z]`.
@@ -22,6 +25,8 @@ pub struct SavedLines {
     splitter: LineSplitter,
     lines_end_in_cr: bool,
     after_cr: bool,
+    /// Whether spaces were added to the ends of its lines, as when a terminal's screen is copied.
+    is_padded: bool,
     gitlab: GitlabLine,
     wrapped: Option<WrappedLines>,
 }
@@ -30,9 +35,11 @@ impl SavedLines {
     /// `start` is the log's beginning, which shows how its lines end. It must still be pushed.
     pub fn new(start: &[u8]) -> Self {
         let start = start.trim_ascii_end();
+        let wrapped = WrappedLines::new(start);
         Self {
             lines_end_in_cr: memchr(b'\n', start).is_none() && memchr(b'\r', start).is_some(),
-            wrapped: WrappedLines::new(start),
+            is_padded: wrapped.is_none() && is_padded(start),
+            wrapped,
             ..Self::default()
         }
     }
@@ -48,11 +55,11 @@ impl SavedLines {
     fn split(&mut self, block: &[u8], on_line: &mut impl FnMut(&str)) {
         let block = self.with_line_feeds(block);
         // Looking at a block is several times faster than looking at each of its lines.
-        let is_plain = is_plain(&block) && is_plain(self.splitter.pending());
-        let gitlab = &mut self.gitlab;
+        let is_plain = !self.is_padded && is_plain(&block) && is_plain(self.splitter.pending());
+        let (gitlab, is_padded) = (&mut self.gitlab, self.is_padded);
         self.splitter.push(&block, &mut |line| match is_plain {
             true => gitlab.line(line, on_line),
-            false => gitlab.line(&as_drawn(&without_litter(line)), on_line),
+            false => gitlab.line(&as_printed(line, is_padded), on_line),
         });
     }
 
@@ -65,9 +72,9 @@ impl SavedLines {
     }
 
     fn flush(mut self, on_line: &mut impl FnMut(&str)) {
-        let gitlab = &mut self.gitlab;
+        let (gitlab, is_padded) = (&mut self.gitlab, self.is_padded);
         self.splitter
-            .finish(&mut |line| gitlab.line(&as_drawn(&without_litter(line)), on_line));
+            .finish(&mut |line| gitlab.line(&as_printed(line, is_padded), on_line));
         gitlab.flush(on_line);
     }
 
@@ -87,16 +94,52 @@ impl SavedLines {
 
 fn is_plain(bytes: &[u8]) -> bool {
     memchr3(b'\0', b'^', BYTE_ORDER_MARK.as_bytes()[0], bytes).is_none()
-        && memchr(b'\r', bytes).is_none()
+        && memchr2(b'\r', NO_BREAK_SPACE.as_bytes()[0], bytes).is_none()
 }
 
-/// Drops NUL, byte order marks, and colour codes whose escape character `gh` has spelled `^[`.
-fn without_litter(line: &str) -> Cow<'_, str> {
+/// Whether most of the first lines end in a space.
+fn is_padded(start: &[u8]) -> bool {
+    let (mut lines, mut padded) = (0, 0);
+    for line in start.split(|byte| matches!(byte, b'\n' | b'\r')) {
+        lines += usize::from(!line.is_empty());
+        padded += usize::from(line.ends_with(b" "));
+        if lines == SAMPLED_LINES {
+            break;
+        }
+    }
+    padded * 2 > lines
+}
+
+/// The line without what was done to it on its way into the log.
+fn as_printed(line: &str, is_padded: bool) -> Cow<'_, str> {
+    let line = if is_padded {
+        line.trim_end_matches(' ')
+    } else {
+        line
+    };
     if is_plain(line.as_bytes()) {
         return Cow::Borrowed(line);
     }
+    Cow::Owned(with_plain_spaces(&as_drawn(&without_litter(line))))
+}
+
+/// A web page may turn all the spaces of a line into no-break spaces. Those that a test prints stand
+/// among plain ones, or in a number, and stay.
+fn with_plain_spaces(line: &str) -> String {
+    let is_from_a_page = line.matches(NO_BREAK_SPACE).count() > 1
+        && !line.trim().contains(' ')
+        && line.contains(char::is_alphabetic);
+    if is_from_a_page {
+        line.replace(NO_BREAK_SPACE, " ")
+    } else {
+        line.to_owned()
+    }
+}
+
+/// Drops NUL, byte order marks, and colour codes whose escape character `gh` has spelled `^[`.
+fn without_litter(line: &str) -> String {
     let line = line.replace(['\0', '\u{feff}'], "");
-    Cow::Owned(without_colour(&SPELLED_CODE.replace_all(&line, "\x1b$1")).into_owned())
+    without_colour(&SPELLED_CODE.replace_all(&line, "\x1b$1")).into_owned()
 }
 
 /// What a terminal would show of a line that progress bars or GitLab's markers overwrite. The
@@ -181,6 +224,19 @@ mod tests {
             lines("\x1b[8mha:AAAA\x1b[0m[Pipeline] sh"),
             ["[Pipeline] sh"]
         );
+    }
+
+    #[test]
+    fn spaces_are_mended_only_where_a_page_or_a_terminal_has_changed_them() {
+        assert_eq!(lines("  running\u{a0}2\u{a0}tests"), ["  running 2 tests"]);
+        for printed in ["1\u{a0}000\u{a0}000", "paid 1\u{a0}000\u{a0}€"] {
+            assert_eq!(lines(printed), [printed]);
+        }
+        assert_eq!(
+            lines("a  \nb \nc \nfull\nd \n"),
+            ["a", "b", "c", "full", "d"]
+        );
+        assert_eq!(lines("a\nb \nc\n"), ["a", "b ", "c"]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{build_errors, read_log};
+use super::{Document, build_errors, read_log};
 use crate::model::{Ending, Language};
 
 static LOGS: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -121,6 +121,25 @@ proptest! {
     ) {
         let saved: String = log.lines().map(|line| format!("{prefix}{colour}{line}{end}")).collect();
         prop_assert_eq!(gist(&encode(&saved, encoding)), gist(log.as_bytes()));
+    }
+
+    #[test]
+    fn what_a_terminal_or_a_page_does_to_spaces_changes_nothing(
+        log in select(&LOGS[..]),
+        prefix in select(PREFIXES),
+        padding in select(&[" ", "      "][..]),
+        chosen in any::<Index>(),
+    ) {
+        let padded: String = log.lines().map(|line| format!("{prefix}{line}{padding}\n")).collect();
+        prop_assert_eq!(gist(padded.as_bytes()), gist(log.as_bytes()));
+
+        let mut lines: Vec<String> = log.lines().map(str::to_owned).collect();
+        let line = chosen.get_mut(&mut lines);
+        let is_text = Document::sniff(log.as_bytes()).is_none();
+        if is_text && line.matches(' ').count() > 1 && line.contains(char::is_alphabetic) {
+            *line = line.replace(' ', "\u{a0}");
+        }
+        prop_assert_eq!(gist(lines.join("\n").as_bytes()), gist(log.as_bytes()));
     }
 
     #[test]
