@@ -10,7 +10,9 @@ use crate::cargo::{CargoArgs, Workspace};
 use crate::classify::Classifier;
 use crate::diagnose::Effort;
 use crate::git::Tree;
-use crate::model::{Cause, Edits, Match, ReproOutcome, ReproVerdict, Seen, Snapshot, TargetKind};
+use crate::model::{
+    Cause, Edits, Match, ReproOutcome, ReproVerdict, Seen, Snapshot, Target, TargetKind,
+};
 use crate::report::tests::analysed;
 use crate::repro::Bug;
 use crate::runner::Selection;
