@@ -7,7 +7,7 @@ use super::screen::Lines;
 use super::style::clip;
 use super::{diff, facts};
 use crate::model::{Ending, Excerpt, Location, TestAnalysis};
-use crate::parse::{Comparison, FailureText};
+use crate::parse::{Comparison, FailureText, Update};
 use crate::text::at_panics_column;
 use crate::text::escape::printable;
 
@@ -53,6 +53,11 @@ impl<'a> Diagnostic<'a> {
             text,
             has_passed: false,
         }
+    }
+
+    /// How to accept the test's new result, at little cost for the usual failure, which has no way.
+    pub fn update_of(test: &TestAnalysis) -> Option<Update> {
+        FailureText::update_in(&test.message, &test.output)
     }
 
     /// "5 != 6", for an assertion that says no more than that.

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use anstyle::Style;
 use textwrap::core::display_width;
 
 use super::style::{BOLD, DIM, GUTTER, has_a_place};
@@ -11,6 +12,8 @@ use crate::text::{count, shorten};
 /// Where lines are not wrapped, this much of one is kept for each line of room.
 const CHARACTERS_PER_LINE: usize = 100;
 const MIN_WIDTH: usize = 40;
+/// The width of cargo's verbs, and the space behind them.
+pub const MARGIN: usize = 13;
 
 /// How much of each failure the summary shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +57,12 @@ impl Lines {
     /// What is left of the width behind the gutter.
     pub fn columns(&self) -> usize {
         (self.width.unwrap_or(CHARACTERS_PER_LINE + 20)).saturating_sub(self.gutter + 3)
+    }
+
+    /// Adds a line in the shape of cargo's own.
+    pub fn status(&mut self, colour: Style, label: &str, text: &str) {
+        let lead = format!("{colour}{label:>12}{colour:#} ");
+        self.push(&lead, &" ".repeat(MARGIN), &printable(text));
     }
 
     /// Adds a line that is safe to show. If it is wrapped, `indent` stands under `lead`.

@@ -271,7 +271,7 @@ impl<'a> Page<'a> {
 
 fn snapshots<'a>(families: &[Family<'a>]) -> Vec<Vec<(Update, &'a TestAnalysis)>> {
     let tests = families.iter().flat_map(Family::tests);
-    let stale = tests.filter_map(|test| Some((Diagnostic::new(test).text.update?, test)));
+    let stale = tests.filter_map(|test| Some((Diagnostic::update_of(test)?, test)));
     gather(stale, |&(update, _)| update)
 }
 

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::{Rerun, Suite};
-use crate::cargo::CargoArgs;
 use crate::model::{Location, SuiteRun};
 use crate::process::Folder;
 use crate::source::TestIndex;
@@ -24,12 +23,15 @@ pub fn annotate(run: &mut SuiteRun, suite: &Suite, root: &Path, rerun: &Rerun) {
     // What is staged or committed is tested in a copy, and cargo alone would test other files.
     let prefix = suite
         .rerun_prefix(&rerun.args)
-        .filter(|_| rerun.version.is_none());
+        .filter(|_| rerun.version.is_none())
+        .map(|args| args.command_line());
+    let whole = suite.rerun(&[], &names, &rerun.args);
     for failure in run.failures_mut() {
         let test = failure.test.as_deref();
-        let command = |tests| rerun.command(failure, &suite.rerun(tests, &names, &rerun.args));
-        (failure.rerun, failure.suite_rerun) = (Some(command(test.as_slice())), Some(command(&[])));
-        failure.rerun_prefix = test.and(prefix.as_ref()).map(CargoArgs::command_line);
+        let alone = suite.rerun(test.as_slice(), &names, &rerun.args);
+        failure.rerun = Some(rerun.command(failure, &alone));
+        failure.suite_rerun = Some(rerun.command(failure, &whole));
+        failure.rerun_prefix = test.and(prefix.clone());
         let Some(source) = index
             .as_ref()
             .zip(test)

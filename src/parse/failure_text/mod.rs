@@ -83,6 +83,12 @@ impl FailureText {
         may_have_one.then(|| Self::read(message, output, site).place)?
     }
 
+    /// [`Self::update`], without reading a failure that is no library's.
+    pub fn update_in(message: &str, output: &str) -> Option<Update> {
+        Library::behind(message, output)?;
+        Self::read(message, output, None).update
+    }
+
     /// What a library compared and left out of its message, which is all that a signature has.
     pub fn unsigned_values(message: &str, output: &str) -> Vec<[String; 2]> {
         let text = Library::behind(message, output).map(|_| Self::read(message, output, None));
