@@ -14,6 +14,8 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 const NO_BREAK_SPACE: &str = "\u{a0}";
 /// So many lines show whether a log is padded.
 const SAMPLED_LINES: usize = 200;
+/// A line of this length may have filled the screen's width.
+const FULL_LINE: usize = 60;
 /// A longer line is passed on in pieces.
 const MAX_JOINED: usize = 1024 * 1024;
 /// Only whole codes, since `^[` also starts a regular expression such as `^[a-z]`.
@@ -97,17 +99,19 @@ fn is_plain(bytes: &[u8]) -> bool {
         && memchr2(b'\r', NO_BREAK_SPACE.as_bytes()[0], bytes).is_none()
 }
 
-/// Whether most of the first lines end in a space.
+/// Whether most of the first lines end in a space, and each short one does. A test may print many
+/// such lines, but its runner does not.
 fn is_padded(start: &[u8]) -> bool {
-    let (mut lines, mut padded) = (0, 0);
-    for line in start.split(|byte| matches!(byte, b'\n' | b'\r')) {
-        lines += usize::from(!line.is_empty());
-        padded += usize::from(line.ends_with(b" "));
-        if lines == SAMPLED_LINES {
-            break;
-        }
-    }
-    padded * 2 > lines
+    let lines = start.split(|byte| matches!(byte, b'\n' | b'\r'));
+    let mut lines: Vec<&[u8]> = lines
+        .filter(|line| !line.is_empty())
+        .take(SAMPLED_LINES)
+        .collect();
+    // The last has been trimmed.
+    lines.pop();
+    let (padded, bare): (Vec<&[u8]>, Vec<&[u8]>) =
+        lines.iter().partition(|line| line.ends_with(b" "));
+    padded.len() > bare.len() && bare.iter().all(|line| line.len() >= FULL_LINE)
 }
 
 /// The line without what was done to it on its way into the log.
@@ -232,11 +236,12 @@ mod tests {
         for printed in ["1\u{a0}000\u{a0}000", "paid 1\u{a0}000\u{a0}€"] {
             assert_eq!(lines(printed), [printed]);
         }
+        let full = "x".repeat(80);
         assert_eq!(
-            lines("a  \nb \nc \nfull\nd \n"),
-            ["a", "b", "c", "full", "d"]
+            lines(&format!("a  \nb \n{full}\nc \n")),
+            ["a", "b", &full, "c"]
         );
-        assert_eq!(lines("a\nb \nc\n"), ["a", "b ", "c"]);
+        assert_eq!(lines("a\nb \nc \nd \n"), ["a", "b ", "c ", "d "]);
     }
 
     #[test]
