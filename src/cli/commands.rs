@@ -195,7 +195,7 @@ pub(super) fn test_request(args: &TestArgs) -> app::test::Request {
         parallel: (args.parallel || args.no_parallel).then_some(args.parallel),
         subject,
         tests,
-        has_failures_first: args.watch,
+        watcher: None,
         names_only: args.output.names_only,
         diagnose: (causes.diagnose || causes.no_diagnose).then_some(causes.diagnose),
         base: causes.base,

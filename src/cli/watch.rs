@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
 use anyhow::{Result, anyhow};
 
@@ -32,25 +33,25 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
     })?;
     let (mut is_the_first, mut repeated) = (true, Repeated::default());
     loop {
-        let (outcome, next) = watch.during(|| run(args, cargo))?;
+        let (outcome, next) = watch.during(|builds| run(args, cargo, builds))?;
         let report = match outcome {
             _ if interrupted() => return Ok(Exit::Interrupted),
-            _ if matches!(next, Next::Restart(_)) => None,
+            Ok(report) => Some(report),
+            Err(_) if matches!(next, Next::Restart(_)) => None,
             Err(error) if is_the_first => return Err(error),
             // A manifest or the configuration may be half edited.
             Err(error) => {
                 console::error(&error);
                 None
             }
-            Ok(report) => report,
         };
         is_the_first = false;
+        if let (Some(report), Next::Restart(changed) | Next::Repeat(changed)) = (&report, &next) {
+            repeated.add(report, &watch.perhaps_by_tests(changed));
+        }
         match next {
             Next::Restart(saved) => say("Restarting", format!("for {}", names(&saved))),
             Next::Repeat(changed) => {
-                if let Some(report) = &report {
-                    repeated.add(report, &changed);
-                }
                 let why = format!("the run, since {} changed during it", names(&changed));
                 say("Repeating", why);
             }
@@ -75,13 +76,17 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
 }
 
 /// A run that a save has stopped shows no report.
-fn run(args: &TestArgs, cargo: &ForCargo) -> Result<Option<Report>> {
-    let (request, store) = (test_request(args), args.output.store.location());
+fn run(args: &TestArgs, cargo: &ForCargo, builds: Sender<Vec<PathBuf>>) -> Result<Report> {
+    let request = test::Request {
+        watcher: Some(builds),
+        ..test_request(args)
+    };
+    let store = args.output.store.location();
     let (response, detail) = running((cargo.clone(), args.runner), args.timeout, store, |it| {
         test::run(&request, it)
     })?;
     if must_stop() && !interrupted() {
-        return Ok(None);
+        return Ok(response.report);
     }
     let for_a_person = io::stdout().is_terminal().then_some(Format::None);
     let views = args
@@ -89,7 +94,7 @@ fn run(args: &TestArgs, cargo: &ForCargo) -> Result<Option<Report>> {
         .views
         .or_format(response.format.or(for_a_person));
     views.write_with_summary(&response.report, detail)?;
-    Ok(Some(response.report))
+    Ok(response.report)
 }
 
 fn warn_of_the_vanished(Vanished { tests, changed }: &Vanished) {

@@ -33,12 +33,18 @@ impl Lab<'_> {
         Ok(digest(files, 8))
     }
 
-    /// The files that the place's builds have read, from the repository's root.
+    /// The files that the place's builds have read, by their real paths.
+    pub fn sources(&mut self, place: Place<'_>) -> Result<Vec<PathBuf>> {
+        let sources = self.site(place)?.parts.sources.iter();
+        Ok(sources.map(|source| resolved(source)).collect())
+    }
+
+    /// The same, from the repository's root.
     pub fn compiled(&mut self, place: Place<'_>) -> Result<BTreeSet<PathBuf>> {
-        let sources = self.site(place)?.parts.sources.clone();
+        let sources = self.sources(place)?;
         let copy = self.sandbox_at(place).map(|sandbox| sandbox.root());
         let root = copy.as_deref().unwrap_or(self.repo()?.root());
-        let own = |source: &PathBuf| Some(resolved(source).strip_prefix(root).ok()?.to_owned());
+        let own = |source: &PathBuf| Some(source.strip_prefix(root).ok()?.to_owned());
         Ok(sources.iter().filter_map(own).collect())
     }
 

@@ -122,26 +122,67 @@ fn a_snapshot_that_awaits_review_is_no_save() {
 
 #[test]
 fn a_test_that_rewrites_what_it_expects_leaves_no_plain_pass_on_the_screen() {
+    // The run ends by itself, or is stopped for the source file.
+    for (file, millis) in [
+        ("expected", 0),
+        ("src/made.rs", 0),
+        ("src/made.rs", 100_000),
+    ] {
+        let project = Project::with_lib(&format!(
+            r#"mod made;
+static IS_UPDATED: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+#[test] fn prints() {{
+    if std::fs::read_to_string("{file}").unwrap() != "// tin" {{
+        std::fs::write("{file}", "// tin").unwrap();
+        IS_UPDATED.set(()).unwrap();
+        panic!("updated")
+    }}
+}}
+#[test] fn waits() {{
+    if IS_UPDATED.get().is_some() {{ std::thread::sleep(std::time::Duration::from_millis({millis})) }}
+}}"#
+        ));
+        project.write("src/made.rs", "").write(file, "// ash");
+        project.cargo("generate-lockfile").exits(0);
+        let mut watching = Watching::start(&project, "--lib");
+        let printed = watching.until("Watching");
+        let (_, last) = printed.rsplit_once("PASSED").unwrap();
+        let warning = format!("demo prints failed before the run was repeated, and {file} changed");
+        assert!(last.contains(&warning), "{printed}");
+
+        project.edit("src/lib.rs", "\"updated\"", "\"renewed\"");
+        let printed = watching.until("Watching");
+        assert!(
+            printed.contains("PASSED") && !printed.contains("warning"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_test_that_has_a_file_to_put_back_is_stopped_neither_for_its_own_write_nor_for_a_save() {
     let project = Project::with_lib(
-        r#"#[test] fn prints() {
-    let expected = std::fs::read_to_string("expected").unwrap();
-    if expected != "tin" { std::fs::write("expected", "tin").unwrap(); panic!("updated") }
+        r#"#[test] fn borrows() {
+    let mine = std::fs::read("tests/fixture/input.rs").unwrap();
+    std::fs::write("tests/fixture/input.rs", "// scratch").unwrap();
+    let is_the_first = std::fs::create_dir(std::env::var("DEMO_OUTSIDE").unwrap() + "/once").is_ok();
+    std::thread::sleep(std::time::Duration::from_secs(if is_the_first { 6 } else { 0 }));
+    std::fs::write("tests/fixture/input.rs", mine).unwrap();
 }"#,
     );
-    project.write("expected", "ash");
+    project.write("tests/fixture/input.rs", "// mine");
     project.cargo("generate-lockfile").exits(0);
     let mut watching = Watching::start(&project, "--lib");
+    let since = Instant::now();
+    while !project.outside().join("once").exists() {
+        assert!(since.elapsed().as_secs() < 120, "the test has not begun");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    project.edit("src/lib.rs", "borrows", "takes");
     let printed = watching.until("Watching");
-    let (_, last) = printed.rsplit_once("PASSED").unwrap();
-    let warning = "demo prints failed before the run was repeated, and expected changed";
-    assert!(last.contains(warning), "{printed}");
-
-    project.edit("src/lib.rs", "updated", "renewed");
-    let printed = watching.until("Watching");
-    assert!(
-        printed.contains("PASSED") && !printed.contains("warning"),
-        "{printed}"
-    );
+    assert!(!printed.contains("Restarting"), "{printed}");
+    let fixture = fs::read_to_string(project.path("tests/fixture/input.rs"));
+    assert_eq!(fixture.unwrap(), "// mine");
 }
 
 #[test]

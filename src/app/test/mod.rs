@@ -190,7 +190,10 @@ impl<'a> TestRun<'a> {
                     select: asked_for.clone(),
                     ..Scenario::default()
                 };
-                let observation = if request.has_failures_first {
+                let observation = if let Some(watcher) = &request.watcher {
+                    lab.build(place, &[])?;
+                    // It listens until the run is over.
+                    let _ = watcher.send(lab.sources(place)?);
                     failed::run_them_first(session, lab, &scenario)?
                 } else {
                     lab.run_rounds(&scenario, request.repeat)?

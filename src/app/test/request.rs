@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -33,8 +35,9 @@ pub enum Tests {
 pub struct Request {
     pub subject: Subject,
     pub tests: Tests,
-    /// Whether those that are known to fail also run ahead of the others. It excludes `repeat`.
-    pub has_failures_first: bool,
+    /// Under `--watch`, it is sent the files that were compiled, before any test starts. The tests that are
+    /// known to fail then also run ahead of the others. It excludes `repeat`.
+    pub watcher: Option<Sender<Vec<PathBuf>>>,
     /// How many times to run them.
     pub repeat: Option<u32>,
     pub fail_fast: bool,

@@ -1,18 +1,21 @@
 //! `--watch`: waits for a save, and stops a run that one has outdated.
 
 mod repeats;
+mod sources;
 mod vanished;
 
+use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::session::{Session, SessionOptions};
-use crate::process::{Changes, interrupted, resolved, set_outdated};
+use crate::process::{Changes, FileChange, interrupted, resolved, set_outdated};
 pub use repeats::Next;
 use repeats::Repeats;
 pub use vanished::{Repeated, Vanished};
@@ -22,7 +25,15 @@ const POLL: Duration = Duration::from_millis(50);
 /// What a run writes may be written for this long after it, as when our own output goes to a file.
 const AFTERMATH: Duration = Duration::from_secs(1);
 
+/// After a save, running tests have this long to end by themselves, since one that is stopped cannot
+/// clean up. They have longer if they may have changed one of the user's files.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE_FOR_A_FILE: Duration = Duration::from_secs(60);
+
 pub struct Watch {
+    root: PathBuf,
+    /// The files that have been saved between runs.
+    saved: BTreeSet<PathBuf>,
     changes: Changes,
     repeats: Repeats,
 }
@@ -40,8 +51,11 @@ impl Watch {
         let root = session
             .repo()
             .map_or(&*project.workspace.root, |repo| repo.root());
+        let root = resolved(root);
         Ok(Self {
-            changes: Changes::under(&resolved(root), written.collect())?,
+            changes: Changes::under(&root, written.collect())?,
+            root,
+            saved: BTreeSet::new(),
             repeats: Repeats::default(),
         })
     }
@@ -62,29 +76,26 @@ impl Watch {
         }
         self.changes.counts_rewrites = false;
         self.repeats.forget(&saved);
+        self.saved.extend(saved.iter().cloned());
         Ok(saved)
     }
 
-    /// Makes a run, and stops it if a source file is saved meanwhile.
-    pub fn during<T>(&mut self, run: impl FnOnce() -> T) -> Result<(T, Next)> {
-        let is_over = AtomicBool::new(false);
+    /// Those of the files that the tests may have written: all but the source code that the user edits.
+    pub fn perhaps_by_tests(&self, changed: &[PathBuf]) -> Vec<PathBuf> {
+        let mut files = changed.to_vec();
+        files.retain(|path| !(self.saved.contains(path) && self.repeats.sources.has(path)));
+        files
+    }
+
+    /// Makes a run, and stops it if a source file is saved meanwhile. The run sends the files that
+    /// were compiled before it starts any test.
+    pub fn during<T>(&mut self, run: impl FnOnce(Sender<Vec<PathBuf>>) -> T) -> Result<(T, Next)> {
+        let (is_over, (sender, builds)) = (AtomicBool::new(false), mpsc::channel());
         let (result, written) = thread::scope(|scope| {
-            let watching = scope.spawn(|| -> Result<_> {
-                let (mut written, mut was_stopped) = (Vec::new(), false);
-                loop {
-                    // The last look begins after the run, so that none of its writes is left for later.
-                    let is_the_last = is_over.load(SeqCst);
-                    written.extend(self.changes.within(POLL)?);
-                    was_stopped |= self.repeats.must_restart(&written);
-                    set_outdated(was_stopped);
-                    if is_the_last {
-                        return Ok((written, was_stopped));
-                    }
-                }
-            });
+            let watching = scope.spawn(|| self.until(&is_over, builds));
             let result = {
                 let _over = SetOnDrop(&is_over);
-                run()
+                run(sender)
             };
             (
                 result,
@@ -94,6 +105,41 @@ impl Watch {
         set_outdated(false);
         let (written, was_stopped) = written?;
         Ok((result, self.repeats.after_a_run(&written, was_stopped)))
+    }
+
+    /// Returns what changed until the run was over, and whether that stopped it.
+    fn until(
+        &mut self,
+        is_over: &AtomicBool,
+        builds: Receiver<Vec<PathBuf>>,
+    ) -> Result<(Vec<FileChange>, bool)> {
+        let (mut written, mut was_stopped) = (Vec::new(), false);
+        let (mut has_built, mut saved_at) = (false, None);
+        loop {
+            // The last look begins after the run, so that none of its writes is left for later.
+            let is_the_last = is_over.load(SeqCst);
+            written.extend(self.changes.within(POLL)?);
+            for compiled in builds.try_iter() {
+                let from_the_root =
+                    |path: PathBuf| Some(path.strip_prefix(&self.root).ok()?.to_owned());
+                self.repeats
+                    .sources
+                    .add(compiled.into_iter().filter_map(from_the_root));
+                has_built = true;
+            }
+            if is_the_last {
+                return Ok((written, was_stopped));
+            }
+            if self.repeats.must_restart(&written) {
+                let patience = match (has_built, self.repeats.may_be_in_use(&written)) {
+                    (false, _) => Duration::ZERO,
+                    (true, false) => PATIENCE,
+                    (true, true) => PATIENCE_FOR_A_FILE,
+                };
+                was_stopped |= saved_at.get_or_insert_with(Instant::now).elapsed() >= patience;
+                set_outdated(was_stopped);
+            }
+        }
     }
 }
 

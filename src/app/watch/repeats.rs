@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::sources::Sources;
 use crate::process::FileChange;
 
 /// A file that has changed in so many runs causes no other. People often save source code during a
@@ -16,6 +17,7 @@ const MAX_RUNS_FOR_SOURCE_CODE: u32 = 16;
 
 #[derive(Default)]
 pub struct Repeats {
+    pub sources: Sources,
     /// In how many runs each file has changed.
     runs: BTreeMap<PathBuf, u32>,
     /// How many runs have left new files. Tests may give theirs ever new names, so they count as one.
@@ -41,9 +43,20 @@ impl Repeats {
     pub fn must_restart(&self, written: &[FileChange]) -> bool {
         let is_a_save = |change: &FileChange| {
             let runs = self.runs.get(&change.path).copied().unwrap_or_default();
-            is_source(&change.path) && !change.is_new && runs < MAX_RUNS_FOR_SOURCE_CODE
+            self.sources.has(&change.path) && !change.is_new && runs < MAX_RUNS_FOR_SOURCE_CODE
         };
         together(written).iter().any(is_a_save)
+    }
+
+    /// Whether a file has changed that was there before, and that the build does not read. A test
+    /// may have yet to put it back.
+    pub fn may_be_in_use(&self, written: &[FileChange]) -> bool {
+        let is_other = |change: &FileChange| {
+            !change.is_new
+                && !self.sources.has(&change.path)
+                && !change.path.ends_with("Cargo.lock")
+        };
+        together(written).iter().any(is_other)
     }
 
     pub fn after_a_run(&mut self, written: &[FileChange], was_stopped: bool) -> Next {
@@ -57,7 +70,12 @@ impl Repeats {
             if is_new {
                 *runs = self.runs_with_new_files.max(*runs);
             }
-            is_worth_a_run |= *runs < max_runs(&path);
+            let max_runs = if self.sources.has(&path) {
+                MAX_RUNS_FOR_SOURCE_CODE
+            } else {
+                MAX_RUNS
+            };
+            is_worth_a_run |= *runs < max_runs;
             changed.push(path);
         }
         if was_stopped {
@@ -69,21 +87,13 @@ impl Repeats {
         // A file that has used up its runs is remembered, since the suite that writes it is not in every
         // run. Source code is not: a save must soon stop a run again.
         self.runs.retain(|path, runs| {
-            let is_written_by_tests = !is_source(path) && *runs >= MAX_RUNS;
+            let is_written_by_tests = !self.sources.has(path) && *runs >= MAX_RUNS;
             changed.contains(path) || is_written_by_tests
         });
         if !has_new_files {
             self.runs_with_new_files = 0;
         }
         Next::Wait(changed)
-    }
-}
-
-fn max_runs(path: &Path) -> u32 {
-    if is_source(path) {
-        MAX_RUNS_FOR_SOURCE_CODE
-    } else {
-        MAX_RUNS
     }
 }
 
@@ -100,10 +110,6 @@ fn together(written: &[FileChange]) -> Vec<FileChange> {
         .into_values()
         .filter(|change| !(change.is_new && change.is_gone))
         .collect()
-}
-
-fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "rs") || path.ends_with("Cargo.toml")
 }
 
 #[cfg(test)]

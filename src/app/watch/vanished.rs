@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::model::{Report, TestId};
+use crate::model::{Ending, Report, TestId};
 
 /// What has happened in the runs since the last rest.
 #[derive(Default)]
@@ -22,10 +22,12 @@ pub struct Vanished {
 }
 
 impl Repeated {
-    /// Adds a run that is to be repeated, since these files `changed` during it.
+    /// Adds a run that is to be made again. Its tests may have `changed` these files.
     pub fn add(&mut self, report: &Report, changed: &[PathBuf]) {
-        self.failed.extend(failing(report));
-        self.changed.extend(changed.iter().cloned());
+        if !changed.is_empty() {
+            self.failed.extend(failing(report));
+            self.changed.extend(changed.iter().cloned());
+        }
     }
 
     /// The earlier failures that the `last` run does not have, if there are any.
@@ -43,5 +45,6 @@ impl Repeated {
 
 fn failing(report: &Report) -> BTreeSet<TestId> {
     let failures = report.per_test_analysis.iter();
-    failures.map(|failure| failure.id.clone()).collect()
+    let of_tests = failures.filter(|failure| failure.ending != Ending::BuildError);
+    of_tests.map(|failure| failure.id.clone()).collect()
 }
