@@ -18,6 +18,9 @@ const JUST_BEFORE: u64 = 100_000;
 /// A loop that reads the clock must not carry it far into the future.
 const MAX_LEAPS: u64 = 100;
 
+/// A stopped clock catches up this often, so that a test which waits for it can end.
+const LONGEST_STOP: u64 = 2_000_000_000;
+
 /// The real time of the first reading that the action changed.
 static ORIGIN: OnceLock<u64> = OnceLock::new();
 static READINGS: AtomicU64 = AtomicU64::new(0);
@@ -57,6 +60,9 @@ fn shown(process: &'static Process, thread: Thread, call: Call, real: u64) -> Op
             Call::Clock,
         ) => {
             let reading = READINGS.fetch_add(1, SeqCst);
+            if held == u64::MAX {
+                return Some(start + elapsed() / LONGEST_STOP * LONGEST_STOP);
+            }
             if reading < held {
                 return Some(start.saturating_sub(JUST_BEFORE));
             }

@@ -19,7 +19,7 @@ const DAY: u64 = 24 * HOUR;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Clock {
-    /// Every reading is the same.
+    /// Every reading is the same, for two seconds at a time.
     Stopped,
     /// So many readings are just before the period begins, and the rest just after.
     Crossing {

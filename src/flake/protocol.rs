@@ -11,6 +11,8 @@ pub const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER";
 /// file open, since a test may reuse any number.
 pub const FILE_BYTES: usize = 32 << 20;
 pub const TRACE_START: usize = 4096;
+/// For each thread, of its calls for memory and of its others. To read a stack takes a while.
+pub const MAX_RECORDS: u32 = 3000;
 /// The thread on which a test begins. Any other is numbered after its parent and its place among
 /// its siblings, so that it has the same number in each run.
 pub const TEST_THREAD: u64 = 1;
@@ -126,7 +128,8 @@ pub enum Action {
         order: u64,
     },
     /// The first `held` readings of the time of day are just before `start`. Then it runs from
-    /// there, and gains `leap` at each reading. Both are in nanoseconds. If it `is_far` from the real
+    /// there, and gains `leap` at each reading. Both are in nanoseconds. With all readings held, it
+    /// stands at `start`, and catches up every two seconds. If it `is_far` from the real
     /// time, the kernel ends the process with SIGSYS at any call that is not known to be harmless.
     Clock {
         start: u64,

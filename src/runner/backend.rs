@@ -1,7 +1,7 @@
 //! The interface behind which tests are built and started.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use globset::GlobSet;
@@ -60,6 +60,8 @@ impl Job<'_> {
 pub struct RunOptions {
     /// How long a process may go without a result.
     pub timeout: Option<Duration>,
+    /// After this, the tests that a dead process left without a result are not started again.
+    pub recovers_until: Option<Instant>,
     pub fail_fast: bool,
     pub parallel: Option<Parallel>,
 }

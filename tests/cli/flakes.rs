@@ -332,6 +332,63 @@ fn subject() {
 }
 
 #[test]
+fn a_slow_test_that_has_a_file_to_put_back_is_waited_for_in_a_replay() {
+    let project = project(
+        r#"use std::hash::{BuildHasher, Hasher, RandomState};
+#[test]
+fn subject() {
+    std::fs::rename("notes", "notes.old").unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(0));
+    std::fs::rename("notes.old", "notes").unwrap();
+    assert!(RandomState::new().build_hasher().finish() % 3 != 0, "unlucky");
+}"#,
+    );
+    project.write("notes", "mine");
+    why(&project, "").exits(3).says("--replay");
+    project.edit("src/lib.rs", "from_secs(0)", "from_secs(6)");
+    why(&project, "--replay").exits(101).says("unlucky");
+    assert!(project.path("notes").exists());
+}
+
+#[test]
+fn a_test_that_waits_for_a_stopped_clock_can_end() {
+    let project = project(
+        r#"use std::{io::Read, time::SystemTime};
+#[test]
+fn subject() {
+    std::fs::rename("notes", "notes.old").unwrap();
+    let start = SystemTime::now();
+    while SystemTime::now() == start {}
+    std::fs::rename("notes.old", "notes").unwrap();
+    let mut luck = [0];
+    std::fs::File::open("/dev/urandom").unwrap().read_exact(&mut luck).unwrap();
+    assert!(luck[0] > 80, "unlucky");
+}"#,
+    );
+    project.write("notes", "mine");
+    let answer = why(&project, "--budget 10s").exits(3);
+    assert!(!answer.stderr.contains("its time-out"), "{}", answer.stderr);
+    assert!(project.path("notes").exists());
+}
+
+#[test]
+fn a_neighbour_that_is_stopped_is_named_and_no_other_is_begun_after_the_budget() {
+    let hang = |name| {
+        format!(
+            r#"#[test] fn {name}() {{ std::fs::write("{name}", "").unwrap(); loop {{ std::thread::park() }} }}"#
+        )
+    };
+    let project = project(&format!(
+        "{} {} #[test] fn subject() {{}}",
+        hang("a"),
+        hang("b")
+    ));
+    why(&project, "--budget 3s --timeout 4s -- --test-threads 1")
+        .says("a run of `demo a` was stopped at its time-out");
+    assert!(project.path("a").exists() && !project.path("b").exists());
+}
+
+#[test]
 fn two_tests_that_must_both_wait_to_spoil_a_file_are_found_out() {
     let project = project(
         r#"fn path() -> String { std::env::var("DEMO_OUTSIDE").unwrap() + "/pot" }

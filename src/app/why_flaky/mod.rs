@@ -74,7 +74,9 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             if let Some(reproducer) = &answer.reproducer {
                 report.flakiness.command = keep(&session, &test.id, &wanted, reproducer);
             }
-            if let Some(waited) = answer.hangs_for {
+            if let Some(waited) = answer.hangs_for
+                && report.flakiness.runs >= RUNS_FOR_A_FAILURE
+            {
                 let limit = session.timeout.unwrap_or(waited).min(waited);
                 look_at_the_hang(&mut lab, &built.suites, limit, &session, &mut report);
             }

@@ -182,7 +182,7 @@ pub struct WhyFlakyArgs {
     /// What runs the tests. With nextest, the other arguments are those of `cargo nextest run`
     #[arg(long, value_enum)]
     pub runner: Option<TestRunner>,
-    /// Treat the test as hung after this long [default: 60s]
+    /// Treat the test as hung after this long [default: 60s or more]
     #[arg(long, value_name = "T", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     #[command(flatten)]

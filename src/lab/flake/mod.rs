@@ -6,6 +6,7 @@ mod processes;
 mod rig;
 mod stuck;
 mod symbols;
+mod timeouts;
 
 pub use rig::Rig;
 pub use stuck::where_stuck;

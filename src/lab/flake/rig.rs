@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::library::Library;
 use super::processes::{self, Part};
 use super::symbols::Symbols;
+use super::timeouts::Timeouts;
 use crate::cargo::Workspace;
 use crate::flake::protocol::{Action, Call, ENDED_FOR_SAFETY};
 use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
@@ -36,7 +37,8 @@ pub struct Rig<'a> {
     seeding_sites: Option<Vec<u64>>,
     /// The tests that had a result in the last run of the suites, in the order of their start.
     company: Vec<TestId>,
-    slowest: Duration,
+    timeouts: Timeouts,
+    has_warned_of_a_stop: bool,
     started: Instant,
     budget: Duration,
     /// How many runs the current step has made, and how many of them failed.
@@ -85,7 +87,8 @@ impl<'l> Lab<'l> {
             symbols: HashMap::new(),
             seeding_sites: None,
             company: Vec::new(),
-            slowest: Duration::ZERO,
+            timeouts: Timeouts::new(self.options.timeout, budget),
+            has_warned_of_a_stop: false,
             started: Instant::now(),
             budget,
             progress: [0; 2],
@@ -179,18 +182,22 @@ impl Bench for Rig<'_> {
         let (started, clock, timeout) = (
             Timestamp::now(),
             Instant::now(),
-            self.timeout(lever, company),
+            self.timeouts.of(lever, company),
         );
         self.check_the_time()?;
         let mut attempt = if self.is_direct && company == Company::Alone {
-            let parts = processes::parts(lever, &self.subject, &pinned, self.is_isolated());
-            self.run_directly(parts, &self.subject, timeout)
+            let subject = self.subject.clone();
+            let parts = processes::parts(lever, &subject, &pinned, self.is_isolated());
+            self.run_directly(parts, &subject, timeout)
         } else {
             self.run_through_the_runner(processes::action(lever, &pinned), company, timeout)
         };
         let took = clock.elapsed();
         if *lever == Lever::Nothing && company == Company::Alone {
-            attempt = self.learn_from_a_plain_run(attempt, took)?;
+            if attempt == Some(Attempt::Passed) {
+                self.timeouts.note(company, took);
+            }
+            attempt = self.learn_from_a_plain_run(attempt)?;
         }
         let mut failure = attempt.as_ref().and_then(Attempt::failure);
         if matches!(lever, Lever::Clock(_)) {
@@ -219,13 +226,18 @@ impl Bench for Rig<'_> {
     ) -> Result<Option<Trace>, Stopped> {
         self.load_the_library()?;
         let timeout = match test {
-            None => self.timeout_with_a_lever(),
-            Some(_) => self.plain_timeout(),
+            None => self.timeouts.with_the_library(Company::Alone),
+            Some(_) => self.timeouts.plain(Company::Suite),
         };
         let test = test.unwrap_or(&self.subject).clone();
         let part = Part::alone(&test, Some(Action::Record { with_memory }));
         self.check_the_time()?;
+        let started = Instant::now();
         let attempt = self.run_directly(vec![part], &test, timeout);
+        let is_the_subject = test == self.subject;
+        if is_the_subject && attempt == Some(Attempt::Passed) {
+            self.timeouts.note_a_recording(started.elapsed());
+        }
         self.tidy(false)?;
         let (Some(_), Some(library), Some(suite)) = (attempt, self.library(), self.suite_of(&test))
         else {
@@ -239,7 +251,11 @@ impl Bench for Rig<'_> {
             .into_iter()
             .filter_map(|record| symbols.event(record))
             .collect();
-        Ok(Some(Trace { events }))
+        let trace = Trace { events };
+        if is_the_subject {
+            *self.timeouts.is_self_contained.get_or_insert(true) &= trace.is_self_contained();
+        }
+        Ok(Some(trace))
     }
 
     fn without_library(&mut self) -> Result<Option<String>, Stopped> {

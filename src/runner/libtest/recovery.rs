@@ -4,6 +4,7 @@
 mod tests;
 
 use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 
 use super::launch::{Execution, Launch, Launcher};
 use super::lost_errors;
@@ -75,6 +76,11 @@ pub fn run_to_the_end(launcher: &dyn Launcher, share: Share<'_>, job: Job<'_>) -
     run.listed = suite.listed().map(Vec::from);
     run.record(attempts);
     run
+}
+
+fn may_go_on(job: Job<'_>) -> bool {
+    let until = job.options.recovers_until;
+    !must_stop() && until.is_none_or(|until| Instant::now() < until)
 }
 
 fn failed(failure: Failure) -> (Option<String>, Attempt) {
@@ -226,7 +232,7 @@ impl<'a> Recovery<'a> {
                 self.find_culprit(&execution);
             }
             let batch = arguments::batch(self.pending_in_order());
-            if batch.is_empty() || must_stop() {
+            if batch.is_empty() || !may_go_on(self.job) {
                 break;
             }
             let what = format!("running the rest ({} left)", self.pending.len());
@@ -275,7 +281,8 @@ impl<'a> Recovery<'a> {
         if !is_a_named_hang {
             let mut suspects: Vec<_> = self.pending_in_order().collect();
             suspects.sort_by_key(|&test| (Some(test) != named, self.results.contains_key(test)));
-            let mut suspects = suspects.into_iter().take_while(|_| !must_stop());
+            let job = self.job;
+            let mut suspects = suspects.into_iter().take_while(|_| may_go_on(job));
             if suspects.any(|test| self.dies_alone(test)) {
                 return;
             }

@@ -2,9 +2,9 @@
 
 use std::io::{self, IsTerminal};
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::Rig;
 use crate::flake::protocol::Action;
@@ -12,16 +12,13 @@ use crate::flake::{Bench, Company, Lever, Stopped};
 use crate::lab::flake::library::Aim;
 use crate::lab::flake::processes::{self, Part};
 use crate::lab::lending::Silent;
-use crate::model::{Attempt, TestId};
+use crate::model::{Attempt, Ending, SuiteRun, TestId};
 use crate::process::must_stop;
 use crate::runner::libtest::Once;
 use crate::runner::{Output, RunOptions, Runner, Selection};
 
-/// With no `--timeout`, a test that is left alone has this long.
+/// For the tests that run beside a debugger.
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// A lever may make a sound test hang, so it has less: this, and so many times the slowest run.
-const TIMEOUT_WITH_A_LEVER: Duration = Duration::from_secs(5);
-const SLOWDOWN: u32 = 25;
 
 impl Rig<'_> {
     /// Makes one run with the subject's binary under a debugger, which has the terminal.
@@ -71,14 +68,22 @@ impl Rig<'_> {
 
     /// What became of `test`, which is in the first of these processes.
     pub(super) fn run_directly(
-        &self,
+        &mut self,
         parts: Vec<Part<'_>>,
         test: &TestId,
         timeout: Duration,
     ) -> Option<Attempt> {
+        let is_alone = matches!(&parts[..], [only] if only.tests == [&self.subject]);
         let launches = self.launches(parts)?;
         let (own, others) = launches.split_first()?;
-        processes::beside(others, timeout, || own.run(test.test()?, timeout, &Silent))
+        let started = Instant::now();
+        let attempt =
+            processes::beside(others, timeout, || own.run(test.test()?, timeout, &Silent));
+        let is_harmless = is_alone && self.timeouts.is_self_contained == Some(true);
+        if started.elapsed() >= timeout && !is_harmless {
+            self.warn_of_a_stop(&format!("`{test}`"));
+        }
+        attempt
     }
 
     /// What became of the subject at its first attempt.
@@ -111,6 +116,7 @@ impl Rig<'_> {
         };
         let options = RunOptions {
             timeout: Some(timeout),
+            recovers_until: self.started.checked_add(self.budget),
             ..RunOptions::default()
         };
         let runner = Runner {
@@ -118,7 +124,14 @@ impl Rig<'_> {
             options: &options,
             reporter: &Silent,
         };
+        let started = Instant::now();
         let runs = runner.run(&suites, &select, Output::Named);
+        let mut failures = runs.iter().flat_map(SuiteRun::failures);
+        match failures.find(|failure| failure.ending == Ending::TimedOut) {
+            Some(hung) => self.warn_of_a_stop(&format!("`{}`", hung.id())),
+            None if company == Company::Suite => self.timeouts.note(company, started.elapsed()),
+            None => {}
+        }
         if company == Company::Suite && !must_stop() {
             self.company.clear();
             for run in &runs {
@@ -135,37 +148,23 @@ impl Rig<'_> {
         runs.first()?.attempts(&self.subject).first().cloned()
     }
 
-    pub(super) fn timeout(&self, lever: &Lever, company: Company) -> Duration {
-        let is_alone = company == Company::Alone && lever.others().is_empty();
-        let own = if is_alone && *lever != Lever::Nothing {
-            self.timeout_with_a_lever()
-        } else {
-            self.plain_timeout()
-        };
-        own + processes::longest_wait(lever)
+    /// Says so, once, when tests that may have been changing files were stopped.
+    pub(super) fn warn_of_a_stop(&mut self, tests: &str) {
+        if !std::mem::replace(&mut self.has_warned_of_a_stop, true) {
+            self.runner.reporter.warn(anyhow!(
+                "a run of {tests} was stopped at its time-out, and could not clean up; check any files that it changes"
+            ));
+        }
     }
 
-    pub(super) fn plain_timeout(&self) -> Duration {
-        self.runner.options.timeout.unwrap_or(TIMEOUT)
-    }
-
-    /// For the subject alone, whose usual time is known.
-    pub(super) fn timeout_with_a_lever(&self) -> Duration {
-        let enough = TIMEOUT_WITH_A_LEVER + self.slowest * SLOWDOWN;
-        self.runner.options.timeout.unwrap_or(enough).min(enough)
-    }
-
-    /// Notes how long the subject takes alone and with no lever, and at its first such run whether
-    /// it can be started directly. Returns the run that stands.
+    /// At the subject's first run alone and with no lever, learns whether it can be started directly.
+    /// Returns the run that stands.
     pub(super) fn learn_from_a_plain_run(
         &mut self,
         attempt: Option<Attempt>,
-        took: Duration,
     ) -> Result<Option<Attempt>, Stopped> {
-        let has_hung = took >= self.plain_timeout();
-        if !has_hung {
-            self.slowest = self.slowest.max(took);
-        }
+        let failure = attempt.as_ref().and_then(Attempt::failure);
+        let has_hung = failure.is_some_and(|it| it.ending == Ending::TimedOut);
         let is_in_doubt = self.is_direct && !self.is_known_to_run_directly;
         self.is_known_to_run_directly = true;
         if is_in_doubt && !has_hung && attempt != Some(Attempt::Passed) {
@@ -181,11 +180,11 @@ impl Rig<'_> {
         failed: Option<Attempt>,
     ) -> Result<Option<Attempt>, Stopped> {
         const TRIES: usize = 8;
-        let (passed, timeout) = (Some(Attempt::Passed), self.plain_timeout());
+        let (subject, passed) = (self.subject.clone(), Some(Attempt::Passed));
+        let timeout = self.timeouts.plain(Company::Alone);
         for _ in 0..TRIES {
             self.check_the_time()?;
-            let alone = vec![Part::alone(&self.subject, None)];
-            if self.run_directly(alone, &self.subject, timeout) == passed {
+            if self.run_directly(vec![Part::alone(&subject, None)], &subject, timeout) == passed {
                 return Ok(failed);
             }
         }
