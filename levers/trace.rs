@@ -5,11 +5,13 @@ use std::ffi::{c_int, c_void};
 use std::io::Cursor;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::protocol::{Call, MAX_RECORDS, Record};
+use crate::protocol::{Call, Record};
 use crate::state::{Process, Thread};
 use crate::sys;
 
 const MAX_FRAMES: usize = 160;
+/// For each thread, of its calls for memory and of its others. To read a stack takes a while.
+const MAX_RECORDS: u32 = 3000;
 
 thread_local! {
     static RECORDED: Cell<[u32; 2]> = const { Cell::new([0; 2]) };

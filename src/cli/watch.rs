@@ -11,7 +11,7 @@ use super::commands::{ForCargo, running, test_request};
 use super::{Exit, console};
 use crate::app::Status;
 use crate::app::test;
-use crate::app::watch::{Next, Repeated, Vanished, Watch};
+use crate::app::watch::{EarlierRuns, Next, Watch};
 use crate::model::{Format, Report, TestId};
 use crate::process::{interrupted, must_stop};
 use crate::text::some_of;
@@ -31,7 +31,7 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
     let (mut watch, _) = running((cargo.clone(), args.runner), args.timeout, store, |it| {
         Watch::open(it, outputs)
     })?;
-    let (mut is_the_first, mut repeated) = (true, Repeated::default());
+    let (mut is_the_first, mut earlier) = (true, EarlierRuns::default());
     loop {
         let (outcome, next) = watch.during(|builds| run(args, cargo, builds))?;
         let report = match outcome {
@@ -47,7 +47,7 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
         };
         is_the_first = false;
         if let (Some(report), Next::Restart(changed) | Next::Repeat(changed)) = (&report, &next) {
-            repeated.add(report, &watch.perhaps_by_tests(changed));
+            earlier.add(report, changed);
         }
         match next {
             Next::Restart(saved) => say("Restarting", format!("for {}", names(&saved))),
@@ -56,10 +56,7 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
                 say("Repeating", why);
             }
             Next::Wait(changed) => {
-                let earlier = std::mem::take(&mut repeated);
-                if let Some(vanished) = report.and_then(|last| earlier.vanished_in(&last)) {
-                    warn_of_the_vanished(&vanished);
-                }
+                tell_of(&std::mem::take(&mut earlier), report.as_ref());
                 if !changed.is_empty() {
                     warn_of_the_doubt(&changed);
                 }
@@ -97,13 +94,24 @@ fn run(args: &TestArgs, cargo: &ForCargo, builds: Sender<Vec<PathBuf>>) -> Resul
     Ok(response.report)
 }
 
-fn warn_of_the_vanished(Vanished { tests, changed }: &Vanished) {
-    console::warning(&anyhow!(
-        "{} failed before the run was repeated, and {} changed meanwhile; \
-         if the tests did that, check that they have not rewritten what they expect",
-        some_of(tests.iter().map(TestId::as_str), MAX_NAMED),
-        names(changed)
-    ));
+/// Says what the `last` report does not show.
+fn tell_of(earlier: &EarlierRuns, last: Option<&Report>) {
+    let changed = names(&earlier.changed);
+    let check = "if you did not save that, the tests wrote it, so check it";
+    let vanished = last
+        .map(|last| earlier.vanished_in(last))
+        .unwrap_or_default();
+    if !vanished.is_empty() {
+        let tests = some_of(vanished.iter().map(TestId::as_str), MAX_NAMED);
+        console::warning(&anyhow!(
+            "{tests} failed in an earlier run, during which {changed} changed; {check}"
+        ));
+    } else if earlier.has_stopped_tests {
+        say(
+            "Stopped",
+            format!("earlier tests half-way, for {changed}; {check}"),
+        );
+    }
 }
 
 fn warn_of_the_doubt(changed: &[PathBuf]) {
@@ -114,9 +122,9 @@ fn warn_of_the_doubt(changed: &[PathBuf]) {
     ));
 }
 
-fn names(paths: &[PathBuf]) -> String {
+fn names<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
     let names: Vec<String> = paths
-        .iter()
+        .into_iter()
         .map(|path| path.display().to_string())
         .collect();
     some_of(&names, MAX_NAMED)

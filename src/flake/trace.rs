@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::protocol::{Call, MAX_RECORDS, TEST_THREAD};
+use super::protocol::{Call, TEST_THREAD};
 use crate::model::Location;
 
 /// One run of a test, in the order of its calls.
@@ -67,17 +67,6 @@ impl Trace {
             .iter()
             .filter(|event| event.call == call)
             .count()
-    }
-
-    /// Whether it shows a run that changed no file, started no process and used no socket.
-    pub fn is_self_contained(&self) -> bool {
-        let reaching_out = [Call::Change, Call::Launch, Call::Bind, Call::Connect];
-        let calls = self
-            .events
-            .iter()
-            .filter(|event| !event.call.is_memory() && event.call != Call::Instant);
-        let is_whole = self.count(Call::Loaded) > 0 && calls.count() < MAX_RECORDS as usize;
-        is_whole && reaching_out.iter().all(|&call| self.count(call) == 0)
     }
 
     /// How many programs that the test started, or that those did, have loaded the library.

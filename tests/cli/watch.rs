@@ -147,7 +147,7 @@ static IS_UPDATED: std::sync::OnceLock<()> = std::sync::OnceLock::new();
         let mut watching = Watching::start(&project, "--lib");
         let printed = watching.until("Watching");
         let (_, last) = printed.rsplit_once("PASSED").unwrap();
-        let warning = format!("demo prints failed before the run was repeated, and {file} changed");
+        let warning = format!("demo prints failed in an earlier run, during which {file} changed");
         assert!(last.contains(&warning), "{printed}");
 
         project.edit("src/lib.rs", "\"updated\"", "\"renewed\"");
@@ -284,6 +284,11 @@ fn a_save_stops_a_run_that_hangs_and_a_broken_configuration_does_not_end_the_wat
         "{printed}"
     );
     assert!(!printed.contains("FAILED"), "{printed}");
+    let (_, last) = printed.split_once("PASSED").unwrap();
+    assert!(
+        last.contains("Stopped earlier tests half-way, for src/lib.rs"),
+        "{printed}"
+    );
 
     project.write(".config/failure-classify.toml", "[run]\ntimeout = ");
     assert!(watching.until("Watching").contains("error"));

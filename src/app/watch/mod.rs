@@ -1,10 +1,9 @@
 //! `--watch`: waits for a save, and stops a run that one has outdated.
 
+mod earlier;
 mod repeats;
 mod sources;
-mod vanished;
 
-use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -16,9 +15,9 @@ use anyhow::Result;
 
 use super::session::{Session, SessionOptions};
 use crate::process::{Changes, FileChange, interrupted, resolved, set_outdated};
+pub use earlier::EarlierRuns;
 pub use repeats::Next;
 use repeats::Repeats;
-pub use vanished::{Repeated, Vanished};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -32,8 +31,6 @@ const PATIENCE_FOR_A_FILE: Duration = Duration::from_secs(60);
 
 pub struct Watch {
     root: PathBuf,
-    /// The files that have been saved between runs.
-    saved: BTreeSet<PathBuf>,
     changes: Changes,
     repeats: Repeats,
 }
@@ -55,7 +52,6 @@ impl Watch {
         Ok(Self {
             changes: Changes::under(&root, written.collect())?,
             root,
-            saved: BTreeSet::new(),
             repeats: Repeats::default(),
         })
     }
@@ -76,15 +72,7 @@ impl Watch {
         }
         self.changes.counts_rewrites = false;
         self.repeats.forget(&saved);
-        self.saved.extend(saved.iter().cloned());
         Ok(saved)
-    }
-
-    /// Those of the files that the tests may have written: all but the source code that the user edits.
-    pub fn perhaps_by_tests(&self, changed: &[PathBuf]) -> Vec<PathBuf> {
-        let mut files = changed.to_vec();
-        files.retain(|path| !(self.saved.contains(path) && self.repeats.sources.has(path)));
-        files
     }
 
     /// Makes a run, and stops it if a source file is saved meanwhile. The run sends the files that
