@@ -11,8 +11,6 @@ pub const VARIABLE: &str = "CARGO_FAILURE_CLASSIFY_LEVER";
 /// file open, since a test may reuse any number.
 pub const FILE_BYTES: usize = 32 << 20;
 pub const TRACE_START: usize = 4096;
-/// For each thread, of its calls for memory and of its others. To read a stack takes a while.
-pub const MAX_RECORDS: u32 = 3000;
 /// The thread on which a test begins. Any other is numbered after its parent and its place among
 /// its siblings, so that it has the same number in each run.
 pub const TEST_THREAD: u64 = 1;

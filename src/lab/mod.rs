@@ -20,6 +20,7 @@ mod sandbox;
 mod scenario;
 mod site;
 mod sources;
+mod stops;
 #[cfg(test)]
 mod tests;
 
@@ -52,6 +53,7 @@ pub use reproduce::{Fix, Reproducer};
 use sandbox::Sandbox;
 pub use scenario::{Place, Purpose, Scenario, Slot};
 use site::Site;
+use stops::Stops;
 
 pub struct Lab<'a> {
     backend: &'a dyn Backend,
@@ -72,6 +74,8 @@ pub struct Lab<'a> {
     /// The doctests that experiments follow, whatever they are called in each version.
     examples: renamed::Examples,
     narrowing: Narrowing,
+    /// It is kept while the time-out is not one that the user chose.
+    stops: Option<Stops>,
     ignored: Option<IgnoredFiles>,
     home: Site,
     sandboxes: BTreeMap<Slot, Sandbox>,
@@ -100,6 +104,7 @@ impl<'a> Lab<'a> {
             book: None,
             examples: Default::default(),
             narrowing: Narrowing::default(),
+            stops: None,
             ignored: None,
             home: Site::new(project),
             sandboxes: BTreeMap::new(),
@@ -136,6 +141,9 @@ impl<'a> Lab<'a> {
             for failure in run.failures_mut() {
                 self.make_portable(failure, scenario.place);
             }
+        }
+        if let (Some(stops), Place::WorkingTree) = (&mut self.stops, scenario.place) {
+            stops.add_from(&runs, self.reporter);
         }
         let observation = Observation {
             build_errors: built.errors,

@@ -578,9 +578,11 @@ fn what_no_lever_explains_has_no_source_and_a_steady_test_is_not_flaky() {
 #[test]
 fn a_test_that_hangs_is_not_begun_again_after_the_budget() {
     let project = project("#[test] fn subject() { loop { std::thread::park() } }");
-    why(&project, "--budget 2s --timeout 3s")
+    project.run("--lib --timeout 3s").exits(101);
+    why(&project, "--budget 2s")
         .exits(1)
-        .says("had a result in only 1 run; give a longer --budget, or a shorter --timeout");
+        .says("hung, and that left time for only 1 run; give a --timeout")
+        .says("a run of `demo subject` was stopped");
 }
 
 #[test]

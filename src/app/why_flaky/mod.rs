@@ -45,7 +45,10 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
     };
     let wanted = wanted.to_string_lossy().into_owned();
     options.cargo = options.cargo.without_names();
-    let session = Session::open(options)?;
+    let mut session = Session::open(options)?;
+    if session.timeout.is_none() {
+        session.timeout = known::timeout(&session, &wanted);
+    }
     let mut lab = session.lab();
     let built = lab.build(Place::WorkingTree, &[])?;
     ensure!(built.errors.is_empty(), "the tests do not build");
@@ -74,9 +77,13 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
             if let Some(reproducer) = &answer.reproducer {
                 report.flakiness.command = keep(&session, &test.id, &wanted, reproducer);
             }
-            if let Some(waited) = answer.hangs_for
-                && report.flakiness.runs >= RUNS_FOR_A_FAILURE
-            {
+            if let Some(waited) = answer.hangs_for {
+                ensure!(
+                    report.flakiness.runs >= RUNS_FOR_A_FAILURE,
+                    "`{}` hung, and that left time for only {}; give a --timeout that is a little longer than it needs to pass",
+                    printable(test.name),
+                    count(report.flakiness.runs, "run")
+                );
                 let limit = session.timeout.unwrap_or(waited).min(waited);
                 look_at_the_hang(&mut lab, &built.suites, limit, &session, &mut report);
             }

@@ -27,6 +27,7 @@ use crate::copy::relative;
 use crate::culprit::{self, History, Search, Solved, Test};
 use crate::diagnose::{self, BASE, Facts, Versions};
 use crate::git::{Baseline, Tree};
+use crate::lab::stops::Stops;
 use crate::model::{Analysis, Ending, Investigation, Observation};
 use crate::process::{Deadline, resolved};
 use crate::runner::Selection;
@@ -137,8 +138,10 @@ pub fn diagnose(
 fn prepare_for_experiments(lab: &mut Lab<'_>, observation: &Observation) {
     let durations = observation.suites.iter().map(|run| run.duration);
     let slowest = durations.max().unwrap_or_default();
-    let timeout = MIN_TIMEOUT.max(slowest * TIMEOUT_FACTOR);
-    lab.options.timeout.get_or_insert(timeout);
+    if lab.options.timeout.is_none() {
+        lab.options.timeout = Some(MIN_TIMEOUT.max(slowest * TIMEOUT_FACTOR));
+        lab.stops = Some(Stops::default());
+    }
     lab.options.parallel = None;
     lab.options.fail_fast = false;
 }

@@ -15,6 +15,7 @@ use super::timeouts::Timeouts;
 use crate::cargo::Workspace;
 use crate::flake::protocol::{Action, Call, ENDED_FOR_SAFETY};
 use crate::flake::{Bench, Company, Fault, Lever, Neighbour, Outcome, Run, Stopped, Trace};
+use crate::lab::stops::Stops;
 use crate::lab::{Lab, Place};
 use crate::model::{Attempt, Ending, Failure, SuiteName, TestId};
 use crate::process::{hold_leaks, masker, must_stop, stop_leaks};
@@ -38,7 +39,7 @@ pub struct Rig<'a> {
     /// The tests that had a result in the last run of the suites, in the order of their start.
     company: Vec<TestId>,
     timeouts: Timeouts,
-    has_warned_of_a_stop: bool,
+    stops: Stops,
     started: Instant,
     budget: Duration,
     /// How many runs the current step has made, and how many of them failed.
@@ -88,7 +89,7 @@ impl<'l> Lab<'l> {
             seeding_sites: None,
             company: Vec::new(),
             timeouts: Timeouts::new(self.options.timeout, budget),
-            has_warned_of_a_stop: false,
+            stops: Stops::default(),
             started: Instant::now(),
             budget,
             progress: [0; 2],
@@ -226,18 +227,13 @@ impl Bench for Rig<'_> {
     ) -> Result<Option<Trace>, Stopped> {
         self.load_the_library()?;
         let timeout = match test {
-            None => self.timeouts.with_the_library(Company::Alone),
+            None => self.timeouts.slowed(Company::Alone),
             Some(_) => self.timeouts.plain(Company::Suite),
         };
         let test = test.unwrap_or(&self.subject).clone();
         let part = Part::alone(&test, Some(Action::Record { with_memory }));
         self.check_the_time()?;
-        let started = Instant::now();
         let attempt = self.run_directly(vec![part], &test, timeout);
-        let is_the_subject = test == self.subject;
-        if is_the_subject && attempt == Some(Attempt::Passed) {
-            self.timeouts.note_a_recording(started.elapsed());
-        }
         self.tidy(false)?;
         let (Some(_), Some(library), Some(suite)) = (attempt, self.library(), self.suite_of(&test))
         else {
@@ -251,11 +247,7 @@ impl Bench for Rig<'_> {
             .into_iter()
             .filter_map(|record| symbols.event(record))
             .collect();
-        let trace = Trace { events };
-        if is_the_subject {
-            *self.timeouts.is_self_contained.get_or_insert(true) &= trace.is_self_contained();
-        }
-        Ok(Some(trace))
+        Ok(Some(Trace { events }))
     }
 
     fn without_library(&mut self) -> Result<Option<String>, Stopped> {

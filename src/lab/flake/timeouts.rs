@@ -1,7 +1,7 @@
 //! How long the rig waits for a run.
 //!
-//! A test that is stopped cannot clean up, and it runs on the user's own files. So a limit is short only
-//! for a test that is known to touch nothing outside its process.
+//! A test that is stopped cannot clean up, and it runs on the user's own files. So no limit is short
+//! unless the user has chosen it, though a lever may make a sound test hang.
 
 use std::time::Duration;
 
@@ -11,8 +11,6 @@ use crate::flake::{Company, Lever};
 /// With no `--timeout`, a run has this long, and so many times what is usual.
 const TIMEOUT: Duration = Duration::from_secs(60);
 const SLOWDOWN: u32 = 25;
-/// In place of that, where a lever may have made a self-contained test hang.
-const SHORT_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Timeouts {
     /// The user's `--timeout`.
@@ -21,8 +19,6 @@ pub struct Timeouts {
     /// The longest that the subject has taken to pass by itself, and that its company has taken.
     usual_alone: Option<Duration>,
     usual_in_company: Option<Duration>,
-    /// Whether each recording of the subject showed that. `None` until there is one.
-    pub is_self_contained: Option<bool>,
 }
 
 impl Timeouts {
@@ -32,7 +28,6 @@ impl Timeouts {
             budget,
             usual_alone: None,
             usual_in_company: None,
-            is_self_contained: None,
         }
     }
 
@@ -45,17 +40,14 @@ impl Timeouts {
         *usual = (*usual).max(Some(took));
     }
 
-    /// Notes a recording in which the subject passed. It is slower than a plain run, so only stands in for one.
-    pub fn note_a_recording(&mut self, took: Duration) {
-        self.usual_alone.get_or_insert(took);
-    }
-
+    /// A lever adds only what it costs itself, since the failure to explain may be a time-out.
     pub fn of(&self, lever: &Lever, company: Company) -> Duration {
-        match lever {
-            Lever::Nothing => self.plain(company),
-            _ if lever.others().is_empty() => self.with_the_library(company) + longest_wait(lever),
-            _ => self.with_the_library(Company::Suite) + longest_wait(lever),
-        }
+        let limit = match lever {
+            Lever::SlowClock => self.slowed(company),
+            _ if lever.others().is_empty() => self.plain(company),
+            _ => self.plain(Company::Suite),
+        };
+        limit.saturating_add(longest_wait(lever))
     }
 
     /// For a run with no lever.
@@ -71,17 +63,10 @@ impl Timeouts {
         }
     }
 
-    /// For a run in which the subject may be slowed.
-    pub fn with_the_library(&self, company: Company) -> Duration {
-        let plain = self.plain(company);
-        let Some(usual) = self.usual_alone else {
-            return plain;
-        };
-        if company == Company::Alone && self.is_self_contained == Some(true) {
-            plain.min(SHORT_TIMEOUT + usual * SLOWDOWN)
-        } else {
-            plain.saturating_add(usual * SLOWDOWN)
-        }
+    /// For a run in which all of the subject is slowed, as when it is recorded.
+    pub fn slowed(&self, company: Company) -> Duration {
+        let usual = self.usual_alone.unwrap_or_default();
+        self.plain(company).saturating_add(usual * SLOWDOWN)
     }
 }
 
@@ -90,22 +75,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_limit_is_short_only_for_a_lever_on_a_self_contained_test_whose_time_is_known() {
+    fn a_limit_is_the_users_or_else_long_and_only_a_slowed_run_gets_more() {
         let seconds = Duration::from_secs;
         let mut timeouts = Timeouts::new(None, seconds(300));
         let limits = |timeouts: &Timeouts| {
             [
-                timeouts.of(&Lever::Nothing, Company::Alone),
+                timeouts.of(&Lever::Seed(1), Company::Alone),
                 timeouts.of(&Lever::SlowClock, Company::Alone),
                 timeouts.of(&Lever::Nothing, Company::Suite),
             ]
         };
-        timeouts.is_self_contained = Some(true);
         assert_eq!(limits(&timeouts), [300; 3].map(seconds));
         timeouts.note(Company::Alone, seconds(1));
-        assert_eq!(limits(&timeouts), [85, 30, 300].map(seconds));
+        assert_eq!(limits(&timeouts), [85, 110, 300].map(seconds));
         timeouts.note(Company::Suite, seconds(2));
-        timeouts.is_self_contained = Some(false);
         assert_eq!(limits(&timeouts), [85, 110, 110].map(seconds));
         timeouts.given = Some(seconds(3));
         assert_eq!(limits(&timeouts), [3, 28, 3].map(seconds));

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Rig;
 use crate::flake::protocol::Action;
@@ -12,7 +12,7 @@ use crate::flake::{Bench, Company, Lever, Stopped};
 use crate::lab::flake::library::Aim;
 use crate::lab::flake::processes::{self, Part};
 use crate::lab::lending::Silent;
-use crate::model::{Attempt, Ending, SuiteRun, TestId};
+use crate::model::{Attempt, Ending, TestId};
 use crate::process::must_stop;
 use crate::runner::libtest::Once;
 use crate::runner::{Output, RunOptions, Runner, Selection};
@@ -73,15 +73,16 @@ impl Rig<'_> {
         test: &TestId,
         timeout: Duration,
     ) -> Option<Attempt> {
-        let is_alone = matches!(&parts[..], [only] if only.tests == [&self.subject]);
+        let tests: Vec<&TestId> = parts.iter().flat_map(|part| part.tests.clone()).collect();
         let launches = self.launches(parts)?;
         let (own, others) = launches.split_first()?;
         let started = Instant::now();
         let attempt =
             processes::beside(others, timeout, || own.run(test.test()?, timeout, &Silent));
-        let is_harmless = is_alone && self.timeouts.is_self_contained == Some(true);
-        if started.elapsed() >= timeout && !is_harmless {
-            self.warn_of_a_stop(&format!("`{test}`"));
+        if started.elapsed() >= timeout {
+            for stopped in tests {
+                self.stops.add(stopped, self.runner.reporter);
+            }
         }
         attempt
     }
@@ -126,11 +127,9 @@ impl Rig<'_> {
         };
         let started = Instant::now();
         let runs = runner.run(&suites, &select, Output::Named);
-        let mut failures = runs.iter().flat_map(SuiteRun::failures);
-        match failures.find(|failure| failure.ending == Ending::TimedOut) {
-            Some(hung) => self.warn_of_a_stop(&format!("`{}`", hung.id())),
-            None if company == Company::Suite => self.timeouts.note(company, started.elapsed()),
-            None => {}
+        let has_hung = self.stops.add_from(&runs, self.runner.reporter);
+        if company == Company::Suite && !has_hung {
+            self.timeouts.note(company, started.elapsed());
         }
         if company == Company::Suite && !must_stop() {
             self.company.clear();
@@ -146,15 +145,6 @@ impl Rig<'_> {
             }
         }
         runs.first()?.attempts(&self.subject).first().cloned()
-    }
-
-    /// Says so, once, when tests that may have been changing files were stopped.
-    pub(super) fn warn_of_a_stop(&mut self, tests: &str) {
-        if !std::mem::replace(&mut self.has_warned_of_a_stop, true) {
-            self.runner.reporter.warn(anyhow!(
-                "a run of {tests} was stopped at its time-out, and could not clean up; check any files that it changes"
-            ));
-        }
     }
 
     /// At the subject's first run alone and with no lever, learns whether it can be started directly.
