@@ -1,5 +1,6 @@
 //! The lab on a fake backend, in a real repository.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use regex::Regex;
@@ -119,6 +120,35 @@ fn conditions_hold_for_one_scenario_and_cost_no_build() {
     assert_eq!(failing(&[], Some(3)), ["b"]);
     assert!(failing(&[], None).is_empty());
     assert_eq!(fixture.fake.calls("build"), ["api"]);
+}
+
+#[test]
+fn a_test_that_our_own_limit_stops_is_named_once_and_only_in_the_working_tree() {
+    #[derive(Default)]
+    struct Warnings(RefCell<Vec<String>>);
+    impl Reporter for Warnings {
+        fn report(&self, event: Event<'_>) {
+            if let Event::Warning(warning) = event {
+                self.0.borrow_mut().push(warning.to_string());
+            }
+        }
+    }
+    let (fixture, warnings) = (Fixture::new("", "api a hangs"), Warnings::default());
+    let tree = fixture.tree("api b hangs");
+    let mut lab = fixture.lab();
+    (lab.reporter, lab.stops) = (&warnings, Some(Stops::default()));
+    for scenario in [
+        in_sandbox(&tree, &[]),
+        Scenario::default(),
+        Scenario::default(),
+    ] {
+        assert_eq!(lab.run(&scenario).unwrap().failures().count(), 1);
+    }
+    let warnings = warnings.0.take();
+    assert!(
+        matches!(&warnings[..], [only] if only.starts_with("a run of `kiln::api a` was stopped")),
+        "{warnings:?}"
+    );
 }
 
 #[test]
