@@ -35,9 +35,12 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
     loop {
         let (outcome, next) = watch.during(|builds| run(args, cargo, builds))?;
         let report = match outcome {
-            _ if interrupted() => return Ok(Exit::Interrupted),
+            _ if interrupted() => {
+                tell_of(&earlier, None);
+                return Ok(Exit::Interrupted);
+            }
             Ok(report) => Some(report),
-            Err(_) if matches!(next, Next::Restart(_)) => None,
+            Err(_) if matches!(next, Next::Restart(..)) => None,
             Err(error) if is_the_first => return Err(error),
             // A manifest or the configuration may be half edited.
             Err(error) => {
@@ -46,11 +49,9 @@ pub fn watch(args: &TestArgs, cargo: &ForCargo) -> Result<Exit> {
             }
         };
         is_the_first = false;
-        if let (Some(report), Next::Restart(changed) | Next::Repeat(changed)) = (&report, &next) {
-            earlier.add(report, changed);
-        }
+        earlier.add(report.as_ref(), &next);
         match next {
-            Next::Restart(saved) => say("Restarting", format!("for {}", names(&saved))),
+            Next::Restart(saved, _) => say("Restarting", format!("for {}", names(&saved))),
             Next::Repeat(changed) => {
                 let why = format!("the run, since {} changed during it", names(&changed));
                 say("Repeating", why);
@@ -97,19 +98,20 @@ fn run(args: &TestArgs, cargo: &ForCargo, builds: Sender<Vec<PathBuf>>) -> Resul
 /// Says what the `last` report does not show.
 fn tell_of(earlier: &EarlierRuns, last: Option<&Report>) {
     let changed = names(&earlier.changed);
-    let check = "if you did not save that, the tests wrote it, so check it";
     let vanished = last
         .map(|last| earlier.vanished_in(last))
         .unwrap_or_default();
     if !vanished.is_empty() {
         let tests = some_of(vanished.iter().map(TestId::as_str), MAX_NAMED);
         console::warning(&anyhow!(
-            "{tests} failed in an earlier run, during which {changed} changed; {check}"
+            "{tests} failed in an earlier run, during which {changed} changed; \
+             if you did not save that, the tests wrote it, so check it"
         ));
-    } else if earlier.has_stopped_tests {
+    }
+    if earlier.has_stopped_tests {
         say(
             "Stopped",
-            format!("earlier tests half-way, for {changed}; {check}"),
+            format!("earlier tests half-way, for {changed}; check any file that they write"),
         );
     }
 }

@@ -275,6 +275,8 @@ fn a_known_failure_that_fails_only_when_it_runs_first_gets_a_warning_and_does_no
 fn a_save_stops_a_run_that_hangs_and_a_broken_configuration_does_not_end_the_watch() {
     let project = Project::with_lib("#[test] fn waits() { loop { std::thread::park() } }");
     project.cargo("generate-lockfile").exits(0);
+    // As a known failure, it runs ahead of the others.
+    project.run("--lib --timeout 500ms").exits(101);
     let mut watching = Watching::start(&project, "--lib");
     watching.until("Running");
     project.edit("src/lib.rs", "loop { std::thread::park() }", "");

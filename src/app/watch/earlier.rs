@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::repeats::{Next, Stage};
 use crate::model::{Ending, Report, TestId};
 
 /// The runs since the last rest that were made again.
@@ -19,10 +20,14 @@ pub struct EarlierRuns {
 }
 
 impl EarlierRuns {
-    pub fn add(&mut self, report: &Report, changed: &[PathBuf]) {
-        self.failed.extend(failing(report));
+    /// Adds a run, unless it is the last.
+    pub fn add(&mut self, report: Option<&Report>, next: &Next) {
+        let (Next::Restart(changed, _) | Next::Repeat(changed)) = next else {
+            return;
+        };
+        self.failed.extend(report.map(failing).unwrap_or_default());
         self.changed.extend(changed.iter().cloned());
-        self.has_stopped_tests |= !report.run.complete && !report.suites.is_empty();
+        self.has_stopped_tests |= matches!(next, Next::Restart(_, Stage::Testing));
     }
 
     /// Their failures that the `last` run does not have.

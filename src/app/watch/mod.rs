@@ -17,7 +17,7 @@ use super::session::{Session, SessionOptions};
 use crate::process::{Changes, FileChange, interrupted, resolved, set_outdated};
 pub use earlier::EarlierRuns;
 pub use repeats::Next;
-use repeats::Repeats;
+use repeats::{Repeats, Stage};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -91,18 +91,18 @@ impl Watch {
             )
         });
         set_outdated(false);
-        let (written, was_stopped) = written?;
-        Ok((result, self.repeats.after_a_run(&written, was_stopped)))
+        let (written, stopped_at) = written?;
+        Ok((result, self.repeats.after_a_run(&written, stopped_at)))
     }
 
-    /// Returns what changed until the run was over, and whether that stopped it.
+    /// Returns what changed until the run was over, and where that stopped it, if it did.
     fn until(
         &mut self,
         is_over: &AtomicBool,
         builds: Receiver<Vec<PathBuf>>,
-    ) -> Result<(Vec<FileChange>, bool)> {
-        let (mut written, mut was_stopped) = (Vec::new(), false);
-        let (mut has_built, mut saved_at) = (false, None);
+    ) -> Result<(Vec<FileChange>, Option<Stage>)> {
+        let (mut written, mut stopped_at) = (Vec::new(), None);
+        let (mut stage, mut saved_at) = (Stage::Building, None);
         loop {
             // The last look begins after the run, so that none of its writes is left for later.
             let is_the_last = is_over.load(SeqCst);
@@ -113,19 +113,21 @@ impl Watch {
                 self.repeats
                     .sources
                     .add(compiled.into_iter().filter_map(from_the_root));
-                has_built = true;
+                stage = Stage::Testing;
             }
             if is_the_last {
-                return Ok((written, was_stopped));
+                return Ok((written, stopped_at));
             }
             if self.repeats.must_restart(&written) {
-                let patience = match (has_built, self.repeats.may_be_in_use(&written)) {
-                    (false, _) => Duration::ZERO,
-                    (true, false) => PATIENCE,
-                    (true, true) => PATIENCE_FOR_A_FILE,
+                let patience = match stage {
+                    Stage::Building => Duration::ZERO,
+                    Stage::Testing if self.repeats.may_be_in_use(&written) => PATIENCE_FOR_A_FILE,
+                    Stage::Testing => PATIENCE,
                 };
-                was_stopped |= saved_at.get_or_insert_with(Instant::now).elapsed() >= patience;
-                set_outdated(was_stopped);
+                if saved_at.get_or_insert_with(Instant::now).elapsed() >= patience {
+                    stopped_at.get_or_insert(stage);
+                    set_outdated(true);
+                }
             }
         }
     }

@@ -26,11 +26,17 @@ pub struct Repeats {
 
 /// What follows a run. Each has all the files that changed during it.
 pub enum Next {
-    /// It was stopped.
-    Restart(Vec<PathBuf>),
+    /// It was stopped at this stage.
+    Restart(Vec<PathBuf>, Stage),
     Repeat(Vec<PathBuf>),
     /// Its result is known to be up to date only if there are none.
     Wait(Vec<PathBuf>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Building,
+    Testing,
 }
 
 impl Repeats {
@@ -59,7 +65,7 @@ impl Repeats {
         together(written).iter().any(is_other)
     }
 
-    pub fn after_a_run(&mut self, written: &[FileChange], was_stopped: bool) -> Next {
+    pub fn after_a_run(&mut self, written: &[FileChange], stopped_at: Option<Stage>) -> Next {
         let written = together(written);
         let has_new_files = written.iter().any(|change| change.is_new);
         self.runs_with_new_files += u32::from(has_new_files);
@@ -78,8 +84,8 @@ impl Repeats {
             is_worth_a_run |= *runs < max_runs;
             changed.push(path);
         }
-        if was_stopped {
-            return Next::Restart(changed);
+        if let Some(stage) = stopped_at {
+            return Next::Restart(changed, stage);
         }
         if is_worth_a_run {
             return Next::Repeat(changed);
@@ -127,8 +133,9 @@ mod tests {
 
     /// What follows a run during which these were written.
     fn after_all(repeats: &mut Repeats, written: &[FileChange]) -> &'static str {
-        match repeats.after_a_run(written, repeats.must_restart(written)) {
-            Next::Restart(_) => "restart",
+        let stopped_at = repeats.must_restart(written).then_some(Stage::Building);
+        match repeats.after_a_run(written, stopped_at) {
+            Next::Restart(..) => "restart",
             Next::Repeat(_) => "again",
             Next::Wait(changed) if changed.is_empty() => "rest",
             Next::Wait(_) => "warn",
