@@ -578,8 +578,7 @@ fn what_no_lever_explains_has_no_source_and_a_steady_test_is_not_flaky() {
 #[test]
 fn a_test_that_hangs_is_not_begun_again_after_the_budget() {
     let project = project("#[test] fn subject() { loop { std::thread::park() } }");
-    project.run("--lib --timeout 3s").exits(101);
-    why(&project, "--budget 2s")
+    why(&project, "--budget 2s --timeout 3s")
         .exits(1)
         .says("hung, and that left time for only 1 run; give a --timeout")
         .says("a run of `demo subject` was stopped");

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use jiff::{SignedDuration, Timestamp};
@@ -71,14 +70,6 @@ pub fn latest(session: &Session<'_>, test: &Found<'_>) -> Option<Known> {
         }
     }
     None
-}
-
-/// The `--timeout` of a run in which a test hung, and one whose name ends in `wanted` failed and has not
-/// passed since.
-pub fn timeout(session: &Session<'_>, wanted: &str) -> Option<Duration> {
-    let mut runs = session.store.as_ref()?.failing().ok()??;
-    runs.retain(|run| run.tests.iter().any(|id| id.ends_with(wanted)));
-    runs.iter().find_map(|run| run.timeout)
 }
 
 fn in_report(report: &Report, test: &Found<'_>) -> Option<Known> {

@@ -45,10 +45,7 @@ pub fn run(request: &Request, mut options: SessionOptions<'_>) -> Result<FlakeRe
     };
     let wanted = wanted.to_string_lossy().into_owned();
     options.cargo = options.cargo.without_names();
-    let mut session = Session::open(options)?;
-    if session.timeout.is_none() {
-        session.timeout = known::timeout(&session, &wanted);
-    }
+    let session = Session::open(options)?;
     let mut lab = session.lab();
     let built = lab.build(Place::WorkingTree, &[])?;
     ensure!(built.errors.is_empty(), "the tests do not build");

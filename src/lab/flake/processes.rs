@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::flake::protocol::Action;
 use crate::flake::{Hold, Lever};
 use crate::lab::lending::Silent;
-use crate::model::{Attempt, TestId};
+use crate::model::TestId;
 use crate::runner::libtest::Once;
 
 /// What one process is to do. Its tests are of one suite.
@@ -120,18 +120,22 @@ pub fn longest_wait(lever: &Lever) -> Duration {
     }
 }
 
-/// Does `job` while these processes run, and waits for them.
-pub fn beside<T>(others: &[Once<'_>], timeout: Duration, job: impl FnOnce() -> T) -> T {
+/// Does `job` while these processes run, and waits for them. Also returns their tests that were stopped.
+pub fn beside<T>(
+    others: &[Once<'_>],
+    timeout: Duration,
+    job: impl FnOnce() -> T,
+) -> (T, Vec<TestId>) {
     thread::scope(|scope| {
-        let run = |other: &Once<'_>| -> Option<Attempt> { other.run("", timeout, &Silent) };
         let threads: Vec<_> = others
             .iter()
-            .map(|other| scope.spawn(move || run(other)))
+            .map(|other| scope.spawn(move || other.run("", timeout, &Silent)))
             .collect();
-        let result = job();
+        let (result, mut stopped) = (job(), Vec::new());
         for thread in threads {
-            thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+            let (_, tests) = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+            stopped.extend(tests);
         }
-        result
+        (result, stopped)
     })
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::command::{command, test_args};
 use super::execute::execute;
-use super::launch::Launch;
-use crate::model::Attempt;
+use super::launch::{Execution, Launch};
+use crate::model::{Attempt, TestId};
+use crate::process::ChildExit;
 use crate::runner::{Harness, Output, Reporter, Suite};
 
 /// Set by nextest, and read by tests that need a process of their own.
@@ -36,13 +37,23 @@ impl<'a> Once<'a> {
         Self { suite, tests }
     }
 
-    /// What became of one of the tests. If the process dies first, that is its failure.
-    pub fn run(&self, test: &str, timeout: Duration, reporter: &dyn Reporter) -> Option<Attempt> {
+    /// What became of one of the tests, and which tests a time-out has stopped. If the process dies
+    /// first, that is the test's failure.
+    pub fn run(
+        &self,
+        test: &str,
+        timeout: Duration,
+        reporter: &dyn Reporter,
+    ) -> (Option<Attempt>, Vec<TestId>) {
         let execution = execute(
             &self.suite,
             self.launch(Some(timeout), Output::Named),
             reporter,
         );
+        (self.attempt(test, &execution), self.stopped(&execution))
+    }
+
+    fn attempt(&self, test: &str, execution: &Execution) -> Option<Attempt> {
         let read = &execution.read;
         let mut failures = read.results.failures.iter();
         if let Some(failure) = failures.find(|failure| failure.test.as_deref() == Some(test)) {
@@ -56,6 +67,24 @@ impl<'a> Once<'a> {
         } else {
             None
         }
+    }
+
+    fn stopped(&self, execution: &Execution) -> Vec<TestId> {
+        if !matches!(execution.exit, ChildExit::TimedOut(_)) {
+            return Vec::new();
+        }
+        let read = &execution.read;
+        let mut tests = self.tests.clone();
+        tests.retain(|&test| {
+            let has_failed = read
+                .results
+                .failures
+                .iter()
+                .any(|it| it.test.as_deref() == Some(test));
+            !has_failed && !read.passed.iter().any(|name| name == test)
+        });
+        let id = |test| TestId::new(&self.suite.name, Some(test));
+        tests.into_iter().map(id).collect()
     }
 
     /// The same run for a person to watch, with these words in front of the binary.

@@ -43,7 +43,7 @@ impl Rig<'_> {
             // Whoever reads it expects the JSON alone.
             command.stdout(io::stderr());
         }
-        let status = processes::beside(others, TIMEOUT, || command.status());
+        let (status, _) = processes::beside(others, TIMEOUT, || command.status());
         status.with_context(|| format!("cannot start the debugger `{debugger}`"))
     }
 
@@ -73,16 +73,12 @@ impl Rig<'_> {
         test: &TestId,
         timeout: Duration,
     ) -> Option<Attempt> {
-        let tests: Vec<&TestId> = parts.iter().flat_map(|part| part.tests.clone()).collect();
-        let launches = self.launches(parts)?;
+        let (launches, name) = (self.launches(parts)?, test.test()?);
         let (own, others) = launches.split_first()?;
-        let started = Instant::now();
-        let attempt =
-            processes::beside(others, timeout, || own.run(test.test()?, timeout, &Silent));
-        if started.elapsed() >= timeout {
-            for stopped in tests {
-                self.stops.add(stopped, self.runner.reporter);
-            }
+        let ((attempt, stopped), others_stopped) =
+            processes::beside(others, timeout, || own.run(name, timeout, &Silent));
+        for test in stopped.iter().chain(&others_stopped) {
+            self.stops.add(test, self.runner.reporter);
         }
         attempt
     }
